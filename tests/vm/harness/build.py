@@ -1,0 +1,59 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Incremental builds in the cache, which leave the source tree clean."""
+
+import os
+import zlib
+from contextlib import contextmanager
+
+from . import debian
+from .host import CACHE, PROJECT, locked, run
+
+BUILDS = CACHE / f"build-{PROJECT.name}-{zlib.crc32(bytes(PROJECT)):08x}"
+JOBS = f"-j{len(os.sched_getaffinity(0))}"
+
+
+@contextmanager
+def kbuild_tree(kernel, name, source):
+    """An up-to-date copy of `source`, locked against other runs. Yields it and its `make`."""
+    tree = BUILDS / kernel.release / name
+
+    def make(*arguments):
+        return run("make", "-s", JOBS, "-C", kernel.headers, f"M={tree}",
+                   "CONFIG_DEBUG_INFO_BTF_MODULES=", *arguments, "modules")
+
+    with locked(tree):
+        # Comparing contents, not times, also catches a file that was replaced by an older one.
+        run("rsync", "-rlp", "--checksum", "--delete", f"--exclude-from={PROJECT}/.gitignore",
+            "--exclude=/.git", "--exclude=/tests", "--exclude=/Documentation",
+            f"{source}/", f"{tree}/")
+        yield tree, make
+
+
+def _modules(kernel, name, source, destination, *arguments):
+    with kbuild_tree(kernel, name, source) as (tree, make):
+        make(*arguments)
+        # Guests load a copy, which a later build cannot change under them.
+        for module in tree.rglob("*.ko"):
+            run("objcopy", "--strip-debug", module, destination / module.name)
+
+
+def transport(kernel, destination):
+    _modules(kernel, "transport", PROJECT, destination)
+
+
+def wrfault(kernel, destination):
+    _modules(kernel, "wrfault", PROJECT / "tests/wrfault", destination)
+
+
+def siw(kernel, destination):
+    source = debian.kernel_source(kernel.series) / "drivers/infiniband/sw/siw"
+    _modules(kernel, "siw", source, destination, "CONFIG_RDMA_SIW=m")
+
+
+def programs(directory):
+    """Build a directory of user-space programs by its Makefile, and return where they are."""
+    out = BUILDS / "programs" / directory
+    with locked(out):
+        out.mkdir(exist_ok=True)
+        run("make", "-s", JOBS, "-C", PROJECT / directory, f"O={out}")
+    return out

@@ -1,0 +1,103 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A server and its clients, from boot to power-off."""
+
+import shutil
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+from . import accelerator, build
+from .client import MOUNT_POINT, Client
+from .config import BASELINE
+from .kernel import Kernel
+from .load import SIZES, VerifiedLoad
+from .machine import GuestError
+from .network import SERVER
+from .server import EXPORT, Server
+
+
+class Cluster:
+    """Builds what its configuration needs. `work` holds the consoles and is shared with guests."""
+
+    def __init__(self, config):
+        self.config = config
+        self.kernel = Kernel(config.kernel)
+        self.work = Path(tempfile.mkdtemp(prefix="rpcrdma-"))
+        self.reusable = True
+        try:
+            self._build()
+            common = (config, self.kernel, self.work, accelerator.choose(self.kernel))
+            hosts = [SERVER + 1 + index for index in range(config.clients)]
+            self.server = Server(hosts, *common)
+        except BaseException:
+            shutil.rmtree(self.work)
+            raise
+        self.clients = [Client(f"client{index or ''}", host, [SERVER], *common)
+                        for index, host in enumerate(hosts)]
+        self.client = self.clients[0]
+        self.nodes = [self.server, *self.clients]
+
+    def _build(self):
+        if self.config.pairing != BASELINE:
+            build.transport(self.kernel, self.work)
+        if self.config.provider == "siw":
+            build.siw(self.kernel, self.work)
+        build.wrfault(self.kernel, self.work)
+
+    def boot(self):
+        for node in self.nodes:
+            node.power_on()
+        threads = ThreadPoolExecutor(len(self.nodes))
+        try:
+            list(threads.map(lambda node: node.bring_up(), self.nodes))
+        finally:
+            # After Ctrl-C the threads end only once their guests have been powered off.
+            threads.shutdown(wait=False)
+
+    def close(self, keep_consoles=False):
+        for node in self.nodes:
+            node.power_off()
+        self.server.disk.close()
+        if not keep_consoles:
+            shutil.rmtree(self.work)
+
+    def unload_transports(self):
+        for client in self.clients:
+            client.unmount_all()
+            client.unload_transport()
+        self.server.stop_nfsd()
+        self.server.unload_transport()
+
+    def load_transports(self):
+        for node in self.nodes:
+            node.load_transport()
+        self.server.start_nfsd()
+
+    def switch(self, config):
+        """Rebuild and reload the transports for another pairing, which is cheaper than a boot."""
+        self.unload_transports()
+        for holder in (self, *self.nodes):
+            holder.config = config
+        self._build()
+        self.load_transports()
+
+    def reset(self):
+        """Undo what a test has done."""
+        for node in self.nodes:
+            node.undo()
+        for client in self.clients:
+            client.unmount_all()
+        self.server.empty_export()
+
+    def splats(self):
+        return [f"{node.name}: {line}" for node in self.nodes for line in node.splats()]
+
+    def dump_state(self):
+        with suppress(GuestError):
+            for job in [node.dump_state() for node in self.nodes if node.powered]:
+                job.wait(timeout=20, check=False)
+
+    def verified_load(self, sizes=SIZES, client=None, path=MOUNT_POINT):
+        """One thread per size writes blocks to a mount with O_DIRECT and reads them back."""
+        return VerifiedLoad(client or self.client, self.server, path, EXPORT, sizes)

@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Debian packages that are unpacked in the cache and never installed."""
+
+import re
+import shutil
+import tempfile
+import zlib
+from pathlib import Path
+
+from .host import HarnessError, cached, progress, run
+
+# Installing these would start a server on the host, or displace its busybox.
+# The libraries that they need are listed in tools/install-deps.
+GUEST_PACKAGES = ["busybox-static", "nfs-common", "nfs-kernel-server", "rpcbind"]
+SOURCE_PARTS = ["scripts/checkpatch.pl", "scripts/spelling.txt",
+                "scripts/const_structs.checkpatch", "drivers/infiniband/sw/siw"]
+APT_ADVICE = "are the package lists current, with bookworm-security among them? (apt-get update)"
+
+
+def dependency(package, prefix):
+    """The name of the package that `package` depends on and that starts with `prefix`."""
+    listing = run("apt-cache", "depends", "--quiet=0", package)
+    found = re.search(rf"Depends: ({re.escape(prefix)}\S*)", listing)
+    if not found:
+        raise HarnessError(f"{package} depends on no {prefix}*: {APT_ADVICE}")
+    return found[1]
+
+
+def unpack(packages, root):
+    progress(f"downloading {', '.join(packages)}")
+    with tempfile.TemporaryDirectory(dir=root.parent) as downloads:
+        try:
+            run("apt-get", "-q", "download", *packages, cwd=downloads)
+        except HarnessError as error:
+            raise HarnessError(f"{error}{APT_ADVICE}") from None
+        for archive in Path(downloads).glob("*.deb"):
+            run("dpkg-deb", "-x", archive, root)
+    # As layers of a guest's root, these would hide the host's symbolic links into /usr.
+    for name in ("bin", "sbin", "lib"):
+        if (root / name).is_dir():
+            shutil.copytree(root / name, root / "usr" / name, symlinks=True, dirs_exist_ok=True)
+            shutil.rmtree(root / name)
+
+
+def guest_packages():
+    """A tree that guests see on top of the host's root."""
+    def fill(root):
+        unpack(GUEST_PACKAGES, root)
+        # mount.nfs is set-user-ID, and here its owner is whoever runs the tests.
+        run("chmod", "-R", "u-s", root)
+
+    return cached(f"packages-{zlib.crc32(repr(GUEST_PACKAGES).encode()):08x}", fill)
+
+
+def kernel_source(series):
+    """The few parts of the kernel's source that Debian ships in no other package."""
+    name = f"linux-source-{series}"
+
+    def fill(root):
+        unpack([name], root)
+        progress(f"unpacking {name}")
+        run("tar", "-C", root, "--strip-components=1", "-xf", root / f"usr/src/{name}.tar.xz",
+            *(f"{name}/{part}" for part in SOURCE_PARTS))
+        shutil.rmtree(root / "usr")
+
+    return cached(f"source-{series}-{zlib.crc32(repr(SOURCE_PARTS).encode()):08x}", fill)

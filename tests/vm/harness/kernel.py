@@ -1,0 +1,58 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Debian's kernels with their headers, and the initial RAM disk that boots them."""
+
+import lzma
+import shutil
+import zlib
+from pathlib import Path
+
+from . import debian
+from .host import PROJECT, cached, run
+
+HEADERS_PACKAGE = {"6.12": "linux-headers-6.12-amd64", "6.1": "linux-headers-amd64"}
+SERIES = tuple(HEADERS_PACKAGE)
+BOOT_MODULES = ["virtio_pci", "virtio_console", "9pnet_virtio", "9p", "overlay"]
+INIT = PROJECT / "tests/vm/inguest/init"
+
+
+class Kernel:
+    """The release of a series that was the newest when it entered the cache."""
+
+    def __init__(self, series):
+        self.series = series
+        self.root = cached(f"kernel-{series}", self._download)
+        self.image = next(self.root.glob("boot/vmlinuz-*"))
+        self.release = self.image.name.removeprefix("vmlinuz-")
+        self.headers = self.root / f"usr/src/linux-headers-{self.release}"
+
+    def _download(self, root):
+        headers = debian.dependency(HEADERS_PACKAGE[self.series], f"linux-headers-{self.series}.")
+        common = debian.dependency(headers, "linux-headers-")
+        release = headers.removeprefix("linux-headers-")
+        debian.unpack([f"linux-image-{release}", headers, common,
+                       debian.dependency(headers, "linux-kbuild-")], root)
+        (root / "lib").symlink_to("usr/lib")
+        run("depmod", "-b", root, release)
+        # Debian's Makefile names the common headers by the path at which they would be installed.
+        (root / "usr/src" / headers / "Makefile").write_text(
+            f"include $(abspath $(dir $(lastword $(MAKEFILE_LIST)))../{common})/Makefile\n")
+
+    def initrd(self):
+        version = zlib.crc32(INIT.read_bytes() + repr(BOOT_MODULES).encode())
+        return cached(f"{self.root.name}/initrd-{version:08x}", self._pack_initrd) / "initrd.cpio"
+
+    def _pack_initrd(self, where):
+        stage = where / "stage"
+        (stage / "modules").mkdir(parents=True)
+        plan = run("modprobe", "-C", "/dev/null", "-d", self.root, "-S", self.release,
+                   "--show-depends", "-a", *BOOT_MODULES)
+        paths = dict.fromkeys(Path(line.split()[1]) for line in plan.splitlines()
+                              if line.startswith("insmod"))
+        for order, path in enumerate(paths):
+            content = path.read_bytes()
+            (stage / f"modules/{order:02}.ko").write_bytes(
+                lzma.decompress(content) if path.suffix == ".xz" else content)
+        shutil.copy(debian.guest_packages() / "usr/bin/busybox", stage)
+        shutil.copy(INIT, stage)
+        run("sh", "-c", "find . | ./busybox cpio -o -H newc > ../initrd.cpio", cwd=stage)
+        shutil.rmtree(stage)

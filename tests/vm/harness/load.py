@@ -1,0 +1,43 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Verified I/O that runs on a client while a test does something to the connection."""
+
+from inguest import load
+
+from .machine import GuestError
+
+SIZES = (1021, 4096, 65536, 1048576)
+
+
+class VerifiedLoad:
+    """A context manager. I/O is flowing when the block starts, and has flowed again after it.
+
+    Afterwards `errors` lists the failed system calls, `mismatches` counts wrong blocks read by
+    the client or stored on the server, and `stall` is the slowest round in seconds.
+    """
+
+    def __init__(self, client, server, path, export, sizes):
+        self.client, self.server = client, server
+        self.path, self.export, self.sizes = path, export, sizes
+        self.control = f"/run/load-{id(self):x}"
+
+    def __enter__(self):
+        self.job = self.client.start(load.run, self.path, self.sizes, self.control)
+        self._await_control("flowing", "exited")
+        if self.client.run(f"ls {self.control}").split() != ["flowing"]:
+            raise GuestError(f"the load ended before it began: {self.job.wait()}")
+        return self
+
+    def _await_control(self, *names):
+        self.client.await_true(" || ".join(f"[ -e {self.control}/{name} ]" for name in names))
+
+    def __exit__(self, failure, *_):
+        if failure:
+            return
+        self.client.run(f"touch {self.control}/stop")
+        workers = self.job.wait()
+        self.client.run(f"rm -r {self.control}")
+        self.rounds = sum(worker["rounds"] for worker in workers)
+        self.stall = max(worker["stall"] for worker in workers)
+        self.errors = [error for worker in workers for error in worker["errors"]]
+        self.mismatches = (sum(worker["mismatches"] for worker in workers)
+                           + self.server.run(load.count_wrong_blocks, self.export, workers))

@@ -1,0 +1,177 @@
+# SPDX-License-Identifier: GPL-2.0
+"""One virtual machine: its QEMU process, its console, and the jobs that run in it."""
+
+import itertools
+import json
+import os
+import re
+import socket
+import subprocess
+import threading
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+
+from . import debian
+from .host import PROJECT, HarnessError
+
+BOOT_TIMEOUT = 180
+JOB_TIMEOUT = 120
+# QEMU 7.2 corrupts EFLAGS after an emulated cmpxchg16b, which shows as rare double faults.
+CPU = {"tcg": "Nehalem,-cx16", "kvm": "host"}
+CMDLINE = ("console=ttyS0 panic=-1 quiet mitigations=off tsc=reliable no_timer_check"
+           " init_on_alloc=0 cryptomgr.notests")
+SPLAT = re.compile(r"BUG[: ]|WARNING:|Oops|UBSAN:|blocked for more than|Kernel panic|rcu: INFO"
+                   r"|general protection|corruption|cut here|KVM internal error")
+
+# QEMU is killed when the thread that started it ends, so one lasting thread starts them all.
+_launcher = ThreadPoolExecutor(max_workers=1)
+
+
+class GuestError(HarnessError):
+    """A job failed or did not finish, or its guest went down."""
+
+
+class Job:
+    """A script or function that is running in a guest."""
+
+    def __init__(self, guest, description):
+        self.guest, self.description = guest, description
+        self.reply = Future()
+
+    def done(self):
+        return self.reply.done()
+
+    def wait(self, timeout=JOB_TIMEOUT, check=True):
+        """Return a script's output or a function's value, and set `status`."""
+        __tracebackhide__ = True
+        try:
+            reply = self.reply.result(timeout)
+        except TimeoutError:
+            raise GuestError(f"{self.guest}: still running after {timeout} s:\n"
+                             f"{self.description}") from None
+        self.status = reply["status"]
+        if check and self.status:
+            raise GuestError(f"{self.guest}: exit {self.status} from:\n"
+                             f"{self.description}\n{reply['output']}")
+        return reply.get("value", reply["output"])
+
+
+class Machine:
+    """Sees the host's root under a writable overlay, and `work` shared at the same path."""
+
+    def __init__(self, name, kernel, work, accelerator, hardware, cmdline="", pass_fds=()):
+        self.name, self.kernel, self.work, self.accelerator = name, kernel, work, accelerator
+        self.hardware, self.cmdline, self.pass_fds = hardware, cmdline, pass_fds
+        self.console = work / f"{name}.console"
+        self.console.touch()
+        self._log_start = 0
+        self._qemu = None
+        self._jobs = {}
+        self._job_ids = itertools.count()
+        self._sending = threading.Lock()
+
+    def _command(self, control):
+        share = "local,security_model=none,multidevs=remap"
+        return [
+            "setpriv", "--pdeathsig", "KILL", "qemu-system-x86_64", "-name", self.name,
+            "-accel", self.accelerator, "-cpu", CPU[self.accelerator],
+            "-nodefaults", "-display", "none", "-no-reboot",
+            "-kernel", self.kernel.image, "-initrd", self.kernel.initrd(),
+            "-append", f'{CMDLINE} vm_name={self.name} vm_kernel="{self.kernel.root}"'
+                       f' vm_work="{self.work}" vm_code="{PROJECT}/tests/vm" {self.cmdline}',
+            "-chardev", f"file,id=log,path={self.console},append=on", "-serial", "chardev:log",
+            "-virtfs", f"{share},path=/,mount_tag=root,readonly=on",
+            "-virtfs", f"{share},path={debian.guest_packages()},mount_tag=packages,readonly=on",
+            "-virtfs", f"{share},path={self.work},mount_tag=work",
+            "-chardev", f"socket,id=control,fd={control.fileno()}",
+            "-device", "virtio-serial-pci", "-device", "virtserialport,chardev=control",
+            *self.hardware]
+
+    def power_on(self):
+        self._control, theirs = socket.socketpair()
+        with theirs, self.console.open("a") as console:
+            self._qemu = _launcher.submit(
+                subprocess.Popen, self._command(theirs), stdin=subprocess.DEVNULL, stdout=console,
+                stderr=console, pass_fds=(theirs.fileno(), *self.pass_fds),
+                start_new_session=True).result()
+        self._booted = threading.Event()
+        self._reader = threading.Thread(target=self._read_replies, daemon=True)
+        self._reader.start()
+
+    def power_off(self):
+        """Pull the plug: the guest says nothing to its peers."""
+        if self._qemu:
+            self._qemu.kill()
+            self._qemu.wait()
+            self._reader.join()
+            self._control.close()
+            self._qemu = None
+
+    @property
+    def powered(self):
+        return self._qemu is not None and self._qemu.poll() is None
+
+    def await_boot(self, timeout=BOOT_TIMEOUT):
+        deadline = time.monotonic() + timeout
+        while not self._booted.wait(0.2):
+            if not self.powered or self.splats() or time.monotonic() > deadline:
+                raise self._down("did not boot")
+
+    def _down(self, how="is down"):
+        return GuestError(f"{self.name} {how}; its console ends:\n{self.log()[-4000:]}")
+
+    def _read_replies(self):
+        with suppress(ConnectionError), self._control.makefile() as replies:
+            for line in replies:
+                if line == "ready\n":
+                    self._booted.set()
+                elif line.endswith("\n"):
+                    reply = json.loads(line)
+                    self._jobs.pop(reply["id"]).reply.set_result(reply)
+        while self._jobs:
+            self._jobs.popitem()[1].reply.set_exception(self._down())
+
+    def start(self, task, *args):
+        """Start a script (`sh -e`), or a function of the `inguest` package with JSON arguments."""
+        self.await_boot()
+        if isinstance(task, str):
+            job, request = Job(self.name, task), {"script": task}
+        else:
+            job = Job(self.name, f"{task.__module__}.{task.__name__}")
+            request = {"module": task.__module__, "function": task.__name__, "args": args}
+        with self._sending:
+            request["id"] = next(self._job_ids)
+            self._jobs[request["id"]] = job
+            try:
+                self._control.sendall(json.dumps(request).encode() + b"\n")
+            except OSError:
+                self._jobs.pop(request["id"], None)
+                raise self._down() from None
+        return job
+
+    def run(self, task, *args, timeout=JOB_TIMEOUT, check=True):
+        __tracebackhide__ = True
+        return self.start(task, *args).wait(timeout, check)
+
+    def await_true(self, condition, timeout=60):
+        """Return once a shell condition holds."""
+        __tracebackhide__ = True
+        self.run(f"until {condition}; do sleep 0.1; done", timeout=timeout)
+
+    @property
+    def busy(self):
+        return bool(self._jobs)
+
+    def log(self):
+        """The console since `forget_log`."""
+        with self.console.open("rb") as console:
+            console.seek(self._log_start)
+            return console.read().decode(errors="replace").replace("\r", "")
+
+    def forget_log(self):
+        self._log_start = os.path.getsize(self.console)
+
+    def splats(self):
+        """Console lines that report a warning, oops, hung task or other kernel bug."""
+        return [line for line in self.log().splitlines() if SPLAT.search(line)]

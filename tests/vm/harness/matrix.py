@@ -1,0 +1,95 @@
+# SPDX-License-Identifier: GPL-2.0
+"""pytest plug-in: which configurations each test runs in, and in what order."""
+
+import zlib
+from collections import defaultdict
+
+import pytest
+
+from .config import BASELINE, OURS, PAIRINGS, Config
+from .kernel import SERIES
+
+NFS_VERSIONS = ("3", "4.2")
+DEFAULT_SPREAD = 2
+SIDES = {None: (), "client": ("client",), "server": ("server",), "both": ("client", "server")}
+
+
+def pytest_addoption(parser):
+    group = parser.getgroup("guests")
+    group.addoption("--full", action="store_true",
+                    help="run every test in all of its configurations, not a spread")
+    group.addoption("--kernel", action="append", choices=SERIES,
+                    help="run on this kernel only (repeatable)")
+    group.addoption("--pairing", action="append", choices=(*PAIRINGS, BASELINE),
+                    help="run with these transports, as CLIENT/SERVER (repeatable)")
+    group.addoption("--nfs", action="append", metavar="VERSION",
+                    help="mount this NFS version only (repeatable)")
+    group.addoption("--cpus", type=int, help="give each guest this many CPUs")
+    group.addoption("--cmdline", default="", help="add to the guests' kernel command line")
+
+
+def pytest_configure(config):
+    config.addinivalue_line(
+        "markers", "cluster(kernels, pairings, ours, spread, **config): where a test runs")
+    config.addinivalue_line("markers", "nfs(*versions): what the mount fixture mounts")
+
+
+def _wishes(node):
+    """The arguments of a test's `cluster` markers; the nearest marker wins."""
+    return {name: value for marker in reversed(list(node.iter_markers("cluster")))
+            for name, value in marker.kwargs.items()}
+
+
+def _configs(option, kernels=SERIES, pairings=PAIRINGS, ours=None, spread=None, **settings):
+    if option.cpus:
+        settings["cpus"] = option.cpus
+    settings["cmdline"] = f"{settings.get('cmdline', '')} {option.cmdline}".strip()
+    configs = [Config(kernel=kernel, pairing=pairing, **settings)
+               for kernel in kernels if kernel in (option.kernel or SERIES)
+               for pairing in option.pairing or pairings]
+    return [config for config in configs
+            if all(config.transport(side) == OURS for side in SIDES[ours])]
+
+
+def pytest_generate_tests(metafunc):
+    option = metafunc.config.option
+    # None stands for a test that the options rule out, which is deselected rather than skipped.
+    if "cluster_config" in metafunc.fixturenames:
+        configs = _configs(option, **_wishes(metafunc.definition))
+        metafunc.parametrize("cluster_config", configs or [None], ids=str)
+    if "nfs_version" in metafunc.fixturenames:
+        marker = metafunc.definition.get_closest_marker("nfs")
+        versions = [version for version in (marker.args if marker else NFS_VERSIONS)
+                    if not option.nfs or version in option.nfs]
+        metafunc.parametrize("nfs_version", versions or [None], ids="v{}".format)
+
+
+def _parameters(item):
+    return item.callspec.params if hasattr(item, "callspec") else {}
+
+
+def _spread(case, items, option):
+    """Of one case's configurations: the first, and others picked by the name of the case."""
+    count = _wishes(items[0]).get("spread", DEFAULT_SPREAD)
+    if option.full or (count and (option.kernel or option.pairing)):
+        return items
+    first, *others = items
+    start = zlib.crc32(case.encode()) % len(others) if others else 0
+    return [first, *others[start:], *others[:start]][:count]
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    on_host, cases = [], defaultdict(list)
+    for item in items:
+        parameters = _parameters(item)
+        if "cluster_config" not in parameters:
+            on_host.append(item)
+        elif parameters["cluster_config"] and parameters.get("nfs_version", True):
+            cases[item.nodeid.replace(str(parameters["cluster_config"]), "")].append(item)
+    chosen = {item for case, variants in cases.items()
+              for item in _spread(case, variants, config.option)}
+    in_guests = sorted((item for item in items if item in chosen),
+                       key=lambda item: _parameters(item)["cluster_config"])
+    config.hook.pytest_deselected(items=list(set(items) - chosen - set(on_host)))
+    items[:] = on_host + in_guests

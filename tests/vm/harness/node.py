@@ -1,0 +1,172 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What a client and a server have in common: RDMA devices, a transport module, and faults."""
+
+import json
+import re
+from collections import Counter
+from contextlib import contextmanager
+
+from . import network
+from .config import OURS
+from .machine import GuestError, Machine
+
+NETEM = "root netem limit 100000"
+TRACING = "/sys/kernel/tracing"
+FAULTS = "/sys/module/wrfault/parameters"
+RESOURCE_KINDS = ("qp", "cq", "mr", "pd", "cm_id")
+IB_WC_REM_ACCESS_ERR = 10
+
+
+def _event_directory(event):
+    return f"{TRACING}/events/{event.replace(':', '/') if ':' in event else f'rpcrdma/{event}'}"
+
+
+class Node(Machine):
+    side: str
+    our_module: str
+
+    def __init__(self, name, host, peers, config, kernel, work, accelerator,
+                 hardware=(), pass_fds=()):
+        memory = getattr(config, f"{self.side}_mib")
+        super().__init__(name, kernel, work, accelerator,
+                         ["-smp", str(config.cpus), "-m", str(memory), *hardware,
+                          *network.adapters(work, config.rails, host, peers)],
+                         config.cmdline, pass_fds)
+        self.config = config
+        self.addresses = [network.address(host, rail) for rail in range(config.rails)]
+        self.address = self.addresses[0]
+        self._undo = []
+
+    @property
+    def ours(self):
+        return self.config.transport(self.side) == OURS
+
+    @property
+    def module(self):
+        return self.our_module if self.ours else "rpcrdma"
+
+    def bring_up(self):
+        """Take a guest that has just been powered on to the point where a test can use it."""
+        self._undo.clear()
+        provider = self.config.provider
+        script = ["modprobe -a virtio_net rdma_ucm sunrpc", "ip link set lo up"]
+        if provider == "siw":
+            script += ["modprobe -a crc32c_generic libcrc32c", f"insmod {self.work}/siw.ko"]
+        else:
+            script += ["modprobe -a crc32_generic rdma_rxe"]
+        for rail, address in enumerate(self.addresses):
+            script += [f"ip addr add {address}/24 dev eth{rail}",
+                       f"ip link set eth{rail} mtu 9000 up",
+                       f"rdma link add {provider}{rail} type {provider} netdev eth{rail}"]
+            if self.config.netem:
+                script += [f"tc qdisc add dev eth{rail} {NETEM}"]
+        self.run("\n".join(script))
+        self.load_transport()
+
+    def power_cycle(self):
+        self.power_off()
+        self.power_on()
+        self.bring_up()
+
+    def load_transport(self, parameters=""):
+        # The kernel must never load the in-tree module by itself and pass a test in our place.
+        command = (f"insmod {self.work}/{self.module}.ko" if self.ours
+                   else "modprobe --ignore-install rpcrdma")
+        self.run(f"{command} {parameters}")
+
+    def unload_transport(self):
+        # SUNRPC frees a transport, and with it a module reference, from a workqueue.
+        self.await_true(f"[ $(cat /sys/module/{self.module}/refcnt) = 0 ]", timeout=30)
+        self.run(f"rmmod {self.module}", timeout=30)
+
+    def after_test(self, script):
+        """Have a script run when the test is over, so that the next finds the guest as it was."""
+        if script not in self._undo:
+            self._undo.append(script)
+
+    def undo(self):
+        script, self._undo = "\n".join(reversed(self._undo)), []
+        if script:
+            self.run(script)
+
+    def override(self, path, value):
+        """Set a module parameter or sysctl until the test is over."""
+        old = self.run(f"cat {path}; echo '{value}' > {path}").strip()
+        self.after_test(f"echo '{old}' > {path}")
+
+    def shape(self, netem="", rail=0):
+        """Impair what this guest sends on a rail, as in "loss 100%"; with no argument, stop.
+
+        The qdisc is only ever changed. Replacing it under traffic fails a transmit, and rxe then
+        kills that queue pair for good, even the connection manager's own.
+        """
+        self.after_test(f"tc qdisc change dev eth{rail} {NETEM}")
+        self.run(f"tc qdisc change dev eth{rail} {NETEM} {netem}")
+
+    def rdma_resources(self):
+        """How many objects of each kind exist on all of the guest's RDMA devices."""
+        devices = json.loads(self.run("rdma -j resource show"))
+        return {kind: sum(device[kind] for device in devices) for kind in RESOURCE_KINDS}
+
+    @contextmanager
+    def trace(self, *events):
+        """Yield a list that, after the block, holds a line for each of these events.
+
+        An event is "system:name", or a bare name in the rpcrdma system.
+        """
+        switches = [f"{_event_directory(event)}/enable" for event in events]
+        self.run(f": > {TRACING}/trace\n" + "\n".join(f"echo 1 > {path}" for path in switches))
+        lines = []
+        yield lines
+        text = self.run("\n".join(f"echo 0 > {path}" for path in switches)
+                        + f"\ncat {TRACING}/trace")
+        kept, written = re.search(r"entries-written: (\d+)/(\d+)", text).groups()
+        if kept != written:
+            raise GuestError(f"{self.name}: the trace buffer kept {kept} of {written} events")
+        lines += [line for line in text.splitlines() if not line.startswith("#")]
+
+    @contextmanager
+    def histogram(self, event, field="common_cpu"):
+        """Yield a Counter that, after the block, says how often a numeric field had each value."""
+        directory = _event_directory(event)
+        self.run(f"echo hist:keys={field} >> {directory}/trigger")
+        counts = Counter()
+        yield counts
+        text = self.run(f"cat {directory}/hist; echo '!hist:keys={field}' >> {directory}/trigger")
+        for value, hits in re.findall(r"(-?\d+) } hitcount: +(\d+)", text):
+            counts[int(value)] = int(hits)
+
+    def causes(self):
+        """Why our module lost each connection during this test, by its log."""
+        return re.findall(rf"{self.our_module}: .*connection lost: (\w+)", self.log())
+
+    def last_cause(self):
+        return next(reversed(self.causes()), None)
+
+    def inject(self, **faults):
+        """Set parameters of tests/wrfault, in the order given."""
+        self.after_test("[ ! -d /sys/module/wrfault ] || rmmod wrfault")
+        self.run(f"[ -d /sys/module/wrfault ] || insmod {self.work}/wrfault.ko\n"
+                 + "\n".join(f"echo {value} > {FAULTS}/{name}" for name, value in faults.items()))
+
+    def await_faults(self, *names):
+        """Return once these injected faults have all fired; fail if one does not."""
+        self.await_true(" && ".join(f"[ $(cat {FAULTS}/{name}) -le 0 ]" for name in names))
+
+    def overrun_next_receive(self):
+        """Shrink a Receive, and return once a message has overrun it. Needs traffic."""
+        self.inject(length_status=1, short_recv=1)
+        self.await_faults("short_recv", "length_status")
+
+    def spoil_next_rkey(self):
+        """Misdirect an RDMA Read or Write, and return once the peer has refused it."""
+        self.inject(awaited_status=IB_WC_REM_ACCESS_ERR, bad_rkey=1)
+        self.await_faults("bad_rkey", "awaited_status")
+
+    def dump_state(self):
+        """Write blocked tasks, RPC tasks and RDMA resources to the console."""
+        return self.start("""exec >/dev/console 2>&1; set +e
+            echo w > /proc/sysrq-trigger
+            cd /sys/kernel/debug/sunrpc && cat rpc_clnt/*/tasks rpc_xprt/*/info
+            grep xprt: /proc/self/mountstats
+            timeout 5 rdma resource show qp; sleep 1""")

@@ -1,0 +1,58 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The head node: nfsd exporting an XFS disk."""
+
+import tempfile
+
+from .host import run
+from .network import SERVER
+from .node import Node
+
+EXPORT = "/export"
+PORT = 20049
+
+
+class Server(Node):
+    side = "server"
+    our_module = "svcrdma"
+
+    def __init__(self, peers, config, kernel, work, accelerator):
+        # With no name, the disk cannot outlast a run that is killed.
+        self.disk = tempfile.TemporaryFile(dir=work)
+        self.disk.truncate(config.export_mib << 20)
+        fds = (self.disk.fileno(),)
+        path = f"/proc/self/fd/{fds[0]}"
+        run("mkfs.xfs", "-q", path, pass_fds=fds)
+        super().__init__("server", SERVER, peers, config, kernel, work, accelerator,
+                         ["-drive", f"file={path},format=raw,if=virtio,cache=unsafe"], fds)
+
+    def bring_up(self, grace=False):
+        super().bring_up()
+        self.run(f"""modprobe -a virtio_blk xfs nfsd
+            mkdir -p {EXPORT} /var/lib/nfs/v4recovery /run/rpcbind
+            touch /var/lib/nfs/etab /var/lib/nfs/rmtab
+            mount /dev/vda {EXPORT}
+            chmod 777 {EXPORT}
+            mount -t nfsd nfsd /proc/fs/nfsd
+            rpcbind -i
+            exportfs -io rw,fsid=0,no_root_squash,no_subtree_check '*:{EXPORT}'
+            rpc.mountd""")
+        self.start_nfsd(grace)
+
+    def power_cycle(self):
+        self.power_off()
+        self.power_on()
+        self.bring_up(grace=True)
+
+    def start_nfsd(self, grace=False):
+        """Serve TCP and RDMA. Clients that held state need the grace period to reclaim it."""
+        self.run(f"""cd /proc/fs/nfsd
+            echo 1048576 > max_block_size
+            rpc.nfsd --grace-time 10 --lease-time 90 8
+            echo 'rdma {PORT}' > portlist
+            {'' if grace else 'echo Y > v4_end_grace; echo Y > /proc/fs/lockd/nlm_end_grace'}""")
+
+    def stop_nfsd(self):
+        self.run("rpc.nfsd 0")
+
+    def empty_export(self):
+        self.run(f"find {EXPORT} -mindepth 1 -delete")

@@ -1,0 +1,240 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Our server with a scripted client: Read and Write chunks in shapes that Linux never sends."""
+
+import itertools
+
+import pytest
+
+from wirepeer import nfs3, nfs4, wire
+from wirepeer.files import differences, pattern
+from wirepeer.nfs3 import Failed
+from wirepeer.wire import ERR_CHUNK
+
+pytest_plugins = ["wirepeer.fixtures"]
+pytestmark = pytest.mark.cluster(pairings=["ours/ours"], ours="server")
+
+MIB = 1 << 20
+MOST_CHUNKS = 16
+MOST_SEGMENTS = 1024
+
+
+def ragged(total):
+    """Segment lengths that add up to `total`: 1 MiB makes over 400, few of them aligned."""
+    lengths = []
+    for length in itertools.cycle([1, 4095, 3, 4097, 1, 8190, 517]):
+        if total <= length:
+            return [*lengths, total]
+        lengths.append(length)
+        total -= length
+
+
+def lengths_of(chunks):
+    return [[segment.length for segment in chunk] for chunk in chunks]
+
+
+@pytest.mark.parametrize("version, length, padded", [(3, MIB, False), (3, MIB - 3, False), (3, MIB - 3, True),
+                                                     (4, MIB - 1, False), (4, MIB - 1, True)])
+def test_read_chunk_of_many_segments(connect_peer, peer_files, version, length, padded):
+    client, file, data = connect_peer(), peer_files.create("file"), pattern(length)
+    if version == 3:
+        call, expected = nfs3.write(file, data), length
+    else:
+        call, expected = nfs4.compound(nfs4.putfh(file), nfs4.write(data), nfs4.getfh()), [length, file]
+    message = client.chunked(call, ragged, padded)
+    assert len(message.reads) > 256
+    assert client.exchange(call, message).result == expected
+    assert not differences(peer_files.contents(file), data)
+
+
+@pytest.mark.parametrize("padded", [False, True])
+def test_read_chunk_of_one_byte_segments(connect_peer, peer_files, padded):
+    """With `padded`, each byte of the pad is a segment of its own."""
+    client = connect_peer()
+    for length in 1, 2, 3, 4, 301:
+        file, data = peer_files.create(f"file-{length}"), pattern(length)
+        call = nfs4.compound(nfs4.putfh(file), nfs4.write(data), nfs4.getfh())
+        assert client.exchange(call, client.chunked(call, lambda total: [1] * total, padded)).result == [length, file]
+        assert peer_files.contents(file) == data
+
+
+def test_symlink_text_in_a_read_chunk(connect_peer, peer_files):
+    client, target = connect_peer(), pattern(500).hex().encode()[:999]
+    call = nfs3.symlink(peer_files.directory, "link", target)
+    link = client.exchange(call, client.chunked(call, lambda total: [1, total - 1])).result
+    assert peer_files.target(link) == target
+
+
+@pytest.mark.parametrize("long_call", [False, True], ids=["inline", "position-zero"])
+@pytest.mark.parametrize("padded", [False, True], ids=["unpadded", "padded"])
+def test_two_read_chunks(connect_peer, peer_files, padded, long_call):
+    client = connect_peer()
+    first, second = peer_files.create("first"), peer_files.create("second")
+    one, other = pattern(70_001), pattern(9_002)
+    call = nfs4.compound(nfs4.putfh(first), nfs4.write(one), nfs4.putfh(second), nfs4.write(other), nfs4.getfh())
+    message = client.chunked(call, ragged, padded)
+    if long_call:
+        message = client.long(message, lambda total: [5, 90, total - 95])
+    assert client.exchange(call, message).result == [len(one), len(other), second]
+    assert not differences(peer_files.contents(first), one)
+    assert not differences(peer_files.contents(second), other)
+
+
+def test_position_zero_chunk(connect_peer, peer_files):
+    client = connect_peer()
+    null = nfs3.null()
+    assert client.exchange(null, client.long(client.inline(null), lambda total: [1] * total)).result is None
+
+    for length in 5001, MIB:
+        file, data = peer_files.create(f"file-{length}"), pattern(length)
+        write = nfs3.write(file, data)
+        assert client.exchange(write, client.long(client.inline(write), ragged)).result == length
+        assert not differences(peer_files.contents(file), data)
+
+
+def test_position_zero_chunk_with_another_read_chunk(connect_peer, peer_files):
+    client, file, data = connect_peer(), peer_files.create("file"), pattern(50_003)
+    write = nfs3.write(file, data)
+    assert client.exchange(write, client.long(client.chunked(write, ragged))).result == len(data)
+    assert not differences(peer_files.contents(file), data)
+
+
+def test_every_kind_of_chunk_in_one_call(connect_peer, peer_files):
+    client, file, data = connect_peer(b""), peer_files.create("file"), pattern(20_001)
+    call = nfs4.compound(nfs4.putfh(file), nfs4.write(data), nfs4.read(15_001), nfs4.read(5000, 15_001))
+    message = client.long(client.chunked(call, writes=[client.sink(1, 15_000)], reply=client.sink(3000, 3000)))
+    reply = client.exchange(call, message)
+    assert reply.result == [len(data), data[:15_001], data[15_001:]]
+    assert reply.message.kind == wire.NOMSG
+
+
+@pytest.mark.parametrize("version, length", [(3, MIB), (3, 100_001), (4, MIB - 1)])
+def test_write_chunk_of_many_segments(connect_peer, peer_files, version, length):
+    client, data = connect_peer(), pattern(length)
+    file = peer_files.create("file", data)
+    call = nfs3.read(file, MIB) if version == 3 else nfs4.compound(nfs4.putfh(file), nfs4.read(MIB))
+    reply = client.call(call, writes=[client.sink(*ragged(MIB))])
+    assert not differences(reply.result if version == 3 else reply.result[0], data)
+
+
+def test_three_write_chunks(connect_peer, peer_files):
+    client, data = connect_peer(), pattern(90_000)
+    file = peer_files.create("file", data)
+    call = nfs4.compound(nfs4.putfh(file), nfs4.read(70_001), nfs4.read(2, 70_001), nfs4.read(30_000, 70_003),
+                         nfs4.getfh())
+    reply = client.call(call, writes=[client.sink(*ragged(70_001)), client.sink(1, 1, 8), client.sink(9999, 20_001)])
+    assert reply.result == [data[:70_001], data[70_001:70_003], data[70_003:], file]
+    assert lengths_of(reply.message.writes[1:]) == [[1, 1, 0], [9999, 9998]]
+
+
+def test_results_beyond_the_write_list_go_inline(connect_peer, peer_files):
+    client, data = connect_peer(), pattern(1000)
+    file = peer_files.create("file", data)
+    call = nfs4.compound(nfs4.putfh(file), nfs4.read(301), nfs4.read(302, 301), nfs4.read(397, 603))
+    reply = client.call(call, writes=[client.sink(400), client.sink(400)])
+    assert reply.result == [data[:301], data[301:603], data[603:]]
+    assert lengths_of(reply.message.writes) == [[301], [302]]
+
+
+def test_empty_write_chunk_keeps_its_result_inline(connect_peer, peer_files):
+    client, data = connect_peer(), pattern(1000)
+    file = peer_files.create("file", data)
+    call = nfs4.compound(nfs4.putfh(file), nfs4.read(301), nfs4.read(302, 301), nfs4.read(397, 603))
+    reply = client.call(call, writes=[client.sink(400), [], client.sink(400)])
+    assert reply.result == [data[:301], data[301:603], data[603:]]
+    assert lengths_of(reply.message.writes) == [[301], [], [397]]
+
+    reply = client.call(nfs3.read(file, 999), writes=[[]])
+    assert (reply.result, reply.message.writes) == (data[:999], [[]])
+
+
+def test_unused_write_chunks_are_returned_with_zero_lengths(connect_peer, peer_files):
+    client, data = connect_peer(), pattern(101)
+    file = peer_files.create("file", data)
+    for call, result, used in [
+        (nfs3.null(), None, 0),
+        (nfs3.read(peer_files.directory, 200), Failed(nfs3.ISDIR), 0),
+        (nfs3.read(file, 200, offset=101), b"", 0),
+        (nfs3.read(file, 200), data, 101),
+        (nfs4.compound(nfs4.putfh(file), nfs4.read(200), nfs4.putfh(peer_files.directory), nfs4.read(200)),
+         [data, Failed(nfs4.ISDIR)], 101),
+    ]:
+        reply = client.call(call, writes=[client.sink(200, 8), client.sink(100, 100, 100)])
+        assert (reply.result, lengths_of(reply.message.writes)) == (result, [[used, 0], [0, 0, 0]])
+
+
+def test_read_at_end_of_file_still_takes_its_write_chunk(connect_peer, peer_files):
+    client, data = connect_peer(), pattern(101)
+    file = peer_files.create("file", data)
+    call = nfs4.compound(nfs4.putfh(file), nfs4.read(200, offset=101), nfs4.read(200))
+    reply = client.call(call, writes=[client.sink(200), client.sink(200)])
+    assert (reply.result, lengths_of(reply.message.writes)) == ([b"", data], [[0], [101]])
+
+
+@pytest.mark.parametrize("version", [3, 4])
+def test_readlink_into_a_write_chunk(connect_peer, peer_files, version):
+    client = connect_peer()
+    for length in 1, 6, 1000, 1003:
+        target = pattern(length).hex().encode()[:length]
+        link = peer_files.symlink(f"link-{length}", target)
+        call = nfs3.readlink(link) if version == 3 else nfs4.compound(nfs4.putfh(link), nfs4.readlink(), nfs4.getfh())
+        reply = client.call(call, writes=[client.sink(3, 4093)])
+        assert reply.result == (target if version == 3 else [target, link])
+
+
+@pytest.mark.parametrize("link_inline", [False, True])
+def test_readlink_between_two_reads(connect_peer, peer_files, link_inline):
+    """The example of RFC 8267, 6.4.3."""
+    client, data, target = connect_peer(), pattern(10_000), b"some/where/else"
+    file, link = peer_files.create("file", data), peer_files.symlink("link", target)
+    call = nfs4.compound(nfs4.putfh(file), nfs4.read(4999), nfs4.putfh(link), nfs4.readlink(),
+                         nfs4.putfh(file), nfs4.read(5001, 4999))
+    reply = client.call(call, writes=[client.sink(5001), [] if link_inline else client.sink(5001), client.sink(5001)])
+    assert reply.result == [data[:4999], target, data[4999:]]
+
+
+def test_write_chunk_must_hold_the_data_but_not_its_pad(connect_peer, peer_files):
+    client, data = connect_peer(), pattern(5001)
+    file = peer_files.create("file", data)
+    for lengths in (5000,), (2500, 2500), (1,):
+        assert client.call(nfs3.read(file, 5001), writes=[client.sink(*lengths)]).error == (ERR_CHUNK,), lengths
+    second_short = nfs4.compound(nfs4.putfh(file), nfs4.read(100), nfs4.read(100))
+    assert client.call(second_short, writes=[client.sink(200), client.sink(99)]).error == (ERR_CHUNK,)
+    assert not differences(client.call(nfs3.read(file, 5001), writes=[client.sink(5001)]).result, data)
+
+
+def test_limit_on_read_chunks(connect_peer, peer_files):
+    client, file = connect_peer(), peer_files.create("file")
+
+    def write_pieces(count):
+        data = pattern(count * 101)
+        writes = [nfs4.write(data[offset:offset + 101], offset) for offset in range(0, len(data), 101)]
+        call = nfs4.compound(nfs4.putfh(file), *writes)
+        return data, client.exchange(call, client.chunked(call))
+
+    data, reply = write_pieces(MOST_CHUNKS)
+    assert reply.result == [101] * MOST_CHUNKS
+    assert write_pieces(MOST_CHUNKS + 1)[1].error == (ERR_CHUNK,)
+    assert not differences(peer_files.contents(file), data)
+
+
+def test_limit_on_write_chunks(connect_peer, peer_files):
+    client, data = connect_peer(), pattern(2000)
+    file = peer_files.create("file", data)
+
+    def read_pieces(count):
+        call = nfs4.compound(nfs4.putfh(file), *(nfs4.read(101, 101 * i) for i in range(count)))
+        return client.call(call, writes=[client.sink(101) for _ in range(count)])
+
+    assert read_pieces(MOST_CHUNKS + 1).error == (ERR_CHUNK,)
+    assert read_pieces(MOST_CHUNKS).result == [data[101 * i:101 * (i + 1)] for i in range(MOST_CHUNKS)]
+
+
+def test_limit_on_segments(connect_peer, peer_files):
+    client, data = connect_peer(), pattern(3 * MOST_SEGMENTS)
+    file = peer_files.create("file", data)
+    most = [3] * MOST_SEGMENTS
+    assert client.call(nfs3.read(file, len(data)), writes=[client.sink(*most, 3)]).error == (ERR_CHUNK,)
+    # The limit is on the header, not on each chunk.
+    reply = client.call(nfs3.read(file, len(data)), writes=[client.sink(*most)], reply=client.sink(1000))
+    assert reply.error == (ERR_CHUNK,)
+    assert not differences(client.call(nfs3.read(file, len(data)), writes=[client.sink(*most)]).result, data)
