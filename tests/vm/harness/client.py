@@ -25,7 +25,7 @@ class Mount:
     client: "Client"
     version: str
     path: str
-    export: str = EXPORT
+    export: str
 
     def _stats_lines(self, label):
         text = self.client.run("cat /proc/self/mountstats")
@@ -46,6 +46,11 @@ class Mount:
             raise GuestError(f"{self.path} is not mounted over RDMA")
         return XprtStats(*map(sum, zip(*rows)))
 
+    def calls(self, *operations):
+        """How many RPCs of these kinds have completed."""
+        return sum(int(words[0]) for operation in operations
+                   for words in self._stats_lines(f"{operation}:"))
+
     def unmount(self):
         self.client.run(f"umount {self.path}")
 
@@ -58,13 +63,14 @@ class Client(Node):
         super().bring_up()
         self.run("modprobe -a nfsv3 nfsv4")
 
-    def mount(self, version="4.2", options="", path=MOUNT_POINT, server=address(SERVER, 0),
-              transport=f"rdma,port={PORT}"):
+    def mount(self, version="4.2", options="", path=MOUNT_POINT, export=EXPORT,
+              server=address(SERVER, 0), transport=f"rdma,port={PORT}"):
         """Mount the export, `hard` unless `options` say otherwise."""
-        export, extra = (EXPORT, "nolock,mountproto=tcp") if version == "3" else ("/", "")
+        source, extra = ((export, "nolock,mountproto=tcp") if version == "3"
+                         else (export.removeprefix(EXPORT) or "/", ""))
         options = ",".join(filter(None, [f"vers={version},retry=0", transport, extra, options]))
-        self.run(f"mkdir -p {path}; mount -t nfs -o {options} {server}:{export} {path}")
-        return Mount(self, version, path)
+        self.run(f"mkdir -p {path}; mount -t nfs -o {options} {server}:{source} {path}")
+        return Mount(self, version, path, export)
 
     def unmount_all(self):
         self.run("umount -a -t nfs,nfs4", timeout=60)

@@ -84,10 +84,13 @@ class Cluster:
 
     def reset(self):
         """Undo what a test has done."""
+        # Unmounting needs a working network, and an export can go only once it is unmounted.
         for node in self.nodes:
-            node.undo()
+            node.heal()
         for client in self.clients:
             client.unmount_all()
+        for node in self.nodes:
+            node.undo()
         self.server.empty_export()
 
     def splats(self):

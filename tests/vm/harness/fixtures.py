@@ -96,6 +96,6 @@ def pytest_runtest_makereport(item, call):
     if report.failed and CLUSTER in item.stash:
         cluster = item.stash[CLUSTER]
         for node in cluster.nodes:
-            tail = "\n".join(node.log().splitlines()[-40:])
+            tail = "\n".join(node.log().splitlines()[-25:])
             report.sections.append((f"end of {node.name}'s console", tail))
         report.sections.append(("consoles kept in", str(cluster.work)))

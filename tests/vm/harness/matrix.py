@@ -32,6 +32,7 @@ def pytest_configure(config):
     config.addinivalue_line(
         "markers", "cluster(kernels, pairings, ours, spread, **config): where a test runs")
     config.addinivalue_line("markers", "nfs(*versions): what the mount fixture mounts")
+    config.addinivalue_line("markers", "full: runs only with --full")
 
 
 def _wishes(node):
@@ -70,9 +71,9 @@ def _parameters(item):
 
 def _spread(case, items, option):
     """Of one case's configurations: the first, and others picked by the name of the case."""
-    count = _wishes(items[0]).get("spread", DEFAULT_SPREAD)
-    if option.full or (count and (option.kernel or option.pairing)):
+    if option.full or option.kernel or option.pairing:
         return items
+    count = _wishes(items[0]).get("spread", DEFAULT_SPREAD)
     first, *others = items
     start = zlib.crc32(case.encode()) % len(others) if others else 0
     return [first, *others[start:], *others[:start]][:count]
@@ -83,6 +84,8 @@ def pytest_collection_modifyitems(config, items):
     on_host, cases = [], defaultdict(list)
     for item in items:
         parameters = _parameters(item)
+        if item.get_closest_marker("full") and not config.option.full:
+            continue
         if "cluster_config" not in parameters:
             on_host.append(item)
         elif parameters["cluster_config"] and parameters.get("nfs_version", True):

@@ -35,7 +35,7 @@ class Node(Machine):
         self.config = config
         self.addresses = [network.address(host, rail) for rail in range(config.rails)]
         self.address = self.addresses[0]
-        self._undo = []
+        self._undo, self._cures = [], set()
 
     @property
     def ours(self):
@@ -47,7 +47,7 @@ class Node(Machine):
 
     def bring_up(self):
         """Take a guest that has just been powered on to the point where a test can use it."""
-        self._undo.clear()
+        self._undo, self._cures = [], set()
         provider = self.config.provider
         script = ["modprobe -a virtio_net rdma_ucm sunrpc", "ip link set lo up"]
         if provider == "siw":
@@ -80,7 +80,7 @@ class Node(Machine):
         self.run(f"rmmod {self.module}", timeout=30)
 
     def after_test(self, script):
-        """Have a script run when the test is over, so that the next finds the guest as it was."""
+        """Have a script run once the test is over and its mounts are gone, to tidy up."""
         if script not in self._undo:
             self._undo.append(script)
 
@@ -88,6 +88,11 @@ class Node(Machine):
         script, self._undo = "\n".join(reversed(self._undo)), []
         if script:
             self.run(script)
+
+    def heal(self):
+        """End whatever `shape` and `inject` have begun."""
+        while self._cures:
+            self.run(self._cures.pop())
 
     def override(self, path, value):
         """Set a module parameter or sysctl until the test is over."""
@@ -100,7 +105,7 @@ class Node(Machine):
         The qdisc is only ever changed. Replacing it under traffic fails a transmit, and rxe then
         kills that queue pair for good, even the connection manager's own.
         """
-        self.after_test(f"tc qdisc change dev eth{rail} {NETEM}")
+        self._cures.add(f"tc qdisc change dev eth{rail} {NETEM}")
         self.run(f"tc qdisc change dev eth{rail} {NETEM} {netem}")
 
     def rdma_resources(self):
@@ -145,7 +150,7 @@ class Node(Machine):
 
     def inject(self, **faults):
         """Set parameters of tests/wrfault, in the order given."""
-        self.after_test("[ ! -d /sys/module/wrfault ] || rmmod wrfault")
+        self._cures.add("rmmod wrfault")
         self.run(f"[ -d /sys/module/wrfault ] || insmod {self.work}/wrfault.ko\n"
                  + "\n".join(f"echo {value} > {FAULTS}/{name}" for name, value in faults.items()))
 

@@ -2,6 +2,7 @@
 """The head node: nfsd exporting an XFS disk."""
 
 import tempfile
+import uuid
 
 from .host import run
 from .network import SERVER
@@ -9,6 +10,7 @@ from .node import Node
 
 EXPORT = "/export"
 PORT = 20049
+EXPORT_OPTIONS = "rw,no_root_squash,no_subtree_check"
 
 
 class Server(Node):
@@ -34,7 +36,7 @@ class Server(Node):
             chmod 777 {EXPORT}
             mount -t nfsd nfsd /proc/fs/nfsd
             rpcbind -i
-            exportfs -io rw,fsid=0,no_root_squash,no_subtree_check '*:{EXPORT}'
+            exportfs -io {EXPORT_OPTIONS},fsid=0 '*:{EXPORT}'
             rpc.mountd""")
         self.start_nfsd(grace)
 
@@ -53,6 +55,15 @@ class Server(Node):
 
     def stop_nfsd(self):
         self.run("rpc.nfsd 0")
+
+    def export_tmpfs(self, name):
+        """Export an empty tmpfs beneath the main export until the test is over."""
+        path = f"{EXPORT}/{name}"
+        self.run(f"""mkdir {path}
+            mount -t tmpfs {name} {path}
+            exportfs -io {EXPORT_OPTIONS},fsid={uuid.uuid4()} '*:{path}'""")
+        self.after_test(f"exportfs -u '*:{path}'; umount --lazy {path}")
+        return path
 
     def empty_export(self):
         self.run(f"find {EXPORT} -mindepth 1 -delete")
