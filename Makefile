@@ -1,0 +1,41 @@
+# SPDX-License-Identifier: GPL-2.0
+# The project's commands. The kernel's build system reads Kbuild, not this file.
+
+KDIR ?= /lib/modules/$(shell uname -r)/build
+# Debian's interpreter, whatever is first on PATH: the tests use Debian's Python packages.
+PYTHON := /usr/bin/python3 -B
+PYTEST := $(PYTHON) -m pytest --verbose
+
+.PHONY: modules clean demo lint check check-full help
+
+modules: ## build both modules for the running kernel, or for the headers in KDIR=
+	@test -f "$(KDIR)/Makefile" || { \
+		echo "No kernel headers in $(KDIR)."; \
+		echo "Install linux-headers-$$(uname -r), or name others with KDIR=."; \
+		exit 1; } >&2
+	$(MAKE) -C "$(KDIR)" M="$(CURDIR)" modules
+
+clean: ## remove what building left in this tree
+	find . -name .git -prune -o \( $(foreach name,$(GENERATED),-name '$(name)' -o) -false \) \
+		-prune -exec rm -rf {} +
+
+clean: GENERATED = $(notdir $(patsubst %/,%,$(shell grep -v '^\#' .gitignore)))
+
+demo: ## boot two guests, copy data over RDMA, break the connection, watch it recover
+	@tools/install-deps demo
+	@$(PYTHON) tests/vm/demo.py $(ARGS)
+
+lint: ## run checkpatch, sparse, W=1, flake8, mypy and shellcheck
+	@tools/install-deps check
+	$(PYTEST) tests/test_lint.py $(ARGS)
+
+check: ## run lint, the unit tests and a spread of the VM tests; ARGS= goes to pytest
+	@tools/install-deps check
+	$(PYTEST) $(ARGS)
+
+check-full: ## the same, with every VM test on every kernel and in every pairing
+	@tools/install-deps check
+	$(PYTEST) --full $(ARGS)
+
+help: ## list these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' Makefile

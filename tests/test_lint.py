@@ -1,0 +1,84 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Static checks of every source file."""
+
+import re
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from subprocess import DEVNULL, PIPE, STDOUT, run
+
+import pytest
+
+from harness import build, debian, host
+from harness.host import PROJECT
+from harness.kernel import SERIES, Kernel
+
+pytestmark = pytest.mark.timeout(900)
+
+LISTING = host.run("rsync", "-r", "--list-only", "--exclude=/.git", "--exclude-from=.gitignore",
+                   ".", cwd=PROJECT)
+FILES = [line.split(maxsplit=4)[4] for line in LISTING.splitlines() if line.startswith("-")]
+
+
+def head(name):
+    with open(PROJECT / name, errors="replace") as file:
+        return file.readline() + file.readline()
+
+
+def sources(suffixes, interpreter=None):
+    return [name for name in FILES if name.endswith(suffixes)
+            or interpreter and re.match(rf"#!.*\b{interpreter}\b", head(name))]
+
+
+C = sources((".c", ".h"))
+SHELL = sources(".sh", "(ba)?sh")
+PYTHON = sources(".py", "python3")
+TYPED_PYTHON = [name for name in PYTHON if not name.startswith("tests/")]
+KBUILD_TREES = {"transport": PROJECT, "wrfault": PROJECT / "tests/wrfault"}
+
+
+def complaints(*argv):
+    done = run(argv, cwd=PROJECT, stdin=DEVNULL, stdout=PIPE, stderr=STDOUT, text=True)
+    return (done.stdout or f"exit {done.returncode} from {argv}") if done.returncode else ""
+
+
+def require_silence(output):
+    if output:
+        pytest.fail(output, pytrace=False)
+
+
+def test_sources_name_their_licence():
+    names = C + SHELL + PYTHON + sources(("Makefile", "Kbuild"))
+    assert [name for name in names if "SPDX-License-Identifier: GPL-2.0" not in head(name)] == []
+
+
+def test_checkpatch():
+    script = debian.kernel_source(SERIES[0]) / "scripts/checkpatch.pl"
+    with ThreadPoolExecutor(4) as threads:
+        require_silence("".join(threads.map(
+            lambda name: complaints("perl", script, "--file", name), C)))
+
+
+@pytest.mark.parametrize("series", SERIES)
+@pytest.mark.parametrize("name", KBUILD_TREES)
+def test_sparse_and_extra_warnings(name, series):
+    with build.kbuild_tree(Kernel(series), f"lint-{name}", KBUILD_TREES[name]) as (tree, make):
+        try:
+            require_silence(make("W=1", "C=1").replace(f"{tree}/", ""))
+        except BaseException:
+            # An object that is up to date would not repeat its warnings on the next run.
+            shutil.rmtree(tree)
+            raise
+
+
+def test_flake8():
+    require_silence(complaints("/usr/bin/python3", "-m", "flake8", *PYTHON))
+
+
+def test_shellcheck():
+    require_silence(complaints("shellcheck", *SHELL))
+
+
+if TYPED_PYTHON:
+    def test_mypy():
+        require_silence(complaints("/usr/bin/python3", "-m", "mypy", "--scripts-are-modules",
+                                   *TYPED_PYTHON))

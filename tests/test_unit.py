@@ -1,0 +1,18 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Builds and runs the programs of tests/unit, which test module sources in user space."""
+
+import pytest
+
+from harness import build, host
+
+PROGRAMS = sorted(source.stem for source in (host.PROJECT / "tests/unit").glob("test_*.c"))
+
+
+@pytest.fixture(scope="module")
+def built():
+    return build.programs("tests/unit")
+
+
+@pytest.mark.parametrize("program", PROGRAMS)
+def test_unit(built, program):
+    assert "[  PASSED  ]" in host.run(built / program, cwd=built)
