@@ -20,7 +20,8 @@ def start_reads(mount, files, count):
     """Have the client want `count` READs at once. Returns the job, and what it must print."""
     data = pattern(count * IO_SIZE)
     files.create("file", data)
-    return mount.start(f"dd if=file iflag=direct bs={len(data)} count=1 status=none | sha256sum"), digest(data)
+    job = mount.start(f"dd if=file iflag=direct bs={len(data)} count=1 status=none | sha256sum")
+    return job, digest(data)
 
 
 def hold_reads(relay, count):
@@ -50,10 +51,11 @@ def test_server_without_private_data(relay, peer_mount, peer_files):
     peer_files.create("source", data)
     sizes = [*range(840, 920, 9), 1024, 3001, len(data)]
     mount.run(f"""for size in {' '.join(map(str, sizes))}; do
-                      dd if=source of=copy-$size iflag=direct oflag=direct bs=$size count=1 status=none
+                      dd if=source of=copy-$size iflag=direct oflag=direct bs=$size count=1
                   done""")
     for size in sizes:
-        assert not differences(peer_files.contents(peer_files.find(f"copy-{size}")), data[:size]), size
+        copy = peer_files.contents(peer_files.find(f"copy-{size}"))
+        assert not differences(copy, data[:size]), size
     assert any(request.message.reads for request in relay.requests)
     assert len(relay.connections) == 1
 
@@ -121,7 +123,7 @@ def test_replies_out_of_order(relay, peer_mount, peer_files):
 
 
 @pytest.mark.parametrize("flags", ["", "iflag=direct"], ids=["buffered", "direct"])
-def test_read_reply_without_attributes_does_not_shift_the_data(relay, peer_mount, peer_files, flags):
+def test_read_reply_without_attributes_does_not_shift_data(relay, peer_mount, peer_files, flags):
     mount, data, bare = peer_mount(), pattern(2 * IO_SIZE + 9001), []
     peer_files.create("file", data)
 
@@ -132,7 +134,8 @@ def test_read_reply_without_attributes_does_not_shift_the_data(relay, peer_mount
             bare.append(request)
         relay.answer(request, stream)
 
-    assert mount.run(f"dd if=file {flags} bs={IO_SIZE} status=none | sha256sum", answer) == digest(data)
+    script = f"dd if=file {flags} bs={IO_SIZE} status=none | sha256sum"
+    assert mount.run(script, answer) == digest(data)
     assert sum(bool(request.message.writes) for request in bare) >= 3
 
 
@@ -194,7 +197,7 @@ def test_oversized_inline_reply_is_cured_by_a_reply_chunk(relay, peer_mount, pee
     too_long = relay.client_terms(relay.connections[0]).receive_size + 8192
 
     def answer(request):
-        """A server whose MKDIR reply is always too long, and goes inline if it has nowhere else to go."""
+        """A server whose MKDIR reply is too long, and goes inline if it has nowhere else to go."""
         stream = relay.true_reply(request)
         if request.procedure != nfs3.MKDIR:
             relay.answer(request, stream)
@@ -221,7 +224,8 @@ def test_unknown_and_duplicate_replies_are_ignored(relay, peer_mount, peer_files
     second = relay.hold(nfs3.READ)
     stranger = nfs3.null()
     unknown = wire.Message(stranger.xid, credits=1, inline=relay.engine.forward(stranger.whole()))
-    for stray in duplicate, unknown, wire.Message(stranger.xid, wire.ERROR, error=(ERR_CHUNK,), credits=1):
+    unknown_error = wire.Message(stranger.xid, wire.ERROR, error=(ERR_CHUNK,), credits=1)
+    for stray in duplicate, unknown, unknown_error:
         second.connection.send(stray.encode())
         assert relay.stays_silent(), f"a credit was freed by {stray}"
     relay.answer(second)
@@ -232,7 +236,8 @@ def test_unknown_and_duplicate_replies_are_ignored(relay, peer_mount, peer_files
 def assert_resent_on_a_new_connection(relay, requests):
     resent = [relay.hold(request.procedure) for request in requests]
     assert {request.xid for request in resent} == {request.xid for request in requests}
-    assert len(relay.connections) == 2 and {request.connection for request in resent} == {relay.connections[1]}
+    assert {request.connection for request in resent} == set(relay.connections[1:])
+    assert len(relay.connections) == 2
     for request in resent:
         relay.answer(request)
 

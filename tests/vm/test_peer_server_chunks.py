@@ -8,6 +8,7 @@ import pytest
 from wirepeer import nfs3, nfs4, wire
 from wirepeer.files import differences, pattern
 from wirepeer.nfs3 import Failed
+from wirepeer.nfs4 import consecutive_reads, page_filling
 from wirepeer.wire import ERR_CHUNK
 
 pytest_plugins = ["wirepeer.fixtures"]
@@ -16,6 +17,7 @@ pytestmark = pytest.mark.cluster(pairings=["ours/ours"], ours="server")
 MIB = 1 << 20
 MOST_CHUNKS = 16
 MOST_SEGMENTS = 1024
+FIRST, SECOND = page_filling(1, pad=3), page_filling(1, pad=2)
 
 
 def ragged(total):
@@ -28,18 +30,24 @@ def ragged(total):
         total -= length
 
 
+def single_bytes(total):
+    return [1] * total
+
+
 def lengths_of(chunks):
     return [[segment.length for segment in chunk] for chunk in chunks]
 
 
-@pytest.mark.parametrize("version, length, padded", [(3, MIB, False), (3, MIB - 3, False), (3, MIB - 3, True),
-                                                     (4, MIB - 1, False), (4, MIB - 1, True)])
+@pytest.mark.parametrize("version, length, padded", [
+    (3, MIB, False), (3, MIB - 3, False), (3, MIB - 3, True), (4, MIB - 1, False),
+    (4, MIB - 1, True)])
 def test_read_chunk_of_many_segments(connect_peer, peer_files, version, length, padded):
     client, file, data = connect_peer(), peer_files.create("file"), pattern(length)
     if version == 3:
         call, expected = nfs3.write(file, data), length
     else:
-        call, expected = nfs4.compound(nfs4.putfh(file), nfs4.write(data), nfs4.getfh()), [length, file]
+        call = nfs4.compound(nfs4.putfh(file), nfs4.write(data), nfs4.getfh())
+        expected = [length, file]
     message = client.chunked(call, ragged, padded)
     assert len(message.reads) > 256
     assert client.exchange(call, message).result == expected
@@ -53,7 +61,8 @@ def test_read_chunk_of_one_byte_segments(connect_peer, peer_files, padded):
     for length in 1, 2, 3, 4, 301:
         file, data = peer_files.create(f"file-{length}"), pattern(length)
         call = nfs4.compound(nfs4.putfh(file), nfs4.write(data), nfs4.getfh())
-        assert client.exchange(call, client.chunked(call, lambda total: [1] * total, padded)).result == [length, file]
+        message = client.chunked(call, single_bytes, padded)
+        assert client.exchange(call, message).result == [length, file]
         assert peer_files.contents(file) == data
 
 
@@ -70,7 +79,8 @@ def test_two_read_chunks(connect_peer, peer_files, padded, long_call):
     client = connect_peer()
     first, second = peer_files.create("first"), peer_files.create("second")
     one, other = pattern(70_001), pattern(9_002)
-    call = nfs4.compound(nfs4.putfh(first), nfs4.write(one), nfs4.putfh(second), nfs4.write(other), nfs4.getfh())
+    call = nfs4.compound(nfs4.putfh(first), nfs4.write(one),
+                         nfs4.putfh(second), nfs4.write(other), nfs4.getfh())
     message = client.chunked(call, ragged, padded)
     if long_call:
         message = client.long(message, lambda total: [5, 90, total - 95])
@@ -82,7 +92,7 @@ def test_two_read_chunks(connect_peer, peer_files, padded, long_call):
 def test_position_zero_chunk(connect_peer, peer_files):
     client = connect_peer()
     null = nfs3.null()
-    assert client.exchange(null, client.long(client.inline(null), lambda total: [1] * total)).result is None
+    assert client.exchange(null, client.long(client.inline(null), single_bytes)).result is None
 
     for length in 5001, MIB:
         file, data = peer_files.create(f"file-{length}"), pattern(length)
@@ -100,10 +110,11 @@ def test_position_zero_chunk_with_another_read_chunk(connect_peer, peer_files):
 
 def test_every_kind_of_chunk_in_one_call(connect_peer, peer_files):
     client, file, data = connect_peer(b""), peer_files.create("file"), pattern(20_001)
-    call = nfs4.compound(nfs4.putfh(file), nfs4.write(data), nfs4.read(15_001), nfs4.read(5000, 15_001))
-    message = client.long(client.chunked(call, writes=[client.sink(1, 15_000)], reply=client.sink(3000, 3000)))
-    reply = client.exchange(call, message)
-    assert reply.result == [len(data), data[:15_001], data[15_001:]]
+    reads, pieces = consecutive_reads(data, FIRST, 5000)
+    call = nfs4.compound(nfs4.putfh(file), nfs4.write(data), *reads)
+    message = client.chunked(call, writes=[client.sink(1, FIRST)], reply=client.sink(3000, 3000))
+    reply = client.exchange(call, client.long(message))
+    assert reply.result == [len(data), *pieces]
     assert reply.message.kind == wire.NOMSG
 
 
@@ -117,31 +128,32 @@ def test_write_chunk_of_many_segments(connect_peer, peer_files, version, length)
 
 
 def test_three_write_chunks(connect_peer, peer_files):
-    client, data = connect_peer(), pattern(90_000)
+    client, long = connect_peer(), page_filling(17, pad=1)
+    data = pattern(long + SECOND + 19_997)
     file = peer_files.create("file", data)
-    call = nfs4.compound(nfs4.putfh(file), nfs4.read(70_001), nfs4.read(2, 70_001), nfs4.read(30_000, 70_003),
-                         nfs4.getfh())
-    reply = client.call(call, writes=[client.sink(*ragged(70_001)), client.sink(1, 1, 8), client.sink(9999, 20_001)])
-    assert reply.result == [data[:70_001], data[70_001:70_003], data[70_003:], file]
-    assert lengths_of(reply.message.writes[1:]) == [[1, 1, 0], [9999, 9998]]
+    reads, pieces = consecutive_reads(data, long, SECOND, 30_000)
+    writes = [client.sink(*ragged(long)), client.sink(1, SECOND - 1, 8), client.sink(9999, 20_001)]
+    reply = client.call(nfs4.compound(nfs4.putfh(file), *reads, nfs4.getfh()), writes=writes)
+    assert reply.result == [*pieces, file]
+    assert lengths_of(reply.message.writes[1:]) == [[1, SECOND - 1, 0], [9999, 9998]]
 
 
 def test_results_beyond_the_write_list_go_inline(connect_peer, peer_files):
-    client, data = connect_peer(), pattern(1000)
+    client, data = connect_peer(), pattern(10_000)
     file = peer_files.create("file", data)
-    call = nfs4.compound(nfs4.putfh(file), nfs4.read(301), nfs4.read(302, 301), nfs4.read(397, 603))
-    reply = client.call(call, writes=[client.sink(400), client.sink(400)])
-    assert reply.result == [data[:301], data[301:603], data[603:]]
-    assert lengths_of(reply.message.writes) == [[301], [302]]
+    reads, pieces = consecutive_reads(data, FIRST, SECOND, 397)
+    reply = client.call(nfs4.compound(nfs4.putfh(file), *reads),
+                        writes=[client.sink(5000), client.sink(5000)])
+    assert (reply.result, lengths_of(reply.message.writes)) == (pieces, [[FIRST], [SECOND]])
 
 
 def test_empty_write_chunk_keeps_its_result_inline(connect_peer, peer_files):
-    client, data = connect_peer(), pattern(1000)
+    client, data = connect_peer(), pattern(10_000)
     file = peer_files.create("file", data)
-    call = nfs4.compound(nfs4.putfh(file), nfs4.read(301), nfs4.read(302, 301), nfs4.read(397, 603))
-    reply = client.call(call, writes=[client.sink(400), [], client.sink(400)])
-    assert reply.result == [data[:301], data[301:603], data[603:]]
-    assert lengths_of(reply.message.writes) == [[301], [], [397]]
+    reads, pieces = consecutive_reads(data, FIRST, SECOND, 397)
+    reply = client.call(nfs4.compound(nfs4.putfh(file), *reads),
+                        writes=[client.sink(5000), [], client.sink(5000)])
+    assert (reply.result, lengths_of(reply.message.writes)) == (pieces, [[FIRST], [], [397]])
 
     reply = client.call(nfs3.read(file, 999), writes=[[]])
     assert (reply.result, reply.message.writes) == (data[:999], [[]])
@@ -155,7 +167,8 @@ def test_unused_write_chunks_are_returned_with_zero_lengths(connect_peer, peer_f
         (nfs3.read(peer_files.directory, 200), Failed(nfs3.ISDIR), 0),
         (nfs3.read(file, 200, offset=101), b"", 0),
         (nfs3.read(file, 200), data, 101),
-        (nfs4.compound(nfs4.putfh(file), nfs4.read(200), nfs4.putfh(peer_files.directory), nfs4.read(200)),
+        (nfs4.compound(nfs4.putfh(file), nfs4.read(200),
+                       nfs4.putfh(peer_files.directory), nfs4.read(200)),
          [data, Failed(nfs4.ISDIR)], 101),
     ]:
         reply = client.call(call, writes=[client.sink(200, 8), client.sink(100, 100, 100)])
@@ -163,11 +176,13 @@ def test_unused_write_chunks_are_returned_with_zero_lengths(connect_peer, peer_f
 
 
 def test_read_at_end_of_file_still_takes_its_write_chunk(connect_peer, peer_files):
-    client, data = connect_peer(), pattern(101)
+    client, data = connect_peer(), pattern(page_filling(1, pad=1, between=nfs4.READ_HEADING))
     file = peer_files.create("file", data)
-    call = nfs4.compound(nfs4.putfh(file), nfs4.read(200, offset=101), nfs4.read(200))
-    reply = client.call(call, writes=[client.sink(200), client.sink(200)])
-    assert (reply.result, lengths_of(reply.message.writes)) == ([b"", data], [[0], [101]])
+    call = nfs4.compound(nfs4.putfh(file), nfs4.read(len(data)), nfs4.read(200, offset=len(data)),
+                         nfs4.read(101))
+    reply = client.call(call, writes=[client.sink(5000) for _ in range(3)])
+    assert reply.result == [data, b"", data[:101]]
+    assert lengths_of(reply.message.writes) == [[len(data)], [0], [101]]
 
 
 @pytest.mark.parametrize("version", [3, 4])
@@ -176,30 +191,36 @@ def test_readlink_into_a_write_chunk(connect_peer, peer_files, version):
     for length in 1, 6, 1000, 1003:
         target = pattern(length).hex().encode()[:length]
         link = peer_files.symlink(f"link-{length}", target)
-        call = nfs3.readlink(link) if version == 3 else nfs4.compound(nfs4.putfh(link), nfs4.readlink(), nfs4.getfh())
+        compound = nfs4.compound(nfs4.putfh(link), nfs4.readlink(), nfs4.getfh())
+        call = nfs3.readlink(link) if version == 3 else compound
         reply = client.call(call, writes=[client.sink(3, 4093)])
         assert reply.result == (target if version == 3 else [target, link])
 
 
-@pytest.mark.parametrize("link_inline", [False, True])
-def test_readlink_between_two_reads(connect_peer, peer_files, link_inline):
+def test_readlink_between_two_reads(connect_peer, peer_files):
     """The example of RFC 8267, 6.4.3."""
     client, data, target = connect_peer(), pattern(10_000), b"some/where/else"
     file, link = peer_files.create("file", data), peer_files.symlink("link", target)
-    call = nfs4.compound(nfs4.putfh(file), nfs4.read(4999), nfs4.putfh(link), nfs4.readlink(),
-                         nfs4.putfh(file), nfs4.read(5001, 4999))
-    reply = client.call(call, writes=[client.sink(5001), [] if link_inline else client.sink(5001), client.sink(5001)])
-    assert reply.result == [data[:4999], target, data[4999:]]
+    # The results of PUTFH, READLINK and PUTFH take 8, 28 and 8 bytes.
+    reads, pieces = consecutive_reads(data, page_filling(1, pad=1, between=44), 5001)
+    for for_link in client.sink(5001), []:
+        call = nfs4.compound(nfs4.putfh(file), reads[0], nfs4.putfh(link), nfs4.readlink(),
+                             nfs4.putfh(file), reads[1])
+        reply = client.call(call, writes=[client.sink(5001), for_link, client.sink(5001)])
+        assert reply.result == [pieces[0], target, pieces[1]]
 
 
 def test_write_chunk_must_hold_the_data_but_not_its_pad(connect_peer, peer_files):
     client, data = connect_peer(), pattern(5001)
     file = peer_files.create("file", data)
     for lengths in (5000,), (2500, 2500), (1,):
-        assert client.call(nfs3.read(file, 5001), writes=[client.sink(*lengths)]).error == (ERR_CHUNK,), lengths
+        reply = client.call(nfs3.read(file, 5001), writes=[client.sink(*lengths)])
+        assert reply.error == (ERR_CHUNK,), lengths
     second_short = nfs4.compound(nfs4.putfh(file), nfs4.read(100), nfs4.read(100))
-    assert client.call(second_short, writes=[client.sink(200), client.sink(99)]).error == (ERR_CHUNK,)
-    assert not differences(client.call(nfs3.read(file, 5001), writes=[client.sink(5001)]).result, data)
+    reply = client.call(second_short, writes=[client.sink(200), client.sink(99)])
+    assert reply.error == (ERR_CHUNK,)
+    reply = client.call(nfs3.read(file, 5001), writes=[client.sink(5001)])
+    assert not differences(reply.result, data)
 
 
 def test_limit_on_read_chunks(connect_peer, peer_files):
@@ -207,7 +228,7 @@ def test_limit_on_read_chunks(connect_peer, peer_files):
 
     def write_pieces(count):
         data = pattern(count * 101)
-        writes = [nfs4.write(data[offset:offset + 101], offset) for offset in range(0, len(data), 101)]
+        writes = [nfs4.write(data[start:start + 101], start) for start in range(0, len(data), 101)]
         call = nfs4.compound(nfs4.putfh(file), *writes)
         return data, client.exchange(call, client.chunked(call))
 
@@ -218,23 +239,29 @@ def test_limit_on_read_chunks(connect_peer, peer_files):
 
 
 def test_limit_on_write_chunks(connect_peer, peer_files):
-    client, data = connect_peer(), pattern(2000)
+    client, data = connect_peer(), pattern((MOST_CHUNKS + 1) * FIRST)
     file = peer_files.create("file", data)
 
     def read_pieces(count):
-        call = nfs4.compound(nfs4.putfh(file), *(nfs4.read(101, 101 * i) for i in range(count)))
-        return client.call(call, writes=[client.sink(101) for _ in range(count)])
+        reads, pieces = consecutive_reads(data, *[FIRST] * count)
+        writes = [client.sink(FIRST) for _ in reads]
+        return pieces, client.call(nfs4.compound(nfs4.putfh(file), *reads), writes=writes)
 
-    assert read_pieces(MOST_CHUNKS + 1).error == (ERR_CHUNK,)
-    assert read_pieces(MOST_CHUNKS).result == [data[101 * i:101 * (i + 1)] for i in range(MOST_CHUNKS)]
+    assert read_pieces(MOST_CHUNKS + 1)[1].error == (ERR_CHUNK,)
+    pieces, reply = read_pieces(MOST_CHUNKS)
+    assert reply.result == pieces
 
 
 def test_limit_on_segments(connect_peer, peer_files):
     client, data = connect_peer(), pattern(3 * MOST_SEGMENTS)
     file = peer_files.create("file", data)
     most = [3] * MOST_SEGMENTS
-    assert client.call(nfs3.read(file, len(data)), writes=[client.sink(*most, 3)]).error == (ERR_CHUNK,)
+
+    def read(**chunks):
+        return client.call(nfs3.read(file, len(data)), **chunks)
+
+    assert read(writes=[client.sink(*most, 3)]).error == (ERR_CHUNK,)
     # The limit is on the header, not on each chunk.
-    reply = client.call(nfs3.read(file, len(data)), writes=[client.sink(*most)], reply=client.sink(1000))
+    reply = read(writes=[client.sink(*most)], reply=client.sink(1000))
     assert reply.error == (ERR_CHUNK,)
-    assert not differences(client.call(nfs3.read(file, len(data)), writes=[client.sink(*most)]).result, data)
+    assert not differences(read(writes=[client.sink(*most)]).result, data)

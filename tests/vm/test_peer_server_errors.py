@@ -53,10 +53,12 @@ def test_malformed_lists_draw_err_chunk(connect_peer):
         "Write list flag of 2": fixed + words(0, 2, 1) + segment + words(0, 0) + rpc,
         "Reply chunk flag of 2": fixed + words(0, 0, 2, 1) + segment + rpc,
         "more Write segments than were sent": fixed + words(0, 1, 9) + segment + words(0, 0) + rpc,
-        "Write segments whose size wraps": fixed + words(0, 1, 0x10000001) + segment + words(0, 0) + rpc,
+        "Write segments whose size wraps":
+            fixed + words(0, 1, 0x10000001) + segment + words(0, 0) + rpc,
         "2^32 - 1 Reply segments": fixed + words(0, 0, 1, 0xffffffff) + segment + rpc,
         "RDMA_NOMSG with no chunk": Message(call.xid, NOMSG),
-        "RDMA_NOMSG with no position-zero chunk": Message(call.xid, NOMSG, at(4, client.source(rpc[4:]))),
+        "RDMA_NOMSG with no position-zero chunk":
+            Message(call.xid, NOMSG, at(4, client.source(rpc[4:]))),
         "RDMA_MSG with no call": Message(call.xid),
     })
 
@@ -97,11 +99,11 @@ def test_bad_read_chunks_draw_err_chunk(connect_peer, peer_files):
     assert peer_files.contents(file) == data + data
 
 
-@pytest.mark.parametrize("long_call", [False, True], ids=["inline", "position-zero"])
-def test_xid_mismatch_draws_err_chunk(connect_peer, peer_files, long_call):
+def test_xid_mismatch_draws_err_chunk(connect_peer, peer_files):
     client = connect_peer()
-    message = replace(client.inline(nfs3.create(peer_files.directory, "never")), xid=nfs3.null().xid)
-    assert_each_refused(client, message.xid, {"mismatch": client.long(message) if long_call else message})
+    create = nfs3.create(peer_files.directory, "never")
+    message = replace(client.inline(create), xid=nfs3.null().xid)
+    assert_each_refused(client, message.xid, {"inline": message, "long": client.long(message)})
     assert not peer_files.exists("never")
 
 
@@ -110,7 +112,8 @@ def test_messages_that_are_dropped_in_silence(connect_peer, kind):
     client, call = connect_peer(), nfs3.null()
     messages = {
         "done": [words(call.xid, 1, 1, DONE), replace(client.inline(call), kind=DONE).encode()],
-        "error": [Message(call.xid, ERROR, error=error).encode() for error in [(ERR_CHUNK,), (ERR_VERS, 1, 1)]],
+        "error": [Message(call.xid, ERROR, error=error).encode()
+                  for error in [(ERR_CHUNK,), (ERR_VERS, 1, 1)]],
         # A short message is not even looked at, so its version draws no ERR_VERS.
         "short": [replace(client.inline(call), version=version).encode()[:length]
                   for length in range(wire.SMALLEST_HEADER) for version in (1, 2)],
@@ -131,7 +134,8 @@ def test_every_reply_grants_credits_whatever_was_asked(connect_peer):
     for asked in 0, 1, 0xffffffff:
         for version, error in (1, ()), (2, (ERR_VERS, 1, 1)):
             call = nfs3.null()
-            reply = client.exchange(call, replace(client.inline(call), credits=asked, version=version))
+            message = replace(client.inline(call), credits=asked, version=version)
+            reply = client.exchange(call, message)
             assert reply.error == error and 0 < reply.message.credits < 0xffffffff
 
 

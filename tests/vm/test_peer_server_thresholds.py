@@ -14,6 +14,8 @@ LARGEST_RECEIVE = 20480
 READ_OVERHEAD = wire.SMALLEST_HEADER + nfs3.READ_REPLY_OVERHEAD
 ONE_SEGMENT_CHUNK = 20
 WITH_INVALIDATION = Terms(4096, 4096, remote_invalidation=True)
+FOREIGN_DATA = wire.PRIVATE_DATA.pack(0x12345678, 1, 1, 15, 15)
+LATER_VERSION = wire.PRIVATE_DATA.pack(wire.PRIVATE_MAGIC, 2, 1, 15, 15)
 
 
 def assert_reply_threshold(client, files, threshold):
@@ -41,7 +43,7 @@ def assert_call_threshold(client, files, threshold):
     assert not differences(files.contents(file), data)
 
 
-@pytest.mark.parametrize("private_data", [b"", b"\x0f" * 8, Terms(4096, 4096).encode()[:4] + b"\x02\x01\x0f\x0f"],
+@pytest.mark.parametrize("private_data", [b"", FOREIGN_DATA, LATER_VERSION],
                          ids=["none", "foreign", "later-version"])
 def test_thresholds_are_1k_without_usable_private_data(connect_peer, peer_files, private_data):
     client = connect_peer(private_data)
@@ -56,7 +58,8 @@ def test_odd_thresholds(connect_peer, peer_files, send_kib, receive_kib):
     assert client.server_terms.receive_size == call_threshold
     assert client.server_terms.send_size >= min(receive_kib * 1024, LARGEST_RECEIVE)
     assert_call_threshold(client, peer_files, call_threshold)
-    assert_reply_threshold(client, peer_files, min(receive_kib * 1024, client.server_terms.send_size))
+    reply_threshold = min(receive_kib * 1024, client.server_terms.send_size)
+    assert_reply_threshold(client, peer_files, reply_threshold)
 
 
 def test_reply_that_fits_goes_inline_although_a_reply_chunk_was_offered(connect_peer, peer_files):
@@ -68,7 +71,8 @@ def test_reply_that_fits_goes_inline_although_a_reply_chunk_was_offered(connect_
     offer = client.sink(4096)
     reply = client.call(nfs3.read(file, fits), reply=offer)
     assert not differences(reply.result, data[:fits])
-    assert (reply.message.kind, reply.size, reply.message.reply) == (MSG, 1024, wire.filled(offer, 0))
+    assert (reply.message.kind, reply.size) == (MSG, 1024)
+    assert reply.message.reply == wire.filled(offer, 0)
 
     # Returning the chunk takes room too.
     reply = client.call(nfs3.read(file, fits + 1), reply=client.sink(4096))
@@ -82,8 +86,10 @@ def test_reply_chunk_must_hold_the_whole_reply(connect_peer, peer_files):
     file = peer_files.create("file", data)
     needed = nfs3.READ_REPLY_OVERHEAD + 4004
     for lengths in [(needed - 1,), (2000, needed - 2004), (0,), ()]:
-        assert client.call(nfs3.read(file, 4001), reply=client.sink(*lengths)).error == (ERR_CHUNK,), lengths
-    assert not differences(client.call(nfs3.read(file, 4001), reply=client.sink(needed)).result, data)
+        reply = client.call(nfs3.read(file, 4001), reply=client.sink(*lengths))
+        assert reply.error == (ERR_CHUNK,), lengths
+    reply = client.call(nfs3.read(file, 4001), reply=client.sink(needed))
+    assert not differences(reply.result, data)
 
 
 @pytest.mark.parametrize("version", [3, 4])
@@ -91,7 +97,8 @@ def test_reply_chunk_of_many_segments(connect_peer, peer_files, version):
     client = connect_peer()
     data = pattern(300_001)
     file = peer_files.create("file", data)
-    call = nfs3.read(file, len(data)) if version == 3 else nfs4.compound(nfs4.putfh(file), nfs4.read(len(data)))
+    compound = nfs4.compound(nfs4.putfh(file), nfs4.read(len(data)))
+    call = nfs3.read(file, len(data)) if version == 3 else compound
     reply = client.call(call, reply=client.sink(1, 2, 1, 0, 61, *[1021] * 300))
     assert not differences(reply.result if version == 3 else reply.result[0], data)
     assert reply.message.kind == NOMSG and reply.message.reply[-1].length == 0
@@ -101,9 +108,10 @@ def test_reply_chunk_together_with_a_write_chunk(connect_peer, peer_files):
     client = connect_peer(b"")
     data = pattern(9000)
     file = peer_files.create("file", data)
-    call = nfs4.compound(nfs4.putfh(file), nfs4.read(5001), nfs4.read(3999, 5001), nfs4.getfh())
+    reads, pieces = nfs4.consecutive_reads(data, nfs4.page_filling(1, pad=3), 3999)
+    call = nfs4.compound(nfs4.putfh(file), *reads, nfs4.getfh())
     reply = client.call(call, writes=[client.sink(5001)], reply=client.sink(100, 8000))
-    assert reply.result == [data[:5001], data[5001:], file]
+    assert reply.result == [*pieces, file]
     assert reply.message.kind == NOMSG
 
 
@@ -112,13 +120,15 @@ def calls_with_one_handle(client, file, data):
     write = nfs3.write(file, data)
     chunk = client.source(data, invalidatable=True)
     stream, [(position, _)] = write.reduced()
-    reply = client.exchange(write, wire.Message(write.xid, reads=wire.at(position, chunk), inline=stream))
+    message = wire.Message(write.xid, reads=wire.at(position, chunk), inline=stream)
+    reply = client.exchange(write, message)
     assert reply.result == len(data)
     yield reply, chunk.handle
 
     for role in "writes", "reply":
         chunk = client.sink(4096, 8192, invalidatable=True)
-        reply = client.call(nfs3.read(file, len(data)), **{role: [chunk] if role == "writes" else chunk})
+        offer = {role: [chunk] if role == "writes" else chunk}
+        reply = client.call(nfs3.read(file, len(data)), **offer)
         assert not differences(reply.result, data)
         yield reply, chunk.handle
 
@@ -144,7 +154,8 @@ def test_remote_invalidation_takes_only_a_handle_of_that_call(connect_peer, peer
     calls = {}
     for offset in range(0, len(data), 5000):
         call = nfs3.read(file, 5000, offset)
-        calls[call.xid] = call, client.inline(call, writes=[client.sink(5000)]), data[offset:offset + 5000]
+        message = client.inline(call, writes=[client.sink(5000)])
+        calls[call.xid] = call, message, data[offset:offset + 5000]
     assert client.call(nfs3.null()).message.credits >= len(calls)
 
     for _, message, _ in calls.values():
@@ -156,7 +167,8 @@ def test_remote_invalidation_takes_only_a_handle_of_that_call(connect_peer, peer
         assert {reply.invalidated} == message.handles()
 
     # With several handles the server may take any one, or none.
-    first, second = client.sink(100), client.sink(200)
-    reply = client.call(nfs4.compound(nfs4.putfh(file), nfs4.read(100), nfs4.read(200, 100)), writes=[first, second])
-    assert reply.result == [data[:100], data[100:300]]
+    first, second = client.sink(5000), client.sink(5000)
+    reads, pieces = nfs4.consecutive_reads(data, nfs4.page_filling(1, pad=0), 200)
+    reply = client.call(nfs4.compound(nfs4.putfh(file), *reads), writes=[first, second])
+    assert reply.result == pieces
     assert reply.invalidated in (None, first.handle, second.handle)

@@ -69,9 +69,8 @@ class Engine:
         return int(self.ask("listen", address, 0)[0])
 
     def connect(self, address, port, receive_size, receive_count, private_data):
-        number, source_port = self.ask("connect", address, port, receive_size, receive_count, private_data)
+        [number] = self.ask("connect", address, port, receive_size, receive_count, private_data)
         connection = self._connection(number)
-        connection.source_port = int(source_port)
         connection.expect(lambda: connection.established, "the connection")
         return connection
 
@@ -98,7 +97,8 @@ class Connection:
                 self.private_data = _bytes(words[0])
                 self.engine.requests.append(self)
             case "established":
-                self.private_data = self.private_data or _bytes(words[0])
+                self.private_data = self.private_data or _bytes(words[1])
+                self.source_port = int(words[0])
                 self.established = True
             case "received":
                 self.received.append((_bytes(words[1]), int(words[0]) or None))
@@ -122,7 +122,7 @@ class Connection:
         self.ended.append("closed by the test")
 
     def expose(self, contents, invalidatable):
-        """Open a copy of `contents` to the other side; return its buffer number, handle and offset."""
+        """Open a copy of `contents` to the other side. Returns buffer number, handle, offset."""
         return tuple(map(int, self.engine.ask("expose", self.number, invalidatable, contents)))
 
     def dump(self, buffer):

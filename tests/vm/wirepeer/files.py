@@ -19,7 +19,7 @@ def differences(found, expected):
         return f"{found!r} in place of data"
     if found == expected:
         return None
-    first = next((i for i, pair in enumerate(zip(found, expected)) if pair[0] != pair[1]), "the end")
+    first = next((i for i, (a, b) in enumerate(zip(found, expected)) if a != b), "the end")
     return f"{len(found)} bytes for {len(expected)}, first differing at {first}"
 
 

@@ -82,11 +82,13 @@ def write(file, data, offset=0):
         written = results.word()
         results.take(12)
         return written
-    return _call(WRITE, [opaque(file), hyper(offset), words(len(data), UNSTABLE), Movable(data)], count)
+    arguments = [opaque(file), hyper(offset), words(len(data), UNSTABLE), Movable(data)]
+    return _call(WRITE, arguments, count)
 
 
 def create(directory, name):
-    return _call(CREATE, [opaque(directory), opaque(name.encode()), words(GUARDED), MODE_ONLY], _new_handle)
+    arguments = [opaque(directory), opaque(name.encode()), words(GUARDED), MODE_ONLY]
+    return _call(CREATE, arguments, _new_handle)
 
 
 def mkdir(directory, name):
@@ -94,7 +96,8 @@ def mkdir(directory, name):
 
 
 def symlink(directory, name, target):
-    return _call(SYMLINK, [opaque(directory), opaque(name.encode()), MODE_ONLY, Movable(target)], _new_handle)
+    arguments = [opaque(directory), opaque(name.encode()), MODE_ONLY, Movable(target)]
+    return _call(SYMLINK, arguments, _new_handle)
 
 
 def remove(directory, name):

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """NFSv4.0 COMPOUNDs (RFC 7530). I/O uses the anonymous stateid, and so needs no OPEN."""
 
+import itertools
 from typing import Callable, NamedTuple
 
 from .nfs3 import Failed
@@ -11,6 +12,9 @@ GETFH, PUTFH, PUTROOTFH, READ, READLINK, WRITE = 10, 22, 24, 25, 27, 38
 ISDIR = 21
 UNSTABLE = 0
 ANONYMOUS = bytes(16)
+PAGE_SIZE = 4096
+# What comes before the data in a READ result: operation, status, end of file, length.
+READ_HEADING = 16
 
 
 class Operation(NamedTuple):
@@ -33,7 +37,8 @@ def compound(*operations):
         assert values[-1:] == [Failed(overall)] if overall else count == len(operations)
         return values
 
-    arguments = [part for operation in operations for part in (words(operation.code), *operation.arguments)]
+    arguments = [part for operation in operations
+                 for part in (words(operation.code), *operation.arguments)]
     return Call(4, 1, [opaque(b""), words(0, len(operations)), *arguments], decode)
 
 
@@ -58,6 +63,22 @@ def read(count, offset=0):
         results.flag()
         return results.movable()
     return Operation(READ, [ANONYMOUS, hyper(offset), words(count)], data)
+
+
+def page_filling(pages, pad, between=0):
+    """A READ length, `pad` short of a word, after which the next READ's data starts a page.
+
+    The nfsd of Linux 6.12 returns wrong data, over TCP too, for a later READ of a COMPOUND that
+    starts anywhere else. `between` is the size of other results between the two.
+    """
+    return pages * PAGE_SIZE - between - READ_HEADING - pad
+
+
+def consecutive_reads(data, *counts):
+    """READs of one stretch after another of a file that holds `data`, and what they must return."""
+    offsets = list(itertools.accumulate(counts, initial=0))
+    return ([read(count, offset) for count, offset in zip(counts, offsets)],
+            [data[offset:offset + count] for count, offset in zip(counts, offsets)])
 
 
 def write(data, offset=0):

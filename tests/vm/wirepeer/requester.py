@@ -25,8 +25,10 @@ class Chunk(list):
         for length in lengths:
             start -= length + GAP
             self.starts.append(start)
-        self.buffer, self.handle, base = connection.expose(self._image(lengths, contents), invalidatable)
-        super().__init__(Segment(self.handle, length, base + start) for length, start in zip(lengths, self.starts))
+        image = self._image(lengths, contents)
+        self.buffer, self.handle, base = connection.expose(image, invalidatable)
+        super().__init__(Segment(self.handle, length, base + start)
+                         for length, start in zip(lengths, self.starts))
 
     def _image(self, lengths, contents):
         image, done = bytearray(UNTOUCHED * self.size), 0
@@ -38,9 +40,10 @@ class Chunk(list):
 
     def collect(self, echo):
         """What the server put in the chunk, given how its reply returned it."""
-        assert echo == wire.filled(self, wire.length_of(echo)), "not the offered segments, filled in order"
+        assert echo == wire.filled(self, wire.length_of(echo)), "not the offer, filled in order"
         memory, lengths = self.connection.dump(self.buffer), [segment.length for segment in echo]
-        contents = b"".join(memory[start:start + length] for start, length in zip(self.starts, lengths))
+        contents = b"".join(memory[start:start + length]
+                            for start, length in zip(self.starts, lengths))
         overrun = memory != self._image(lengths, contents)
         assert not overrun, "the server wrote outside the lengths that it reported"
         return contents
@@ -68,13 +71,15 @@ class Reply:
 class Requester:
     def __init__(self, engine, address, port, private_data):
         self.terms = Terms.decode(private_data)
-        self.connection = engine.connect(address, port, self.terms.receive_size, RECEIVES, private_data)
+        self.connection = engine.connect(address, port, self.terms.receive_size, RECEIVES,
+                                         private_data)
         self.server_terms = Terms.decode(self.connection.private_data)
 
     def source(self, data, lengths=None, invalidatable=False):
         """A chunk for the server to read `data` from."""
         assert lengths is None or sum(lengths) == len(data)
-        return Chunk(self.connection, lengths or [len(data)], data, invalidatable or self.terms.remote_invalidation)
+        return Chunk(self.connection, lengths or [len(data)], data,
+                     invalidatable or self.terms.remote_invalidation)
 
     def sink(self, *lengths, invalidatable=False):
         """A chunk for the server to write to."""
@@ -84,7 +89,7 @@ class Requester:
         return Message(call.xid, inline=call.whole(), **chunks)
 
     def chunked(self, call, split=lambda length: [length], padded=False, **chunks):
-        """Each movable argument goes in a Read chunk, with the segment lengths that `split` gives."""
+        """Each movable argument goes in a Read chunk, whose segment lengths `split` gives."""
         stream, items = call.reduced()
         reads = []
         for position, data in items:
@@ -98,7 +103,7 @@ class Requester:
         return Message(message.xid, wire.NOMSG, zero + message.reads, message.writes, message.reply)
 
     def send(self, data):
-        assert len(data) <= self.server_terms.receive_size, f"the test sent {len(data)} bytes inline"
+        assert len(data) <= self.server_terms.receive_size, "the test sent too much inline"
         self.connection.send(data)
 
     def next_xid(self):
@@ -125,8 +130,9 @@ class Requester:
             return reply
         message = reply.message
         assert len(message.writes) == len(sent.writes), "the Write list was not returned whole"
-        placed = [offer.collect(echo) if offer or echo else None for offer, echo in zip(sent.writes, message.writes)]
-        assert (message.reply is None) == (sent.reply is None), "the Reply chunk must be returned (RFC 8166, 4.3.3)"
+        placed = [offer.collect(echo) if offer or echo else None
+                  for offer, echo in zip(sent.writes, message.writes)]
+        assert (message.reply is None) == (sent.reply is None), "RFC 8166, 4.3.3"
         long_reply = sent.reply.collect(message.reply) if sent.reply else b""
         assert bool(long_reply) == (message.kind == wire.NOMSG)
         reply.value = call.result(long_reply or message.inline, placed)

@@ -72,12 +72,13 @@ class Responder:
         return Terms.decode(connection.private_data)
 
     def _pending(self):
-        return [connection for connection in self.connections if connection.received and not connection.ended]
+        return [each for each in self.connections if each.received and not each.ended]
 
     def poll(self, seconds):
         """The next call, or None if none comes in time."""
         deadline = time.monotonic() + seconds
-        while self.engine.wait(lambda: self.engine.requests or self._pending(), deadline - time.monotonic()):
+        while self.engine.wait(lambda: self.engine.requests or self._pending(),
+                               deadline - time.monotonic()):
             if pending := self._pending():
                 return self._take_call(pending[0])
             self.connections.append(self.engine.requests.popleft())
@@ -90,10 +91,11 @@ class Responder:
         assert message.version == 1 and message.kind != wire.ERROR and message.credits > 0, message
         request = Request(connection, message, len(data), _reassemble(connection, message))
         self.unanswered = [other for other in self.unanswered if other.connection is connection]
-        assert request.xid not in [other.xid for other in self.unanswered], "an XID in use was sent again"
+        assert request.xid not in [other.xid for other in self.unanswered], "that XID is in use"
         self.requests.append(request)
         self.unanswered.append(request)
-        self.most_unanswered = max(self.most_unanswered, len(self.unanswered) + len(connection.received))
+        in_flight = len(self.unanswered) + len(connection.received)
+        self.most_unanswered = max(self.most_unanswered, in_flight)
         return request
 
     def next_call(self):
@@ -132,7 +134,7 @@ class Responder:
         return echo
 
     def prepare(self, request, stream=None, use_reply_chunk=True):
-        """Fill the call's chunks from `stream` (by default the true reply), and return what to send."""
+        """Fill the call's chunks from `stream`, or from the true reply. Returns what to send."""
         offer, reply = request.message, Message(request.xid, credits=self.grant)
         reply.inline = stream or self.true_reply(request)
         if offer.writes:
@@ -140,7 +142,8 @@ class Responder:
             reply.inline, data = nfs3.reduce_reply(request.procedure, reply.inline)
             reply.writes = [self._push(request, chunk, data)]
         if offer.reply and use_reply_chunk:
-            reply.kind, reply.reply, reply.inline = wire.NOMSG, self._push(request, offer.reply, reply.inline), b""
+            reply.reply = self._push(request, offer.reply, reply.inline)
+            reply.kind, reply.inline = wire.NOMSG, b""
         elif offer.reply:
             reply.reply = wire.filled(offer.reply, 0)
         threshold = min(self.terms.send_size, self.client_terms(request.connection).receive_size)

@@ -24,7 +24,8 @@ class Call:
 
     def __init__(self, version, procedure, arguments, decode):
         self.xid = next(_xids)
-        self.parts = [words(self.xid, CALL, 2, NFS_PROGRAM, version, procedure), AUTH_SYS_ROOT, AUTH_NONE, *arguments]
+        header = words(self.xid, CALL, 2, NFS_PROGRAM, version, procedure)
+        self.parts = [header, AUTH_SYS_ROOT, AUTH_NONE, *arguments]
         self.decode = decode
 
     def whole(self):

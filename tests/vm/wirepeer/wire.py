@@ -31,7 +31,8 @@ class Terms(NamedTuple):
 
     @classmethod
     def decode(cls, data):
-        magic, version, flags, send, receive = PRIVATE_DATA.unpack_from(data + bytes(PRIVATE_DATA.size))
+        data = data.ljust(PRIVATE_DATA.size, b"\0")
+        magic, version, flags, send, receive = PRIVATE_DATA.unpack_from(data)
         if (magic, version) != (PRIVATE_MAGIC, 1):
             return cls()
         return cls((send + 1) * 1024, (receive + 1) * 1024, bool(flags & 1))
@@ -109,7 +110,8 @@ class Message:
     @classmethod
     def decode(cls, data):
         reader = Reader(data)
-        message = cls(xid=reader.word(), version=reader.word(), credits=reader.word(), kind=reader.word())
+        message = cls(xid=reader.word(), version=reader.word(), credits=reader.word(),
+                      kind=reader.word())
         assert message.kind in (MSG, NOMSG, ERROR), f"message type {message.kind} must not be sent"
         if message.kind == ERROR:
             code = reader.word()

@@ -29,7 +29,7 @@ class Reader:
 
     def take(self, length):
         start, self.position = self.position, self.position + length
-        assert self.position <= len(self.stream), f"{length} bytes wanted at {start} of {len(self.stream)}"
+        assert self.position <= len(self.stream), f"{length} bytes at {start} are past the end"
         return self.stream[start:self.position]
 
     def word(self):
