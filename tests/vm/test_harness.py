@@ -1,0 +1,91 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The harness keeps its promises, as seen from outside a pytest run of its own."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import pytest
+
+from harness.config import BASELINE
+from harness.host import PROJECT
+from harness.kernel import SERIES
+
+# The inner run may have to fill the cache.
+pytestmark = pytest.mark.timeout(900)
+
+
+@pytest.fixture
+def scratch():
+    # Not tmp_path, whose names are too long to hold Unix sockets.
+    with tempfile.TemporaryDirectory() as directory:
+        yield Path(directory)
+
+
+@pytest.fixture
+def start_pytest(scratch):
+    runs = []
+
+    def start(body):
+        (scratch / "test_inner.py").write_text(f"import pytest\n{body}\n")
+        runs.append(subprocess.Popen(
+            [sys.executable, "-Bm", "pytest", "-p", "harness.matrix", "-p", "harness.fixtures",
+             f"--kernel={SERIES[0]}", f"--pairing={BASELINE}"],
+            cwd=scratch, env={**os.environ, "PYTHONPATH": PROJECT / "tests/vm", "TMPDIR": scratch},
+            stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
+            # Started in the background, a run would inherit a SIGINT that is ignored.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)))
+        return runs[-1]
+
+    yield start
+    for run in runs:
+        run.kill()
+        run.wait()
+        run.stdout.close()
+
+
+def guests_of(scratch):
+    """How many QEMU processes keep their files in `scratch`."""
+    return int(subprocess.run(["pgrep", "--count", "--full", f"^qemu-system.*{scratch}/"],
+                              stdout=subprocess.PIPE).stdout)
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL], ids=lambda ending: ending.name)
+def test_no_guest_outlives_its_run(scratch, start_pytest, ending):
+    run = start_pytest("def test(cluster): cluster.client.run('sleep 100')")
+    while guests_of(scratch) < 2:
+        assert run.poll() is None, run.stdout.read()
+        time.sleep(0.2)
+    run.send_signal(ending)
+    run.communicate(timeout=20)
+    deadline = time.monotonic() + 5
+    while guests_of(scratch) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    assert guests_of(scratch) == 0
+
+
+@pytest.mark.full
+def test_hung_task_and_timeout_fail_their_tests_and_no_other(start_pytest):
+    output = start_pytest('''
+def test_hung_task(cluster):
+    cluster.server.run("""echo 1 > /proc/sys/kernel/hung_task_timeout_secs
+        fsfreeze -f /export; touch /export/file & sleep 15; fsfreeze -u /export""")
+
+@pytest.mark.timeout(2, func_only=True)
+def test_timeout(cluster):
+    cluster.client.run("sleep 100")
+
+def test_innocent(mount):
+    assert mount.stats().connects == 1
+''').communicate()[0]
+    assert "2 failed, 2 passed" in output, output
+    assert re.search(r"kernel complained:\nserver: .* blocked for more than", output)
+    assert "Timeout >2" in output
+    kept = re.findall(r"consoles kept in -+\n(.*)", output)
+    assert len(kept) == 2
+    assert "blocked for more than" in Path(kept[0], "server.console").read_text()
