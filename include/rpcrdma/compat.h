@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Every difference between the supported kernels. The top-level Kbuild probes
+ * the headers and defines the HAVE_ macros.
+ */
+#ifndef RPCRDMA_COMPAT_H
+#define RPCRDMA_COMPAT_H
+
+#include <linux/sunrpc/svc.h>
+#include <linux/sunrpc/svc_xprt.h>
+#include <linux/sunrpc/xprt.h>
+#include <linux/sysctl.h>
+
+/* @table ends with an empty entry, which newer kernels must not be shown. */
+#ifdef HAVE_REGISTER_SYSCTL_SZ
+#define compat_register_sysctl(path, table) register_sysctl_sz(path, table, ARRAY_SIZE(table) - 1)
+#else
+#define compat_register_sysctl(path, table) register_sysctl(path, table)
+#endif
+
+#ifdef HAVE_CONST_CTL_TABLE
+#define compat_ctl_table const struct ctl_table
+#else
+#define compat_ctl_table struct ctl_table
+#endif
+
+/* Older kernels insist on an operation that marks a request as secure. */
+#ifdef HAVE_XPO_SECURE_PORT
+#define COMPAT_XPO_SECURE_PORT(mark) .xpo_secure_port = (mark),
+#else
+#define COMPAT_XPO_SECURE_PORT(mark)
+#endif
+
+/* Hands an NFSv4.1 callback to the service that executes it. Does not sleep. */
+static inline void compat_queue_callback(struct svc_serv *serv, struct rpc_rqst *rqst)
+{
+#ifdef HAVE_SV_CB_LOCK
+	spin_lock(&serv->sv_cb_lock);
+	list_add_tail(&rqst->rq_bc_list, &serv->sv_cb_list);
+	wake_up(&serv->sv_cb_waitq);
+	spin_unlock(&serv->sv_cb_lock);
+#else
+	lwq_enqueue(&rqst->rq_bc_list, &serv->sv_cb_list);
+	svc_pool_wake_idle_thread(&serv->sv_pools[0]);
+#endif
+}
+
+/*
+ * Where the result payload that nfsd has just reported at @offset begins.
+ *
+ * Older kernels report the end of the head for every NFSv4 READ, which is wrong
+ * if an earlier result already lies in the pages. The vector that the READ
+ * filled still says where its data went.
+ */
+static inline u32 compat_payload_offset(const struct svc_rqst *rqstp, u32 offset)
+{
+#ifdef HAVE_RESERVE_SPACE_KVEC
+	const struct xdr_buf *reply = &rqstp->rq_res;
+	const void *data = rqstp->rq_vec[0].iov_base;
+	u32 i;
+
+	if (rqstp->rq_res_stream.iov || offset != reply->head[0].iov_len)
+		return offset;
+	for (i = 0; i < DIV_ROUND_UP(reply->page_len, PAGE_SIZE); i++)
+		if (page_address(reply->pages[i]) == data - offset_in_page(data))
+			return offset + i * PAGE_SIZE + offset_in_page(data);
+#endif
+	return offset;
+}
+
+#endif

@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The RDMA core's completions and events, as causes.
+ */
+#ifndef RPCRDMA_FAULT_H
+#define RPCRDMA_FAULT_H
+
+#include <rdma/ib_cm.h>
+#include <rdma/ib_verbs.h>
+#include <rdma/rdma_cm.h>
+#include <rpcrdma/cause.h>
+
+#define RPCRDMA_CAUSE(name, ...) \
+	((struct rpcrdma_cause){ .reason = RPCRDMA_CAUSE_##name, __VA_ARGS__ })
+
+/* Of a failed completion only the status is valid, so the caller says what it was for. */
+static inline struct rpcrdma_cause rpcrdma_completion_cause(const struct ib_wc *wc,
+							    enum rpcrdma_operation operation,
+							    u32 xid)
+{
+	if (wc->status == IB_WC_WR_FLUSH_ERR)
+		return RPCRDMA_CAUSE(FLUSHED);
+	return RPCRDMA_CAUSE(COMPLETION, .operation = operation, .status = wc->status, .xid = xid);
+}
+
+static inline struct rpcrdma_cause rpcrdma_async_cause(const struct ib_event *event)
+{
+	switch (event->event) {
+	case IB_EVENT_CQ_ERR:
+		return RPCRDMA_CAUSE(CQ_ERR);
+	case IB_EVENT_QP_REQ_ERR:
+		return RPCRDMA_CAUSE(QP_REQ_ERR);
+	case IB_EVENT_QP_ACCESS_ERR:
+		return RPCRDMA_CAUSE(QP_ACCESS_ERR);
+	case IB_EVENT_QP_FATAL:
+	case IB_EVENT_DEVICE_FATAL:
+		return RPCRDMA_CAUSE(QP_FATAL);
+	default:
+		return RPCRDMA_CAUSE(NONE);
+	}
+}
+
+/* The status of a rejection is a reason code on InfiniBand and RoCE, and an errno on iWARP. */
+static inline struct rpcrdma_cause rpcrdma_cm_cause(const struct rdma_cm_event *event)
+{
+	switch (event->event) {
+	case RDMA_CM_EVENT_ADDR_ERROR:
+		if (event->status == -ENODEV)
+			return RPCRDMA_CAUSE(NO_DEVICE);
+		fallthrough;
+	case RDMA_CM_EVENT_ROUTE_ERROR:
+		if (event->status == -ETIMEDOUT)
+			return RPCRDMA_CAUSE(NO_ANSWER);
+		return RPCRDMA_CAUSE(NO_ROUTE, .error = event->status);
+	case RDMA_CM_EVENT_REJECTED:
+		if (event->status == IB_CM_REJ_INVALID_SERVICE_ID || event->status == -ECONNREFUSED)
+			return RPCRDMA_CAUSE(NO_LISTENER);
+		return RPCRDMA_CAUSE(REJECTED, .error = event->status);
+	case RDMA_CM_EVENT_UNREACHABLE:
+		return RPCRDMA_CAUSE(NO_ANSWER);
+	case RDMA_CM_EVENT_CONNECT_ERROR:
+		return RPCRDMA_CAUSE(CONNECT_ERROR, .error = event->status);
+	case RDMA_CM_EVENT_DISCONNECTED:
+		return RPCRDMA_CAUSE(DISCONNECTED);
+	case RDMA_CM_EVENT_DEVICE_REMOVAL:
+		return RPCRDMA_CAUSE(DEVICE_REMOVED);
+	case RDMA_CM_EVENT_ADDR_CHANGE:
+		return RPCRDMA_CAUSE(ADDRESS_CHANGED);
+	default:
+		return RPCRDMA_CAUSE(NONE);
+	}
+}
+
+#endif

@@ -1,0 +1,128 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The queue pair, as both sides set it up and stop it.
+ */
+#ifndef RPCRDMA_VERBS_H
+#define RPCRDMA_VERBS_H
+
+#include <rdma/ib_verbs.h>
+#include <rdma/rdma_cm.h>
+
+/* Seven would mean retrying for ever. */
+#define RPCRDMA_RETRY_COUNT	6
+/* The default of 655 ms would turn a briefly empty Receive Queue into a stall. */
+#define RPCRDMA_RNR_TIMER	IB_RNR_TIMER_040_96
+
+struct rpcrdma_verbs {
+	struct ib_pd *pd;
+	struct ib_cq *cq;
+	struct ib_qp *qp;
+};
+
+/* Work requests to be posted together. */
+struct rpcrdma_chain {
+	struct ib_send_wr *first;
+	struct ib_send_wr *last;
+	u32 length;
+};
+
+static inline void rpcrdma_chain_add(struct rpcrdma_chain *chain, struct ib_send_wr *wr)
+{
+	if (chain->length++)
+		chain->last->next = wr;
+	else
+		chain->first = wr;
+	chain->last = wr;
+}
+
+/*
+ * One CQ serves both queues, with room for every work request to be flushed.
+ * Its handlers run one at a time, in process context. On failure the caller
+ * still calls rpcrdma_verbs_stop() and rpcrdma_verbs_free().
+ */
+static inline int rpcrdma_verbs_create(struct rpcrdma_verbs *verbs, struct rdma_cm_id *id,
+				       const struct ib_qp_cap *capacity,
+				       void (*on_event)(struct ib_event *, void *))
+{
+	struct ib_qp_init_attr attr = {
+		.event_handler = on_event,
+		.qp_context = id->context,
+		.cap = *capacity,
+		.sq_sig_type = IB_SIGNAL_REQ_WR,
+		.qp_type = IB_QPT_RC,
+	};
+	struct ib_pd *pd;
+	struct ib_cq *cq;
+	int error;
+
+	pd = ib_alloc_pd(id->device, 0);
+	if (IS_ERR(pd))
+		return PTR_ERR(pd);
+	verbs->pd = pd;
+
+	cq = ib_alloc_cq_any(id->device, id->context, capacity->max_send_wr + capacity->max_recv_wr,
+			     IB_POLL_WORKQUEUE);
+	if (IS_ERR(cq))
+		return PTR_ERR(cq);
+	/* ib_alloc_cq() installs no handler, so an overrun would go unreported. */
+	cq->event_handler = on_event;
+	verbs->cq = cq;
+
+	attr.send_cq = cq;
+	attr.recv_cq = cq;
+	error = rdma_create_qp(id, pd, &attr);
+	if (error)
+		return error;
+	verbs->qp = id->qp;
+	return rdma_set_min_rnr_timer(id, RPCRDMA_RNR_TIMER);
+}
+
+/* The deepest that each of the two queues can be on this device. */
+static inline u32 rpcrdma_verbs_max_depth(const struct ib_device *device)
+{
+	return min(device->attrs.max_qp_wr, device->attrs.max_cqe / 2);
+}
+
+/* Tells the peer, and starts the flush. rdma_disconnect() alone does not if never connected. */
+static inline void rpcrdma_verbs_disconnect(struct rpcrdma_verbs *verbs, struct rdma_cm_id *id)
+{
+	struct ib_qp_attr attr = { .qp_state = IB_QPS_ERR };
+
+	if (!verbs->qp)
+		return;
+	rdma_disconnect(id);
+	ib_modify_qp(verbs->qp, &attr, IB_QP_STATE);
+}
+
+/* The fence: afterwards the peer reaches no memory, and no completion handler runs. */
+static inline void rpcrdma_verbs_stop(struct rpcrdma_verbs *verbs, struct rdma_cm_id *id)
+{
+	if (verbs->qp)
+		rdma_destroy_qp(id);
+	if (verbs->cq)
+		ib_free_cq(verbs->cq);
+	verbs->qp = NULL;
+	verbs->cq = NULL;
+}
+
+static inline void rpcrdma_verbs_free(struct rpcrdma_verbs *verbs)
+{
+	if (verbs->pd)
+		ib_dealloc_pd(verbs->pd);
+	verbs->pd = NULL;
+}
+
+/*
+ * A zero-length RDMA Write. The peer's adapter acknowledges it without a key, a
+ * credit or a Receive, so it tells a dead peer from a slow one.
+ */
+static inline struct ib_rdma_wr rpcrdma_verbs_probe(struct ib_cqe *cqe)
+{
+	return (struct ib_rdma_wr){
+		.wr.wr_cqe = cqe,
+		.wr.opcode = IB_WR_RDMA_WRITE,
+		.wr.send_flags = IB_SEND_SIGNALED,
+	};
+}
+
+#endif

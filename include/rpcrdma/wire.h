@@ -1,0 +1,311 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The RPC-over-RDMA version 1 transport header (RFC 8166, section 4).
+ *
+ * A message lies in a vector of pages. Decoding checks the whole header once
+ * and notes where each chunk is; the segments stay in the message, so a peer
+ * cannot make us allocate by sending many.
+ */
+#ifndef RPCRDMA_WIRE_H
+#define RPCRDMA_WIRE_H
+
+#include <linux/kernel.h>
+#include <linux/mm.h>
+#include <linux/string.h>
+
+#define RPCRDMA_VERSION			1
+#define RPCRDMA_WORD			4U
+#define RPCRDMA_MIN_HEADER		28U	/* four words and three empty lists */
+#define RPCRDMA_SEGMENT_SIZE		16U
+#define RPCRDMA_READ_SEGMENT_SIZE	24U	/* with its list marker and position */
+
+#define RPCRDMA_MAX_PAYLOAD		(1024U * 1024)
+#define RPCRDMA_MAX_CHUNKS		16U	/* in the Read list, and in the Write list */
+#define RPCRDMA_MAX_SEGMENTS		1024U	/* in one header */
+
+enum rpcrdma_type {
+	RPCRDMA_MSG = 0,
+	RPCRDMA_NOMSG = 1,
+	RPCRDMA_MSGP = 2,
+	RPCRDMA_DONE = 3,
+	RPCRDMA_ERROR = 4,
+};
+
+enum rpcrdma_error {
+	RPCRDMA_ERR_VERS = 1,
+	RPCRDMA_ERR_CHUNK = 2,
+};
+
+enum rpcrdma_verdict {
+	RPCRDMA_DECODED,
+	RPCRDMA_RUNT,		/* not even the XID can be trusted */
+	RPCRDMA_BAD_VERSION,
+	RPCRDMA_MALFORMED,
+};
+
+/* Reads or writes words. Past the end it reads zeroes, writes nothing, and remembers. */
+struct rpcrdma_cursor {
+	struct page *const *pages;
+	u32 offset;
+	u32 end;
+	bool overrun;
+};
+
+struct rpcrdma_segment {
+	u32 handle;
+	u32 length;
+	u64 offset;
+};
+
+struct rpcrdma_chunk {
+	u64 length;
+	u32 position;		/* Read chunks only */
+	u32 first;		/* where in the message the first segment is */
+	u16 stride;
+	u16 segments;
+};
+
+struct rpcrdma_header {
+	struct page *const *pages;
+	u32 message_length;
+	u32 length;		/* of this header; the RPC message follows */
+	u32 xid;
+	u32 version;
+	u32 credits;
+	u32 type;
+	u32 error;
+	u32 segments;
+	u32 read_count;
+	u32 write_count;
+	bool has_reply;
+	struct rpcrdma_chunk reads[RPCRDMA_MAX_CHUNKS];
+	struct rpcrdma_chunk writes[RPCRDMA_MAX_CHUNKS];
+	struct rpcrdma_chunk reply;
+};
+
+static inline u32 rpcrdma_pad(u32 length)
+{
+	return -length % RPCRDMA_WORD;
+}
+
+static inline __be32 *rpcrdma_next_word(struct rpcrdma_cursor *cursor)
+{
+	u32 at = cursor->offset;
+
+	if (cursor->end - at < RPCRDMA_WORD) {
+		cursor->overrun = true;
+		return NULL;
+	}
+	cursor->offset += RPCRDMA_WORD;
+	return page_address(cursor->pages[at / PAGE_SIZE]) + at % PAGE_SIZE;
+}
+
+static inline u32 rpcrdma_get(struct rpcrdma_cursor *cursor)
+{
+	__be32 *word = rpcrdma_next_word(cursor);
+
+	return word ? be32_to_cpu(*word) : 0;
+}
+
+static inline void rpcrdma_put(struct rpcrdma_cursor *cursor, u32 value)
+{
+	__be32 *word = rpcrdma_next_word(cursor);
+
+	if (word)
+		*word = cpu_to_be32(value);
+}
+
+static inline struct rpcrdma_segment rpcrdma_get_segment(struct rpcrdma_cursor *cursor)
+{
+	struct rpcrdma_segment segment;
+
+	segment.handle = rpcrdma_get(cursor);
+	segment.length = rpcrdma_get(cursor);
+	segment.offset = (u64)rpcrdma_get(cursor) << 32;
+	segment.offset |= rpcrdma_get(cursor);
+	return segment;
+}
+
+static inline void rpcrdma_put_segment(struct rpcrdma_cursor *cursor,
+				       struct rpcrdma_segment segment)
+{
+	rpcrdma_put(cursor, segment.handle);
+	rpcrdma_put(cursor, segment.length);
+	rpcrdma_put(cursor, segment.offset >> 32);
+	rpcrdma_put(cursor, segment.offset);
+}
+
+static inline void rpcrdma_put_fixed(struct rpcrdma_cursor *cursor, u32 xid, u32 version,
+				     u32 credits, enum rpcrdma_type type)
+{
+	rpcrdma_put(cursor, xid);
+	rpcrdma_put(cursor, version);
+	rpcrdma_put(cursor, credits);
+	rpcrdma_put(cursor, type);
+}
+
+/* The header of a message that has no chunks. */
+static inline void rpcrdma_put_plain(struct rpcrdma_cursor *cursor, u32 xid, u32 credits)
+{
+	rpcrdma_put_fixed(cursor, xid, RPCRDMA_VERSION, credits, RPCRDMA_MSG);
+	rpcrdma_put(cursor, 0);
+	rpcrdma_put(cursor, 0);
+	rpcrdma_put(cursor, 0);
+}
+
+/* @xid and @version are those of the failing call (RFC 8166, 4.5). */
+static inline void rpcrdma_put_error(struct rpcrdma_cursor *cursor, u32 xid, u32 version,
+				     u32 credits, enum rpcrdma_error error)
+{
+	rpcrdma_put_fixed(cursor, xid, version, credits, RPCRDMA_ERROR);
+	rpcrdma_put(cursor, error);
+	if (error == RPCRDMA_ERR_VERS) {
+		rpcrdma_put(cursor, RPCRDMA_VERSION);
+		rpcrdma_put(cursor, RPCRDMA_VERSION);
+	}
+}
+
+/* Bytes that a Write chunk adds to a header. A Reply chunk adds one word less. */
+static inline u32 rpcrdma_write_chunk_size(u32 segments)
+{
+	return 2 * RPCRDMA_WORD + segments * RPCRDMA_SEGMENT_SIZE;
+}
+
+static inline u32 rpcrdma_reply_chunk_size(u32 segments)
+{
+	return rpcrdma_write_chunk_size(segments) - RPCRDMA_WORD;
+}
+
+static inline struct rpcrdma_segment rpcrdma_segment(const struct rpcrdma_header *header,
+						     const struct rpcrdma_chunk *chunk, u32 index)
+{
+	struct rpcrdma_cursor cursor = {
+		.pages = header->pages,
+		.offset = chunk->first + index * chunk->stride,
+		.end = header->length,
+	};
+
+	return rpcrdma_get_segment(&cursor);
+}
+
+static inline u32 rpcrdma_inline_length(const struct rpcrdma_header *header)
+{
+	return header->message_length - header->length;
+}
+
+/* Does an RPC message with the header's XID follow it, going in @direction? */
+static inline bool rpcrdma_carries(const struct rpcrdma_header *header, u32 direction)
+{
+	struct rpcrdma_cursor cursor = {
+		.pages = header->pages,
+		.offset = header->length,
+		.end = header->message_length,
+	};
+
+	return header->type == RPCRDMA_MSG && rpcrdma_get(&cursor) == header->xid &&
+	       rpcrdma_get(&cursor) == direction && !cursor.overrun;
+}
+
+/* An XDR boolean. Any other value spoils the header. */
+static inline bool rpcrdma_get_present(struct rpcrdma_cursor *cursor)
+{
+	u32 present = rpcrdma_get(cursor);
+
+	if (present > 1)
+		cursor->overrun = true;
+	return present == 1 && !cursor->overrun;
+}
+
+static inline bool rpcrdma_decode_segment(struct rpcrdma_header *header,
+					  struct rpcrdma_chunk *chunk,
+					  struct rpcrdma_cursor *cursor)
+{
+	chunk->length += rpcrdma_get_segment(cursor).length;
+	chunk->segments++;
+	return ++header->segments <= RPCRDMA_MAX_SEGMENTS && !cursor->overrun;
+}
+
+/* Neighbours with the same position make up one chunk (RFC 8166, 3.4.5). */
+static inline bool rpcrdma_decode_reads(struct rpcrdma_header *header,
+					struct rpcrdma_cursor *cursor)
+{
+	struct rpcrdma_chunk *chunk = NULL;
+
+	while (rpcrdma_get_present(cursor)) {
+		u32 position = rpcrdma_get(cursor);
+
+		if (!chunk || position != chunk->position) {
+			if (header->read_count == RPCRDMA_MAX_CHUNKS || rpcrdma_pad(position))
+				return false;
+			chunk = &header->reads[header->read_count++];
+			*chunk = (struct rpcrdma_chunk){
+				.position = position,
+				.first = cursor->offset,
+				.stride = RPCRDMA_READ_SEGMENT_SIZE,
+			};
+		}
+		if (!rpcrdma_decode_segment(header, chunk, cursor))
+			return false;
+	}
+	return true;
+}
+
+static inline bool rpcrdma_decode_counted(struct rpcrdma_header *header,
+					  struct rpcrdma_chunk *chunk,
+					  struct rpcrdma_cursor *cursor)
+{
+	u32 segments = rpcrdma_get(cursor);
+
+	*chunk = (struct rpcrdma_chunk){ .first = cursor->offset, .stride = RPCRDMA_SEGMENT_SIZE };
+	while (segments--)
+		if (!rpcrdma_decode_segment(header, chunk, cursor))
+			return false;
+	return true;
+}
+
+static inline bool rpcrdma_decode_lists(struct rpcrdma_header *header,
+					struct rpcrdma_cursor *cursor)
+{
+	if (!rpcrdma_decode_reads(header, cursor))
+		return false;
+	while (rpcrdma_get_present(cursor))
+		if (header->write_count == RPCRDMA_MAX_CHUNKS ||
+		    !rpcrdma_decode_counted(header, &header->writes[header->write_count++], cursor))
+			return false;
+	header->has_reply = rpcrdma_get_present(cursor);
+	return !header->has_reply || rpcrdma_decode_counted(header, &header->reply, cursor);
+}
+
+/* Unless the verdict is RPCRDMA_DECODED, only the four fixed words are meaningful. */
+static inline enum rpcrdma_verdict rpcrdma_decode(struct rpcrdma_header *header,
+						  struct page *const *pages, u32 length)
+{
+	struct rpcrdma_cursor cursor = { .pages = pages, .end = length };
+	bool known = true;
+
+	memset(header, 0, offsetof(struct rpcrdma_header, reads));
+	memset(&header->reply, 0, sizeof(header->reply));
+	header->pages = pages;
+	header->message_length = length;
+	header->xid = rpcrdma_get(&cursor);
+	header->version = rpcrdma_get(&cursor);
+	header->credits = rpcrdma_get(&cursor);
+	header->type = rpcrdma_get(&cursor);
+
+	/* ERR_CHUNK is the one legal message that is shorter than the minimum. */
+	if (header->type != RPCRDMA_ERROR && length < RPCRDMA_MIN_HEADER)
+		return RPCRDMA_RUNT;
+	if (header->version != RPCRDMA_VERSION)
+		return RPCRDMA_BAD_VERSION;
+
+	if (header->type == RPCRDMA_MSG || header->type == RPCRDMA_NOMSG)
+		known = rpcrdma_decode_lists(header, &cursor);
+	else if (header->type == RPCRDMA_ERROR)
+		header->error = rpcrdma_get(&cursor);
+	else
+		known = header->type == RPCRDMA_DONE;
+	header->length = cursor.offset;
+	return known && !cursor.overrun ? RPCRDMA_DECODED : RPCRDMA_MALFORMED;
+}
+
+#endif

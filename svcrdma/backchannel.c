@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The client transport on which nfsd makes NFSv4.1 callbacks (RFC 8167). It sends
+ * inline on one connection, never reconnects, and keeps that connection's memory
+ * alive for as long as it exists.
+ */
+#include <linux/module.h>
+#include <linux/sunrpc/sched.h>
+#include <rpcrdma/address.h>
+
+#include "backchannel.h"
+#include "reply.h"
+#include "trace.h"
+
+/* One at a time suits any grant, and leaves a credit for one that has timed out. */
+#define SLOTS 1
+
+static const struct rpc_timeout svcrdma_backchannel_timeout = {
+	.to_initval = 60 * HZ,
+	.to_maxval = 60 * HZ,
+};
+
+/* The caller holds conn->lock, which keeps @xprt alive. */
+static void svcrdma_backchannel_complete(struct rpc_xprt *xprt, const struct rpcrdma_header *header)
+{
+	struct rpc_rqst *rqst;
+	u32 length;
+
+	spin_lock(&xprt->queue_lock);
+	rqst = xprt_lookup_rqst(xprt, cpu_to_be32(header->xid));
+	if (rqst) {
+		length = min_t(u32, rpcrdma_inline_length(header), rqst->rq_rcv_buf.head[0].iov_len);
+		rpcrdma_copy_to_xdr(&rqst->rq_rcv_buf, 0, header->pages, header->length, length);
+		xprt_complete_rqst(rqst->rq_task, round_down(length, XDR_UNIT));
+	}
+	spin_unlock(&xprt->queue_lock);
+}
+
+void svcrdma_backchannel_receive(struct svcrdma_conn *conn, const struct rpcrdma_header *header)
+{
+	trace_svcrdma_cb_reply(conn, header->xid, rpcrdma_inline_length(header));
+	spin_lock(&conn->lock);
+	if (conn->attached && conn->callbacks) {
+		conn->callbacks--;
+		conn->callback_grant = clamp(header->credits, 1U, SVCRDMA_CALLBACK_CREDITS);
+		svcrdma_backchannel_complete(conn->xprt.xpt_bc_xprt, header);
+	}
+	spin_unlock(&conn->lock);
+}
+
+static bool svcrdma_backchannel_take_credit(struct svcrdma_conn *conn)
+{
+	bool taken;
+
+	spin_lock(&conn->lock);
+	taken = conn->callbacks < conn->callback_grant;
+	conn->callbacks += taken;
+	spin_unlock(&conn->lock);
+	return taken;
+}
+
+/* Credits held by callbacks that timed out come back only with a new connection. */
+static int svcrdma_backchannel_send(struct rpc_rqst *rqst)
+{
+	struct svcrdma_conn *conn = svcrdma_conn_of(rqst->rq_xprt->bc_xprt);
+	u32 xid = be32_to_cpu(rqst->rq_xid);
+	bool sent;
+
+	rqst->rq_xtime = ktime_get();
+	mutex_lock(&conn->gate);
+	sent = !conn->shut && svcrdma_backchannel_take_credit(conn);
+	if (sent) {
+		trace_svcrdma_cb_call(conn, xid, rqst->rq_snd_buf.len);
+		svcrdma_reply_send_callback(conn, xid, &rqst->rq_snd_buf);
+	}
+	mutex_unlock(&conn->gate);
+	if (sent)
+		return 0;
+	svcrdma_conn_fault(conn, RPCRDMA_CAUSE(RPC_TIMEOUT, .xid = xid));
+	xprt_disconnect_done(rqst->rq_xprt);
+	return -ENOTCONN;
+}
+
+/* Runs in the callback's own task, where an error ends this callback and no other. */
+static int svcrdma_backchannel_prepare(struct rpc_rqst *rqst, struct xdr_buf *buf)
+{
+	struct svcrdma_conn *conn = svcrdma_conn_of(rqst->rq_xprt->bc_xprt);
+
+	return RPCRDMA_MIN_HEADER + rqst->rq_snd_buf.len > conn->agreed.send_size ? -EMSGSIZE : 0;
+}
+
+/* The callback transport cannot connect again, so the client has to. */
+static void svcrdma_backchannel_close(struct rpc_xprt *xprt)
+{
+	svcrdma_conn_fault(svcrdma_conn_of(xprt->bc_xprt), RPCRDMA_CAUSE(CLOSED));
+	xprt_disconnect_done(xprt);
+}
+
+static void svcrdma_backchannel_destroy(struct rpc_xprt *xprt)
+{
+	svcrdma_conn_put(svcrdma_conn_of(xprt->bc_xprt));
+	rpcrdma_address_free(xprt);
+	xprt_free(xprt);
+	module_put(THIS_MODULE);
+}
+
+static void svcrdma_backchannel_print_stats(struct rpc_xprt *xprt, struct seq_file *seq)
+{
+}
+
+static const struct rpc_xprt_ops svcrdma_backchannel_ops = {
+	.reserve_xprt		= xprt_reserve_xprt,
+	.release_xprt		= xprt_release_xprt,
+	.alloc_slot		= xprt_alloc_slot,
+	.free_slot		= xprt_free_slot,
+	.buf_alloc		= rpc_malloc,
+	.buf_free		= rpc_free,
+	.prepare_request	= svcrdma_backchannel_prepare,
+	.send_request		= svcrdma_backchannel_send,
+	.wait_for_reply_request	= xprt_wait_for_reply_request_def,
+	.close			= svcrdma_backchannel_close,
+	.destroy		= svcrdma_backchannel_destroy,
+	.print_stats		= svcrdma_backchannel_print_stats,
+	.inject_disconnect	= xprt_force_disconnect,
+};
+
+static struct rpc_xprt *svcrdma_backchannel_setup(struct xprt_create *args)
+{
+	struct rpc_xprt *xprt = xprt_alloc(args->net, sizeof(*xprt), SLOTS, SLOTS);
+	int error;
+
+	if (!xprt)
+		return ERR_PTR(-ENOMEM);
+	error = rpcrdma_address_init(xprt, args);
+	if (error) {
+		rpcrdma_address_free(xprt);
+		xprt_free(xprt);
+		return ERR_PTR(error);
+	}
+	xprt->ops = &svcrdma_backchannel_ops;
+	xprt->xprt_class = &svcrdma_backchannel_class;
+	xprt->prot = IPPROTO_TCP;
+	xprt->max_payload = svcrdma_conn_of(args->bc_xprt)->agreed.send_size - RPCRDMA_MIN_HEADER;
+	xprt->timeout = &svcrdma_backchannel_timeout;
+	xprt->bc_xprt = args->bc_xprt;
+	xprt_set_bound(xprt);
+	xprt_set_connected(xprt);
+
+	__module_get(THIS_MODULE);
+	kref_get(&svcrdma_conn_of(args->bc_xprt)->ref);
+	/* SUNRPC drops this reference along with the svc_xprt. */
+	args->bc_xprt->xpt_bc_xprt = xprt_get(xprt);
+	return xprt;
+}
+
+struct xprt_class svcrdma_backchannel_class = {
+	.list	= LIST_HEAD_INIT(svcrdma_backchannel_class.list),
+	.name	= "rdma backchannel",
+	.owner	= THIS_MODULE,
+	.ident	= XPRT_TRANSPORT_BC_RDMA,
+	.setup	= svcrdma_backchannel_setup,
+	.netid	= { "" },
+};

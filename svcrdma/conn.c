@@ -1,0 +1,382 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A connection's life: accepted, watched and fenced, all by its own worker, so
+ * that none of it waits for an nfsd thread and no nfsd thread waits for it.
+ */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/sunrpc/addr.h>
+
+#include "receive.h"
+#include "replay.h"
+#include "reply.h"
+#include "trace.h"
+#include "tunables.h"
+
+#define SEND_QUEUE_DEPTH	512U
+#define MAX_SEND_SGE		16U
+/* How often to look whether probing has been switched on again. */
+#define UNPROBED_INTERVAL_MS	10000
+
+struct workqueue_struct *svcrdma_workqueue;
+static atomic_t svcrdma_last_conn_id;
+
+static void svcrdma_conn_free(struct kref *ref)
+{
+	struct svcrdma_conn *conn = container_of(ref, struct svcrdma_conn, ref);
+
+	svcrdma_client_put(conn->client);
+	kfree(conn);
+}
+
+void svcrdma_conn_put(struct svcrdma_conn *conn)
+{
+	kref_put(&conn->ref, svcrdma_conn_free);
+}
+
+void svcrdma_conn_kick(struct svcrdma_conn *conn)
+{
+	mod_delayed_work(svcrdma_workqueue, &conn->work, 0);
+}
+
+/* The kick is inside the lock, so a worker that has seen the cause can cancel it. */
+void svcrdma_conn_fault(struct svcrdma_conn *conn, struct rpcrdma_cause cause)
+{
+	unsigned long flags;
+
+	if (!cause.reason)
+		return;
+	spin_lock_irqsave(&conn->cause_lock, flags);
+	if (!conn->cause.reason)
+		svcrdma_conn_kick(conn);
+	if (rpcrdma_cause_replaces(cause.reason, conn->cause.reason))
+		conn->cause = cause;
+	spin_unlock_irqrestore(&conn->cause_lock, flags);
+}
+
+static struct rpcrdma_cause svcrdma_conn_cause(struct svcrdma_conn *conn)
+{
+	struct rpcrdma_cause cause;
+
+	spin_lock_irq(&conn->cause_lock);
+	cause = conn->cause;
+	spin_unlock_irq(&conn->cause_lock);
+	return cause;
+}
+
+static void svcrdma_conn_on_async_event(struct ib_event *event, void *context)
+{
+	struct svcrdma_conn *conn = context;
+
+	/* Data overtook the end of the handshake, which may have been lost. */
+	if (event->event == IB_EVENT_COMM_EST)
+		rdma_notify(conn->cm_id, event->event);
+	svcrdma_conn_fault(conn, rpcrdma_async_cause(event));
+}
+
+/* On device removal the RDMA core waits for the id, which is the last thing that we free. */
+static int svcrdma_conn_on_cm_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
+{
+	svcrdma_conn_fault(id->context, rpcrdma_cm_cause(event));
+	return 0;
+}
+
+static void svcrdma_conn_enter(struct svcrdma_conn *conn, enum svcrdma_state state)
+{
+	trace_svcrdma_state(conn, state);
+	conn->state = state;
+}
+
+/*
+ * Takes every limit from the device and the client. A client that sends little
+ * gets small Receives. Returns false if the device's queues are too small.
+ */
+static bool svcrdma_conn_size(struct svcrdma_conn *conn, struct rpcrdma_handshake *offer,
+			      struct ib_qp_cap *capacity)
+{
+	const struct ib_device_attr *device = &svcrdma_conn_device(conn)->attrs;
+	u32 depth = rpcrdma_verbs_max_depth(svcrdma_conn_device(conn));
+	u32 send_sge = min_t(u32, device->max_send_sge, MAX_SEND_SGE);
+	u32 size = svcrdma_tunable(inline_size);
+
+	if (depth < 4 * RPCRDMA_SIGNAL_INTERVAL)
+		return false;
+	*offer = (struct rpcrdma_handshake){
+		rpcrdma_buffer_limit(size, send_sge),
+		rpcrdma_buffer_limit(size, device->max_recv_sge),
+		device->device_cap_flags & IB_DEVICE_MEM_MGT_EXTENSIONS,
+	};
+	conn->agreed = rpcrdma_handshake_agree(*offer, conn->agreed);
+	offer->receive_size = conn->agreed.receive_size;
+	conn->credits = min(svcrdma_tunable(credits), depth - SVCRDMA_CALLBACK_CREDITS);
+	conn->read_depth = min3(conn->read_depth, svcrdma_tunable(read_depth),
+				(u32)device->max_qp_init_rd_atom);
+	conn->sendq.depth = min(depth, SEND_QUEUE_DEPTH);
+	/* So that a transfer needs one memory region at most, and always fits the queue. */
+	conn->transfer_pages = min_not_zero(conn->sendq.depth / 2,
+					    device->max_fast_reg_page_list_len);
+
+	*capacity = (struct ib_qp_cap){
+		.max_send_wr = conn->sendq.depth,
+		.max_recv_wr = conn->credits + SVCRDMA_CALLBACK_CREDITS,
+		.max_send_sge = send_sge,
+		.max_recv_sge = rpcrdma_page_count(conn->agreed.receive_size),
+		.max_rdma_ctxs = SVCRDMA_MAX_TRANSFERS,
+	};
+	return true;
+}
+
+static int svcrdma_conn_stock(struct svcrdma_conn *conn, u32 receives)
+{
+	int error;
+
+	mutex_lock(&conn->gate);
+	error = svcrdma_queue_stock(conn) ?: svcrdma_reply_stock(conn) ?:
+		svcrdma_receive_stock(conn, receives);
+	mutex_unlock(&conn->gate);
+	return error;
+}
+
+static struct rpcrdma_cause svcrdma_conn_accept(struct svcrdma_conn *conn)
+{
+	u8 handshake[RPCRDMA_HANDSHAKE_SIZE];
+	struct rdma_conn_param answer = {
+		.private_data = handshake,
+		.private_data_len = sizeof(handshake),
+		.rnr_retry_count = RPCRDMA_RETRY_COUNT,
+	};
+	struct rpcrdma_handshake offer;
+	struct ib_qp_cap capacity;
+	int error;
+
+	if (!conn->read_depth)
+		return RPCRDMA_CAUSE(PEER_UNFIT);
+	if (!svcrdma_conn_size(conn, &offer, &capacity))
+		return RPCRDMA_CAUSE(DEVICE_UNFIT);
+	error = rpcrdma_verbs_create(&conn->verbs, conn->cm_id, &capacity,
+				     svcrdma_conn_on_async_event) ?:
+		svcrdma_conn_stock(conn, capacity.max_recv_wr);
+	if (error)
+		return RPCRDMA_CAUSE(SETUP_FAILED, .error = error);
+
+	rpcrdma_handshake_encode(&offer, handshake);
+	answer.initiator_depth = conn->read_depth;
+	rdma_lock_handler(conn->cm_id);
+	error = rdma_accept(conn->cm_id, &answer);
+	rdma_unlock_handler(conn->cm_id);
+	if (error)
+		return RPCRDMA_CAUSE(CONNECT_ERROR, .error = error);
+	trace_svcrdma_accept(conn);
+	svcrdma_conn_enter(conn, SVCRDMA_ACCEPTING);
+	return RPCRDMA_CAUSE(NONE);
+}
+
+/* After one silent interval the client is probed, and after a second it is dead. */
+static struct rpcrdma_cause svcrdma_conn_watch(struct svcrdma_conn *conn)
+{
+	struct rpcrdma_cause cause = {};
+
+	mutex_lock(&conn->gate);
+	if (!conn->spoken)
+		cause = RPCRDMA_CAUSE(NO_ANSWER);
+	else if (conn->state == SVCRDMA_ACCEPTING)
+		svcrdma_conn_enter(conn, SVCRDMA_OPEN);
+	else if (!conn->heard && conn->probe_posted)
+		cause = RPCRDMA_CAUSE(PEER_SILENT);
+	else if (!conn->heard && svcrdma_tunable(probe_interval_ms))
+		svcrdma_queue_probe(conn);
+	conn->heard = false;
+	mutex_unlock(&conn->gate);
+	return cause;
+}
+
+/* A client that leaves with nothing outstanding has unmounted, or was idle. */
+static void svcrdma_conn_report(struct svcrdma_conn *conn, bool accepted, u32 calls)
+{
+	struct rpcrdma_cause cause = svcrdma_conn_cause(conn);
+	char text[RPCRDMA_CAUSE_TEXT_SIZE];
+
+	trace_svcrdma_disconnect(conn, &cause);
+	if (cause.reason == RPCRDMA_CAUSE_CLOSED ||
+	    (!calls && (cause.reason == RPCRDMA_CAUSE_DISCONNECTED ||
+			cause.reason == RPCRDMA_CAUSE_FLUSHED)))
+		return;
+	pr_warn_ratelimited("%pISpc via %s: %s: %s\n", &conn->peer, svcrdma_conn_device(conn)->name,
+			    accepted ? "connection lost" : "cannot accept",
+			    rpcrdma_cause_text(&cause, text));
+}
+
+/* Returns the number of calls that were outstanding. */
+static u32 svcrdma_conn_shut(struct svcrdma_conn *conn)
+{
+	u32 calls;
+
+	spin_lock(&conn->lock);
+	conn->closed = true;
+	INIT_LIST_HEAD(&conn->ready);
+	if (conn->attached)
+		svc_xprt_deferred_close(&conn->xprt);
+	spin_unlock(&conn->lock);
+	svcrdma_replay_forget(conn);
+
+	mutex_lock(&conn->gate);
+	conn->shut = true;
+	calls = conn->active_calls;
+	if (!conn->posted_receives)
+		complete(&conn->drained);
+	mutex_unlock(&conn->gate);
+	return calls;
+}
+
+/*
+ * The flush is awaited only because the true cause may be queued ahead of it. We
+ * free by our own lists, whichever completions came, and however often.
+ */
+static void svcrdma_conn_fence(struct svcrdma_conn *conn)
+{
+	bool accepted = conn->state != SVCRDMA_NEW;
+	u32 calls;
+
+	svcrdma_conn_enter(conn, SVCRDMA_CLOSING);
+	calls = svcrdma_conn_shut(conn);
+	if (accepted) {
+		rpcrdma_verbs_disconnect(&conn->verbs, conn->cm_id);
+		wait_for_completion_timeout(&conn->drained,
+					    msecs_to_jiffies(svcrdma_tunable(fence_timeout_ms)));
+	} else {
+		rdma_reject(conn->cm_id, NULL, 0, IB_CM_REJ_CONSUMER_DEFINED);
+	}
+
+	svcrdma_queue_unmap_all(conn);
+	rpcrdma_verbs_stop(&conn->verbs, conn->cm_id);
+	svcrdma_queue_free_all(conn);
+	svcrdma_reply_free_all(conn);
+	svcrdma_receive_free_all(conn);
+	rpcrdma_verbs_free(&conn->verbs);
+	svcrdma_conn_report(conn, accepted, calls);
+	rdma_destroy_id(conn->cm_id);
+	svcrdma_conn_enter(conn, SVCRDMA_GONE);
+}
+
+static void svcrdma_conn_work(struct work_struct *work)
+{
+	struct svcrdma_conn *conn = container_of(work, struct svcrdma_conn, work.work);
+	u32 timeout;
+
+	if (!svcrdma_conn_cause(conn).reason)
+		svcrdma_conn_fault(conn, conn->state == SVCRDMA_NEW ? svcrdma_conn_accept(conn) :
+								      svcrdma_conn_watch(conn));
+	if (svcrdma_conn_cause(conn).reason) {
+		svcrdma_conn_fence(conn);
+		cancel_delayed_work(&conn->work);
+		svcrdma_conn_put(conn);
+		return;
+	}
+	timeout = conn->state == SVCRDMA_ACCEPTING ? svcrdma_tunable(accept_timeout_ms) :
+		  svcrdma_tunable(probe_interval_ms) ?: UNPROBED_INTERVAL_MS;
+	/* This does nothing if a kick has queued the work again meanwhile. */
+	queue_delayed_work(svcrdma_workqueue, &conn->work, msecs_to_jiffies(timeout));
+}
+
+/* From the listener's CM handler. Takes over @id, and returns a reference for the listener. */
+struct svcrdma_conn *svcrdma_conn_create(struct rdma_cm_id *id,
+					 const struct rdma_conn_param *request,
+					 const struct svc_xprt *listener)
+{
+	struct svcrdma_conn *conn = kzalloc(sizeof(*conn), GFP_KERNEL);
+
+	if (!conn)
+		return NULL;
+	conn->peer = id->route.addr.dst_addr;
+	conn->local = id->route.addr.src_addr;
+	conn->client = svcrdma_client_get(listener->xpt_net, &conn->peer);
+	if (!conn->client) {
+		kfree(conn);
+		return NULL;
+	}
+	conn->id = atomic_inc_return(&svcrdma_last_conn_id);
+	conn->cm_id = id;
+	conn->max_call = listener->xpt_server->sv_max_mesg;
+	/* What the client asks for, until svcrdma_conn_size() applies our own limits. */
+	conn->agreed = rpcrdma_handshake_decode(request->private_data, request->private_data_len);
+	conn->read_depth = request->initiator_depth;
+	conn->callback_grant = 1;
+
+	kref_init(&conn->ref);
+	INIT_DELAYED_WORK(&conn->work, svcrdma_conn_work);
+	init_completion(&conn->drained);
+	spin_lock_init(&conn->cause_lock);
+	mutex_init(&conn->gate);
+	spin_lock_init(&conn->lock);
+	INIT_LIST_HEAD(&conn->calls);
+	INIT_LIST_HEAD(&conn->arrived);
+	INIT_LIST_HEAD(&conn->backlog);
+	INIT_LIST_HEAD(&conn->posted);
+	INIT_LIST_HEAD(&conn->replies);
+	INIT_LIST_HEAD(&conn->free_replies);
+	INIT_LIST_HEAD(&conn->free_transfers);
+	INIT_LIST_HEAD(&conn->ready);
+
+	id->context = conn;
+	id->event_handler = svcrdma_conn_on_cm_event;
+	kref_get(&conn->ref);
+	svcrdma_conn_kick(conn);
+	return conn;
+}
+
+/*
+ * The port is left out of the client's address. It differs on each connection,
+ * and would keep a resent call from matching in the duplicate reply cache.
+ */
+static void svcrdma_conn_describe(struct svcrdma_conn *conn)
+{
+	struct sockaddr *peer = (struct sockaddr *)&conn->peer;
+	struct sockaddr *local = (struct sockaddr *)&conn->local;
+	struct svc_xprt *xprt = &conn->xprt;
+
+	svc_xprt_set_local(xprt, local, svc_addr_len(local));
+	svc_xprt_set_remote(xprt, peer, svc_addr_len(peer));
+	rpc_set_port((struct sockaddr *)&xprt->xpt_remote, 0);
+	set_bit(XPT_CONG_CTRL, &xprt->xpt_flags);
+	set_bit(XPT_CACHE_AUTH, &xprt->xpt_flags);
+	if (rpc_cmp_addr(peer, local))
+		set_bit(XPT_LOCAL, &xprt->xpt_flags);
+}
+
+/* Hands the listener's reference to nfsd. Returns false if the connection has closed already. */
+bool svcrdma_conn_attach(struct svcrdma_conn *conn, struct svc_xprt *listener)
+{
+	if (READ_ONCE(conn->closed))
+		return false;
+	svc_xprt_init(listener->xpt_net, listener->xpt_class, &conn->xprt, listener->xpt_server);
+	svcrdma_conn_describe(conn);
+
+	spin_lock(&conn->lock);
+	conn->attached = true;
+	if (conn->closed)
+		set_bit(XPT_CLOSE, &conn->xprt.xpt_flags);
+	if (!list_empty(&conn->ready))
+		set_bit(XPT_DATA, &conn->xprt.xpt_flags);
+	spin_unlock(&conn->lock);
+	return true;
+}
+
+/* Afterwards the RPC service may be gone, so it must hear nothing more. */
+void svcrdma_conn_detach(struct svcrdma_conn *conn)
+{
+	spin_lock(&conn->lock);
+	conn->attached = false;
+	spin_unlock(&conn->lock);
+	svcrdma_conn_fault(conn, RPCRDMA_CAUSE(CLOSED));
+}
+
+/* The caller holds conn->lock. */
+void svcrdma_conn_wake_nfsd(struct svcrdma_conn *conn)
+{
+	if (!conn->attached)
+		return;
+	if (!list_empty(&conn->ready))
+		set_bit(XPT_DATA, &conn->xprt.xpt_flags);
+	smp_mb();	/* either we see XPT_BUSY clear, or the thread that clears it sees our news */
+	svc_xprt_enqueue(&conn->xprt);
+}

@@ -1,0 +1,126 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Locks, outermost first: conn->gate, the client's lock in replay.c, conn->lock,
+ * the callback transport's queue_lock.
+ */
+#ifndef SVCRDMA_CONN_H
+#define SVCRDMA_CONN_H
+
+#include <linux/sunrpc/svc_xprt.h>
+#include <rpcrdma/fault.h>
+#include <rpcrdma/handshake.h>
+#include <rpcrdma/sendq.h>
+#include <rpcrdma/verbs.h>
+
+/* Callbacks that we may have outstanding. */
+#define SVCRDMA_CALLBACK_CREDITS 2U
+
+enum svcrdma_state {
+	SVCRDMA_NEW,
+	SVCRDMA_ACCEPTING,	/* until the client's first message */
+	SVCRDMA_OPEN,
+	SVCRDMA_CLOSING,
+	SVCRDMA_GONE,
+};
+
+static inline const char *svcrdma_state_name(enum svcrdma_state state)
+{
+	static const char *const names[] = { "NEW", "ACCEPTING", "OPEN", "CLOSING", "GONE" };
+
+	return names[state];
+}
+
+struct svcrdma_conn;
+
+/* Something on the Send Queue. It is retired when it, or anything later, completes. */
+struct svcrdma_work {
+	struct list_head node;
+	struct ib_cqe cqe;
+	u32 serial;
+	u32 xid;
+	enum rpcrdma_operation operation;
+	void (*retire)(struct svcrdma_conn *conn, struct svcrdma_work *work);
+};
+
+/*
+ * One client connection. Its worker, nfsd (or before that the listener) and its
+ * callback transport each hold a reference. The device's resources go at the
+ * fence, however long the references last.
+ */
+struct svcrdma_conn {
+	struct svc_xprt xprt;		/* initialised when nfsd accepts it */
+	struct kref ref;
+	struct list_head pending;	/* on its listener, until then */
+	u32 id;
+	struct sockaddr_storage peer;
+	struct sockaddr_storage local;
+	struct svcrdma_client *client;
+	struct rdma_cm_id *cm_id;
+	struct rpcrdma_verbs verbs;
+	struct rpcrdma_handshake agreed;
+	u32 credits;
+	u32 read_depth;
+	u32 max_call;
+	u32 transfer_pages;
+
+	struct delayed_work work;
+	enum svcrdma_state state;	/* the worker's */
+	struct completion drained;
+	spinlock_t cause_lock;		/* taken in any context */
+	struct rpcrdma_cause cause;
+
+	/* Held for every use of the queue pair, and for this group. Never across a wait. */
+	struct mutex gate;
+	bool shut;
+	bool spoken;			/* the client has sent a message */
+	bool heard;			/* something completed since the worker last looked */
+	struct list_head calls;
+	u32 posted_receives;
+	u32 active_calls;
+	struct list_head arrived;	/* calls that wait for the pull window */
+	u32 window;			/* bytes being pulled, or waiting for a thread */
+	struct list_head backlog;	/* jobs that wait for the Send Queue */
+	u32 waiting_replies;		/* among them */
+	struct list_head posted;
+	struct rpcrdma_sendq sendq;
+	struct list_head replies;
+	struct list_head free_replies;
+	u32 reply_count;
+	struct list_head free_transfers;
+	u32 transfer_count;
+	struct svcrdma_work probe;
+	bool probe_posted;
+
+	/* Guards this group, and with it any call into SUNRPC about @xprt. */
+	spinlock_t lock;
+	bool attached;			/* between nfsd's accept and its detach */
+	bool closed;
+	struct list_head ready;		/* calls that wait for a thread */
+	u32 callbacks;			/* outstanding */
+	u32 callback_grant;
+};
+
+static inline struct svcrdma_conn *svcrdma_conn_of(struct svc_xprt *xprt)
+{
+	return container_of(xprt, struct svcrdma_conn, xprt);
+}
+
+static inline struct ib_device *svcrdma_conn_device(const struct svcrdma_conn *conn)
+{
+	return conn->cm_id->device;
+}
+
+extern struct workqueue_struct *svcrdma_workqueue;
+
+struct svcrdma_conn *svcrdma_conn_create(struct rdma_cm_id *id,
+					 const struct rdma_conn_param *request,
+					 const struct svc_xprt *listener);
+void svcrdma_conn_put(struct svcrdma_conn *conn);
+bool svcrdma_conn_attach(struct svcrdma_conn *conn, struct svc_xprt *listener);
+void svcrdma_conn_detach(struct svcrdma_conn *conn);
+void svcrdma_conn_wake_nfsd(struct svcrdma_conn *conn);
+void svcrdma_conn_kick(struct svcrdma_conn *conn);
+/* From any context. */
+void svcrdma_conn_fault(struct svcrdma_conn *conn, struct rpcrdma_cause cause);
+
+#endif

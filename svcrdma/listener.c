@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Listens on one address and port, and holds new connections until an nfsd thread
+ * takes them on. They complete their handshake meanwhile.
+ */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/module.h>
+
+#include "conn.h"
+#include "listener.h"
+#include "transport.h"
+
+/* With every nfsd thread stuck, further clients are refused and try again. */
+#define MAX_PENDING	256
+#define REBIND_INTERVAL	(HZ / 2)
+
+struct svcrdma_listener {
+	struct svc_xprt xprt;
+	struct delayed_work rebind;
+	struct mutex binding;		/* guards the next two */
+	struct rdma_cm_id *cm_id;	/* NULL while its device is away */
+	bool closed;
+	spinlock_t lock;		/* guards the pending connections and XPT_CONN */
+	struct list_head pending;
+	u32 pending_count;
+};
+
+static struct svcrdma_listener *svcrdma_listener_of(struct svc_xprt *xprt)
+{
+	return container_of(xprt, struct svcrdma_listener, xprt);
+}
+
+/* An error makes the RDMA core reject the request and destroy @id. */
+static int svcrdma_listener_on_request(struct svcrdma_listener *listener, struct rdma_cm_id *id,
+				       const struct rdma_conn_param *request)
+{
+	struct svcrdma_conn *conn;
+
+	if (READ_ONCE(listener->pending_count) >= MAX_PENDING) {
+		pr_warn_ratelimited("%pISpc: cannot accept: %u connections are waiting for an nfsd thread\n",
+				    &id->route.addr.dst_addr, MAX_PENDING);
+		return -EBUSY;
+	}
+	conn = svcrdma_conn_create(id, request, &listener->xprt);
+	if (!conn)
+		return -ENOMEM;
+
+	spin_lock(&listener->lock);
+	list_add_tail(&conn->pending, &listener->pending);
+	listener->pending_count++;
+	set_bit(XPT_CONN, &listener->xprt.xpt_flags);
+	spin_unlock(&listener->lock);
+	svc_xprt_enqueue(&listener->xprt);
+	return 0;
+}
+
+/* Only a listener on one address sees its device go. A wildcard follows devices by itself. */
+static int svcrdma_listener_on_cm_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
+{
+	struct svcrdma_listener *listener = id->context;
+
+	switch (event->event) {
+	case RDMA_CM_EVENT_CONNECT_REQUEST:
+		return svcrdma_listener_on_request(listener, id, &event->param.conn);
+	case RDMA_CM_EVENT_DEVICE_REMOVAL:
+	case RDMA_CM_EVENT_ADDR_CHANGE:
+		mod_delayed_work(svcrdma_workqueue, &listener->rebind, 0);
+		return 0;
+	default:
+		return 0;
+	}
+}
+
+static int svcrdma_listener_bind(struct svcrdma_listener *listener)
+{
+	struct svc_xprt *xprt = &listener->xprt;
+	struct rdma_cm_id *id = rdma_create_id(xprt->xpt_net, svcrdma_listener_on_cm_event,
+					       listener, RDMA_PS_TCP, IB_QPT_RC);
+	int error;
+
+	if (IS_ERR(id))
+		return PTR_ERR(id);
+	/* nfsd asks for IPv4 and IPv6 separately, on the same port. */
+	error = rdma_set_afonly(id, 1) ?: rdma_bind_addr(id, (struct sockaddr *)&xprt->xpt_local) ?:
+		rdma_listen(id, MAX_PENDING);
+	if (error) {
+		rdma_destroy_id(id);
+		return error;
+	}
+	/* The port may only now have been chosen. */
+	svc_xprt_set_local(xprt, (struct sockaddr *)&id->route.addr.src_addr, xprt->xpt_locallen);
+	listener->cm_id = id;
+	return 0;
+}
+
+static void svcrdma_listener_unbind(struct svcrdma_listener *listener)
+{
+	if (listener->cm_id)
+		rdma_destroy_id(listener->cm_id);
+	listener->cm_id = NULL;
+}
+
+/* The old id goes first, because it owns the port. */
+static void svcrdma_listener_rebind(struct svcrdma_listener *listener)
+{
+	bool was_bound = listener->cm_id;
+
+	svcrdma_listener_unbind(listener);
+	if (!svcrdma_listener_bind(listener)) {
+		pr_notice_ratelimited("%pISpc: listening again\n", &listener->xprt.xpt_local);
+		return;
+	}
+	if (was_bound)
+		pr_warn_ratelimited("%pISpc: not listening until an RDMA device has this address\n",
+				    &listener->xprt.xpt_local);
+	queue_delayed_work(svcrdma_workqueue, &listener->rebind, REBIND_INTERVAL);
+}
+
+static void svcrdma_listener_work(struct work_struct *work)
+{
+	struct svcrdma_listener *listener = container_of(work, struct svcrdma_listener, rebind.work);
+
+	mutex_lock(&listener->binding);
+	if (!listener->closed)
+		svcrdma_listener_rebind(listener);
+	mutex_unlock(&listener->binding);
+}
+
+struct svc_xprt *svcrdma_listener_create(struct svc_serv *serv, struct net *net,
+					 struct sockaddr *address, int length, int flags)
+{
+	struct svcrdma_listener *listener;
+	int error;
+
+	if (address->sa_family != AF_INET && address->sa_family != AF_INET6)
+		return ERR_PTR(-EAFNOSUPPORT);
+	listener = kzalloc(sizeof(*listener), GFP_KERNEL);
+	if (!listener)
+		return ERR_PTR(-ENOMEM);
+	svc_xprt_init(net, &svcrdma_transport_class, &listener->xprt, serv);
+	set_bit(XPT_LISTENER, &listener->xprt.xpt_flags);
+	svc_xprt_set_local(&listener->xprt, address, length);
+	strscpy(listener->xprt.xpt_remotebuf, "listener", sizeof(listener->xprt.xpt_remotebuf));
+	INIT_DELAYED_WORK(&listener->rebind, svcrdma_listener_work);
+	mutex_init(&listener->binding);
+	spin_lock_init(&listener->lock);
+	INIT_LIST_HEAD(&listener->pending);
+
+	mutex_lock(&listener->binding);
+	error = svcrdma_listener_bind(listener);
+	mutex_unlock(&listener->binding);
+	if (error) {
+		svcrdma_listener_detach(&listener->xprt);
+		/* The last put drops a module reference, and so does our caller. */
+		__module_get(THIS_MODULE);
+		svc_xprt_put(&listener->xprt);
+		return ERR_PTR(error);
+	}
+	return &listener->xprt;
+}
+
+static struct svcrdma_conn *svcrdma_listener_take(struct svcrdma_listener *listener)
+{
+	struct svcrdma_conn *conn;
+
+	spin_lock(&listener->lock);
+	conn = list_first_entry_or_null(&listener->pending, struct svcrdma_conn, pending);
+	if (conn) {
+		list_del(&conn->pending);
+		listener->pending_count--;
+	}
+	if (list_empty(&listener->pending))
+		clear_bit(XPT_CONN, &listener->xprt.xpt_flags);
+	spin_unlock(&listener->lock);
+	return conn;
+}
+
+struct svc_xprt *svcrdma_listener_accept(struct svc_xprt *xprt)
+{
+	struct svcrdma_conn *conn;
+
+	while ((conn = svcrdma_listener_take(svcrdma_listener_of(xprt)))) {
+		if (svcrdma_conn_attach(conn, xprt))
+			return &conn->xprt;
+		svcrdma_conn_put(conn);
+	}
+	return NULL;
+}
+
+void svcrdma_listener_detach(struct svc_xprt *xprt)
+{
+	struct svcrdma_listener *listener = svcrdma_listener_of(xprt);
+	struct svcrdma_conn *conn;
+
+	mutex_lock(&listener->binding);
+	listener->closed = true;
+	svcrdma_listener_unbind(listener);
+	mutex_unlock(&listener->binding);
+	cancel_delayed_work_sync(&listener->rebind);
+	while ((conn = svcrdma_listener_take(listener))) {
+		svcrdma_conn_detach(conn);
+		svcrdma_conn_put(conn);
+	}
+}
+
+void svcrdma_listener_free(struct svc_xprt *xprt)
+{
+	kfree(svcrdma_listener_of(xprt));
+}

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef SVCRDMA_LISTENER_H
+#define SVCRDMA_LISTENER_H
+
+#include <linux/sunrpc/svc_xprt.h>
+
+struct svc_xprt *svcrdma_listener_create(struct svc_serv *serv, struct net *net,
+					 struct sockaddr *address, int length, int flags);
+struct svc_xprt *svcrdma_listener_accept(struct svc_xprt *xprt);
+void svcrdma_listener_detach(struct svc_xprt *xprt);
+void svcrdma_listener_free(struct svc_xprt *xprt);
+
+#endif

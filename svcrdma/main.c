@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The RPC-over-RDMA server: loading and unloading.
+ */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <rpcrdma/module.h>
+#include <rpcrdma/version.h>
+
+#include "backchannel.h"
+#include "transport.h"
+#include "tunables.h"
+
+static int __init svcrdma_init(void)
+{
+	int error = rpcrdma_check_alone();
+
+	if (error)
+		return error;
+	svcrdma_workqueue = alloc_workqueue("svcrdma", WQ_UNBOUND, 0);
+	if (!svcrdma_workqueue)
+		return -ENOMEM;
+	error = svcrdma_tunables_register();
+	if (error)
+		goto destroy_queue;
+	error = xprt_register_transport(&svcrdma_backchannel_class);
+	if (error)
+		goto unregister_tunables;
+	error = svc_reg_xprt_class(&svcrdma_transport_class);
+	if (error)
+		goto unregister_backchannel;
+	return 0;
+
+unregister_backchannel:
+	xprt_unregister_transport(&svcrdma_backchannel_class);
+unregister_tunables:
+	svcrdma_tunables_unregister();
+destroy_queue:
+	destroy_workqueue(svcrdma_workqueue);
+	return error;
+}
+
+/* Every connection that is left has been faulted, so its worker is queued and will finish. */
+static void __exit svcrdma_exit(void)
+{
+	svc_unreg_xprt_class(&svcrdma_transport_class);
+	xprt_unregister_transport(&svcrdma_backchannel_class);
+	svcrdma_tunables_unregister();
+	destroy_workqueue(svcrdma_workqueue);
+}
+
+module_init(svcrdma_init);
+module_exit(svcrdma_exit);
+MODULE_DESCRIPTION("RPC-over-RDMA server transport");
+MODULE_VERSION(RPCRDMA_RELEASE);
+MODULE_LICENSE("GPL");

@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Puts a call together from its inline part and its Read chunks, before any nfsd
+ * thread sees it. conn->gate guards everything here.
+ *
+ * Calls start in the order in which they came, which keeps them inside the
+ * RPCSEC_GSS sequence window.
+ */
+#include "pull.h"
+#include "reply.h"
+#include "trace.h"
+
+/* How far we read ahead of nfsd. With slow disks, the rest stays in the clients' memory. */
+#define PULL_WINDOW (4 * RPCRDMA_MAX_PAYLOAD)
+
+static void svcrdma_pull_leave_window(struct svcrdma_call *call)
+{
+	call->conn->window -= call->window;
+	call->window = 0;
+}
+
+static void svcrdma_pull_check(struct svcrdma_call *call)
+{
+	const __be32 *words = call->pull.message.head[0].iov_base;
+
+	if (be32_to_cpu(words[0]) == call->header.xid && be32_to_cpu(words[1]) == RPC_CALL) {
+		svcrdma_receive_ready(call);
+		return;
+	}
+	svcrdma_pull_leave_window(call);
+	svcrdma_reply_refuse(call, RPCRDMA_ERR_CHUNK);
+}
+
+/* The CPU writes only now, as its bytes may share a cache line with the device's. */
+static void svcrdma_pull_finish(struct svcrdma_call *call)
+{
+	const struct svcrdma_layout *layout = &call->pull.layout;
+	const struct svcrdma_move *move;
+	u32 zero = 0;
+
+	for (move = layout->moves; move < layout->moves + layout->count; move++) {
+		if (move->kind == SVCRDMA_MOVE_INLINE)
+			rpcrdma_copy_to_xdr(&call->pull.message, move->local, call->buffer.pages,
+					    move->remote, move->length);
+		else if (move->kind == SVCRDMA_MOVE_PAD)
+			write_bytes_to_xdr_buf(&call->pull.message, move->local, &zero,
+					       move->length);
+	}
+	svcrdma_pull_check(call);
+}
+
+static void svcrdma_pull_admit(struct svcrdma_conn *conn);
+
+static void svcrdma_pull_retire(struct svcrdma_conn *conn, struct svcrdma_work *work)
+{
+	svcrdma_pull_finish(container_of(work, struct svcrdma_call, pull.work));
+	svcrdma_pull_admit(conn);
+}
+
+static bool svcrdma_pull_is_needless(const struct rpcrdma_header *header)
+{
+	u32 length = rpcrdma_inline_length(header);
+
+	return header->type == RPCRDMA_MSG && !header->read_count && length >= SVCRDMA_MIN_CALL &&
+	       PAGE_SIZE - header->length % PAGE_SIZE >= min(length, SVCRDMA_MIN_HEAD);
+}
+
+static void svcrdma_pull_start(struct svcrdma_call *call)
+{
+	const struct rpcrdma_header *header = &call->header;
+	struct svcrdma_conn *conn = call->conn;
+	struct svcrdma_job *job = &call->pull;
+
+	if (svcrdma_pull_is_needless(header)) {
+		rpcrdma_xdr_view(&job->message, call->buffer.pages, header->length,
+				 rpcrdma_inline_length(header));
+		svcrdma_pull_check(call);
+		return;
+	}
+
+	if (svcrdma_job_reserve(job, header))
+		goto no_memory;
+	if (!svcrdma_layout_call(&job->layout, header, conn->max_call)) {
+		svcrdma_reply_refuse(call, RPCRDMA_ERR_CHUNK);
+		return;
+	}
+	if (rpcrdma_pages_alloc(&job->pages, job->layout.start + job->layout.length, GFP_KERNEL))
+		goto no_memory;
+	rpcrdma_xdr_view(&job->message, job->pages.pages, job->layout.start, job->layout.length);
+	if (!job->layout.uses_rdma) {
+		svcrdma_pull_finish(call);
+		return;
+	}
+
+	svcrdma_trace_read_list(conn, header);
+	call->window = job->layout.length;
+	conn->window += call->window;
+	job->work.xid = header->xid;
+	job->work.retire = svcrdma_pull_retire;
+	svcrdma_queue_submit(conn, job);
+	return;
+
+no_memory:
+	svcrdma_conn_fault(conn, RPCRDMA_CAUSE(NO_MEMORY, .xid = header->xid));
+}
+
+static void svcrdma_pull_admit(struct svcrdma_conn *conn)
+{
+	struct svcrdma_call *call;
+
+	while ((call = list_first_entry_or_null(&conn->arrived, struct svcrdma_call, node)) &&
+	       (conn->window < PULL_WINDOW || !call->header.read_count)) {
+		list_del(&call->node);
+		svcrdma_pull_start(call);
+	}
+}
+
+void svcrdma_pull_submit(struct svcrdma_call *call)
+{
+	list_add_tail(&call->node, &call->conn->arrived);
+	svcrdma_pull_admit(call->conn);
+}
+
+/* A thread has the call, which makes room for the next. */
+void svcrdma_pull_taken(struct svcrdma_call *call)
+{
+	struct svcrdma_conn *conn = call->conn;
+
+	if (!call->window)
+		return;
+	mutex_lock(&conn->gate);
+	svcrdma_pull_leave_window(call);
+	if (!conn->shut)
+		svcrdma_pull_admit(conn);
+	mutex_unlock(&conn->gate);
+}

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef SVCRDMA_PULL_H
+#define SVCRDMA_PULL_H
+
+#include "receive.h"
+
+/* With conn->gate held. */
+void svcrdma_pull_submit(struct svcrdma_call *call);
+/* Without it. */
+void svcrdma_pull_taken(struct svcrdma_call *call);
+
+#endif

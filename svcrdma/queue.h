@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef SVCRDMA_QUEUE_H
+#define SVCRDMA_QUEUE_H
+
+#include <rpcrdma/buffer.h>
+#include <rpcrdma/pages.h>
+
+#include "conn.h"
+#include "layout.h"
+
+/* As many as rdma_rw has memory regions for, so that its pool never runs dry. */
+#define SVCRDMA_MAX_TRANSFERS 32U
+
+/* The RDMA Reads of a call, or the RDMA Writes and Send of a reply. */
+struct svcrdma_job {
+	struct svcrdma_work work;	/* on the backlog, then posted */
+	struct xdr_buf message;
+	struct rpcrdma_pages pages;	/* keeps the message's memory alive */
+	struct svcrdma_layout layout;
+	u32 capacity;			/* of the layout */
+	u32 next_move;
+	u32 moved;			/* bytes of it that are posted */
+	struct rpcrdma_buffer *send;	/* NULL for a call */
+	bool invalidates;
+	u32 handle;
+};
+
+int svcrdma_job_reserve(struct svcrdma_job *job, const struct rpcrdma_header *header);
+void svcrdma_job_free(struct svcrdma_job *job);
+
+/* With conn->gate held. A failure comes back as a fault. */
+int svcrdma_queue_stock(struct svcrdma_conn *conn);
+void svcrdma_queue_submit(struct svcrdma_conn *conn, struct svcrdma_job *job);
+void svcrdma_queue_probe(struct svcrdma_conn *conn);
+
+/* From the fence, before and after the queue pair is destroyed. */
+void svcrdma_queue_unmap_all(struct svcrdma_conn *conn);
+void svcrdma_queue_free_all(struct svcrdma_conn *conn);
+
+#endif

@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * From a Receive to an nfsd thread. Messages are sorted in the completion
+ * handler, so that a thread is woken only for a whole, well-formed call.
+ */
+#include "backchannel.h"
+#include "pull.h"
+#include "replay.h"
+#include "reply.h"
+#include "trace.h"
+#include "tunables.h"
+
+static void svcrdma_call_free(struct kref *ref)
+{
+	struct svcrdma_call *call = container_of(ref, struct svcrdma_call, ref);
+
+	svcrdma_job_free(&call->pull);
+	rpcrdma_buffer_free(&call->buffer);
+	kfree(call);
+}
+
+void svcrdma_call_put(struct svcrdma_call *call)
+{
+	kref_put(&call->ref, svcrdma_call_free);
+}
+
+static void svcrdma_receive_post(struct svcrdma_call *call)
+{
+	struct svcrdma_conn *conn = call->conn;
+	int error = rpcrdma_buffer_post_receive(&call->buffer, conn->verbs.qp, &call->cqe);
+
+	if (error) {
+		svcrdma_conn_fault(conn, RPCRDMA_CAUSE(POST_FAILED, RPCRDMA_OP_RECEIVE,
+						       .error = error));
+		return;
+	}
+	call->posted = true;
+	conn->posted_receives++;
+}
+
+void svcrdma_receive_recycle(struct svcrdma_call *call)
+{
+	rpcrdma_pages_put(&call->pull.pages);
+	call->payload_count = 0;
+	call->conn->active_calls--;
+	svcrdma_receive_post(call);
+}
+
+/* RFC 8166, 4.5 and 4.6, say which messages are refused and which are only dropped. */
+static void svcrdma_receive_sort(struct svcrdma_call *call, u32 length)
+{
+	struct rpcrdma_header *header = &call->header;
+	enum rpcrdma_verdict verdict = rpcrdma_decode(header, call->buffer.pages, length);
+
+	trace_svcrdma_decode_rqst(call->conn, header);
+	if (verdict == RPCRDMA_DECODED && !header->segments && rpcrdma_carries(header, RPC_REPLY)) {
+		svcrdma_backchannel_receive(call->conn, header);
+		svcrdma_receive_recycle(call);
+	} else if (verdict == RPCRDMA_BAD_VERSION && length >= RPCRDMA_MIN_HEADER) {
+		svcrdma_reply_refuse(call, RPCRDMA_ERR_VERS);
+	} else if (length < RPCRDMA_MIN_HEADER || header->type == RPCRDMA_ERROR ||
+		   header->type == RPCRDMA_DONE) {
+		svcrdma_receive_recycle(call);
+	} else if (verdict != RPCRDMA_DECODED) {
+		svcrdma_reply_refuse(call, RPCRDMA_ERR_CHUNK);
+	} else {
+		svcrdma_pull_submit(call);
+	}
+}
+
+static void svcrdma_receive_on_completion(struct ib_cq *cq, struct ib_wc *wc)
+{
+	struct svcrdma_call *call = container_of(wc->wr_cqe, struct svcrdma_call, cqe);
+	struct svcrdma_conn *conn = cq->cq_context;
+	bool usable;
+
+	svcrdma_trace_completion(conn, wc, RPCRDMA_OP_RECEIVE, 0);
+	if (wc->status != IB_WC_SUCCESS)
+		svcrdma_conn_fault(conn, rpcrdma_completion_cause(wc, RPCRDMA_OP_RECEIVE, 0));
+
+	mutex_lock(&conn->gate);
+	usable = call->posted && wc->status == IB_WC_SUCCESS && !conn->shut;
+	conn->posted_receives -= call->posted;
+	call->posted = false;
+	if (conn->shut && !conn->posted_receives)
+		complete(&conn->drained);
+	if (usable) {
+		if (!conn->spoken)
+			svcrdma_conn_kick(conn);
+		conn->spoken = true;
+		conn->heard = true;
+		conn->active_calls++;
+		svcrdma_count(receives);
+		rpcrdma_buffer_claim(&call->buffer, svcrdma_conn_device(conn), wc->byte_len);
+		svcrdma_receive_sort(call, wc->byte_len);
+	}
+	mutex_unlock(&conn->gate);
+}
+
+void svcrdma_receive_ready(struct svcrdma_call *call)
+{
+	struct svcrdma_conn *conn = call->conn;
+
+	spin_lock(&conn->lock);
+	if (!conn->closed) {
+		list_add_tail(&call->node, &conn->ready);
+		svcrdma_conn_wake_nfsd(conn);
+	}
+	spin_unlock(&conn->lock);
+}
+
+/* Clearing XPT_DATA with the last call spares a second thread an empty visit. */
+static struct svcrdma_call *svcrdma_receive_take(struct svcrdma_conn *conn)
+{
+	struct svcrdma_call *call;
+
+	spin_lock(&conn->lock);
+	call = list_first_entry_or_null(&conn->ready, struct svcrdma_call, node);
+	if (call) {
+		list_del(&call->node);
+		kref_get(&call->ref);
+	}
+	if (list_empty(&conn->ready))
+		clear_bit(XPT_DATA, &conn->xprt.xpt_flags);
+	spin_unlock(&conn->lock);
+	return call;
+}
+
+/* RDMA clients cannot choose a privileged port, so each counts as secure. */
+void svcrdma_receive_mark_secure(struct svc_rqst *rqstp)
+{
+	set_bit(RQ_SECURE, &rqstp->rq_flags);
+}
+
+/* The call stays in our own pages, which leaves all of the thread's for the reply. */
+int svcrdma_receive_from(struct svc_rqst *rqstp)
+{
+	struct svc_xprt *xprt = rqstp->rq_xprt;
+	struct svcrdma_call *call = svcrdma_receive_take(svcrdma_conn_of(xprt));
+	struct xdr_buf *arg = &rqstp->rq_arg;
+
+	svc_xprt_received(xprt);
+	rqstp->rq_respages = rqstp->rq_pages;
+	rqstp->rq_next_page = rqstp->rq_respages;
+	if (!call)
+		return 0;
+	svcrdma_pull_taken(call);
+	if (!svcrdma_replay_begin(call)) {
+		svcrdma_call_put(call);
+		return 0;
+	}
+
+	arg->head[0] = call->pull.message.head[0];
+	arg->page_len = call->pull.message.page_len;
+	if (arg->page_len)
+		arg->pages = call->pull.message.pages;
+	arg->len = call->pull.message.len;
+	arg->buflen = arg->len;
+	rqstp->rq_xprt_ctxt = call;
+	rqstp->rq_prot = IPPROTO_TCP;
+	svc_xprt_copy_addrs(rqstp, xprt);
+	svcrdma_receive_mark_secure(rqstp);
+	assign_bit(RQ_LOCAL, &rqstp->rq_flags, test_bit(XPT_LOCAL, &xprt->xpt_flags));
+	return arg->len;
+}
+
+/*
+ * A call that was answered never gets here. Only by closing the connection can
+ * we tell the client that this one never will be (RFC 8166, 4.5.4).
+ */
+void svcrdma_receive_release(struct svc_xprt *xprt, void *context)
+{
+	struct svcrdma_call *call = context;
+
+	if (!call)
+		return;
+	svcrdma_conn_fault(call->conn, RPCRDMA_CAUSE(CALL_DROPPED, .xid = call->header.xid));
+	svcrdma_replay_end(call);
+	svcrdma_call_put(call);
+}
+
+int svcrdma_receive_stock(struct svcrdma_conn *conn, u32 count)
+{
+	while (count--) {
+		struct svcrdma_call *call = kzalloc(sizeof(*call), GFP_KERNEL);
+
+		if (!call || rpcrdma_buffer_alloc(&call->buffer, svcrdma_conn_device(conn),
+						  conn->agreed.receive_size, DMA_FROM_DEVICE,
+						  GFP_KERNEL)) {
+			kfree(call);
+			return -ENOMEM;
+		}
+		call->conn = conn;
+		call->cqe.done = svcrdma_receive_on_completion;
+		kref_init(&call->ref);
+		list_add(&call->sibling, &conn->calls);
+		svcrdma_receive_post(call);
+	}
+	return 0;
+}
+
+/* A call that nfsd still has keeps its pages. */
+void svcrdma_receive_free_all(struct svcrdma_conn *conn)
+{
+	struct svcrdma_call *call, *next;
+
+	list_for_each_entry_safe(call, next, &conn->calls, sibling) {
+		rpcrdma_buffer_unmap(&call->buffer, svcrdma_conn_device(conn));
+		svcrdma_call_put(call);
+	}
+}

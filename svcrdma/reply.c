@@ -1,0 +1,254 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * All that the server sends: replies, refusals and callbacks. The inline part is
+ * copied to a premapped buffer; what goes by RDMA Write stays where it is, under
+ * our own page references. conn->gate guards everything here.
+ */
+#include <rpcrdma/compat.h>
+
+#include "replay.h"
+#include "reply.h"
+#include "trace.h"
+
+/* With these, most Sends can go unsignalled. */
+#define STOCK_OF_REPLIES 8
+
+struct svcrdma_reply {
+	struct svcrdma_job job;
+	struct list_head sibling;	/* on conn->replies */
+	struct rpcrdma_buffer buffer;
+	struct rpcrdma_cursor cursor;
+};
+
+static void svcrdma_reply_retire(struct svcrdma_conn *conn, struct svcrdma_work *work)
+{
+	struct svcrdma_reply *reply = container_of(work, struct svcrdma_reply, job.work);
+
+	rpcrdma_pages_put(&reply->job.pages);
+	rpcrdma_buffer_claim(&reply->buffer, svcrdma_conn_device(conn), reply->job.layout.length);
+	list_add(&work->node, &conn->free_replies);
+}
+
+static int svcrdma_reply_add(struct svcrdma_conn *conn)
+{
+	struct svcrdma_reply *reply = kzalloc(sizeof(*reply), GFP_KERNEL);
+
+	if (!reply || rpcrdma_buffer_alloc(&reply->buffer, svcrdma_conn_device(conn),
+					   conn->agreed.send_size, DMA_TO_DEVICE, GFP_KERNEL)) {
+		kfree(reply);
+		return -ENOMEM;
+	}
+	reply->job.send = &reply->buffer;
+	reply->job.work.operation = RPCRDMA_OP_SEND;
+	reply->job.work.retire = svcrdma_reply_retire;
+	list_add(&reply->sibling, &conn->replies);
+	list_add(&reply->job.work.node, &conn->free_replies);
+	conn->reply_count++;
+	return 0;
+}
+
+int svcrdma_reply_stock(struct svcrdma_conn *conn)
+{
+	while (conn->reply_count < STOCK_OF_REPLIES)
+		if (svcrdma_reply_add(conn))
+			return -ENOMEM;
+	return 0;
+}
+
+void svcrdma_reply_free_all(struct svcrdma_conn *conn)
+{
+	struct svcrdma_reply *reply, *next;
+
+	list_for_each_entry_safe(reply, next, &conn->replies, sibling) {
+		rpcrdma_buffer_unmap(&reply->buffer, svcrdma_conn_device(conn));
+		rpcrdma_buffer_free(&reply->buffer);
+		svcrdma_job_free(&reply->job);
+		kfree(reply);
+	}
+}
+
+/* Only a client that keeps sending while it takes no replies can reach the limit. */
+static struct svcrdma_reply *svcrdma_reply_get(struct svcrdma_conn *conn, u32 xid)
+{
+	struct svcrdma_reply *reply;
+
+	if (list_empty(&conn->free_replies)) {
+		if (conn->reply_count >= 2 * (conn->credits + RPCRDMA_SIGNAL_INTERVAL)) {
+			svcrdma_conn_fault(conn, RPCRDMA_CAUSE(CREDIT_OVERRUN, .xid = xid));
+			return NULL;
+		}
+		if (svcrdma_reply_add(conn)) {
+			svcrdma_conn_fault(conn, RPCRDMA_CAUSE(NO_MEMORY, .xid = xid));
+			return NULL;
+		}
+	}
+	reply = list_first_entry(&conn->free_replies, struct svcrdma_reply, job.work.node);
+	list_del(&reply->job.work.node);
+	reply->job.work.xid = xid;
+	reply->job.invalidates = false;
+	reply->cursor = (struct rpcrdma_cursor){ reply->buffer.pages, .end = conn->agreed.send_size };
+	return reply;
+}
+
+/* For a message that lies wholly in the buffer, up to the cursor. */
+static void svcrdma_reply_submit_plain(struct svcrdma_conn *conn, struct svcrdma_reply *reply)
+{
+	struct svcrdma_layout *layout = &reply->job.layout;
+
+	*layout = (struct svcrdma_layout){ layout->moves, .length = reply->cursor.offset };
+	svcrdma_queue_submit(conn, &reply->job);
+}
+
+static void svcrdma_reply_submit_error(struct svcrdma_reply *reply, struct svcrdma_call *call,
+				       enum rpcrdma_error error)
+{
+	struct svcrdma_conn *conn = call->conn;
+
+	trace_svcrdma_refuse(conn, call->header.xid, error);
+	rpcrdma_put_error(&reply->cursor, call->header.xid, call->header.version, conn->credits,
+			  error);
+	svcrdma_receive_recycle(call);
+	svcrdma_reply_submit_plain(conn, reply);
+}
+
+void svcrdma_reply_refuse(struct svcrdma_call *call, enum rpcrdma_error error)
+{
+	struct svcrdma_reply *reply = svcrdma_reply_get(call->conn, call->header.xid);
+
+	if (reply)
+		svcrdma_reply_submit_error(reply, call, error);
+}
+
+/* The caller has checked that it fits. */
+void svcrdma_reply_send_callback(struct svcrdma_conn *conn, u32 xid, const struct xdr_buf *message)
+{
+	struct svcrdma_reply *reply = svcrdma_reply_get(conn, xid);
+
+	if (!reply)
+		return;
+	rpcrdma_put_plain(&reply->cursor, xid, SVCRDMA_CALLBACK_CREDITS);
+	rpcrdma_copy_from_xdr(reply->buffer.pages, reply->cursor.offset, message, 0, message->len);
+	reply->cursor.offset += message->len;
+	svcrdma_reply_submit_plain(conn, reply);
+}
+
+int svcrdma_reply_note_payload(struct svc_rqst *rqstp, unsigned int offset, unsigned int length)
+{
+	struct svcrdma_call *call = rqstp->rq_xprt_ctxt;
+
+	if (call->payload_count < call->header.write_count)
+		call->payloads[call->payload_count++] = (struct svcrdma_payload){
+			compat_payload_offset(rqstp, offset), length };
+	return 0;
+}
+
+/* Is @payload an XDR opaque in @message, no earlier than @from? */
+static bool svcrdma_reply_holds(const struct xdr_buf *message, u32 from,
+				struct svcrdma_payload payload)
+{
+	u32 length;
+
+	return payload.offset >= from + XDR_UNIT && !rpcrdma_pad(payload.offset) &&
+	       (u64)payload.offset + xdr_align_size(payload.length) <= message->len &&
+	       !xdr_decode_word(message, payload.offset - XDR_UNIT, &length) &&
+	       length == payload.length;
+}
+
+/*
+ * Payloads were noted during encoding, and the reply may have been cut short or
+ * sealed since. NFSv4's READLINK notes the length word instead of the text.
+ */
+static void svcrdma_reply_check_payloads(struct svcrdma_call *call, const struct xdr_buf *message)
+{
+	struct svcrdma_payload *payload;
+	u32 from = 0;
+
+	for (payload = call->payloads; payload < call->payloads + call->payload_count; payload++) {
+		if (!svcrdma_reply_holds(message, from, *payload))
+			payload->offset += XDR_UNIT;
+		if (svcrdma_reply_holds(message, from, *payload))
+			from = payload->offset + payload->length;
+		else
+			payload->length = 0;
+	}
+}
+
+/* nfsd drops its references when the thread moves on, long before the Writes complete. */
+static int svcrdma_reply_hold(struct svcrdma_job *job, const struct xdr_buf *message)
+{
+	u32 count = message->page_len ?
+		    rpcrdma_page_count(offset_in_page(message->page_base) + message->page_len) : 0;
+	u32 i;
+
+	if (rpcrdma_pages_reserve(&job->pages, count + 2, GFP_KERNEL))
+		return -ENOMEM;
+	for (i = 0; i < count; i++)
+		rpcrdma_pages_hold(&job->pages, message->pages[message->page_base / PAGE_SIZE + i]);
+	rpcrdma_pages_hold(&job->pages, virt_to_page(message->head[0].iov_base));
+	if (message->tail[0].iov_len)
+		rpcrdma_pages_hold(&job->pages, virt_to_page(message->tail[0].iov_base));
+	job->message = *message;
+	job->message.pages = job->pages.pages;
+	job->message.page_base = offset_in_page(message->page_base);
+	return 0;
+}
+
+static void svcrdma_reply_copy_inline(struct svcrdma_reply *reply, const struct xdr_buf *message)
+{
+	const struct svcrdma_layout *layout = &reply->job.layout;
+	const struct svcrdma_move *move;
+
+	for (move = layout->moves; move < layout->moves + layout->count; move++)
+		if (move->kind == SVCRDMA_MOVE_INLINE)
+			rpcrdma_copy_from_xdr(reply->buffer.pages, move->remote, message,
+					      move->local, move->length);
+}
+
+static void svcrdma_reply_submit(struct svcrdma_call *call, const struct xdr_buf *message)
+{
+	struct svcrdma_result result = { call->payloads, call->payload_count, message->len };
+	const struct rpcrdma_header *header = &call->header;
+	struct svcrdma_conn *conn = call->conn;
+	struct svcrdma_reply *reply = svcrdma_reply_get(conn, header->xid);
+	struct svcrdma_job *job;
+
+	if (!reply)
+		return;
+	job = &reply->job;
+	if (svcrdma_job_reserve(job, header))
+		goto no_memory;
+	if (!svcrdma_layout_reply(&job->layout, header, &result, conn->credits, &reply->cursor)) {
+		svcrdma_reply_submit_error(reply, call, RPCRDMA_ERR_CHUNK);
+		return;
+	}
+	if (job->layout.uses_rdma && svcrdma_reply_hold(job, message))
+		goto no_memory;
+	svcrdma_trace_echo(conn, reply->buffer.pages, job->layout.length);
+	svcrdma_reply_copy_inline(reply, message);
+	job->invalidates = conn->agreed.remote_invalidation &&
+			   svcrdma_layout_sole_handle(header, &job->handle);
+
+	/* The reply returns a credit, so its Receive goes first (RFC 8166, 3.3.1). */
+	svcrdma_receive_recycle(call);
+	svcrdma_queue_submit(conn, job);
+	return;
+
+no_memory:
+	svcrdma_conn_fault(conn, RPCRDMA_CAUSE(NO_MEMORY, .xid = header->xid));
+}
+
+int svcrdma_reply_send(struct svc_rqst *rqstp)
+{
+	struct svcrdma_call *call = rqstp->rq_xprt_ctxt;
+	struct svcrdma_conn *conn = call->conn;
+
+	rqstp->rq_xprt_ctxt = NULL;
+	svcrdma_replay_end(call);
+	svcrdma_reply_check_payloads(call, &rqstp->rq_res);
+	mutex_lock(&conn->gate);
+	if (!conn->shut)
+		svcrdma_reply_submit(call, &rqstp->rq_res);
+	mutex_unlock(&conn->gate);
+	svcrdma_call_put(call);
+	return 0;
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef SVCRDMA_REPLY_H
+#define SVCRDMA_REPLY_H
+
+#include "receive.h"
+
+int svcrdma_reply_note_payload(struct svc_rqst *rqstp, unsigned int offset, unsigned int length);
+int svcrdma_reply_send(struct svc_rqst *rqstp);
+void svcrdma_reply_free_all(struct svcrdma_conn *conn);
+
+/* With conn->gate held, and the connection not shut. A failure comes back as a fault. */
+int svcrdma_reply_stock(struct svcrdma_conn *conn);
+void svcrdma_reply_refuse(struct svcrdma_call *call, enum rpcrdma_error error);
+void svcrdma_reply_send_callback(struct svcrdma_conn *conn, u32 xid, const struct xdr_buf *message);
+
+#endif

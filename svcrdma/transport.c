@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The operations through which SUNRPC uses our listeners and connections.
+ */
+#include <linux/module.h>
+#include <rpcrdma/compat.h>
+
+#include "listener.h"
+#include "reply.h"
+#include "transport.h"
+
+/* With this many replies waiting for the Send Queue, threads turn to other clients. */
+#define MAX_WAITING_REPLIES 8
+
+static int svcrdma_transport_has_write_space(struct svc_xprt *xprt)
+{
+	return READ_ONCE(svcrdma_conn_of(xprt)->waiting_replies) < MAX_WAITING_REPLIES;
+}
+
+static void svcrdma_transport_detach(struct svc_xprt *xprt)
+{
+	if (test_bit(XPT_LISTENER, &xprt->xpt_flags))
+		svcrdma_listener_detach(xprt);
+	else
+		svcrdma_conn_detach(svcrdma_conn_of(xprt));
+}
+
+static void svcrdma_transport_free(struct svc_xprt *xprt)
+{
+	if (test_bit(XPT_LISTENER, &xprt->xpt_flags))
+		svcrdma_listener_free(xprt);
+	else
+		svcrdma_conn_put(svcrdma_conn_of(xprt));
+}
+
+static void svcrdma_transport_address_deleted(struct svc_xprt *xprt)
+{
+	svcrdma_conn_fault(svcrdma_conn_of(xprt), RPCRDMA_CAUSE(ADDRESS_CHANGED));
+}
+
+static const struct svc_xprt_ops svcrdma_transport_ops = {
+	.xpo_create		= svcrdma_listener_create,
+	.xpo_accept		= svcrdma_listener_accept,
+	.xpo_has_wspace		= svcrdma_transport_has_write_space,
+	.xpo_recvfrom		= svcrdma_receive_from,
+	.xpo_result_payload	= svcrdma_reply_note_payload,
+	.xpo_sendto		= svcrdma_reply_send,
+	.xpo_release_ctxt	= svcrdma_receive_release,
+	.xpo_detach		= svcrdma_transport_detach,
+	.xpo_free		= svcrdma_transport_free,
+	.xpo_kill_temp_xprt	= svcrdma_transport_address_deleted,
+	COMPAT_XPO_SECURE_PORT(svcrdma_receive_mark_secure)
+};
+
+struct svc_xprt_class svcrdma_transport_class = {
+	.xcl_name		= "rdma",
+	.xcl_owner		= THIS_MODULE,
+	.xcl_ops		= &svcrdma_transport_ops,
+	.xcl_max_payload	= RPCRDMA_MAX_PAYLOAD,
+	.xcl_ident		= XPRT_TRANSPORT_RDMA,
+};

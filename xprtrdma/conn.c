@@ -1,0 +1,254 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * One connection's CM id and queue pair, from resolving the address to the fence.
+ *
+ * Handlers here only record what happened and wake the link's worker, which
+ * looks at its current connection alone. A late event therefore does nothing.
+ */
+#include <linux/wait_bit.h>
+#include <rpcrdma/buffer.h>
+
+#include "call.h"
+#include "queue.h"
+#include "trace.h"
+#include "tunables.h"
+
+/* The link's own deadline normally ends an attempt first. */
+#define RESOLVE_TIMEOUT_MS 60000
+
+/* Destroying a CM id can wait for work that reclaim must not depend on. */
+static struct workqueue_struct *xprtrdma_reaper_queue;
+static atomic_t xprtrdma_last_conn_id;
+
+int xprtrdma_conn_create_workqueue(void)
+{
+	xprtrdma_reaper_queue = alloc_workqueue("xprtrdma_reaper", WQ_UNBOUND, 0);
+	return xprtrdma_reaper_queue ? 0 : -ENOMEM;
+}
+
+void xprtrdma_conn_destroy_workqueue(void)
+{
+	destroy_workqueue(xprtrdma_reaper_queue);
+}
+
+void xprtrdma_conn_raise(struct xprtrdma_conn *conn, enum xprtrdma_event event)
+{
+	/* Unlike set_bit(), this orders what the event announces before the event. */
+	if (!test_and_set_bit(event, &conn->events))
+		xprtrdma_link_kick(conn->link);
+}
+
+void xprtrdma_conn_fault(struct xprtrdma_conn *conn, struct rpcrdma_cause cause)
+{
+	unsigned long flags;
+	bool first;
+
+	if (!cause.reason)
+		return;
+	spin_lock_irqsave(&conn->cause_lock, flags);
+	first = !conn->cause.reason;
+	if (rpcrdma_cause_replaces(cause.reason, conn->cause.reason))
+		conn->cause = cause;
+	spin_unlock_irqrestore(&conn->cause_lock, flags);
+	if (first)
+		xprtrdma_conn_raise(conn, XPRTRDMA_ON_FAULT);
+}
+
+struct rpcrdma_cause xprtrdma_conn_cause(struct xprtrdma_conn *conn)
+{
+	struct rpcrdma_cause cause;
+
+	spin_lock_irq(&conn->cause_lock);
+	cause = conn->cause;
+	spin_unlock_irq(&conn->cause_lock);
+	return cause;
+}
+
+static void xprtrdma_conn_on_async_event(struct ib_event *event, void *conn)
+{
+	xprtrdma_conn_fault(conn, rpcrdma_async_cause(event));
+}
+
+/* On device removal the RDMA core waits for the id, which is the last thing that we free. */
+static int xprtrdma_conn_on_cm_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
+{
+	const struct rdma_conn_param *server = &event->param.conn;
+	struct xprtrdma_conn *conn = id->context;
+	struct rpcrdma_handshake theirs;
+	int error;
+
+	switch (event->event) {
+	case RDMA_CM_EVENT_ADDR_RESOLVED:
+		error = rdma_resolve_route(id, RESOLVE_TIMEOUT_MS);
+		if (error)
+			xprtrdma_conn_fault(conn, RPCRDMA_CAUSE(NO_ROUTE, .error = error));
+		break;
+	case RDMA_CM_EVENT_ROUTE_RESOLVED:
+		xprtrdma_conn_raise(conn, XPRTRDMA_ON_ROUTE);
+		break;
+	case RDMA_CM_EVENT_ESTABLISHED:
+		theirs = rpcrdma_handshake_decode(server->private_data, server->private_data_len);
+		conn->agreed = rpcrdma_handshake_agree(conn->offered, theirs);
+		xprtrdma_conn_raise(conn, XPRTRDMA_ON_ESTABLISHED);
+		break;
+	default:
+		xprtrdma_conn_fault(conn, rpcrdma_cm_cause(event));
+	}
+	return 0;
+}
+
+static void xprtrdma_conn_reap(struct work_struct *work)
+{
+	struct xprtrdma_conn *conn = container_of(work, struct xprtrdma_conn, reaper);
+	atomic_t *conns = &conn->link->conns;
+
+	if (conn->cm_id)
+		rdma_destroy_id(conn->cm_id);
+	kfree(conn);
+	if (atomic_dec_and_test(conns))
+		wake_up_var(conns);
+}
+
+struct xprtrdma_conn *xprtrdma_conn_create(struct xprtrdma_link *link)
+{
+	struct xprtrdma_conn *conn = kzalloc(sizeof(*conn), GFP_KERNEL);
+
+	if (!conn)
+		return NULL;
+	conn->link = link;
+	conn->id = atomic_inc_return(&xprtrdma_last_conn_id);
+	conn->peer = link->xprt.addr;
+	conn->started_at = xprtrdma_now();
+	INIT_WORK(&conn->reaper, xprtrdma_conn_reap);
+	spin_lock_init(&conn->cause_lock);
+	xprtrdma_flight_init(&conn->flight, link->xprt.max_reqs);
+	INIT_LIST_HEAD(&conn->free_calls);
+	INIT_LIST_HEAD(&conn->free_mrs);
+	INIT_LIST_HEAD(&conn->free_sends);
+	INIT_LIST_HEAD(&conn->posted_sends);
+	INIT_LIST_HEAD(&conn->receives);
+	atomic_inc(&link->conns);
+	return conn;
+}
+
+void xprtrdma_conn_resolve(struct xprtrdma_conn *conn)
+{
+	struct rdma_cm_id *id = rdma_create_id(conn->link->xprt.xprt_net, xprtrdma_conn_on_cm_event,
+					       conn, RDMA_PS_TCP, IB_QPT_RC);
+	int error;
+
+	if (IS_ERR(id)) {
+		xprtrdma_conn_fault(conn, RPCRDMA_CAUSE(SETUP_FAILED, .error = PTR_ERR(id)));
+		return;
+	}
+	conn->cm_id = id;
+	error = rdma_resolve_addr(id, NULL, (struct sockaddr *)&conn->peer, RESOLVE_TIMEOUT_MS);
+	if (error)
+		xprtrdma_conn_fault(conn, RPCRDMA_CAUSE(NO_ROUTE, .error = error));
+}
+
+/* Takes every limit from the device. Returns false if it cannot carry our largest call. */
+static bool xprtrdma_conn_size(struct xprtrdma_conn *conn, struct ib_qp_cap *capacity)
+{
+	const struct ib_device_attr *device = &xprtrdma_conn_device(conn)->attrs;
+	u32 depth = rpcrdma_verbs_max_depth(xprtrdma_conn_device(conn));
+	u32 *credits = &conn->flight.requested;
+
+	conn->mr_pages = min(device->max_fast_reg_page_list_len, XPRTRDMA_MR_PAGES);
+	if (!(device->device_cap_flags & IB_DEVICE_MEM_MGT_EXTENSIONS) ||
+	    conn->mr_pages * XPRTRDMA_CHUNK_SEGMENTS <= rpcrdma_page_count(XPRTRDMA_MAX_MESSAGE) ||
+	    depth < XPRTRDMA_SENDQ_SPARE)
+		return false;
+
+	conn->offered = (struct rpcrdma_handshake){
+		rpcrdma_buffer_limit(xprtrdma_tunable(inline_send), device->max_send_sge),
+		rpcrdma_buffer_limit(xprtrdma_tunable(inline_receive), device->max_recv_sge),
+		xprtrdma_tunable(remote_invalidation),
+	};
+	*credits = min(*credits, depth - XPRTRDMA_RECVQ_SPARE);
+	/* A typical call takes a registration, a Send and an invalidation. */
+	conn->sendq.depth = min(3 * *credits + XPRTRDMA_SENDQ_SPARE, depth);
+
+	*capacity = (struct ib_qp_cap){
+		.max_send_wr = conn->sendq.depth,
+		.max_recv_wr = *credits + XPRTRDMA_RECVQ_SPARE,
+		.max_send_sge = rpcrdma_page_count(conn->offered.send_size),
+		.max_recv_sge = rpcrdma_page_count(conn->offered.receive_size),
+	};
+	return true;
+}
+
+static int xprtrdma_conn_request(struct xprtrdma_conn *conn)
+{
+	u8 handshake[RPCRDMA_HANDSHAKE_SIZE];
+	struct rdma_conn_param request = {
+		.private_data = handshake,
+		.private_data_len = sizeof(handshake),
+		.responder_resources = min_t(u32, xprtrdma_conn_device(conn)->attrs.max_qp_rd_atom,
+					     U8_MAX),
+		.retry_count = RPCRDMA_RETRY_COUNT,
+		.rnr_retry_count = RPCRDMA_RETRY_COUNT,
+	};
+
+	rpcrdma_handshake_encode(&conn->offered, handshake);
+	return rdma_connect(conn->cm_id, &request);
+}
+
+void xprtrdma_conn_connect(struct xprtrdma_conn *conn)
+{
+	struct ib_qp_cap capacity;
+	int error;
+
+	if (!xprtrdma_conn_size(conn, &capacity)) {
+		xprtrdma_conn_fault(conn, RPCRDMA_CAUSE(DEVICE_UNFIT));
+		return;
+	}
+	error = rpcrdma_verbs_create(&conn->verbs, conn->cm_id, &capacity,
+				     xprtrdma_conn_on_async_event);
+	if (!error)
+		error = xprtrdma_queue_stock(conn);
+	if (!error)
+		error = xprtrdma_call_stock(conn);
+	if (!error)
+		error = xprtrdma_mr_stock(conn);
+	if (error) {
+		xprtrdma_conn_fault(conn, RPCRDMA_CAUSE(SETUP_FAILED, .error = error));
+		return;
+	}
+	error = xprtrdma_conn_request(conn);
+	if (error)
+		xprtrdma_conn_fault(conn, RPCRDMA_CAUSE(CONNECT_ERROR, .error = error));
+}
+
+/* The senders are shut out already; this stops the completion handlers posting too. */
+void xprtrdma_conn_shut(struct xprtrdma_conn *conn)
+{
+	spin_lock(&conn->link->lock);
+	conn->shut = true;
+	if (!conn->posted_receives)
+		xprtrdma_conn_raise(conn, XPRTRDMA_ON_DRAINED);
+	spin_unlock(&conn->link->lock);
+	rpcrdma_verbs_disconnect(&conn->verbs, conn->cm_id);
+}
+
+/*
+ * Frees by our own lists, so it does not matter which completions came, or how
+ * often. Returns the number of calls that were lost.
+ */
+u32 xprtrdma_conn_fence(struct xprtrdma_conn *conn)
+{
+	u32 lost;
+
+	rpcrdma_verbs_stop(&conn->verbs, conn->cm_id);
+	lost = conn->flight.count;
+	xprtrdma_call_free_all(conn);
+	xprtrdma_mr_free_all(conn);
+	xprtrdma_queue_free_all(conn);
+	rpcrdma_verbs_free(&conn->verbs);
+	return lost;
+}
+
+void xprtrdma_conn_destroy(struct xprtrdma_conn *conn)
+{
+	queue_work(xprtrdma_reaper_queue, &conn->reaper);
+}

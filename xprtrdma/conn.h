@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef XPRTRDMA_CONN_H
+#define XPRTRDMA_CONN_H
+
+#include <rpcrdma/fault.h>
+#include <rpcrdma/sendq.h>
+#include <rpcrdma/verbs.h>
+
+#include "flight.h"
+#include "link.h"
+
+/* Callbacks that the server may have outstanding. */
+#define XPRTRDMA_CALLBACK_CREDITS 8U
+
+/* What a Send Queue completion needs to know of its work request. */
+struct xprtrdma_work {
+	struct ib_cqe cqe;
+	u32 serial;
+	u32 xid;
+};
+
+/* One attempt to connect, and all that it owns. Never reused. */
+struct xprtrdma_conn {
+	struct xprtrdma_link *link;
+	u32 id;
+	struct sockaddr_storage peer;
+	struct rdma_cm_id *cm_id;
+	struct rpcrdma_verbs verbs;
+	struct rpcrdma_handshake offered;
+	struct rpcrdma_handshake agreed;
+	u32 mr_pages;
+	u64 started_at;
+	bool was_open;
+	bool did_work;			/* a call other than the greeting was answered */
+	struct work_struct reaper;
+
+	unsigned long events;		/* for the link's worker */
+	spinlock_t cause_lock;		/* taken in any context */
+	struct rpcrdma_cause cause;
+
+	/* Under link->lock. Nothing on these lists is freed before the fence. */
+	bool shut;			/* post nothing more */
+	struct xprtrdma_flight flight;
+	struct list_head free_calls;
+	struct list_head free_mrs;
+	struct list_head free_sends;
+	struct list_head posted_sends;
+	struct list_head receives;
+	u32 posted_receives;
+	struct rpcrdma_sendq sendq;
+	u32 reserved;			/* Send Queue room promised to invalidations and the probe */
+	u64 quiet_since;
+	u64 resend_answered_at;
+	struct xprtrdma_work probe;
+	bool probe_posted;
+	bool probing;			/* the worker waits to hear from the peer */
+};
+
+static inline struct ib_device *xprtrdma_conn_device(const struct xprtrdma_conn *conn)
+{
+	return conn->cm_id->device;
+}
+
+static inline bool xprtrdma_conn_has_failed(const struct xprtrdma_conn *conn)
+{
+	return READ_ONCE(conn->cause.reason) != RPCRDMA_CAUSE_NONE;
+}
+
+int xprtrdma_conn_create_workqueue(void);
+void xprtrdma_conn_destroy_workqueue(void);
+
+/* From any context. */
+void xprtrdma_conn_raise(struct xprtrdma_conn *conn, enum xprtrdma_event event);
+void xprtrdma_conn_fault(struct xprtrdma_conn *conn, struct rpcrdma_cause cause);
+struct rpcrdma_cause xprtrdma_conn_cause(struct xprtrdma_conn *conn);
+
+/* From the link's worker, in this order. A failure comes back as a fault. */
+struct xprtrdma_conn *xprtrdma_conn_create(struct xprtrdma_link *link);
+void xprtrdma_conn_resolve(struct xprtrdma_conn *conn);
+void xprtrdma_conn_connect(struct xprtrdma_conn *conn);
+void xprtrdma_conn_shut(struct xprtrdma_conn *conn);
+u32 xprtrdma_conn_fence(struct xprtrdma_conn *conn);
+void xprtrdma_conn_destroy(struct xprtrdma_conn *conn);
+
+#endif

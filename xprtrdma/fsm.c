@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The life of a link: what each event does in each state. link.c runs this table
+ * and makes no transition of its own.
+ */
+#include <rpcrdma/cause.h>
+
+#include "fsm.h"
+
+#define ON(event)	XPRTRDMA_ON_##event
+#define STAY(state)	{ XPRTRDMA_##state, XPRTRDMA_IGNORE, RPCRDMA_CAUSE_NONE }
+#define GO(state, act)	{ XPRTRDMA_##state, XPRTRDMA_DO_##act, RPCRDMA_CAUSE_NONE }
+#define FENCE(reason)	{ XPRTRDMA_FENCING, XPRTRDMA_DO_SHUT, RPCRDMA_CAUSE_##reason }
+
+const struct xprtrdma_state_rules xprtrdma_fsm[XPRTRDMA_STATES] = {
+	[XPRTRDMA_IDLE] = { "IDLE", XPRTRDMA_TIMER_NONE, {
+		[ON(WANT)]		= GO(RESOLVING, RESOLVE),
+		[ON(CLOSE)]		= STAY(IDLE),
+		[ON(FAULT)]		= STAY(IDLE),
+		[ON(ROUTE)]		= STAY(IDLE),
+		[ON(ESTABLISHED)]	= STAY(IDLE),
+		[ON(GREETED)]		= STAY(IDLE),
+		[ON(HEARD)]		= STAY(IDLE),
+		[ON(SILENCE)]		= STAY(IDLE),
+		[ON(DRAINED)]		= STAY(IDLE),
+		[ON(DEADLINE)]		= STAY(IDLE),
+	} },
+	[XPRTRDMA_RESOLVING] = { "RESOLVING", XPRTRDMA_TIMER_CONNECT, {
+		[ON(WANT)]		= STAY(RESOLVING),
+		[ON(CLOSE)]		= FENCE(CLOSED),
+		[ON(FAULT)]		= FENCE(NONE),
+		[ON(ROUTE)]		= GO(CONNECTING, CONNECT),
+		[ON(ESTABLISHED)]	= STAY(RESOLVING),
+		[ON(GREETED)]		= STAY(RESOLVING),
+		[ON(HEARD)]		= STAY(RESOLVING),
+		[ON(SILENCE)]		= STAY(RESOLVING),
+		[ON(DRAINED)]		= STAY(RESOLVING),
+		[ON(DEADLINE)]		= FENCE(NO_ANSWER),
+	} },
+	[XPRTRDMA_CONNECTING] = { "CONNECTING", XPRTRDMA_TIMER_CONNECT, {
+		[ON(WANT)]		= STAY(CONNECTING),
+		[ON(CLOSE)]		= FENCE(CLOSED),
+		[ON(FAULT)]		= FENCE(NONE),
+		[ON(ROUTE)]		= STAY(CONNECTING),
+		[ON(ESTABLISHED)]	= GO(GREETING, GREET),
+		[ON(GREETED)]		= STAY(CONNECTING),
+		[ON(HEARD)]		= STAY(CONNECTING),
+		[ON(SILENCE)]		= STAY(CONNECTING),
+		[ON(DRAINED)]		= STAY(CONNECTING),
+		[ON(DEADLINE)]		= FENCE(NO_ANSWER),
+	} },
+	/* A server that is slow to greet is not dead. Calls queue behind the greeting. */
+	[XPRTRDMA_GREETING] = { "GREETING", XPRTRDMA_TIMER_CONNECT, {
+		[ON(WANT)]		= STAY(GREETING),
+		[ON(CLOSE)]		= FENCE(CLOSED),
+		[ON(FAULT)]		= FENCE(NONE),
+		[ON(ROUTE)]		= STAY(GREETING),
+		[ON(ESTABLISHED)]	= STAY(GREETING),
+		[ON(GREETED)]		= GO(READY, OPEN),
+		[ON(HEARD)]		= STAY(GREETING),
+		[ON(SILENCE)]		= STAY(GREETING),
+		[ON(DRAINED)]		= STAY(GREETING),
+		[ON(DEADLINE)]		= GO(READY, OPEN),
+	} },
+	[XPRTRDMA_READY] = { "READY", XPRTRDMA_TIMER_WATCH, {
+		[ON(WANT)]		= STAY(READY),
+		[ON(CLOSE)]		= FENCE(CLOSED),
+		[ON(FAULT)]		= FENCE(NONE),
+		[ON(ROUTE)]		= STAY(READY),
+		[ON(ESTABLISHED)]	= STAY(READY),
+		[ON(GREETED)]		= STAY(READY),
+		[ON(HEARD)]		= STAY(READY),
+		[ON(SILENCE)]		= GO(PROBING, PROBE),
+		[ON(DRAINED)]		= STAY(READY),
+		[ON(DEADLINE)]		= GO(READY, WATCH),
+	} },
+	[XPRTRDMA_PROBING] = { "PROBING", XPRTRDMA_TIMER_PROBE, {
+		[ON(WANT)]		= STAY(PROBING),
+		[ON(CLOSE)]		= FENCE(CLOSED),
+		[ON(FAULT)]		= FENCE(NONE),
+		[ON(ROUTE)]		= STAY(PROBING),
+		[ON(ESTABLISHED)]	= STAY(PROBING),
+		[ON(GREETED)]		= STAY(PROBING),
+		[ON(HEARD)]		= GO(READY, NOTHING),
+		[ON(SILENCE)]		= STAY(PROBING),
+		[ON(DRAINED)]		= STAY(PROBING),
+		[ON(DEADLINE)]		= FENCE(PEER_SILENT),
+	} },
+	/* The flush is awaited only because the true cause may be queued ahead of it. */
+	[XPRTRDMA_FENCING] = { "FENCING", XPRTRDMA_TIMER_FENCE, {
+		[ON(WANT)]		= STAY(FENCING),
+		[ON(CLOSE)]		= STAY(FENCING),
+		[ON(FAULT)]		= STAY(FENCING),
+		[ON(ROUTE)]		= STAY(FENCING),
+		[ON(ESTABLISHED)]	= STAY(FENCING),
+		[ON(GREETED)]		= STAY(FENCING),
+		[ON(HEARD)]		= STAY(FENCING),
+		[ON(SILENCE)]		= STAY(FENCING),
+		[ON(DRAINED)]		= GO(BACKOFF, RELEASE),
+		[ON(DEADLINE)]		= GO(BACKOFF, RELEASE),
+	} },
+	/* Tasks that still want a connection ask again when they are woken. */
+	[XPRTRDMA_BACKOFF] = { "BACKOFF", XPRTRDMA_TIMER_BACKOFF, {
+		[ON(WANT)]		= STAY(BACKOFF),
+		[ON(CLOSE)]		= STAY(BACKOFF),
+		[ON(FAULT)]		= STAY(BACKOFF),
+		[ON(ROUTE)]		= STAY(BACKOFF),
+		[ON(ESTABLISHED)]	= STAY(BACKOFF),
+		[ON(GREETED)]		= STAY(BACKOFF),
+		[ON(HEARD)]		= STAY(BACKOFF),
+		[ON(SILENCE)]		= STAY(BACKOFF),
+		[ON(DRAINED)]		= STAY(BACKOFF),
+		[ON(DEADLINE)]		= GO(IDLE, WAKE),
+	} },
+};
+
+const char *const xprtrdma_event_names[XPRTRDMA_EVENTS] = {
+	[ON(WANT)]		= "WANT",
+	[ON(CLOSE)]		= "CLOSE",
+	[ON(FAULT)]		= "FAULT",
+	[ON(ROUTE)]		= "ROUTE",
+	[ON(ESTABLISHED)]	= "ESTABLISHED",
+	[ON(GREETED)]		= "GREETED",
+	[ON(HEARD)]		= "HEARD",
+	[ON(SILENCE)]		= "SILENCE",
+	[ON(DRAINED)]		= "DRAINED",
+	[ON(DEADLINE)]		= "DEADLINE",
+};

@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef XPRTRDMA_FSM_H
+#define XPRTRDMA_FSM_H
+
+#include <linux/kernel.h>
+
+enum xprtrdma_state {
+	XPRTRDMA_IDLE,
+	XPRTRDMA_RESOLVING,
+	XPRTRDMA_CONNECTING,
+	XPRTRDMA_GREETING,
+	XPRTRDMA_READY,
+	XPRTRDMA_PROBING,
+	XPRTRDMA_FENCING,
+	XPRTRDMA_BACKOFF,
+	XPRTRDMA_STATES
+};
+
+/* Pending events are taken in this order. */
+enum xprtrdma_event {
+	XPRTRDMA_ON_WANT,		/* a task needs a connection */
+	XPRTRDMA_ON_CLOSE,		/* SUNRPC has no more use for it */
+	XPRTRDMA_ON_FAULT,
+	XPRTRDMA_ON_ROUTE,
+	XPRTRDMA_ON_ESTABLISHED,
+	XPRTRDMA_ON_GREETED,		/* the greeting has its reply */
+	XPRTRDMA_ON_HEARD,		/* the probe was acknowledged, or a message came */
+	XPRTRDMA_ON_SILENCE,		/* calls wait, and nothing has come for a while */
+	XPRTRDMA_ON_DRAINED,		/* every Receive has been flushed */
+	XPRTRDMA_ON_DEADLINE,
+	XPRTRDMA_EVENTS
+};
+
+enum xprtrdma_action {
+	XPRTRDMA_UNDEFINED,		/* a hole in the table */
+	XPRTRDMA_IGNORE,		/* and leave the deadline as it is */
+	XPRTRDMA_DO_NOTHING,
+	XPRTRDMA_DO_RESOLVE,
+	XPRTRDMA_DO_CONNECT,
+	XPRTRDMA_DO_GREET,
+	XPRTRDMA_DO_OPEN,
+	XPRTRDMA_DO_WATCH,
+	XPRTRDMA_DO_PROBE,
+	XPRTRDMA_DO_SHUT,
+	XPRTRDMA_DO_RELEASE,
+	XPRTRDMA_DO_WAKE,
+	XPRTRDMA_ACTIONS
+};
+
+enum xprtrdma_timer {
+	XPRTRDMA_TIMER_NONE,
+	XPRTRDMA_TIMER_CONNECT,
+	XPRTRDMA_TIMER_WATCH,
+	XPRTRDMA_TIMER_PROBE,
+	XPRTRDMA_TIMER_FENCE,
+	XPRTRDMA_TIMER_BACKOFF,
+};
+
+struct xprtrdma_transition {
+	u8 next;		/* enum xprtrdma_state */
+	u8 action;		/* enum xprtrdma_action */
+	u8 reason;		/* enum rpcrdma_reason, if this event is itself the cause */
+};
+
+struct xprtrdma_state_rules {
+	const char *name;
+	enum xprtrdma_timer timer;	/* armed on entry */
+	struct xprtrdma_transition on[XPRTRDMA_EVENTS];
+};
+
+extern const struct xprtrdma_state_rules xprtrdma_fsm[XPRTRDMA_STATES];
+extern const char *const xprtrdma_event_names[XPRTRDMA_EVENTS];
+
+#endif

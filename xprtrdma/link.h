@@ -1,0 +1,98 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A link is one rpc_xprt. It lasts as long, and holds no device resource: those
+ * belong to its connections, of which at most one is alive.
+ *
+ * Locks, outermost first: link->gate, xprt->queue_lock, link->lock.
+ */
+#ifndef XPRTRDMA_LINK_H
+#define XPRTRDMA_LINK_H
+
+#include <linux/ratelimit.h>
+#include <linux/sunrpc/xprt.h>
+#include <rpcrdma/handshake.h>
+
+#include "fsm.h"
+#include "retry.h"
+
+/* For allocations on the way to the wire. SUNRPC retries, which beats waiting in reclaim. */
+#define XPRTRDMA_GFP (GFP_KERNEL | __GFP_NORETRY | __GFP_NOWARN)
+
+/* Each has one writer at a time: the sender, the completion handler or the worker. */
+struct xprtrdma_counters {
+	u64 read_segments;
+	u64 write_segments;
+	u64 reply_segments;
+	u64 bytes_offered;
+	u64 bytes_returned;
+	u64 bytes_copied_out;
+	u64 bytes_copied_in;
+	u64 slot_growth;		/* under link->lock */
+	u64 failed_marshals;
+	u64 bad_replies;
+	u64 long_calls;
+	u64 mrs_recovered;
+	u64 mrs_allocated;
+	u64 local_invalidations;
+	u64 send_queue_waits;
+};
+
+struct xprtrdma_link {
+	struct rpc_xprt xprt;		/* first, for xprt_alloc() */
+
+	/* Held throughout a send, so that clearing @open shuts every sender out. */
+	struct mutex gate;
+	struct xprtrdma_conn *open;
+	struct rpcrdma_handshake agreed;	/* by the latest connection */
+
+	/* Guards this group, and the queues and calls of @conn. Process context only. */
+	spinlock_t lock;
+	struct xprtrdma_conn *conn;	/* only the worker changes it */
+	struct list_head free_slots;
+	struct xprtrdma_quarantine quarantine;
+	int refusal;			/* of the last failed attempt, for callers that won't wait */
+	ktime_t refused_at;
+	u32 callbacks;			/* being served */
+	bool takes_callbacks;
+
+	struct rpc_wait_queue parked;	/* tasks whose call is held back */
+	wait_queue_head_t fenced;	/* tasks whose pages the server can still reach */
+	u32 program, version;		/* whose NULL procedure to greet with */
+
+	/* The worker's own, apart from raising events. */
+	struct delayed_work work;
+	unsigned long events;
+	unsigned long deadline;
+	enum xprtrdma_state state;
+	struct xprtrdma_backoff backoff;
+	u32 backoff_delay;
+	bool closing;
+	struct completion closed;
+	atomic_t conns;			/* with those that still await their CM id's end */
+
+	struct ratelimit_state log_limit;
+	enum rpcrdma_reason reported;	/* the last cause logged in this outage */
+	u64 lost_at;
+	struct xprtrdma_counters counters;
+};
+
+static inline struct xprtrdma_link *xprtrdma_link_of(struct rpc_xprt *xprt)
+{
+	return container_of(xprt, struct xprtrdma_link, xprt);
+}
+
+/* The clock of the policy code, in milliseconds. */
+static inline u64 xprtrdma_now(void)
+{
+	return ktime_to_ms(ktime_get_coarse());
+}
+
+int xprtrdma_link_create_workqueue(void);
+void xprtrdma_link_destroy_workqueue(void);
+void xprtrdma_link_init(struct xprtrdma_link *link);
+void xprtrdma_link_destroy(struct xprtrdma_link *link);
+void xprtrdma_link_kick(struct xprtrdma_link *link);
+void xprtrdma_link_want(struct xprtrdma_link *link);
+void xprtrdma_link_close(struct xprtrdma_link *link);
+
+#endif

@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Turns an encoded RPC into chunks and a Send. The caller holds link->gate.
+ *
+ * The server is shown SUNRPC's memory only for the data of a READ or WRITE. Every
+ * other chunk is staged in the connection's own pages. SUNRPC may then encode the
+ * call again, or a killed task may end, without waiting for the server.
+ */
+#include <linux/sunrpc/auth.h>
+
+#include "marshal.h"
+#include "trace.h"
+
+/* Runs in the RPC's own task, where an error ends this RPC and no other. */
+int xprtrdma_marshal_prepare(struct rpc_rqst *rqst, struct xdr_buf *buf)
+{
+	u32 i;
+
+	if (buf != &rqst->rq_rcv_buf)
+		return 0;
+	if (rqst->rq_snd_buf.len > XPRTRDMA_MAX_MESSAGE ||
+	    buf->buflen + XPRTRDMA_REPLY_SLACK + XPRTRDMA_GENEROSITY > XPRTRDMA_MAX_MESSAGE)
+		return -EMSGSIZE;
+	if (!(buf->flags & XDRBUF_SPARSE_PAGES))
+		return 0;
+
+	/* NFS frees these. */
+	for (i = 0; i < rpcrdma_page_count(buf->page_base + buf->page_len); i++) {
+		if (!buf->pages[i])
+			buf->pages[i] = alloc_page(rpc_task_gfp_mask());
+		if (!buf->pages[i])
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+struct xprtrdma_plan xprtrdma_marshal_plan(const struct xprtrdma_conn *conn,
+					   const struct rpc_rqst *rqst)
+{
+	const struct xdr_buf *call = &rqst->rq_snd_buf, *reply = &rqst->rq_rcv_buf;
+	const struct rpc_auth *auth = rqst->rq_cred->cr_auth;
+	struct xprtrdma_shape shape = {
+		.call_length = call->len,
+		.reply_length = reply->buflen,
+		.generous = xprtrdma_slot_of(rqst)->record.generous,
+	};
+
+	if (auth->au_ops->au_flavor == RPC_AUTH_GSS)
+		shape.reply_length += XPRTRDMA_REPLY_SLACK;
+	/* A signed or sealed message travels whole (RFC 8166, 8.2.2.3). */
+	if (!test_bit(RPCAUTH_AUTH_DATATOUCH, &auth->au_flags)) {
+		shape.call_payload = call->flags & XDRBUF_WRITE ? call->page_len : 0;
+		shape.reply_payload = reply->flags & XDRBUF_READ ? reply->page_len : 0;
+	}
+	return xprtrdma_plan_make(&shape, &conn->agreed);
+}
+
+static u32 xprtrdma_marshal_position(const struct rpc_rqst *rqst, const struct xprtrdma_plan *plan)
+{
+	return plan->long_call ? 0 : rqst->rq_snd_buf.head[0].iov_len;
+}
+
+static int xprtrdma_marshal_map_read(struct xprtrdma_conn *conn, struct xprtrdma_call *call,
+				     const struct rpc_rqst *rqst, const struct xprtrdma_plan *plan)
+{
+	struct xprtrdma_chunk *chunk = &call->chunks[XPRTRDMA_READ_CHUNK];
+	u32 position = xprtrdma_marshal_position(rqst, plan);
+
+	if (!plan->long_call && RPC_IS_ASYNC(rqst->rq_task)) {
+		call->exposes_pages = true;
+		return xprtrdma_chunk_map(conn, chunk, &rqst->rq_snd_buf, position,
+					  plan->read_chunk);
+	}
+	if (rpcrdma_pages_alloc(&chunk->staged, plan->read_chunk, XPRTRDMA_GFP))
+		return -ENOBUFS;
+	rpcrdma_copy_from_xdr(chunk->staged.pages, 0, &rqst->rq_snd_buf, position,
+			      plan->read_chunk);
+	conn->link->counters.bytes_copied_out += plan->read_chunk;
+	return xprtrdma_chunk_map_staged(conn, chunk, plan->read_chunk);
+}
+
+static int xprtrdma_marshal_map(struct xprtrdma_conn *conn, struct xprtrdma_call *call,
+				const struct rpc_rqst *rqst, const struct xprtrdma_plan *plan)
+{
+	struct xprtrdma_chunk *reply = &call->chunks[XPRTRDMA_REPLY_CHUNK];
+	int error = 0;
+
+	if (plan->read_chunk)
+		error = xprtrdma_marshal_map_read(conn, call, rqst, plan);
+	if (!error && plan->write_chunk) {
+		call->exposes_pages = true;
+		call->head_room = rqst->rq_rcvsize + XPRTRDMA_REPLY_SLACK;
+		error = xprtrdma_chunk_map(conn, &call->chunks[XPRTRDMA_WRITE_CHUNK],
+					   &rqst->rq_rcv_buf, rqst->rq_rcv_buf.head[0].iov_len,
+					   plan->write_chunk);
+	}
+	if (error || !plan->reply_chunk)
+		return error;
+	if (rpcrdma_pages_alloc(&reply->staged, plan->reply_chunk, XPRTRDMA_GFP))
+		return -ENOBUFS;
+	return xprtrdma_chunk_map_staged(conn, reply, PAGE_ALIGN(plan->reply_chunk));
+}
+
+static void xprtrdma_marshal_read_list(struct xprtrdma_conn *conn, struct xprtrdma_call *call,
+				       u32 position, struct rpcrdma_cursor *cursor)
+{
+	struct xprtrdma_mr *mr;
+
+	list_for_each_entry(mr, &call->chunks[XPRTRDMA_READ_CHUNK].mrs, node) {
+		struct rpcrdma_segment segment = xprtrdma_mr_segment(mr);
+
+		trace_xprtrdma_chunk_read(conn, call->ticket.xid, position, &segment);
+		rpcrdma_put(cursor, 1);
+		rpcrdma_put(cursor, position);
+		rpcrdma_put_segment(cursor, segment);
+		conn->link->counters.read_segments++;
+	}
+	rpcrdma_put(cursor, 0);
+}
+
+/* An optional Write or Reply chunk. */
+static void xprtrdma_marshal_offer(struct xprtrdma_conn *conn, struct xprtrdma_call *call,
+				   int kind, struct rpcrdma_cursor *cursor)
+{
+	struct xprtrdma_counters *counters = &conn->link->counters;
+	const struct xprtrdma_chunk *chunk = &call->chunks[kind];
+	struct xprtrdma_mr *mr;
+
+	rpcrdma_put(cursor, chunk->segments > 0);
+	if (chunk->segments)
+		rpcrdma_put(cursor, chunk->segments);
+	list_for_each_entry(mr, &chunk->mrs, node) {
+		struct rpcrdma_segment segment = xprtrdma_mr_segment(mr);
+
+		rpcrdma_put_segment(cursor, segment);
+		counters->bytes_offered += segment.length;
+		if (kind == XPRTRDMA_WRITE_CHUNK) {
+			trace_xprtrdma_chunk_write(conn, call->ticket.xid, &segment);
+			counters->write_segments++;
+		} else {
+			trace_xprtrdma_chunk_reply(conn, call->ticket.xid, &segment);
+			counters->reply_segments++;
+		}
+	}
+}
+
+static void xprtrdma_marshal_inline(struct xprtrdma_conn *conn, const struct xdr_buf *buf,
+				    u32 from, u32 to, struct rpcrdma_cursor *cursor)
+{
+	if (to - from > cursor->end - cursor->offset) {
+		cursor->overrun = true;
+		return;
+	}
+	rpcrdma_copy_from_xdr(cursor->pages, cursor->offset, buf, from, to - from);
+	cursor->offset += to - from;
+	conn->link->counters.bytes_copied_out += to - from;
+}
+
+/* -ENOBUFS is worth another try. After any failure the caller still unmaps the call. */
+int xprtrdma_marshal_call(struct xprtrdma_conn *conn, struct xprtrdma_call *call,
+			  const struct rpc_rqst *rqst, const struct xprtrdma_plan *plan,
+			  struct rpcrdma_cursor *cursor)
+{
+	u32 position = xprtrdma_marshal_position(rqst, plan);
+	const struct xdr_buf *buf = &rqst->rq_snd_buf;
+	int error;
+
+	trace_xprtrdma_marshal(conn, rqst, plan);
+	error = xprtrdma_marshal_map(conn, call, rqst, plan);
+	if (error)
+		return error;
+
+	rpcrdma_put_fixed(cursor, call->ticket.xid, RPCRDMA_VERSION, conn->flight.requested,
+			  plan->long_call ? RPCRDMA_NOMSG : RPCRDMA_MSG);
+	xprtrdma_marshal_read_list(conn, call, position, cursor);
+	xprtrdma_marshal_offer(conn, call, XPRTRDMA_WRITE_CHUNK, cursor);
+	if (plan->write_chunk)
+		rpcrdma_put(cursor, 0);
+	xprtrdma_marshal_offer(conn, call, XPRTRDMA_REPLY_CHUNK, cursor);
+
+	if (plan->long_call) {
+		conn->link->counters.long_calls++;
+	} else {
+		/* A payload's pad is sent neither in its chunk nor inline (RFC 8166, 3.4.4.4). */
+		xprtrdma_marshal_inline(conn, buf, 0, position, cursor);
+		xprtrdma_marshal_inline(conn, buf, position + xdr_align_size(plan->read_chunk),
+					buf->len, cursor);
+	}
+	return cursor->overrun ? -EMSGSIZE : 0;
+}
+
+void xprtrdma_marshal_greeting(const struct xprtrdma_conn *conn, struct rpcrdma_cursor *cursor,
+			       u32 xid)
+{
+	const u32 null_call[] = {
+		xid, RPC_CALL, RPC_VERSION,
+		READ_ONCE(conn->link->program), READ_ONCE(conn->link->version), 0,
+		RPC_AUTH_NULL, 0,	/* credential */
+		RPC_AUTH_NULL, 0,	/* verifier */
+	};
+	int i;
+
+	rpcrdma_put_plain(cursor, xid, conn->flight.requested);
+	for (i = 0; i < ARRAY_SIZE(null_call); i++)
+		rpcrdma_put(cursor, null_call[i]);
+}

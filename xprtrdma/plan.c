@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Chooses how a call and its reply travel: inline if they fit, then with the
+ * payload in a chunk, then whole in a chunk (RFC 8166, 3.5).
+ *
+ * Chunks are not mapped yet, so each is reckoned at its most segments.
+ */
+#include "plan.h"
+
+static u32 xprtrdma_plan_write_list_size(const struct xprtrdma_plan *plan)
+{
+	return plan->write_chunk ? rpcrdma_write_chunk_size(XPRTRDMA_CHUNK_SEGMENTS) : 0;
+}
+
+static void xprtrdma_plan_reply(struct xprtrdma_plan *plan, const struct xprtrdma_shape *shape,
+				u32 threshold)
+{
+	u32 rest = shape->reply_length;
+
+	if (RPCRDMA_MIN_HEADER + rest > threshold) {
+		plan->write_chunk = shape->reply_payload;
+		rest -= shape->reply_payload;
+	}
+	if (shape->generous)
+		plan->reply_chunk = rest + XPRTRDMA_GENEROSITY;
+	else if (RPCRDMA_MIN_HEADER + xprtrdma_plan_write_list_size(plan) + rest > threshold)
+		plan->reply_chunk = rest;
+}
+
+static void xprtrdma_plan_call(struct xprtrdma_plan *plan, const struct xprtrdma_shape *shape,
+			       u32 threshold)
+{
+	u32 header = RPCRDMA_MIN_HEADER + xprtrdma_plan_write_list_size(plan);
+	u32 rest = shape->call_length - shape->call_payload - rpcrdma_pad(shape->call_payload);
+
+	if (plan->reply_chunk)
+		header += rpcrdma_reply_chunk_size(XPRTRDMA_CHUNK_SEGMENTS);
+	if (header + shape->call_length <= threshold)
+		return;
+
+	header += XPRTRDMA_CHUNK_SEGMENTS * RPCRDMA_READ_SEGMENT_SIZE;
+	plan->long_call = header + rest > threshold;
+	plan->read_chunk = plan->long_call ? shape->call_length : shape->call_payload;
+}
+
+struct xprtrdma_plan xprtrdma_plan_make(const struct xprtrdma_shape *shape,
+					const struct rpcrdma_handshake *agreed)
+{
+	struct xprtrdma_plan plan = {};
+
+	xprtrdma_plan_reply(&plan, shape, agreed->receive_size);
+	xprtrdma_plan_call(&plan, shape, agreed->send_size);
+	return plan;
+}

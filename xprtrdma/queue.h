@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef XPRTRDMA_QUEUE_H
+#define XPRTRDMA_QUEUE_H
+
+#include <rpcrdma/buffer.h>
+
+#include "conn.h"
+#include "plan.h"
+
+/* Work requests for a call of three chunks, and for invalidating them. */
+#define XPRTRDMA_LARGEST_CALL	(1 + 2 * 3 * XPRTRDMA_CHUNK_SEGMENTS)
+/* The largest call must fit behind the unsignalled requests, beside the probe. */
+#define XPRTRDMA_SENDQ_SPARE	(XPRTRDMA_LARGEST_CALL + RPCRDMA_SIGNAL_INTERVAL + 1)
+/* Receives beyond the credits: for callbacks, a stray message, and the reply in hand. */
+#define XPRTRDMA_RECVQ_SPARE	(XPRTRDMA_CALLBACK_CREDITS + 2)
+
+struct xprtrdma_receive {
+	struct list_head node;
+	struct ib_cqe cqe;
+	bool posted;
+	struct rpcrdma_buffer buffer;
+};
+
+struct xprtrdma_send {
+	struct list_head node;
+	struct xprtrdma_work work;
+	struct rpcrdma_cursor cursor;	/* ends up at the end of the message */
+	struct rpcrdma_buffer buffer;
+};
+
+int xprtrdma_queue_stock(struct xprtrdma_conn *conn);
+void xprtrdma_queue_free_all(struct xprtrdma_conn *conn);
+int xprtrdma_queue_add_receive(struct xprtrdma_conn *conn);
+void xprtrdma_queue_probe(struct xprtrdma_conn *conn);
+bool xprtrdma_queue_complete(struct xprtrdma_conn *conn, const struct ib_wc *wc,
+			     enum rpcrdma_operation operation);
+
+/* With link->gate held. */
+struct xprtrdma_send *xprtrdma_queue_get_send(struct xprtrdma_conn *conn, u32 requests, u32 xid);
+void xprtrdma_queue_put_send(struct xprtrdma_conn *conn, struct xprtrdma_send *send);
+
+/* With link->lock held. A failure comes back as a fault. */
+void xprtrdma_queue_post_receive(struct xprtrdma_conn *conn, struct xprtrdma_receive *receive);
+void xprtrdma_queue_post_send(struct xprtrdma_conn *conn, struct xprtrdma_send *send,
+			      struct rpcrdma_chain chain);
+void xprtrdma_queue_post_signalled(struct xprtrdma_conn *conn, struct xprtrdma_work *work,
+				   struct rpcrdma_chain chain);
+
+#endif

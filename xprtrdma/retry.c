@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * When to try again: the pause between connections, and the handling of calls
+ * that keep breaking them.
+ *
+ * The back-off belongs to the link's worker; for the rest the caller holds
+ * link->lock. Nothing here sleeps or touches the device.
+ */
+#include <linux/errno.h>
+
+#include "retry.h"
+
+#define FIRST_DELAY		100U
+/* A connection that dies younger than this is part of a storm, whatever it achieved. */
+#define HEALTHY_LIFETIME	500U
+#define MAX_DEADLINE_SHIFT	4U
+#define TIMEOUTS_BEFORE_REFUSAL	3U
+
+#define STRIKES_OF_A_SUSPECT	2U
+#define FIRST_SENTENCE		250U
+/* A suspect that is merely slow holds up the next one no longer than this. */
+#define TRIAL_LENGTH		1000U
+
+static u32 doubled(u32 value, u32 times, u32 limit)
+{
+	return min_t(u64, (u64)value << min(times, 16U), limit);
+}
+
+static void count_up(u8 *counter)
+{
+	if (*counter < U8_MAX)
+		++*counter;
+}
+
+/*
+ * Short attempts find a healed path soon, and a slow fabric needs long ones. So
+ * a link that has worked makes every 4th attempt twice as long, every 16th four
+ * times, and so on. One that never has doubles each.
+ */
+u32 xprtrdma_backoff_deadline(const struct xprtrdma_backoff *backoff, u32 base)
+{
+	u32 shift = 0, attempt;
+
+	if (!backoff->has_connected)
+		shift = backoff->timeouts;
+	else
+		for (attempt = backoff->timeouts + 1; attempt && attempt % 4 == 0; attempt /= 4)
+			shift++;
+	return doubled(max(base, 2 * backoff->connect_time), shift, base << MAX_DEADLINE_SHIFT);
+}
+
+void xprtrdma_backoff_connected(struct xprtrdma_backoff *backoff, u32 took)
+{
+	backoff->timeouts = 0;
+	backoff->connect_time = took;
+	backoff->has_connected = true;
+}
+
+/* The pause after a connection has ended. The time that it lasted counts towards it. */
+u32 xprtrdma_backoff_delay(struct xprtrdma_backoff *backoff, const struct rpcrdma_cause *cause,
+			   bool did_work, u32 lifetime, u32 longest, u32 random)
+{
+	u32 delay;
+
+	if (cause->reason == RPCRDMA_CAUSE_NO_ANSWER)
+		backoff->timeouts++;
+	if (did_work && lifetime >= HEALTHY_LIFETIME)
+		backoff->failures = 0;
+	if (!backoff->failures++)
+		return 0;
+
+	delay = doubled(FIRST_DELAY, backoff->failures - 2, longest);
+	delay -= random % (delay / 2 + 1);
+	return delay - min(delay, lifetime);
+}
+
+/* What a failed attempt means to a caller that will not wait, such as mount; zero to go on. */
+int xprtrdma_backoff_refusal(const struct xprtrdma_backoff *backoff,
+			     const struct rpcrdma_cause *cause)
+{
+	switch (cause->reason) {
+	case RPCRDMA_CAUSE_CLOSED:
+		return 0;
+	case RPCRDMA_CAUSE_NO_ANSWER:
+		return backoff->timeouts >= TIMEOUTS_BEFORE_REFUSAL ? -EHOSTUNREACH : 0;
+	case RPCRDMA_CAUSE_NO_ROUTE:
+		return -ENETUNREACH;
+	case RPCRDMA_CAUSE_NO_DEVICE:
+	case RPCRDMA_CAUSE_DEVICE_UNFIT:
+		return backoff->has_connected ? -ENETUNREACH : -ENODEV;
+	default:
+		return -ECONNREFUSED;
+	}
+}
+
+static bool xprtrdma_is_suspect(const struct xprtrdma_record *record)
+{
+	return record->strikes >= STRIKES_OF_A_SUSPECT;
+}
+
+/* How long the call must wait before it may be sent. */
+u32 xprtrdma_suspect_wait(const struct xprtrdma_quarantine *quarantine,
+			  const struct xprtrdma_record *record, u64 now)
+{
+	u64 until = quarantine->trial_ends;
+
+	if (!xprtrdma_is_suspect(record))
+		return 0;
+	if (record->convictions)
+		until = max(until, quarantine->parole_at);
+	return until > now ? until - now : 0;
+}
+
+void xprtrdma_suspect_sent(struct xprtrdma_quarantine *quarantine, struct xprtrdma_record *record,
+			   u64 now)
+{
+	record->on_trial = xprtrdma_is_suspect(record);
+	if (record->on_trial)
+		quarantine->trial_ends = now + TRIAL_LENGTH;
+}
+
+/* Returns true if the next suspect may go. */
+bool xprtrdma_suspect_answered(struct xprtrdma_quarantine *quarantine,
+			       struct xprtrdma_record *record)
+{
+	if (!record->on_trial)
+		return false;
+	record->on_trial = false;
+	quarantine->trial_ends = 0;
+	if (record->convictions)
+		quarantine->parole_at = 0;
+	return true;
+}
+
+/* The connection ended while the call was in flight. */
+void xprtrdma_suspect_lost(struct xprtrdma_quarantine *quarantine, struct xprtrdma_record *record,
+			   const struct rpcrdma_cause *cause, u32 longest, u64 now)
+{
+	bool on_trial = record->on_trial;
+
+	if (record->resent && cause->reason == RPCRDMA_CAUSE_RESEND_IGNORED)
+		count_up(&record->ignored);
+	record->resent = true;
+	record->on_trial = false;
+	quarantine->trial_ends = 0;
+	if (!rpcrdma_cause_blames_call(cause))
+		return;
+
+	count_up(&record->strikes);
+	/* A Receive fails when a reply is too large for it, which a Reply chunk cures. */
+	if (xprtrdma_is_suspect(record) || cause->operation == RPCRDMA_OP_RECEIVE)
+		record->generous = true;
+	if (on_trial) {
+		quarantine->parole_at = now + doubled(FIRST_SENTENCE, record->convictions, longest);
+		count_up(&record->convictions);
+	}
+}
+
+/*
+ * A server may drop a resent call whose original is still running, and say
+ * nothing. So a resent call waits only this long for its reply.
+ */
+u32 xprtrdma_resend_patience(const struct xprtrdma_record *record, u32 base)
+{
+	return doubled(base, record->ignored, U32_MAX);
+}

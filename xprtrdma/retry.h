@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef XPRTRDMA_RETRY_H
+#define XPRTRDMA_RETRY_H
+
+#include <rpcrdma/cause.h>
+
+/* All times are in milliseconds. */
+
+/* How a link's connections have fared lately. */
+struct xprtrdma_backoff {
+	u32 failures;		/* in a row */
+	u32 timeouts;		/* attempts in a row that got no answer */
+	u32 connect_time;	/* what the last successful attempt took */
+	bool has_connected;
+};
+
+/* What happened to a call on earlier connections. */
+struct xprtrdma_record {
+	u8 strikes;		/* connections that broke while it was in flight */
+	u8 convictions;		/* those on which it was the only suspect */
+	u8 ignored;		/* times that it was resent and got no reply */
+	bool resent;
+	bool generous;		/* offer a generous Reply chunk */
+	bool on_trial;
+};
+
+/* Lets a link's suspects through one at a time. */
+struct xprtrdma_quarantine {
+	u64 trial_ends;
+	u64 parole_at;
+};
+
+u32 xprtrdma_backoff_deadline(const struct xprtrdma_backoff *backoff, u32 base);
+void xprtrdma_backoff_connected(struct xprtrdma_backoff *backoff, u32 took);
+u32 xprtrdma_backoff_delay(struct xprtrdma_backoff *backoff, const struct rpcrdma_cause *cause,
+			   bool did_work, u32 lifetime, u32 longest, u32 random);
+int xprtrdma_backoff_refusal(const struct xprtrdma_backoff *backoff,
+			     const struct rpcrdma_cause *cause);
+
+u32 xprtrdma_suspect_wait(const struct xprtrdma_quarantine *quarantine,
+			  const struct xprtrdma_record *record, u64 now);
+void xprtrdma_suspect_sent(struct xprtrdma_quarantine *quarantine, struct xprtrdma_record *record,
+			   u64 now);
+bool xprtrdma_suspect_answered(struct xprtrdma_quarantine *quarantine,
+			       struct xprtrdma_record *record);
+void xprtrdma_suspect_lost(struct xprtrdma_quarantine *quarantine, struct xprtrdma_record *record,
+			   const struct rpcrdma_cause *cause, u32 longest, u64 now);
+u32 xprtrdma_resend_patience(const struct xprtrdma_record *record, u32 base);
+
+#endif

@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The buffers that an RPC is encoded into and decoded from, and the task's
+ * waits: for its reply, for its turn as a suspect, and for the fence.
+ *
+ * The server never reaches these buffers. link->lock guards the free list.
+ */
+#include <linux/slab.h>
+
+#include "call.h"
+#include "tunables.h"
+
+#define SMALLEST_SLOT	4096UL
+/* Enough to keep writeback going when no more can be allocated. */
+#define STOCK_OF_SLOTS	4
+
+/* Not vmalloc memory, because GSS builds scatterlists over it. */
+static struct xprtrdma_slot *xprtrdma_slot_alloc(size_t size, gfp_t gfp)
+{
+	struct xprtrdma_slot *slot;
+
+	size = max(roundup_pow_of_two(struct_size(slot, buffer, size)), SMALLEST_SLOT);
+	slot = kmalloc(size, gfp);
+	if (slot)
+		slot->size = size - sizeof(*slot);
+	return slot;
+}
+
+int xprtrdma_slot_stock(struct xprtrdma_link *link)
+{
+	int i;
+
+	for (i = 0; i < STOCK_OF_SLOTS; i++) {
+		struct xprtrdma_slot *slot = xprtrdma_slot_alloc(0, GFP_KERNEL);
+
+		if (!slot)
+			return -ENOMEM;
+		list_add(&slot->node, &link->free_slots);
+	}
+	return 0;
+}
+
+void xprtrdma_slot_free_all(struct xprtrdma_link *link)
+{
+	struct xprtrdma_slot *slot, *next;
+
+	list_for_each_entry_safe(slot, next, &link->free_slots, node)
+		kfree(slot);
+}
+
+/* Takes the first free slot, or puts a large enough one in its place. */
+static struct xprtrdma_slot *xprtrdma_slot_get(struct xprtrdma_link *link, size_t size)
+{
+	struct xprtrdma_slot *slot, *larger = NULL;
+
+	spin_lock(&link->lock);
+	slot = list_first_entry_or_null(&link->free_slots, struct xprtrdma_slot, node);
+	if (slot)
+		list_del(&slot->node);
+	spin_unlock(&link->lock);
+	if (slot && slot->size >= size)
+		return slot;
+
+	larger = xprtrdma_slot_alloc(size, rpc_task_gfp_mask());
+	if (!slot)
+		return larger;
+	spin_lock(&link->lock);
+	if (larger)
+		link->counters.slot_growth += larger->size - slot->size;
+	else
+		list_add(&slot->node, &link->free_slots);
+	spin_unlock(&link->lock);
+	if (larger)
+		kfree(slot);
+	return larger;
+}
+
+int xprtrdma_slot_attach(struct rpc_task *task)
+{
+	struct rpc_rqst *rqst = task->tk_rqstp;
+	size_t size = rqst->rq_callsize + rqst->rq_rcvsize + XPRTRDMA_REPLY_SLACK + XDR_UNIT;
+	struct xprtrdma_slot *slot = xprtrdma_slot_get(xprtrdma_link_of(rqst->rq_xprt), size);
+
+	if (!slot)
+		return -ENOMEM;
+	slot->in_flight = false;
+	slot->record = (struct xprtrdma_record){};
+	slot->park_ms = 0;
+	rqst->rq_buffer = slot->buffer;
+	rqst->rq_rbuffer = slot->buffer + rqst->rq_callsize;
+	return 0;
+}
+
+/*
+ * The server can reach the pages of a READ or WRITE that is ending unanswered.
+ * Invalidating their key would break the connection as soon as the server used
+ * it, so give the reply a moment, and only then fence the connection.
+ */
+static void xprtrdma_slot_await_fence(struct xprtrdma_link *link, struct rpc_rqst *rqst)
+{
+	struct xprtrdma_slot *slot = xprtrdma_slot_of(rqst);
+
+	wait_event_timeout(link->fenced, !READ_ONCE(slot->in_flight),
+			   msecs_to_jiffies(xprtrdma_tunable(abandon_grace_ms)));
+	spin_lock(&link->lock);
+	if (slot->in_flight)
+		xprtrdma_conn_fault(link->conn, RPCRDMA_CAUSE(CALL_ABANDONED,
+							      .xid = be32_to_cpu(rqst->rq_xid)));
+	spin_unlock(&link->lock);
+	/* FENCING's deadline bounds this. */
+	wait_event(link->fenced, !READ_ONCE(slot->in_flight));
+}
+
+/* When this returns, SUNRPC gives the RPC's pages back to their owner. */
+void xprtrdma_slot_detach(struct rpc_task *task)
+{
+	struct rpc_rqst *rqst = task->tk_rqstp;
+	struct xprtrdma_link *link = xprtrdma_link_of(rqst->rq_xprt);
+	struct xprtrdma_slot *slot = xprtrdma_slot_of(rqst);
+
+	spin_lock(&link->lock);
+	if (slot->in_flight && !xprtrdma_call_abandon(link->conn, rqst)) {
+		spin_unlock(&link->lock);
+		xprtrdma_slot_await_fence(link, rqst);
+		spin_lock(&link->lock);
+	}
+	list_add(&slot->node, &link->free_slots);
+	spin_unlock(&link->lock);
+}
+
+/* NFSv4 resends a call only if it believes that the connection has changed. */
+static void xprtrdma_slot_forget_connection(struct rpc_rqst *rqst)
+{
+	rqst->rq_connect_cookie = READ_ONCE(rqst->rq_xprt->connect_cookie) - 1;
+}
+
+static void xprtrdma_slot_unpark(struct rpc_task *task)
+{
+	xprtrdma_slot_forget_connection(task->tk_rqstp);
+	task->tk_status = -EAGAIN;
+}
+
+/*
+ * SUNRPC's send queue is ordered, so refusing one call would stop them all. We
+ * accept it instead, and its task sleeps here until it is time to send it again.
+ * The caller holds xprt->queue_lock.
+ */
+void xprtrdma_slot_wait_for_reply(struct rpc_task *task)
+{
+	struct rpc_rqst *rqst = task->tk_rqstp;
+	u32 park_ms = xprtrdma_slot_of(rqst)->park_ms;
+
+	if (park_ms)
+		rpc_sleep_on_timeout(&xprtrdma_link_of(rqst->rq_xprt)->parked, task,
+				     xprtrdma_slot_unpark, jiffies + msecs_to_jiffies(park_ms));
+	else
+		xprt_wait_for_reply_request_def(task);
+}
+
+/* Has the task send again, whether or not it is asleep yet. The caller holds xprt->queue_lock. */
+void xprtrdma_slot_resend(struct rpc_rqst *rqst)
+{
+	xprtrdma_slot_of(rqst)->park_ms = 1;
+	xprtrdma_slot_forget_connection(rqst);
+	rpc_wake_up_queued_task(&rqst->rq_xprt->pending, rqst->rq_task);
+}

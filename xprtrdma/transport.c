@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The operations through which SUNRPC uses a link.
+ */
+#include <linux/module.h>
+#include <linux/sched/mm.h>
+#include <rpcrdma/address.h>
+
+#include "backchannel.h"
+#include "marshal.h"
+#include "report.h"
+#include "trace.h"
+#include "transport.h"
+#include "tunables.h"
+
+static const struct rpc_timeout xprtrdma_default_timeout = {
+	.to_initval = 60 * HZ,
+	.to_maxval = 60 * HZ,
+};
+
+static void xprtrdma_transport_set_port(struct rpc_xprt *xprt, unsigned short port)
+{
+	rpcrdma_address_set_port(xprt, port);
+}
+
+/*
+ * The task is asleep on xprt->pending, and is woken after each attempt. Leaving
+ * XPRT_CONNECTING clear brings every task back through here, where one that will
+ * not wait, such as mount's ping, can be given the refusal that the others must not see.
+ */
+static void xprtrdma_transport_connect(struct rpc_xprt *xprt, struct rpc_task *task)
+{
+	struct xprtrdma_link *link = xprtrdma_link_of(xprt);
+	int refusal = 0;
+
+	trace_xprtrdma_op_connect(link);
+	xprt_clear_connecting(xprt);
+	WRITE_ONCE(link->program, task->tk_client->cl_prog);
+	WRITE_ONCE(link->version, task->tk_client->cl_vers);
+
+	spin_lock(&link->lock);
+	if (RPC_IS_SOFTCONN(task) && ktime_after(link->refused_at, task->tk_start))
+		refusal = link->refusal;
+	spin_unlock(&link->lock);
+
+	if (refusal) {
+		task->tk_status = refusal;
+		rpc_wake_up_queued_task(&xprt->pending, task);
+	} else {
+		xprtrdma_link_want(link);
+	}
+}
+
+/* Writeback waits for this, so its allocations must not wait for writeback. */
+static int xprtrdma_transport_send(struct rpc_rqst *rqst)
+{
+	struct xprtrdma_link *link = xprtrdma_link_of(rqst->rq_xprt);
+	unsigned int flags = memalloc_nofs_save();
+	int status;
+
+	mutex_lock(&link->gate);
+	if (!link->open)
+		status = -ENOTCONN;
+	else if (bc_prealloc(rqst))
+		status = xprtrdma_backchannel_send(link->open, rqst);
+	else
+		status = xprtrdma_call_send(link->open, rqst);
+	mutex_unlock(&link->gate);
+	memalloc_nofs_restore(flags);
+	return status;
+}
+
+static void xprtrdma_transport_close(struct rpc_xprt *xprt)
+{
+	xprtrdma_link_close(xprtrdma_link_of(xprt));
+	xprt_disconnect_done(xprt);
+}
+
+static void xprtrdma_transport_free(struct xprtrdma_link *link)
+{
+	xprtrdma_slot_free_all(link);
+	rpcrdma_address_free(&link->xprt);
+	xprt_free(&link->xprt);
+}
+
+static void xprtrdma_transport_destroy(struct rpc_xprt *xprt)
+{
+	xprtrdma_link_destroy(xprtrdma_link_of(xprt));
+	xprtrdma_transport_free(xprtrdma_link_of(xprt));
+	module_put(THIS_MODULE);
+}
+
+/* Reconnecting allocates in the RDMA core, which has no reserves to swap with. */
+static int xprtrdma_transport_enable_swap(struct rpc_xprt *xprt)
+{
+	return -EINVAL;
+}
+
+static void xprtrdma_transport_disable_swap(struct rpc_xprt *xprt)
+{
+}
+
+static const struct rpc_xprt_ops xprtrdma_transport_ops = {
+	.reserve_xprt		= xprt_reserve_xprt,
+	.release_xprt		= xprt_release_xprt,
+	.alloc_slot		= xprt_alloc_slot,
+	.free_slot		= xprt_free_slot,
+	.rpcbind		= rpcb_getport_async,
+	.set_port		= xprtrdma_transport_set_port,
+	.connect		= xprtrdma_transport_connect,
+	.buf_alloc		= xprtrdma_slot_attach,
+	.buf_free		= xprtrdma_slot_detach,
+	.prepare_request	= xprtrdma_marshal_prepare,
+	.send_request		= xprtrdma_transport_send,
+	.wait_for_reply_request	= xprtrdma_slot_wait_for_reply,
+	.timer			= xprtrdma_call_timed_out,
+	.close			= xprtrdma_transport_close,
+	.destroy		= xprtrdma_transport_destroy,
+	.print_stats		= xprtrdma_report_mountstats,
+	.enable_swap		= xprtrdma_transport_enable_swap,
+	.disable_swap		= xprtrdma_transport_disable_swap,
+	.inject_disconnect	= xprt_force_disconnect,
+	.bc_setup		= xprtrdma_backchannel_setup,
+	.bc_maxpayload		= xprtrdma_backchannel_max_payload,
+	.bc_num_slots		= xprtrdma_backchannel_slots,
+	.bc_free_rqst		= xprtrdma_backchannel_free,
+	.bc_destroy		= xprtrdma_backchannel_destroy,
+};
+
+static struct rpc_xprt *xprtrdma_transport_setup(struct xprt_create *args)
+{
+	u32 slots = xprtrdma_tunable(slots);
+	struct rpc_xprt *xprt = xprt_alloc(args->net, sizeof(struct xprtrdma_link), slots, slots);
+	struct xprtrdma_link *link;
+	int error;
+
+	if (!xprt)
+		return ERR_PTR(-ENOMEM);
+	link = xprtrdma_link_of(xprt);
+	xprtrdma_link_init(link);
+	error = rpcrdma_address_init(xprt, args) ?: xprtrdma_slot_stock(link);
+	if (error) {
+		xprtrdma_transport_free(link);
+		return ERR_PTR(error);
+	}
+
+	xprt->ops = &xprtrdma_transport_ops;
+	xprt->xprt_class = &xprtrdma_transport_class;
+	xprt->prot = IPPROTO_TCP;
+	xprt->max_payload = RPCRDMA_MAX_PAYLOAD;
+	xprt->timeout = &xprtrdma_default_timeout;
+	xprt->bind_timeout = xprtrdma_default_timeout.to_initval;
+	xprt->idle_timeout = xprtrdma_tunable(idle_timeout_s) * HZ;
+	if (rpc_get_port(args->dstaddr))
+		xprt_set_bound(xprt);
+	__module_get(THIS_MODULE);
+	return xprt;
+}
+
+struct xprt_class xprtrdma_transport_class = {
+	.list	= LIST_HEAD_INIT(xprtrdma_transport_class.list),
+	.name	= "rdma",
+	.owner	= THIS_MODULE,
+	.ident	= XPRT_TRANSPORT_RDMA,
+	.setup	= xprtrdma_transport_setup,
+	.netid	= { RPCBIND_NETID_RDMA, RPCBIND_NETID_RDMA6, "" },
+};
