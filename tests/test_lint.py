@@ -64,6 +64,7 @@ def test_sparse_and_extra_warnings(name, series):
     with build.kbuild_tree(Kernel(series), f"lint-{name}", KBUILD_TREES[name]) as (tree, make):
         try:
             require_silence(make("W=1", "C=1").replace(f"{tree}/", ""))
+            assert any(tree.rglob("*.ko")), "no module was built"
         except BaseException:
             # An object that is up to date would not repeat its warnings on the next run.
             shutil.rmtree(tree)

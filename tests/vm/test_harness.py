@@ -36,7 +36,8 @@ def start_pytest(scratch):
         runs.append(subprocess.Popen(
             [sys.executable, "-Bm", "pytest", "-p", "harness.matrix", "-p", "harness.fixtures",
              f"--kernel={SERIES[0]}", f"--pairing={BASELINE}"],
-            cwd=scratch, env={**os.environ, "PYTHONPATH": PROJECT / "tests/vm", "TMPDIR": scratch},
+            cwd=scratch, env={**os.environ, "PYTHONPATH": PROJECT / "tests/vm", "TMPDIR": scratch,
+                              "PYTEST_ADDOPTS": ""},
             stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
             # Started in the background, a run would inherit a SIGINT that is ignored.
             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)))

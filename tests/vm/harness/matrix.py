@@ -47,7 +47,7 @@ def _configs(option, kernels=SERIES, pairings=PAIRINGS, ours=None, spread=None, 
     settings["cmdline"] = f"{settings.get('cmdline', '')} {option.cmdline}".strip()
     configs = [Config(kernel=kernel, pairing=pairing, **settings)
                for kernel in kernels if kernel in (option.kernel or SERIES)
-               for pairing in option.pairing or pairings]
+               for pairing in dict.fromkeys(option.pairing or pairings)]
     return [config for config in configs
             if all(config.transport(side) == OURS for side in SIDES[ours])]
 
