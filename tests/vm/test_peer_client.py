@@ -11,7 +11,7 @@ from wirepeer.mount import IO_SIZE, digest
 from wirepeer.wire import ERR_CHUNK, ERR_VERS, Terms
 
 pytest_plugins = ["wirepeer.fixtures"]
-pytestmark = pytest.mark.cluster(pairings=["ours/ours"], ours="client")
+pytestmark = pytest.mark.cluster(pairings=["ours/ours"], ours="client", spread=1)
 
 GENEROUS = 64 * 1024
 
@@ -192,6 +192,7 @@ def test_err_vers_fails_that_call_alone(relay, peer_mount, peer_files):
     assert len(relay.connections) == 1
 
 
+@pytest.mark.cluster(spread=2)
 def test_oversized_inline_reply_is_cured_by_a_reply_chunk(relay, peer_mount, peer_files):
     mount, overruns = peer_mount(), []
     too_long = relay.client_terms(relay.connections[0]).receive_size + 8192

@@ -12,7 +12,7 @@ from wirepeer.nfs4 import consecutive_reads, page_filling
 from wirepeer.wire import ERR_CHUNK
 
 pytest_plugins = ["wirepeer.fixtures"]
-pytestmark = pytest.mark.cluster(pairings=["ours/ours"], ours="server")
+pytestmark = pytest.mark.cluster(pairings=["ours/ours"], ours="server", spread=1)
 
 MIB = 1 << 20
 MOST_CHUNKS = 16
@@ -89,6 +89,7 @@ def test_two_read_chunks(connect_peer, peer_files, padded, long_call):
     assert not differences(peer_files.contents(second), other)
 
 
+@pytest.mark.cluster(spread=2)
 def test_position_zero_chunk(connect_peer, peer_files):
     client = connect_peer()
     null = nfs3.null()
@@ -108,6 +109,7 @@ def test_position_zero_chunk_with_another_read_chunk(connect_peer, peer_files):
     assert not differences(peer_files.contents(file), data)
 
 
+@pytest.mark.cluster(spread=2)
 def test_every_kind_of_chunk_in_one_call(connect_peer, peer_files):
     client, file, data = connect_peer(b""), peer_files.create("file"), pattern(20_001)
     reads, pieces = consecutive_reads(data, FIRST, 5000)
@@ -127,6 +129,7 @@ def test_write_chunk_of_many_segments(connect_peer, peer_files, version, length)
     assert not differences(reply.result if version == 3 else reply.result[0], data)
 
 
+@pytest.mark.cluster(spread=2)
 def test_three_write_chunks(connect_peer, peer_files):
     client, long = connect_peer(), page_filling(17, pad=1)
     data = pattern(long + SECOND + 19_997)
@@ -197,6 +200,7 @@ def test_readlink_into_a_write_chunk(connect_peer, peer_files, version):
         assert reply.result == (target if version == 3 else [target, link])
 
 
+@pytest.mark.cluster(spread=2)
 def test_readlink_between_two_reads(connect_peer, peer_files):
     """The example of RFC 8267, 6.4.3."""
     client, data, target = connect_peer(), pattern(10_000), b"some/where/else"

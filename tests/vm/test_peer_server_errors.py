@@ -11,7 +11,7 @@ from wirepeer.wire import DONE, ERR_CHUNK, ERR_VERS, ERROR, MSG, MSGP, NOMSG, Me
 from wirepeer.xdr import words
 
 pytest_plugins = ["wirepeer.fixtures"]
-pytestmark = pytest.mark.cluster(pairings=["ours/ours"], ours="server")
+pytestmark = pytest.mark.cluster(pairings=["ours/ours"], ours="server", spread=1)
 
 
 def assert_usable(client):
@@ -139,6 +139,7 @@ def test_every_reply_grants_credits_whatever_was_asked(connect_peer):
             assert reply.error == error and 0 < reply.message.credits < 0xffffffff
 
 
+@pytest.mark.cluster(spread=2)
 def test_reply_cache_matches_after_a_reconnect(connect_peer, peer_files):
     peer_files.create("doomed")
     remove = nfs3.remove(peer_files.directory, "doomed")

@@ -8,7 +8,7 @@ from wirepeer.files import differences, pattern
 from wirepeer.wire import ERR_CHUNK, MSG, NOMSG, Terms
 
 pytest_plugins = ["wirepeer.fixtures"]
-pytestmark = pytest.mark.cluster(pairings=["ours/ours"], ours="server")
+pytestmark = pytest.mark.cluster(pairings=["ours/ours"], ours="server", spread=1)
 
 LARGEST_RECEIVE = 20480
 READ_OVERHEAD = wire.SMALLEST_HEADER + nfs3.READ_REPLY_OVERHEAD
