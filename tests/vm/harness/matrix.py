@@ -11,6 +11,7 @@ from .kernel import SERIES
 
 NFS_VERSIONS = ("3", "4.2")
 DEFAULT_SPREAD = 2
+MIXED = ("ours/in-tree", "in-tree/ours")
 SIDES = {None: (), "client": ("client",), "server": ("server",), "both": ("client", "server")}
 
 
@@ -30,7 +31,7 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line(
-        "markers", "cluster(kernels, pairings, ours, spread, **config): where a test runs")
+        "markers", "cluster(kernels, pairings, mixed_on, ours, spread, **config): where it runs")
     config.addinivalue_line("markers", "nfs(*versions): what the mount fixture mounts")
     config.addinivalue_line("markers", "full: runs only with --full")
 
@@ -41,13 +42,15 @@ def _wishes(node):
             for name, value in marker.kwargs.items()}
 
 
-def _configs(option, kernels=SERIES, pairings=PAIRINGS, ours=None, spread=None, **settings):
+def _configs(option, kernels=SERIES, pairings=PAIRINGS, mixed_on=SERIES, ours=None, spread=None,
+             **settings):
     if option.cpus:
         settings["cpus"] = option.cpus
     settings["cmdline"] = f"{settings.get('cmdline', '')} {option.cmdline}".strip()
     configs = [Config(kernel=kernel, pairing=pairing, **settings)
                for kernel in kernels if kernel in (option.kernel or SERIES)
-               for pairing in dict.fromkeys(option.pairing or pairings)]
+               for pairing in dict.fromkeys(option.pairing or pairings)
+               if option.pairing or kernel in mixed_on or pairing not in MIXED]
     return [config for config in configs
             if all(config.transport(side) == OURS for side in SIDES[ours])]
 
