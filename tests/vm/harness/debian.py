@@ -11,7 +11,8 @@ from .host import HarnessError, cached, progress, run
 
 # Installing these would start a server on the host, or displace its busybox.
 # The libraries that they need are listed in tools/install-deps.
-GUEST_PACKAGES = ["busybox-static", "nfs-common", "nfs-kernel-server", "rpcbind"]
+GUEST_PACKAGES = ["busybox-static", "nfs-common", "nfs-kernel-server", "rpcbind",
+                  "krb5-kdc", "krb5-admin-server", "krb5-user"]
 SOURCE_PARTS = ["scripts/checkpatch.pl", "scripts/spelling.txt",
                 "scripts/const_structs.checkpatch", "drivers/infiniband/sw/siw"]
 APT_ADVICE = "are the package lists current, with bookworm-security among them? (apt-get update)"
