@@ -43,7 +43,8 @@ module_param_named(remote_invalidation, xprtrdma_tunables.remote_invalidation, b
 MODULE_PARM_DESC(remote_invalidation, "Let the server invalidate our memory keys");
 
 /* These mean nothing here. They exist so that sysctl.conf files keep working. */
-static unsigned int write_padding, memreg_strategy = 5, pad_optimize;
+static unsigned int write_padding, memreg_strategy = 5;
+static int pad_optimize;
 
 static struct ctl_table xprtrdma_sysctls[] = {
 	RPCRDMA_SYSCTL("rdma_slot_table_entries", xprtrdma_tunables.slots, 2, 16384),
@@ -53,7 +54,13 @@ static struct ctl_table xprtrdma_sysctls[] = {
 		       RPCRDMA_MIN_INLINE, RPCRDMA_MAX_INLINE),
 	RPCRDMA_SYSCTL("rdma_inline_write_padding", write_padding, 0, PAGE_SIZE),
 	RPCRDMA_SYSCTL("rdma_memreg_strategy", memreg_strategy, 0, 6),
-	RPCRDMA_SYSCTL("rdma_pad_optimize", pad_optimize, 0, INT_MAX),
+	{
+		.procname	= "rdma_pad_optimize",
+		.data		= &pad_optimize,
+		.maxlen		= sizeof(pad_optimize),
+		.mode		= 0644,
+		.proc_handler	= proc_dointvec,
+	},
 	{}
 };
 
