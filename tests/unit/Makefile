@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: GPL-2.0
+# Builds the modules' own policy and parsing sources against the stand-in headers in linux/.
+O ?= ../../build/unit
+ROOT := ../..
+CFLAGS ?= -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+
+SOURCES := $(addprefix $(ROOT)/,xprtrdma/flight.c xprtrdma/fsm.c xprtrdma/plan.c xprtrdma/retry.c \
+	svcrdma/layout.c)
+HEADERS := $(wildcard *.h linux/*.h $(ROOT)/include/rpcrdma/*.h) $(SOURCES:.c=.h)
+COMPILE := $(CC) -std=gnu11 -Wall -Werror -I. -I$(ROOT) -I$(ROOT)/include $(CFLAGS)
+OBJECTS := $(addprefix $(O)/,$(notdir $(SOURCES:.c=.o)))
+
+vpath %.c $(sort $(dir $(SOURCES)))
+
+all: $(patsubst %.c,$(O)/%,$(wildcard test_*.c))
+
+$(OBJECTS): $(O)/%.o: %.c $(HEADERS) Makefile
+	mkdir -p $(O)
+	$(COMPILE) -c -o $@ $<
+
+$(O)/test_%: test_%.c $(OBJECTS)
+	$(COMPILE) -o $@ $^ -lcmocka

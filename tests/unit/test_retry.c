@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Back-off, suspects, and which cause is kept. */
+#include <errno.h>
+#include <xprtrdma/retry.h>
+
+#include "unit.h"
+
+#define LONGEST 2500
+
+static const struct rpcrdma_cause closed_by_peer = { RPCRDMA_CAUSE_DISCONNECTED };
+static const struct rpcrdma_cause no_answer = { RPCRDMA_CAUSE_NO_ANSWER };
+
+static void a_storm_is_slowed_and_health_ends_it(void **state)
+{
+	struct xprtrdma_backoff backoff = {};
+	u32 delay = xprtrdma_backoff_delay(&backoff, &closed_by_peer, true, 0, LONGEST, random());
+
+	assert_int_equal(delay, 0);
+	for (int i = 0; i < 100; i++) {
+		delay = xprtrdma_backoff_delay(&backoff, &closed_by_peer, true, 0, LONGEST, random());
+		assert_in_range(delay, i < 5 ? 50 : LONGEST / 2, LONGEST);
+	}
+	assert_int_equal(xprtrdma_backoff_delay(&backoff, &closed_by_peer, true, 1000, LONGEST, 7), 0);
+}
+
+static void some_attempts_are_long(void **state)
+{
+	struct xprtrdma_backoff backoff = {};
+	u32 short_ones = 0, longest = 0;
+
+	xprtrdma_backoff_connected(&backoff, 10);
+	for (int i = 0; i < 64; i++) {
+		u32 deadline = xprtrdma_backoff_deadline(&backoff, 1000);
+
+		short_ones += deadline == 1000;
+		longest = max(longest, deadline);
+		xprtrdma_backoff_delay(&backoff, &no_answer, false, deadline, LONGEST, 0);
+	}
+	assert_int_equal(short_ones, 48);
+	assert_int_equal(longest, 8000);
+	xprtrdma_backoff_connected(&backoff, 3000);
+	assert_int_equal(xprtrdma_backoff_deadline(&backoff, 1000), 6000);
+}
+
+static void mount_is_refused_only_after_several_timeouts(void **state)
+{
+	struct xprtrdma_backoff backoff = {};
+
+	for (int i = 0; i < 3; i++) {
+		assert_int_equal(xprtrdma_backoff_refusal(&backoff, &no_answer), 0);
+		xprtrdma_backoff_delay(&backoff, &no_answer, false, 0, LONGEST, 0);
+	}
+	assert_int_equal(xprtrdma_backoff_refusal(&backoff, &no_answer), -EHOSTUNREACH);
+}
+
+static void the_guilty_call_is_singled_out(void **state)
+{
+	struct xprtrdma_record guilty = {}, innocent = {};
+	struct xprtrdma_quarantine quarantine = {};
+
+	for (int i = 0; i < 2; i++) {
+		assert_int_equal(xprtrdma_suspect_wait(&quarantine, &innocent, 0), 0);
+		xprtrdma_suspect_sent(&quarantine, &guilty, 0);
+		xprtrdma_suspect_sent(&quarantine, &innocent, 0);
+		xprtrdma_suspect_lost(&quarantine, &guilty, &closed_by_peer, LONGEST, 0);
+		xprtrdma_suspect_lost(&quarantine, &innocent, &closed_by_peer, LONGEST, 0);
+	}
+	xprtrdma_suspect_sent(&quarantine, &guilty, 0);
+	assert_true(guilty.generous);
+	assert_true(xprtrdma_suspect_wait(&quarantine, &innocent, 0) > 0);
+
+	xprtrdma_suspect_lost(&quarantine, &guilty, &closed_by_peer, LONGEST, 0);
+	assert_int_equal(xprtrdma_suspect_wait(&quarantine, &innocent, 0), 0);
+	xprtrdma_suspect_sent(&quarantine, &innocent, 0);
+	assert_true(xprtrdma_suspect_answered(&quarantine, &innocent));
+	for (int i = 0; i < 300; i++) {
+		assert_in_range(xprtrdma_suspect_wait(&quarantine, &guilty, 0), 250, LONGEST);
+		xprtrdma_suspect_sent(&quarantine, &guilty, 0);
+		xprtrdma_suspect_lost(&quarantine, &guilty, &closed_by_peer, LONGEST, 0);
+	}
+	assert_int_equal(xprtrdma_suspect_wait(&quarantine, &guilty, 0), LONGEST);
+}
+
+static void the_true_cause_outlasts_its_consequences(void **state)
+{
+	const struct rpcrdma_cause cause = { RPCRDMA_CAUSE_COMPLETION, RPCRDMA_OP_RECEIVE, 1 };
+	char text[RPCRDMA_CAUSE_TEXT_SIZE];
+
+	assert_true(rpcrdma_cause_replaces(RPCRDMA_CAUSE_COMPLETION, RPCRDMA_CAUSE_DISCONNECTED));
+	assert_false(rpcrdma_cause_replaces(RPCRDMA_CAUSE_FLUSHED, RPCRDMA_CAUSE_COMPLETION));
+	assert_false(rpcrdma_cause_replaces(RPCRDMA_CAUSE_COMPLETION, RPCRDMA_CAUSE_COMPLETION));
+	assert_false(rpcrdma_cause_replaces(RPCRDMA_CAUSE_COMPLETION, RPCRDMA_CAUSE_CLOSED));
+	assert_string_equal(rpcrdma_cause_text(&cause, text),
+			    "LOC_LEN_ERR on Receive (a message was larger than our buffer)");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_storm_is_slowed_and_health_ends_it),
+		cmocka_unit_test(some_attempts_are_long),
+		cmocka_unit_test(mount_is_refused_only_after_several_timeouts),
+		cmocka_unit_test(the_guilty_call_is_singled_out),
+		cmocka_unit_test(the_true_cause_outlasts_its_consequences),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
