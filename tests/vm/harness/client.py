@@ -38,13 +38,17 @@ class Mount:
         options = self._stats_lines("opts:")[0][0]
         return dict(option.partition("=")[::2] for option in options.split(","))
 
-    def stats(self):
-        """The `xprt: rdma` line of mountstats, summed over the mount's transports."""
-        rows = [map(int, words[1:28]) for words in self._stats_lines("xprt:")
+    def transports(self):
+        """The `xprt: rdma` lines of mountstats."""
+        rows = [XprtStats(*map(int, words[1:28])) for words in self._stats_lines("xprt:")
                 if words[0] == "rdma"]
         if not rows:
             raise GuestError(f"{self.path} is not mounted over RDMA")
-        return XprtStats(*map(sum, zip(*rows)))
+        return rows
+
+    def stats(self):
+        """The sum over the mount's transports."""
+        return XprtStats(*map(sum, zip(*self.transports())))
 
     def calls(self, *operations):
         """How many RPCs of these kinds have completed."""
