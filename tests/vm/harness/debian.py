@@ -27,11 +27,11 @@ def dependency(package, prefix):
     return found[1]
 
 
-def unpack(packages, root):
+def unpack(packages, root, apt_options=()):
     progress(f"downloading {', '.join(packages)}")
     with tempfile.TemporaryDirectory(dir=root.parent) as downloads:
         try:
-            run("apt-get", "-q", "download", *packages, cwd=downloads)
+            run("apt-get", "-q", *apt_options, "download", *packages, cwd=downloads)
         except HarnessError as error:
             raise HarnessError(f"{error}{APT_ADVICE}") from None
         for archive in Path(downloads).glob("*.deb"):
@@ -51,6 +51,25 @@ def guest_packages():
         run("chmod", "-R", "u-s", root)
 
     return cached(f"packages-{zlib.crc32(repr(GUEST_PACKAGES).encode()):08x}", fill)
+
+
+def from_next_release(package):
+    """A tree with a package of Debian 13, from the same mirror. The host's lists are left alone."""
+    def fill(root):
+        mirror = run("apt-get", "indextargets", "--format", "$(REPO_URI)", "Created-By: Packages",
+                     "Origin: Debian", "Codename: bookworm").split()
+        if not mirror:
+            raise HarnessError(f"apt knows no mirror of Debian 12: {APT_ADVICE}")
+        with tempfile.TemporaryDirectory(dir=root.parent) as state:
+            Path(state, "sources.list").write_text(f"deb {mirror[0]} trixie main\n")
+            Path(state, "lists/partial").mkdir(parents=True)
+            options = [f"-oDir::Etc::SourceList={state}/sources.list", "-oDir::Etc::SourceParts=-",
+                       f"-oDir::State::Lists={state}/lists", f"-oDir::Cache={state}",
+                       "-oDir::State::status=/dev/null", "-oAcquire::Languages=none"]
+            run("apt-get", "-q", *options, "update")
+            unpack([package], root, options)
+
+    return cached(f"trixie-{package}", fill)
 
 
 def kernel_source(series):
