@@ -81,6 +81,11 @@ static int svcrdma_conn_on_cm_event(struct rdma_cm_id *id, struct rdma_cm_event 
 	return 0;
 }
 
+static void svcrdma_conn_on_drained(struct rpcrdma_verbs *verbs)
+{
+	complete(&container_of(verbs, struct svcrdma_conn, verbs)->drained);
+}
+
 static void svcrdma_conn_enter(struct svcrdma_conn *conn, enum svcrdma_state state)
 {
 	trace_svcrdma_state(conn, state);
@@ -222,8 +227,6 @@ static u32 svcrdma_conn_shut(struct svcrdma_conn *conn)
 	mutex_lock(&conn->gate);
 	conn->shut = true;
 	calls = conn->active_calls;
-	if (!conn->posted_receives)
-		complete(&conn->drained);
 	mutex_unlock(&conn->gate);
 	return calls;
 }
@@ -305,6 +308,7 @@ struct svcrdma_conn *svcrdma_conn_create(struct rdma_cm_id *id,
 	kref_init(&conn->ref);
 	INIT_DELAYED_WORK(&conn->work, svcrdma_conn_work);
 	init_completion(&conn->drained);
+	rpcrdma_verbs_init(&conn->verbs, svcrdma_conn_on_drained);
 	spin_lock_init(&conn->cause_lock);
 	mutex_init(&conn->gate);
 	spin_lock_init(&conn->lock);

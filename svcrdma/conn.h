@@ -75,17 +75,16 @@ struct svcrdma_conn {
 	bool spoken;			/* the client has sent a message */
 	bool heard;			/* something completed since the worker last looked */
 	struct list_head calls;
-	u32 posted_receives;
 	u32 active_calls;
 	struct list_head arrived;	/* calls that wait for the pull window */
 	u32 window;			/* bytes being pulled, or waiting for a thread */
 	struct list_head backlog;	/* jobs that wait for the Send Queue */
-	u32 waiting_replies;		/* among them */
 	struct list_head posted;
 	struct rpcrdma_sendq sendq;
 	struct list_head replies;
 	struct list_head free_replies;
 	u32 reply_count;
+	u32 busy_replies;
 	struct list_head free_transfers;
 	u32 transfer_count;
 	struct svcrdma_work probe;
@@ -108,6 +107,18 @@ static inline struct svcrdma_conn *svcrdma_conn_of(struct svc_xprt *xprt)
 static inline struct ib_device *svcrdma_conn_device(const struct svcrdma_conn *conn)
 {
 	return conn->cm_id->device;
+}
+
+/* One reply for each credit, and those that are only waiting for a signalled Send. */
+static inline u32 svcrdma_conn_reply_window(const struct svcrdma_conn *conn)
+{
+	return conn->credits + RPCRDMA_SIGNAL_INTERVAL;
+}
+
+/* While replies pile up, threads turn to other clients. */
+static inline bool svcrdma_conn_has_write_space(const struct svcrdma_conn *conn)
+{
+	return READ_ONCE(conn->busy_replies) < svcrdma_conn_reply_window(conn);
 }
 
 extern struct workqueue_struct *svcrdma_workqueue;

@@ -60,14 +60,12 @@ static void svcrdma_layout_fill(struct svcrdma_layout *layout, const struct rpcr
 }
 
 /*
- * Has the last chunk begin a page, if all that precedes the first still fits the
- * head. nfsd takes WRITE data only from the head or from the start of a page.
+ * nfsd takes WRITE data only from the head or from the start of a page. So if the
+ * last chunk lies beyond the first page, we shift the call to align it.
  */
-static u32 svcrdma_layout_start(const struct rpcrdma_chunk *first, const struct rpcrdma_chunk *last)
+static u32 svcrdma_layout_start(const struct rpcrdma_chunk *last)
 {
-	u32 start = -last->position % PAGE_SIZE;
-
-	return PAGE_SIZE - start >= first->position ? start : 0;
+	return last->position > PAGE_SIZE ? -last->position % PAGE_SIZE : 0;
 }
 
 /*
@@ -91,7 +89,7 @@ bool svcrdma_layout_call(struct svcrdma_layout *layout, const struct rpcrdma_hea
 	if (chunk < end) {
 		if (chunk->position < SVCRDMA_MIN_CALL)
 			return false;
-		layout->start = svcrdma_layout_start(chunk, end - 1);
+		layout->start = svcrdma_layout_start(end - 1);
 	}
 
 	for (; chunk < end; chunk++) {

@@ -6,8 +6,6 @@
 
 /* The XID and the direction, which some kernels read without checking. */
 #define SVCRDMA_MIN_CALL 8U
-/* The largest RPC header. Some kernels need all of it in the head. */
-#define SVCRDMA_MIN_HEAD 1024U
 
 enum svcrdma_move_kind {
 	SVCRDMA_MOVE_RDMA,	/* from or to the client's memory */

@@ -3,8 +3,8 @@
  * Puts a call together from its inline part and its Read chunks, before any nfsd
  * thread sees it. conn->gate guards everything here.
  *
- * Calls start in the order in which they came, which keeps them inside the
- * RPCSEC_GSS sequence window.
+ * No call passes one that waits for the window. It could otherwise fall so far
+ * behind that RPCSEC_GSS would drop it as a replay.
  */
 #include "pull.h"
 #include "reply.h"
@@ -12,6 +12,9 @@
 
 /* How far we read ahead of nfsd. With slow disks, the rest stays in the clients' memory. */
 #define PULL_WINDOW (4 * RPCRDMA_MAX_PAYLOAD)
+
+/* The largest RPC header. Some kernels parse it from the head, and check little. */
+#define MIN_HEAD 1024U
 
 static void svcrdma_pull_leave_window(struct svcrdma_call *call)
 {
@@ -40,7 +43,7 @@ static void svcrdma_pull_finish(struct svcrdma_call *call)
 
 	for (move = layout->moves; move < layout->moves + layout->count; move++) {
 		if (move->kind == SVCRDMA_MOVE_INLINE)
-			rpcrdma_copy_to_xdr(&call->pull.message, move->local, call->buffer.pages,
+			rpcrdma_copy_to_xdr(&call->pull.message, move->local, call->header.pages,
 					    move->remote, move->length);
 		else if (move->kind == SVCRDMA_MOVE_PAD)
 			write_bytes_to_xdr_buf(&call->pull.message, move->local, &zero,
@@ -59,10 +62,37 @@ static void svcrdma_pull_retire(struct svcrdma_conn *conn, struct svcrdma_work *
 
 static bool svcrdma_pull_is_needless(const struct rpcrdma_header *header)
 {
-	u32 length = rpcrdma_inline_length(header);
+	return header->type == RPCRDMA_MSG && !header->read_count &&
+	       rpcrdma_inline_length(header) >= SVCRDMA_MIN_CALL &&
+	       PAGE_SIZE - header->length % PAGE_SIZE >= MIN_HEAD;
+}
 
-	return header->type == RPCRDMA_MSG && !header->read_count && length >= SVCRDMA_MIN_CALL &&
-	       PAGE_SIZE - header->length % PAGE_SIZE >= min(length, SVCRDMA_MIN_HEAD);
+/* A shifted call gets a head of two adjacent pages, so that it is no shorter than over TCP. */
+static int svcrdma_pull_alloc(struct svcrdma_job *job)
+{
+	const struct svcrdma_layout *layout = &job->layout;
+	struct page *pair;
+	int i;
+
+	if (rpcrdma_pages_alloc(&job->pages, layout->start + layout->length, GFP_KERNEL))
+		return -ENOMEM;
+	rpcrdma_xdr_view(&job->message, job->pages.pages, layout->start, layout->length);
+	if (!layout->start)
+		return 0;
+
+	pair = alloc_pages(GFP_KERNEL, 1);
+	if (!pair)
+		return -ENOMEM;
+	split_page(pair, 1);
+	for (i = 0; i < 2; i++) {
+		put_page(job->pages.pages[i]);
+		job->pages.pages[i] = pair + i;
+	}
+	job->message.head[0].iov_base = page_address(pair) + layout->start;
+	job->message.head[0].iov_len += PAGE_SIZE;
+	job->message.pages++;
+	job->message.page_len -= PAGE_SIZE;
+	return 0;
 }
 
 static void svcrdma_pull_start(struct svcrdma_call *call)
@@ -72,7 +102,7 @@ static void svcrdma_pull_start(struct svcrdma_call *call)
 	struct svcrdma_job *job = &call->pull;
 
 	if (svcrdma_pull_is_needless(header)) {
-		rpcrdma_xdr_view(&job->message, call->buffer.pages, header->length,
+		rpcrdma_xdr_view(&job->message, call->receive.buffer.pages, header->length,
 				 rpcrdma_inline_length(header));
 		svcrdma_pull_check(call);
 		return;
@@ -84,9 +114,8 @@ static void svcrdma_pull_start(struct svcrdma_call *call)
 		svcrdma_reply_refuse(call, RPCRDMA_ERR_CHUNK);
 		return;
 	}
-	if (rpcrdma_pages_alloc(&job->pages, job->layout.start + job->layout.length, GFP_KERNEL))
+	if (svcrdma_pull_alloc(job))
 		goto no_memory;
-	rpcrdma_xdr_view(&job->message, job->pages.pages, job->layout.start, job->layout.length);
 	if (!job->layout.uses_rdma) {
 		svcrdma_pull_finish(call);
 		return;

@@ -15,8 +15,8 @@
 
 /* Invalidate, register, transfer. */
 #define REQUESTS_WITH_MR 3U
-/* Room that a job leaves: for its own Send, and for the probe. */
-#define KEPT_FREE 2U
+/* A job's transfers also leave room for its Send. */
+#define KEPT_FREE (RPCRDMA_KEPT_FREE + 1)
 
 /* Part of one segment, on its way. */
 struct svcrdma_transfer {
@@ -192,7 +192,6 @@ static bool svcrdma_queue_post_job(struct svcrdma_conn *conn, struct svcrdma_job
 						   sges);
 		trace_svcrdma_post_send(conn, job->work.xid, job->layout.length,
 					job->invalidates ? job->handle : 0);
-		WRITE_ONCE(conn->waiting_replies, conn->waiting_replies - 1);
 	}
 	svcrdma_queue_add(conn, &job->work, &chain, job->send ? &send : NULL);
 	svcrdma_queue_post(conn, &chain, job->layout.uses_rdma || list_empty(&conn->free_replies));
@@ -216,8 +215,6 @@ void svcrdma_queue_submit(struct svcrdma_conn *conn, struct svcrdma_job *job)
 	job->next_move = 0;
 	job->moved = 0;
 	list_add_tail(&job->work.node, &conn->backlog);
-	if (job->send)
-		WRITE_ONCE(conn->waiting_replies, conn->waiting_replies + 1);
 	if (stalled || !svcrdma_queue_run(conn))
 		svcrdma_count(send_queue_waits);
 }
@@ -237,7 +234,7 @@ static void svcrdma_queue_on_completion(struct ib_cq *cq, struct ib_wc *wc)
 {
 	struct svcrdma_work *work = container_of(wc->wr_cqe, struct svcrdma_work, cqe);
 	struct svcrdma_conn *conn = cq->cq_context;
-	bool had_waiting_replies = false;
+	bool had_write_space;
 
 	svcrdma_trace_completion(conn, wc, work->operation, work->xid);
 	if (wc->status != IB_WC_SUCCESS) {
@@ -246,16 +243,15 @@ static void svcrdma_queue_on_completion(struct ib_cq *cq, struct ib_wc *wc)
 	}
 
 	mutex_lock(&conn->gate);
+	had_write_space = svcrdma_conn_has_write_space(conn);
 	if (!conn->shut && rpcrdma_sendq_complete(&conn->sendq, work->serial)) {
 		conn->heard = true;
 		svcrdma_queue_retire(conn);
-		had_waiting_replies = conn->waiting_replies;
 		svcrdma_queue_run(conn);
 	}
 	mutex_unlock(&conn->gate);
 
-	/* nfsd may have been told that there is no write space. */
-	if (had_waiting_replies) {
+	if (!had_write_space) {
 		spin_lock(&conn->lock);
 		svcrdma_conn_wake_nfsd(conn);
 		spin_unlock(&conn->lock);

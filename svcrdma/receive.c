@@ -15,7 +15,7 @@ static void svcrdma_call_free(struct kref *ref)
 	struct svcrdma_call *call = container_of(ref, struct svcrdma_call, ref);
 
 	svcrdma_job_free(&call->pull);
-	rpcrdma_buffer_free(&call->buffer);
+	rpcrdma_buffer_free(&call->receive.buffer);
 	kfree(call);
 }
 
@@ -27,15 +27,11 @@ void svcrdma_call_put(struct svcrdma_call *call)
 static void svcrdma_receive_post(struct svcrdma_call *call)
 {
 	struct svcrdma_conn *conn = call->conn;
-	int error = rpcrdma_buffer_post_receive(&call->buffer, conn->verbs.qp, &call->cqe);
+	int error = rpcrdma_receive_post(&call->receive, &conn->verbs);
 
-	if (error) {
+	if (error)
 		svcrdma_conn_fault(conn, RPCRDMA_CAUSE(POST_FAILED, RPCRDMA_OP_RECEIVE,
 						       .error = error));
-		return;
-	}
-	call->posted = true;
-	conn->posted_receives++;
 }
 
 void svcrdma_receive_recycle(struct svcrdma_call *call)
@@ -50,7 +46,7 @@ void svcrdma_receive_recycle(struct svcrdma_call *call)
 static void svcrdma_receive_sort(struct svcrdma_call *call, u32 length)
 {
 	struct rpcrdma_header *header = &call->header;
-	enum rpcrdma_verdict verdict = rpcrdma_decode(header, call->buffer.pages, length);
+	enum rpcrdma_verdict verdict = rpcrdma_decode(header, call->receive.buffer.pages, length);
 
 	trace_svcrdma_decode_rqst(call->conn, header);
 	if (verdict == RPCRDMA_DECODED && !header->segments && rpcrdma_carries(header, RPC_REPLY)) {
@@ -70,28 +66,21 @@ static void svcrdma_receive_sort(struct svcrdma_call *call, u32 length)
 
 static void svcrdma_receive_on_completion(struct ib_cq *cq, struct ib_wc *wc)
 {
-	struct svcrdma_call *call = container_of(wc->wr_cqe, struct svcrdma_call, cqe);
+	struct svcrdma_call *call = container_of(wc->wr_cqe, struct svcrdma_call, receive.cqe);
 	struct svcrdma_conn *conn = cq->cq_context;
-	bool usable;
 
 	svcrdma_trace_completion(conn, wc, RPCRDMA_OP_RECEIVE, 0);
 	if (wc->status != IB_WC_SUCCESS)
 		svcrdma_conn_fault(conn, rpcrdma_completion_cause(wc, RPCRDMA_OP_RECEIVE, 0));
 
 	mutex_lock(&conn->gate);
-	usable = call->posted && wc->status == IB_WC_SUCCESS && !conn->shut;
-	conn->posted_receives -= call->posted;
-	call->posted = false;
-	if (conn->shut && !conn->posted_receives)
-		complete(&conn->drained);
-	if (usable) {
+	if (rpcrdma_receive_complete(&call->receive, &conn->verbs, wc) && !conn->shut) {
 		if (!conn->spoken)
 			svcrdma_conn_kick(conn);
 		conn->spoken = true;
 		conn->heard = true;
 		conn->active_calls++;
 		svcrdma_count(receives);
-		rpcrdma_buffer_claim(&call->buffer, svcrdma_conn_device(conn), wc->byte_len);
 		svcrdma_receive_sort(call, wc->byte_len);
 	}
 	mutex_unlock(&conn->gate);
@@ -126,13 +115,7 @@ static struct svcrdma_call *svcrdma_receive_take(struct svcrdma_conn *conn)
 	return call;
 }
 
-/* RDMA clients cannot choose a privileged port, so each counts as secure. */
-void svcrdma_receive_mark_secure(struct svc_rqst *rqstp)
-{
-	set_bit(RQ_SECURE, &rqstp->rq_flags);
-}
-
-/* The call stays in our own pages, which leaves all of the thread's for the reply. */
+/* The call stays in our own pages. The reply gets as many of the thread's as over TCP. */
 int svcrdma_receive_from(struct svc_rqst *rqstp)
 {
 	struct svc_xprt *xprt = rqstp->rq_xprt;
@@ -140,7 +123,7 @@ int svcrdma_receive_from(struct svc_rqst *rqstp)
 	struct xdr_buf *arg = &rqstp->rq_arg;
 
 	svc_xprt_received(xprt);
-	rqstp->rq_respages = rqstp->rq_pages;
+	rqstp->rq_respages = rqstp->rq_pages + 1;
 	rqstp->rq_next_page = rqstp->rq_respages;
 	if (!call)
 		return 0;
@@ -159,7 +142,8 @@ int svcrdma_receive_from(struct svc_rqst *rqstp)
 	rqstp->rq_xprt_ctxt = call;
 	rqstp->rq_prot = IPPROTO_TCP;
 	svc_xprt_copy_addrs(rqstp, xprt);
-	svcrdma_receive_mark_secure(rqstp);
+	/* RDMA clients do not use privileged ports, so each counts as secure. */
+	compat_mark_secure(rqstp);
 	assign_bit(RQ_LOCAL, &rqstp->rq_flags, test_bit(XPT_LOCAL, &xprt->xpt_flags));
 	return arg->len;
 }
@@ -184,14 +168,14 @@ int svcrdma_receive_stock(struct svcrdma_conn *conn, u32 count)
 	while (count--) {
 		struct svcrdma_call *call = kzalloc(sizeof(*call), GFP_KERNEL);
 
-		if (!call || rpcrdma_buffer_alloc(&call->buffer, svcrdma_conn_device(conn),
+		if (!call || rpcrdma_buffer_alloc(&call->receive.buffer, svcrdma_conn_device(conn),
 						  conn->agreed.receive_size, DMA_FROM_DEVICE,
 						  GFP_KERNEL)) {
 			kfree(call);
 			return -ENOMEM;
 		}
 		call->conn = conn;
-		call->cqe.done = svcrdma_receive_on_completion;
+		call->receive.cqe.done = svcrdma_receive_on_completion;
 		kref_init(&call->ref);
 		list_add(&call->sibling, &conn->calls);
 		svcrdma_receive_post(call);
@@ -205,7 +189,7 @@ void svcrdma_receive_free_all(struct svcrdma_conn *conn)
 	struct svcrdma_call *call, *next;
 
 	list_for_each_entry_safe(call, next, &conn->calls, sibling) {
-		rpcrdma_buffer_unmap(&call->buffer, svcrdma_conn_device(conn));
+		rpcrdma_buffer_unmap(&call->receive.buffer, svcrdma_conn_device(conn));
 		svcrdma_call_put(call);
 	}
 }

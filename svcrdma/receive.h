@@ -14,9 +14,7 @@ struct svcrdma_call {
 	struct kref ref;		/* the connection's, and nfsd's while it has the call */
 	struct list_head sibling;	/* on conn->calls */
 	struct list_head node;		/* arrived, ready, running or parked */
-	struct ib_cqe cqe;
-	bool posted;
-	struct rpcrdma_buffer buffer;
+	struct rpcrdma_receive receive;
 	struct rpcrdma_header header;
 	struct svcrdma_job pull;	/* its message is the RPC call, pulled or not */
 	u32 window;			/* its share of conn->window */
@@ -27,7 +25,6 @@ struct svcrdma_call {
 void svcrdma_call_put(struct svcrdma_call *call);
 void svcrdma_receive_ready(struct svcrdma_call *call);
 int svcrdma_receive_from(struct svc_rqst *rqstp);
-void svcrdma_receive_mark_secure(struct svc_rqst *rqstp);
 void svcrdma_receive_release(struct svc_xprt *xprt, void *context);
 void svcrdma_receive_free_all(struct svcrdma_conn *conn);
 

@@ -14,7 +14,7 @@
 /* All connections from one address. */
 struct svcrdma_client {
 	struct list_head node;
-	refcount_t refs;
+	u32 connections;		/* under svcrdma_clients_lock */
 	const struct net *net;
 	struct sockaddr_storage address;
 	spinlock_t lock;		/* guards both lists */
@@ -33,7 +33,7 @@ struct svcrdma_client *svcrdma_client_get(const struct net *net,
 
 	if (!fresh)
 		return NULL;
-	refcount_set(&fresh->refs, 1);
+	fresh->connections = 1;
 	fresh->net = net;
 	fresh->address = *address;
 	spin_lock_init(&fresh->lock);
@@ -44,7 +44,7 @@ struct svcrdma_client *svcrdma_client_get(const struct net *net,
 	list_for_each_entry(client, &svcrdma_clients, node) {
 		if (client->net == net && rpc_cmp_addr((struct sockaddr *)&client->address,
 						       (const struct sockaddr *)address)) {
-			refcount_inc(&client->refs);
+			client->connections++;
 			spin_unlock(&svcrdma_clients_lock);
 			kfree(fresh);
 			return client;
@@ -57,11 +57,12 @@ struct svcrdma_client *svcrdma_client_get(const struct net *net,
 
 void svcrdma_client_put(struct svcrdma_client *client)
 {
-	if (!refcount_dec_and_lock(&client->refs, &svcrdma_clients_lock))
-		return;
-	list_del(&client->node);
+	spin_lock(&svcrdma_clients_lock);
+	if (!--client->connections) {
+		list_del(&client->node);
+		kfree(client);
+	}
 	spin_unlock(&svcrdma_clients_lock);
-	kfree(client);
 }
 
 static struct svcrdma_call *svcrdma_replay_find(struct list_head *calls, u32 xid)

@@ -27,6 +27,7 @@ static void svcrdma_reply_retire(struct svcrdma_conn *conn, struct svcrdma_work 
 	rpcrdma_pages_put(&reply->job.pages);
 	rpcrdma_buffer_claim(&reply->buffer, svcrdma_conn_device(conn), reply->job.layout.length);
 	list_add(&work->node, &conn->free_replies);
+	WRITE_ONCE(conn->busy_replies, conn->busy_replies - 1);
 }
 
 static int svcrdma_reply_add(struct svcrdma_conn *conn)
@@ -67,13 +68,13 @@ void svcrdma_reply_free_all(struct svcrdma_conn *conn)
 	}
 }
 
-/* Only a client that keeps sending while it takes no replies can reach the limit. */
+/* nfsd stops at half the limit, so only a client that ignores its credits can reach it. */
 static struct svcrdma_reply *svcrdma_reply_get(struct svcrdma_conn *conn, u32 xid)
 {
 	struct svcrdma_reply *reply;
 
 	if (list_empty(&conn->free_replies)) {
-		if (conn->reply_count >= 2 * (conn->credits + RPCRDMA_SIGNAL_INTERVAL)) {
+		if (conn->reply_count >= 2 * svcrdma_conn_reply_window(conn)) {
 			svcrdma_conn_fault(conn, RPCRDMA_CAUSE(CREDIT_OVERRUN, .xid = xid));
 			return NULL;
 		}
@@ -84,6 +85,7 @@ static struct svcrdma_reply *svcrdma_reply_get(struct svcrdma_conn *conn, u32 xi
 	}
 	reply = list_first_entry(&conn->free_replies, struct svcrdma_reply, job.work.node);
 	list_del(&reply->job.work.node);
+	WRITE_ONCE(conn->busy_replies, conn->busy_replies + 1);
 	reply->job.work.xid = xid;
 	reply->job.invalidates = false;
 	reply->cursor = (struct rpcrdma_cursor){ reply->buffer.pages, .end = conn->agreed.send_size };
@@ -136,7 +138,7 @@ int svcrdma_reply_note_payload(struct svc_rqst *rqstp, unsigned int offset, unsi
 {
 	struct svcrdma_call *call = rqstp->rq_xprt_ctxt;
 
-	if (call->payload_count < call->header.write_count)
+	if (call && call->payload_count < call->header.write_count)
 		call->payloads[call->payload_count++] = (struct svcrdma_payload){
 			compat_payload_offset(rqstp, offset), length };
 	return 0;
@@ -173,17 +175,24 @@ static void svcrdma_reply_check_payloads(struct svcrdma_call *call, const struct
 	}
 }
 
-/* nfsd drops its references when the thread moves on, long before the Writes complete. */
-static int svcrdma_reply_hold(struct svcrdma_job *job, const struct xdr_buf *message)
+/*
+ * The thread moves on long before the Writes complete. It gives up its pages as
+ * far as rq_next_page, which not every encoder advances, and reuses the others.
+ */
+static int svcrdma_reply_hold(struct svcrdma_job *job, struct svc_rqst *rqstp)
 {
-	u32 count = message->page_len ?
-		    rpcrdma_page_count(offset_in_page(message->page_base) + message->page_len) : 0;
-	u32 i;
+	const struct xdr_buf *message = &rqstp->rq_res;
+	struct page **pages = message->pages + message->page_base / PAGE_SIZE;
+	u32 count = 0, i;
 
+	if (message->page_len) {
+		count = rpcrdma_page_count(offset_in_page(message->page_base) + message->page_len);
+		rqstp->rq_next_page = max(rqstp->rq_next_page, pages + count);
+	}
 	if (rpcrdma_pages_reserve(&job->pages, count + 2, GFP_KERNEL))
 		return -ENOMEM;
 	for (i = 0; i < count; i++)
-		rpcrdma_pages_hold(&job->pages, message->pages[message->page_base / PAGE_SIZE + i]);
+		rpcrdma_pages_hold(&job->pages, pages[i]);
 	rpcrdma_pages_hold(&job->pages, virt_to_page(message->head[0].iov_base));
 	if (message->tail[0].iov_len)
 		rpcrdma_pages_hold(&job->pages, virt_to_page(message->tail[0].iov_base));
@@ -204,8 +213,9 @@ static void svcrdma_reply_copy_inline(struct svcrdma_reply *reply, const struct 
 					      move->local, move->length);
 }
 
-static void svcrdma_reply_submit(struct svcrdma_call *call, const struct xdr_buf *message)
+static void svcrdma_reply_submit(struct svcrdma_call *call, struct svc_rqst *rqstp)
 {
+	const struct xdr_buf *message = &rqstp->rq_res;
 	struct svcrdma_result result = { call->payloads, call->payload_count, message->len };
 	const struct rpcrdma_header *header = &call->header;
 	struct svcrdma_conn *conn = call->conn;
@@ -221,7 +231,7 @@ static void svcrdma_reply_submit(struct svcrdma_call *call, const struct xdr_buf
 		svcrdma_reply_submit_error(reply, call, RPCRDMA_ERR_CHUNK);
 		return;
 	}
-	if (job->layout.uses_rdma && svcrdma_reply_hold(job, message))
+	if (job->layout.uses_rdma && svcrdma_reply_hold(job, rqstp))
 		goto no_memory;
 	svcrdma_trace_echo(conn, reply->buffer.pages, job->layout.length);
 	svcrdma_reply_copy_inline(reply, message);
@@ -240,14 +250,17 @@ no_memory:
 int svcrdma_reply_send(struct svc_rqst *rqstp)
 {
 	struct svcrdma_call *call = rqstp->rq_xprt_ctxt;
-	struct svcrdma_conn *conn = call->conn;
+	struct svcrdma_conn *conn = svcrdma_conn_of(rqstp->rq_xprt);
 
+	/* A deferred call has taken its context along, and is answered when it is replayed. */
+	if (!call)
+		return 0;
 	rqstp->rq_xprt_ctxt = NULL;
 	svcrdma_replay_end(call);
 	svcrdma_reply_check_payloads(call, &rqstp->rq_res);
 	mutex_lock(&conn->gate);
 	if (!conn->shut)
-		svcrdma_reply_submit(call, &rqstp->rq_res);
+		svcrdma_reply_submit(call, rqstp);
 	mutex_unlock(&conn->gate);
 	svcrdma_call_put(call);
 	return 0;

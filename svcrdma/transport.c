@@ -9,12 +9,9 @@
 #include "reply.h"
 #include "transport.h"
 
-/* With this many replies waiting for the Send Queue, threads turn to other clients. */
-#define MAX_WAITING_REPLIES 8
-
 static int svcrdma_transport_has_write_space(struct svc_xprt *xprt)
 {
-	return READ_ONCE(svcrdma_conn_of(xprt)->waiting_replies) < MAX_WAITING_REPLIES;
+	return svcrdma_conn_has_write_space(svcrdma_conn_of(xprt));
 }
 
 static void svcrdma_transport_detach(struct svc_xprt *xprt)
@@ -49,7 +46,7 @@ static const struct svc_xprt_ops svcrdma_transport_ops = {
 	.xpo_detach		= svcrdma_transport_detach,
 	.xpo_free		= svcrdma_transport_free,
 	.xpo_kill_temp_xprt	= svcrdma_transport_address_deleted,
-	COMPAT_XPO_SECURE_PORT(svcrdma_receive_mark_secure)
+	COMPAT_XPO_SECURE_PORT
 };
 
 struct svc_xprt_class svcrdma_transport_class = {

@@ -183,14 +183,18 @@ static int xprtrdma_call_admit(struct xprtrdma_conn *conn, struct rpc_rqst *rqst
 	return 1;
 }
 
-/* No errno that SUNRPC takes as fatal leaves here: a hard mount must never see one. */
-static int xprtrdma_call_refuse(struct xprtrdma_conn *conn, u32 xid, int error)
+/*
+ * The call is parked, not refused. An error would leave it at the head of SUNRPC's
+ * queue, ahead of the very WRITEs that would free memory.
+ */
+static int xprtrdma_call_postpone(struct xprtrdma_conn *conn, struct rpc_rqst *rqst, int error)
 {
-	trace_xprtrdma_marshal_failed(conn, xid, error);
+	trace_xprtrdma_marshal_failed(conn, be32_to_cpu(rqst->rq_xid), error);
 	conn->link->counters.failed_marshals++;
 	if (error != -ENOBUFS)
-		xprtrdma_conn_fault(conn, RPCRDMA_CAUSE(MAPPING_FAILED, .error = error, .xid = xid));
-	return -ENOBUFS;
+		xprtrdma_report_unmappable(conn, rqst, error);
+	xprtrdma_slot_of(rqst)->park_ms = XPRTRDMA_RETRY_MS;
+	return 0;
 }
 
 int xprtrdma_call_send(struct xprtrdma_conn *conn, struct rpc_rqst *rqst)
@@ -230,7 +234,7 @@ undo:
 		xprtrdma_call_put(conn, call);
 	}
 	xprtrdma_queue_put_send(conn, send);
-	return xprtrdma_call_refuse(conn, xid, status);
+	return xprtrdma_call_postpone(conn, rqst, status);
 }
 
 static void xprtrdma_call_disown(struct xprtrdma_conn *conn, struct xprtrdma_call *call)
@@ -261,22 +265,26 @@ bool xprtrdma_call_abandon(struct xprtrdma_conn *conn, struct rpc_rqst *rqst)
 	return true;
 }
 
-/* Looks for the waits that SUNRPC's timer does not bound, or not tightly enough. */
+/* For the worker: the waits that SUNRPC's timer does not bound, or not tightly enough. */
 struct rpcrdma_cause xprtrdma_call_find_overdue(struct xprtrdma_conn *conn, u64 now)
 {
+	struct xprtrdma_backoff *backoff = &conn->link->backoff;
+	u32 patience = xprtrdma_backoff_patience(backoff, xprtrdma_tunable(resend_timeout_ms));
 	u32 rpc_timeout = jiffies_to_msecs(conn->link->xprt.timeout->to_initval);
-	u32 resend_timeout = xprtrdma_tunable(resend_timeout_ms);
 	struct xprtrdma_call *call;
+	bool resends_wait = false;
 
 	list_for_each_entry(call, &conn->flight.tickets, ticket.node) {
-		u64 since = max(call->ticket.sent_at, conn->resend_answered_at);
-
 		if (!call->slot && now >= call->ticket.sent_at + rpc_timeout)
 			return RPCRDMA_CAUSE(RPC_TIMEOUT, .xid = call->ticket.xid);
-		if (call->slot && call->slot->record.resent && resend_timeout &&
-		    now >= since + xprtrdma_resend_patience(&call->slot->record, resend_timeout))
+		if (!call->slot || !call->slot->record.resent)
+			continue;
+		if (patience && now >= max(call->ticket.sent_at, conn->resend_answered_at) + patience)
 			return RPCRDMA_CAUSE(RESEND_IGNORED, .xid = call->ticket.xid);
+		resends_wait = true;
 	}
+	if (!resends_wait && conn->did_work)
+		backoff->impatience = 0;
 	return RPCRDMA_CAUSE(NONE);
 }
 

@@ -97,6 +97,11 @@ static int xprtrdma_conn_on_cm_event(struct rdma_cm_id *id, struct rdma_cm_event
 	return 0;
 }
 
+static void xprtrdma_conn_on_drained(struct rpcrdma_verbs *verbs)
+{
+	xprtrdma_conn_raise(container_of(verbs, struct xprtrdma_conn, verbs), XPRTRDMA_ON_DRAINED);
+}
+
 static void xprtrdma_conn_reap(struct work_struct *work)
 {
 	struct xprtrdma_conn *conn = container_of(work, struct xprtrdma_conn, reaper);
@@ -120,6 +125,7 @@ struct xprtrdma_conn *xprtrdma_conn_create(struct xprtrdma_link *link)
 	conn->peer = link->xprt.addr;
 	conn->started_at = xprtrdma_now();
 	INIT_WORK(&conn->reaper, xprtrdma_conn_reap);
+	rpcrdma_verbs_init(&conn->verbs, xprtrdma_conn_on_drained);
 	spin_lock_init(&conn->cause_lock);
 	xprtrdma_flight_init(&conn->flight, link->xprt.max_reqs);
 	INIT_LIST_HEAD(&conn->free_calls);
@@ -220,13 +226,11 @@ void xprtrdma_conn_connect(struct xprtrdma_conn *conn)
 		xprtrdma_conn_fault(conn, RPCRDMA_CAUSE(CONNECT_ERROR, .error = error));
 }
 
-/* The senders are shut out already; this stops the completion handlers posting too. */
+/* A sender may still be at work, but whatever it prepares is no longer posted. */
 void xprtrdma_conn_shut(struct xprtrdma_conn *conn)
 {
 	spin_lock(&conn->link->lock);
 	conn->shut = true;
-	if (!conn->posted_receives)
-		xprtrdma_conn_raise(conn, XPRTRDMA_ON_DRAINED);
 	spin_unlock(&conn->link->lock);
 	rpcrdma_verbs_disconnect(&conn->verbs, conn->cm_id);
 }

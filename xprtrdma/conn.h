@@ -46,9 +46,8 @@ struct xprtrdma_conn {
 	struct list_head free_sends;
 	struct list_head posted_sends;
 	struct list_head receives;
-	u32 posted_receives;
 	struct rpcrdma_sendq sendq;
-	u32 reserved;			/* Send Queue room promised to invalidations and the probe */
+	u32 reserved;			/* Send Queue room promised in advance */
 	u64 quiet_since;
 	u64 resend_answered_at;
 	struct xprtrdma_work probe;

@@ -26,7 +26,7 @@ enum xprtrdma_event {
 	XPRTRDMA_ON_GREETED,		/* the greeting has its reply */
 	XPRTRDMA_ON_HEARD,		/* the probe was acknowledged, or a message came */
 	XPRTRDMA_ON_SILENCE,		/* calls wait, and nothing has come for a while */
-	XPRTRDMA_ON_DRAINED,		/* every Receive has been flushed */
+	XPRTRDMA_ON_DRAINED,		/* both queues have been flushed */
 	XPRTRDMA_ON_DEADLINE,
 	XPRTRDMA_EVENTS
 };

@@ -119,12 +119,12 @@ static void xprtrdma_link_probe(struct xprtrdma_link *link)
 
 static void xprtrdma_link_shut(struct xprtrdma_link *link)
 {
+	if (link->conn)
+		xprtrdma_conn_shut(link->conn);
 	mutex_lock(&link->gate);
 	link->open = NULL;
 	xprt_clear_connected(&link->xprt);
 	mutex_unlock(&link->gate);
-	if (link->conn)
-		xprtrdma_conn_shut(link->conn);
 }
 
 static void xprtrdma_link_learn(struct xprtrdma_link *link, struct xprtrdma_conn *conn)

@@ -96,7 +96,8 @@ static int xprtrdma_marshal_map(struct xprtrdma_conn *conn, struct xprtrdma_call
 	}
 	if (error || !plan->reply_chunk)
 		return error;
-	if (rpcrdma_pages_alloc(&reply->staged, plan->reply_chunk, XPRTRDMA_GFP))
+	/* Zeroed, because the server may claim to have written more than it has. */
+	if (rpcrdma_pages_alloc(&reply->staged, plan->reply_chunk, XPRTRDMA_GFP | __GFP_ZERO))
 		return -ENOBUFS;
 	return xprtrdma_chunk_map_staged(conn, reply, PAGE_ALIGN(plan->reply_chunk));
 }

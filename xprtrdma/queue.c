@@ -24,7 +24,8 @@ static void xprtrdma_queue_note_heard(struct xprtrdma_conn *conn)
 
 static void xprtrdma_queue_on_receive(struct ib_cq *cq, struct ib_wc *wc)
 {
-	struct xprtrdma_receive *receive = container_of(wc->wr_cqe, struct xprtrdma_receive, cqe);
+	struct xprtrdma_receive *receive = container_of(wc->wr_cqe, struct xprtrdma_receive,
+							message.cqe);
 	struct xprtrdma_conn *conn = cq->cq_context;
 	bool usable;
 
@@ -33,19 +34,13 @@ static void xprtrdma_queue_on_receive(struct ib_cq *cq, struct ib_wc *wc)
 		xprtrdma_conn_fault(conn, rpcrdma_completion_cause(wc, RPCRDMA_OP_RECEIVE, 0));
 
 	spin_lock(&conn->link->lock);
-	usable = receive->posted && wc->status == IB_WC_SUCCESS;
-	conn->posted_receives -= receive->posted;
-	receive->posted = false;
-	if (conn->shut && !conn->posted_receives)
-		xprtrdma_conn_raise(conn, XPRTRDMA_ON_DRAINED);
+	usable = rpcrdma_receive_complete(&receive->message, &conn->verbs, wc);
 	if (usable)
 		xprtrdma_queue_note_heard(conn);
 	spin_unlock(&conn->link->lock);
 
-	if (!usable)
-		return;
-	rpcrdma_buffer_claim(&receive->buffer, xprtrdma_conn_device(conn), wc->byte_len);
-	xprtrdma_reply_receive(conn, receive, wc);
+	if (usable)
+		xprtrdma_reply_receive(conn, receive, wc);
 }
 
 void xprtrdma_queue_post_receive(struct xprtrdma_conn *conn, struct xprtrdma_receive *receive)
@@ -54,14 +49,10 @@ void xprtrdma_queue_post_receive(struct xprtrdma_conn *conn, struct xprtrdma_rec
 
 	if (conn->shut)
 		return;
-	error = rpcrdma_buffer_post_receive(&receive->buffer, conn->verbs.qp, &receive->cqe);
-	if (error) {
+	error = rpcrdma_receive_post(&receive->message, &conn->verbs);
+	if (error)
 		xprtrdma_conn_fault(conn, RPCRDMA_CAUSE(POST_FAILED, RPCRDMA_OP_RECEIVE,
 							.error = error));
-		return;
-	}
-	receive->posted = true;
-	conn->posted_receives++;
 }
 
 /* Receives keep the size that we offered, in case the server oversteps a lower one. */
@@ -69,13 +60,13 @@ int xprtrdma_queue_add_receive(struct xprtrdma_conn *conn)
 {
 	struct xprtrdma_receive *receive = kzalloc(sizeof(*receive), XPRTRDMA_GFP);
 
-	if (!receive || rpcrdma_buffer_alloc(&receive->buffer, xprtrdma_conn_device(conn),
+	if (!receive || rpcrdma_buffer_alloc(&receive->message.buffer, xprtrdma_conn_device(conn),
 					     conn->offered.receive_size, DMA_FROM_DEVICE,
 					     XPRTRDMA_GFP)) {
 		kfree(receive);
 		return -ENOMEM;
 	}
-	receive->cqe.done = xprtrdma_queue_on_receive;
+	receive->message.cqe.done = xprtrdma_queue_on_receive;
 
 	spin_lock(&conn->link->lock);
 	list_add(&receive->node, &conn->receives);
@@ -238,7 +229,7 @@ int xprtrdma_queue_stock(struct xprtrdma_conn *conn)
 	int i;
 
 	conn->probe.cqe.done = xprtrdma_queue_on_probe;
-	conn->reserved = 1;
+	conn->reserved = RPCRDMA_KEPT_FREE;
 	for (i = 0; i < XPRTRDMA_CALLBACK_CREDITS + 1; i++)
 		if (xprtrdma_queue_add_receive(conn))
 			return -ENOMEM;
@@ -264,8 +255,8 @@ void xprtrdma_queue_free_all(struct xprtrdma_conn *conn)
 		kfree(send);
 	}
 	list_for_each_entry_safe(receive, next_receive, &conn->receives, node) {
-		rpcrdma_buffer_unmap(&receive->buffer, xprtrdma_conn_device(conn));
-		rpcrdma_buffer_free(&receive->buffer);
+		rpcrdma_buffer_unmap(&receive->message.buffer, xprtrdma_conn_device(conn));
+		rpcrdma_buffer_free(&receive->message.buffer);
 		kfree(receive);
 	}
 }

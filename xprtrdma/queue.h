@@ -9,16 +9,14 @@
 
 /* Work requests for a call of three chunks, and for invalidating them. */
 #define XPRTRDMA_LARGEST_CALL	(1 + 2 * 3 * XPRTRDMA_CHUNK_SEGMENTS)
-/* The largest call must fit behind the unsignalled requests, beside the probe. */
-#define XPRTRDMA_SENDQ_SPARE	(XPRTRDMA_LARGEST_CALL + RPCRDMA_SIGNAL_INTERVAL + 1)
+/* The largest call must fit behind the unsignalled requests. */
+#define XPRTRDMA_SENDQ_SPARE	(XPRTRDMA_LARGEST_CALL + RPCRDMA_SIGNAL_INTERVAL + RPCRDMA_KEPT_FREE)
 /* Receives beyond the credits: for callbacks, a stray message, and the reply in hand. */
 #define XPRTRDMA_RECVQ_SPARE	(XPRTRDMA_CALLBACK_CREDITS + 2)
 
 struct xprtrdma_receive {
 	struct list_head node;
-	struct ib_cqe cqe;
-	bool posted;
-	struct rpcrdma_buffer buffer;
+	struct rpcrdma_receive message;
 };
 
 struct xprtrdma_send {

@@ -45,9 +45,10 @@ static u32 xprtrdma_reply_copy_whole(struct rpc_rqst *rqst, const struct xprtrdm
 	return round_down(length, XDR_UNIT);
 }
 
-/* The caller holds xprt->queue_lock, which is dropped for the copy. */
+/* Drops the lock for the copy, and returns with @rqst pinned. */
 static void xprtrdma_reply_deliver(struct xprtrdma_conn *conn, struct rpc_rqst *rqst,
 				   const struct xprtrdma_answer *answer)
+	__must_hold(&rqst->rq_xprt->queue_lock)
 {
 	struct rpc_xprt *xprt = rqst->rq_xprt;
 	u32 length;
@@ -289,7 +290,8 @@ void xprtrdma_reply_receive(struct xprtrdma_conn *conn, struct xprtrdma_receive 
 			    const struct ib_wc *wc)
 {
 	struct rpcrdma_header header;
-	enum rpcrdma_verdict verdict = rpcrdma_decode(&header, receive->buffer.pages, wc->byte_len);
+	enum rpcrdma_verdict verdict = rpcrdma_decode(&header, receive->message.buffer.pages,
+						      wc->byte_len);
 	struct xprtrdma_call *call = xprtrdma_reply_match(conn, &header, verdict);
 
 	if ((wc->wc_flags & IB_WC_WITH_INVALIDATE) &&

@@ -19,8 +19,7 @@ void xprtrdma_report_init(struct xprtrdma_link *link)
 	ratelimit_state_init(&link->log_limit, LOG_INTERVAL, LOG_BURST);
 }
 
-static __printf(3, 4) void xprtrdma_log(struct xprtrdma_conn *conn, const char *level,
-					const char *format, ...)
+static __printf(2, 3) void xprtrdma_log(struct xprtrdma_conn *conn, const char *format, ...)
 {
 	const struct ib_device *device = conn->cm_id ? READ_ONCE(conn->cm_id->device) : NULL;
 	struct va_format message = { .fmt = format };
@@ -30,8 +29,8 @@ static __printf(3, 4) void xprtrdma_log(struct xprtrdma_conn *conn, const char *
 		return;
 	va_start(arguments, format);
 	message.va = &arguments;
-	printk("%s" pr_fmt("%pISpc%s%s: %pV\n"), level, &conn->peer, device ? " via " : "",
-	       device ? device->name : "", &message);
+	pr_warn("%pISpc%s%s: %pV\n", &conn->peer, device ? " via " : "",
+		device ? device->name : "", &message);
 	va_end(arguments);
 }
 
@@ -52,7 +51,7 @@ void xprtrdma_report_open(struct xprtrdma_conn *conn)
 
 	trace_xprtrdma_connect(conn);
 	if (link->reported)
-		xprtrdma_log(conn, KERN_NOTICE, "connected after an outage of %u.%03u s",
+		xprtrdma_log(conn, "connected after an outage of %u.%03u s",
 			     outage / 1000, outage % 1000);
 	link->reported = RPCRDMA_CAUSE_NONE;
 }
@@ -73,10 +72,10 @@ void xprtrdma_report_end(struct xprtrdma_conn *conn, u32 calls)
 
 	rpcrdma_cause_text(&cause, text);
 	if (conn->was_open)
-		xprtrdma_log(conn, KERN_WARNING, "connection lost: %s; %u call%s will be resent",
+		xprtrdma_log(conn, "connection lost: %s; %u call%s will be resent",
 			     text, calls, calls == 1 ? "" : "s");
 	else
-		xprtrdma_log(conn, KERN_WARNING, "cannot connect: %s", text);
+		xprtrdma_log(conn, "cannot connect: %s", text);
 }
 
 /* Each time that its convictions double. */
@@ -85,17 +84,22 @@ void xprtrdma_report_poison(struct xprtrdma_conn *conn, const struct rpc_rqst *r
 	const struct xprtrdma_record *record = &xprtrdma_slot_of(rqst)->record;
 
 	if (record->convictions > 1 && is_power_of_2(record->convictions))
-		xprtrdma_log(conn, KERN_WARNING,
-			     "%s call, XID 0x%08x, has broken %u connections; retrying it by itself",
+		xprtrdma_log(conn, "%s call, XID 0x%08x, has broken %u connections; retrying it by itself",
 			     xprtrdma_slot_procedure(rqst), be32_to_cpu(rqst->rq_xid),
 			     record->strikes);
 }
 
 void xprtrdma_report_refusal(struct xprtrdma_conn *conn, const struct rpc_rqst *rqst, u32 error)
 {
-	xprtrdma_log(conn, KERN_WARNING, "%s call, XID 0x%08x, failed: the server answered %s",
+	xprtrdma_log(conn, "%s call, XID 0x%08x, failed: the server answered %s",
 		     xprtrdma_slot_procedure(rqst), be32_to_cpu(rqst->rq_xid),
 		     error == RPCRDMA_ERR_VERS ? "ERR_VERS" : "ERR_CHUNK");
+}
+
+void xprtrdma_report_unmappable(struct xprtrdma_conn *conn, const struct rpc_rqst *rqst, int error)
+{
+	xprtrdma_log(conn, "%s call, XID 0x%08x, cannot be mapped for the device (error %d); retrying it",
+		     xprtrdma_slot_procedure(rqst), be32_to_cpu(rqst->rq_xid), error);
 }
 
 /* Monitoring tools depend on this layout. Documentation/reference.md names the fields. */

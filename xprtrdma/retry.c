@@ -64,6 +64,8 @@ u32 xprtrdma_backoff_delay(struct xprtrdma_backoff *backoff, const struct rpcrdm
 
 	if (cause->reason == RPCRDMA_CAUSE_NO_ANSWER)
 		backoff->timeouts++;
+	if (cause->reason == RPCRDMA_CAUSE_RESEND_IGNORED)
+		backoff->impatience++;
 	if (did_work && lifetime >= HEALTHY_LIFETIME)
 		backoff->failures = 0;
 	if (!backoff->failures++)
@@ -72,6 +74,16 @@ u32 xprtrdma_backoff_delay(struct xprtrdma_backoff *backoff, const struct rpcrdm
 	delay = doubled(FIRST_DELAY, backoff->failures - 2, longest);
 	delay -= random % (delay / 2 + 1);
 	return delay - min(delay, lifetime);
+}
+
+/*
+ * A server may drop a resent call whose original is still running, and say nothing.
+ * So resent calls wait only this long. It grows for all of them together, or the
+ * newest would keep ending the connection to a server that is merely slow.
+ */
+u32 xprtrdma_backoff_patience(const struct xprtrdma_backoff *backoff, u32 base)
+{
+	return doubled(base, backoff->impatience, U32_MAX);
 }
 
 /* What a failed attempt means to a caller that will not wait, such as mount; zero to go on. */
@@ -138,8 +150,6 @@ void xprtrdma_suspect_lost(struct xprtrdma_quarantine *quarantine, struct xprtrd
 {
 	bool on_trial = record->on_trial;
 
-	if (record->resent && cause->reason == RPCRDMA_CAUSE_RESEND_IGNORED)
-		count_up(&record->ignored);
 	record->resent = true;
 	record->on_trial = false;
 	quarantine->trial_ends = 0;
@@ -154,13 +164,4 @@ void xprtrdma_suspect_lost(struct xprtrdma_quarantine *quarantine, struct xprtrd
 		quarantine->parole_at = now + doubled(FIRST_SENTENCE, record->convictions, longest);
 		count_up(&record->convictions);
 	}
-}
-
-/*
- * A server may drop a resent call whose original is still running, and say
- * nothing. So a resent call waits only this long for its reply.
- */
-u32 xprtrdma_resend_patience(const struct xprtrdma_record *record, u32 base)
-{
-	return doubled(base, record->ignored, U32_MAX);
 }

@@ -11,6 +11,7 @@ struct xprtrdma_backoff {
 	u32 failures;		/* in a row */
 	u32 timeouts;		/* attempts in a row that got no answer */
 	u32 connect_time;	/* what the last successful attempt took */
+	u32 impatience;		/* connections given up in a row over resent calls */
 	bool has_connected;
 };
 
@@ -18,7 +19,6 @@ struct xprtrdma_backoff {
 struct xprtrdma_record {
 	u8 strikes;		/* connections that broke while it was in flight */
 	u8 convictions;		/* those on which it was the only suspect */
-	u8 ignored;		/* times that it was resent and got no reply */
 	bool resent;
 	bool generous;		/* offer a generous Reply chunk */
 	bool on_trial;
@@ -34,6 +34,7 @@ u32 xprtrdma_backoff_deadline(const struct xprtrdma_backoff *backoff, u32 base);
 void xprtrdma_backoff_connected(struct xprtrdma_backoff *backoff, u32 took);
 u32 xprtrdma_backoff_delay(struct xprtrdma_backoff *backoff, const struct rpcrdma_cause *cause,
 			   bool did_work, u32 lifetime, u32 longest, u32 random);
+u32 xprtrdma_backoff_patience(const struct xprtrdma_backoff *backoff, u32 base);
 int xprtrdma_backoff_refusal(const struct xprtrdma_backoff *backoff,
 			     const struct rpcrdma_cause *cause);
 
@@ -45,6 +46,5 @@ bool xprtrdma_suspect_answered(struct xprtrdma_quarantine *quarantine,
 			       struct xprtrdma_record *record);
 void xprtrdma_suspect_lost(struct xprtrdma_quarantine *quarantine, struct xprtrdma_record *record,
 			   const struct rpcrdma_cause *cause, u32 longest, u64 now);
-u32 xprtrdma_resend_patience(const struct xprtrdma_record *record, u32 base);
 
 #endif

@@ -148,8 +148,13 @@ static void xprtrdma_slot_unpark(struct rpc_task *task)
 void xprtrdma_slot_wait_for_reply(struct rpc_task *task)
 {
 	struct rpc_rqst *rqst = task->tk_rqstp;
-	u32 park_ms = xprtrdma_slot_of(rqst)->park_ms;
+	struct xprtrdma_slot *slot = xprtrdma_slot_of(rqst);
+	u32 park_ms = slot->park_ms;
 
+	/* Its reply has come and was of no use, as with a bad GSS verifier. No other will. */
+	if (!park_ms && !READ_ONCE(slot->in_flight) && xprt_connected(rqst->rq_xprt) &&
+	    rqst->rq_connect_cookie == READ_ONCE(rqst->rq_xprt->connect_cookie))
+		park_ms = XPRTRDMA_RETRY_MS;
 	if (park_ms)
 		rpc_sleep_on_timeout(&xprtrdma_link_of(rqst->rq_xprt)->parked, task,
 				     xprtrdma_slot_unpark, jiffies + msecs_to_jiffies(park_ms));
@@ -157,10 +162,9 @@ void xprtrdma_slot_wait_for_reply(struct rpc_task *task)
 		xprt_wait_for_reply_request_def(task);
 }
 
-/* Has the task send again, whether or not it is asleep yet. The caller holds xprt->queue_lock. */
+/* For a call that lands unanswered. The caller holds xprt->queue_lock until it has. */
 void xprtrdma_slot_resend(struct rpc_rqst *rqst)
 {
-	xprtrdma_slot_of(rqst)->park_ms = 1;
 	xprtrdma_slot_forget_connection(rqst);
 	rpc_wake_up_queued_task(&rqst->rq_xprt->pending, rqst->rq_task);
 }

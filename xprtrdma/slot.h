@@ -9,6 +9,9 @@
 /* A GSS verifier can be longer than SUNRPC expects, until it has seen one. */
 #define XPRTRDMA_REPLY_SLACK RPC_MAX_AUTH_SIZE
 
+/* The pause before a call that is not in flight, and should be, is tried again. */
+#define XPRTRDMA_RETRY_MS 250
+
 /* One RPC's XDR buffers, and what we remember of it. It never points into a connection. */
 struct xprtrdma_slot {
 	struct list_head node;

@@ -293,15 +293,17 @@ DECLARE_EVENT_CLASS(xprtrdma_completion_class,
 		__field(u32, xid)
 		__field(u32, status)
 		__field(u32, vendor_err)
+		__array(char, name, RPCRDMA_TRACE_NAME_SIZE)
 	),
 	TP_fast_assign(
 		__entry->conn = conn->id;
 		__entry->xid = xid;
 		__entry->status = wc->status;
 		__entry->vendor_err = wc->status ? wc->vendor_err : 0;
+		rpcrdma_trace_name(name, rpcrdma_status_meaning(wc->status).name);
 	),
 	TP_printk("conn=%u xid=0x%08x status=%s (%u/0x%x)", __entry->conn, __entry->xid,
-		  rpcrdma_show_status(__entry->status), __entry->status, __entry->vendor_err)
+		  __entry->name, __entry->status, __entry->vendor_err)
 );
 
 #define XPRTRDMA_COMPLETION_EVENT(name) \

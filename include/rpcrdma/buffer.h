@@ -6,8 +6,8 @@
 #ifndef RPCRDMA_BUFFER_H
 #define RPCRDMA_BUFFER_H
 
-#include <rdma/ib_verbs.h>
 #include <rpcrdma/handshake.h>
+#include <rpcrdma/verbs.h>
 
 #define RPCRDMA_BUFFER_PAGES DIV_ROUND_UP(RPCRDMA_MAX_INLINE, PAGE_SIZE)
 
@@ -101,14 +101,41 @@ static inline int rpcrdma_buffer_lend(struct rpcrdma_buffer *buffer, struct ib_p
 	return i;
 }
 
-static inline int rpcrdma_buffer_post_receive(struct rpcrdma_buffer *buffer, struct ib_qp *qp,
-					      struct ib_cqe *cqe)
+/* A Receive buffer. Its owner's lock serialises posting it with its completion. */
+struct rpcrdma_receive {
+	struct ib_cqe cqe;
+	bool posted;
+	struct rpcrdma_buffer buffer;
+};
+
+static inline int rpcrdma_receive_post(struct rpcrdma_receive *receive, struct rpcrdma_verbs *verbs)
 {
 	struct ib_sge sges[RPCRDMA_BUFFER_PAGES];
-	struct ib_recv_wr wr = { .wr_cqe = cqe, .sg_list = sges };
+	struct ib_recv_wr wr = { .wr_cqe = &receive->cqe, .sg_list = sges };
+	int error;
 
-	wr.num_sge = rpcrdma_buffer_lend(buffer, qp->pd, buffer->mapped * PAGE_SIZE, sges);
-	return ib_post_recv(qp, &wr, NULL);
+	wr.num_sge = rpcrdma_buffer_lend(&receive->buffer, verbs->pd,
+					 receive->buffer.mapped * PAGE_SIZE, sges);
+	error = ib_post_recv(verbs->qp, &wr, NULL);
+	if (error)
+		return error;
+	receive->posted = true;
+	atomic_inc(&verbs->unflushed);
+	return 0;
+}
+
+/* Returns true if the buffer now holds a message for the CPU to read. */
+static inline bool rpcrdma_receive_complete(struct rpcrdma_receive *receive,
+					    struct rpcrdma_verbs *verbs, const struct ib_wc *wc)
+{
+	if (!receive->posted)
+		return false;
+	receive->posted = false;
+	rpcrdma_verbs_note_completed(verbs);
+	if (wc->status != IB_WC_SUCCESS)
+		return false;
+	rpcrdma_buffer_claim(&receive->buffer, verbs->pd->device, wc->byte_len);
+	return true;
 }
 
 #endif

@@ -8,85 +8,49 @@
 
 #include <linux/kernel.h>
 
-/* Name, whether a call in flight may be to blame, and meaning. */
-#define RPCRDMA_REASONS(X)								\
-	X(NONE,			false, "no fault")					\
-	X(CLOSED,		false, "closed by this side")				\
-	X(COMPLETION,		true,  "a work request failed")				\
-	X(FLUSHED,		true,  "the queue pair failed without saying why")	\
-	X(DISCONNECTED,		true,  "the peer closed the connection")		\
-	X(QP_FATAL,		true,  "the adapter failed the queue pair")		\
-	X(QP_REQ_ERR,		true,  "the peer sent an invalid request")		\
-	X(QP_ACCESS_ERR,	true,  "the peer used a key or range that we had not offered") \
-	X(CQ_ERR,		false, "the completion queue overran or failed")	\
-	X(NO_DEVICE,		false, "no RDMA device serves the route to the peer")	\
-	X(NO_ROUTE,		false, "the peer's address could not be resolved")	\
-	X(NO_LISTENER,		false, "nothing listens for RDMA on that port")		\
-	X(REJECTED,		false, "the peer refused the connection")		\
-	X(NO_ANSWER,		false, "the peer did not answer in time")		\
-	X(CONNECT_ERROR,	false, "the connection manager failed")			\
-	X(DEVICE_REMOVED,	false, "the RDMA device was removed")			\
-	X(ADDRESS_CHANGED,	false, "the local address moved or was deleted")	\
-	X(DEVICE_UNFIT,		false, "the device lacks fast registration, or its queues are too small") \
-	X(PEER_UNFIT,		false, "the peer allows no RDMA Read")			\
-	X(SETUP_FAILED,		false, "a queue or buffer could not be created")	\
-	X(NO_MEMORY,		false, "out of memory")					\
-	X(POST_FAILED,		false, "the driver refused a work request")		\
-	X(MAPPING_FAILED,	true,  "memory could not be mapped for the device")	\
-	X(PEER_SILENT,		false, "the peer's adapter stopped acknowledging")	\
-	X(RPC_TIMEOUT,		false, "a call got no reply within the RPC timeout")	\
-	X(RESEND_IGNORED,	false, "a resent call got no reply; its original may still be running") \
-	X(CALL_ABANDONED,	false, "a call ended while the peer could reach its memory") \
-	X(CALL_DROPPED,		false, "the RPC service dropped a call without a reply") \
-	X(BAD_REPLY,		true,  "a reply did not match its call")		\
-	X(BAD_INVALIDATION,	true,  "the peer invalidated the key of another call")	\
-	X(CREDIT_OVERRUN,	false, "more calls were outstanding than credits allow")
-
-#define RPCRDMA_OPERATIONS(X)				\
-	X(NONE,		"")				\
-	X(RECEIVE,	"Receive")			\
-	X(SEND,		"Send")				\
-	X(READ,		"RDMA Read")			\
-	X(WRITE,	"RDMA Write")			\
-	X(REGISTER,	"memory registration")		\
-	X(INVALIDATE,	"local invalidation")		\
-	X(PROBE,	"path probe")
-
-/* enum ib_wc_status, whose values user space and saved traces share. */
-#define RPCRDMA_STATUSES(X)								\
-	X(SUCCESS,		0,  "no error")						\
-	X(LOC_LEN_ERR,		1,  "a message was larger than our buffer")		\
-	X(LOC_QP_OP_ERR,	2,  "an invalid request; on Soft-RoCE, also an oversized message") \
-	X(LOC_EEC_OP_ERR,	3,  "an invalid request")				\
-	X(LOC_PROT_ERR,		4,  "a local key or range was wrong")			\
-	X(WR_FLUSH_ERR,		5,  "flushed after an earlier failure")			\
-	X(MW_BIND_ERR,		6,  "a memory operation failed")			\
-	X(BAD_RESP_ERR,		7,  "the peer's adapter gave an unexpected response")	\
-	X(LOC_ACCESS_ERR,	8,  "a local access was refused")			\
-	X(REM_INV_REQ_ERR,	9,  "the peer refused the request, often as too large") \
-	X(REM_ACCESS_ERR,	10, "the peer refused the key or range")		\
-	X(REM_OP_ERR,		11, "the peer could not complete the request")		\
-	X(RETRY_EXC_ERR,	12, "no acknowledgement: the peer or the path is down") \
-	X(RNR_RETRY_EXC_ERR,	13, "the peer had no Receive posted")			\
-	X(LOC_RDD_VIOL_ERR,	14, "a datagram domain violation")			\
-	X(REM_INV_RD_REQ_ERR,	15, "the peer refused a datagram request")		\
-	X(REM_ABORT_ERR,	16, "the peer aborted the operation")			\
-	X(INV_EECN_ERR,		17, "an invalid context number")			\
-	X(INV_EEC_STATE_ERR,	18, "an invalid context state")				\
-	X(FATAL_ERR,		19, "the adapter failed")				\
-	X(RESP_TIMEOUT_ERR,	20, "a response timed out")				\
-	X(GENERAL_ERR,		21, "the adapter gave no detail")
-
 enum rpcrdma_reason {
-#define X(name, blames_call, words) RPCRDMA_CAUSE_##name,
-	RPCRDMA_REASONS(X)
-#undef X
+	RPCRDMA_CAUSE_NONE,
+	RPCRDMA_CAUSE_CLOSED,
+	RPCRDMA_CAUSE_COMPLETION,
+	RPCRDMA_CAUSE_FLUSHED,
+	RPCRDMA_CAUSE_DISCONNECTED,
+	RPCRDMA_CAUSE_QP_FATAL,
+	RPCRDMA_CAUSE_QP_REQ_ERR,
+	RPCRDMA_CAUSE_QP_ACCESS_ERR,
+	RPCRDMA_CAUSE_CQ_ERR,
+	RPCRDMA_CAUSE_NO_DEVICE,
+	RPCRDMA_CAUSE_NO_ROUTE,
+	RPCRDMA_CAUSE_NO_LISTENER,
+	RPCRDMA_CAUSE_REJECTED,
+	RPCRDMA_CAUSE_NO_ANSWER,
+	RPCRDMA_CAUSE_CONNECT_ERROR,
+	RPCRDMA_CAUSE_DEVICE_REMOVED,
+	RPCRDMA_CAUSE_ADDRESS_CHANGED,
+	RPCRDMA_CAUSE_DEVICE_UNFIT,
+	RPCRDMA_CAUSE_PEER_UNFIT,
+	RPCRDMA_CAUSE_SETUP_FAILED,
+	RPCRDMA_CAUSE_NO_MEMORY,
+	RPCRDMA_CAUSE_POST_FAILED,
+	RPCRDMA_CAUSE_MAPPING_FAILED,
+	RPCRDMA_CAUSE_PEER_SILENT,
+	RPCRDMA_CAUSE_RPC_TIMEOUT,
+	RPCRDMA_CAUSE_RESEND_IGNORED,
+	RPCRDMA_CAUSE_CALL_ABANDONED,
+	RPCRDMA_CAUSE_CALL_DROPPED,
+	RPCRDMA_CAUSE_BAD_REPLY,
+	RPCRDMA_CAUSE_BAD_INVALIDATION,
+	RPCRDMA_CAUSE_CREDIT_OVERRUN,
 };
 
 enum rpcrdma_operation {
-#define X(name, words) RPCRDMA_OP_##name,
-	RPCRDMA_OPERATIONS(X)
-#undef X
+	RPCRDMA_OP_NONE,
+	RPCRDMA_OP_RECEIVE,
+	RPCRDMA_OP_SEND,
+	RPCRDMA_OP_READ,
+	RPCRDMA_OP_WRITE,
+	RPCRDMA_OP_REGISTER,
+	RPCRDMA_OP_INVALIDATE,
+	RPCRDMA_OP_PROBE,
 };
 
 struct rpcrdma_cause {
@@ -102,34 +66,118 @@ struct rpcrdma_meaning {
 	const char *words;
 };
 
+/* @status is an enum ib_wc_status, whose values user space and saved traces share. */
+static inline struct rpcrdma_meaning rpcrdma_status_meaning(u32 status)
+{
+	static const struct rpcrdma_meaning statuses[] = {
+		{ "SUCCESS", "no error" },
+		{ "LOC_LEN_ERR", "a message was larger than our buffer" },
+		{ "LOC_QP_OP_ERR", "an invalid request; on Soft-RoCE, also an oversized message" },
+		{ "LOC_EEC_OP_ERR", "an invalid request" },
+		{ "LOC_PROT_ERR", "a local key or range was wrong" },
+		{ "WR_FLUSH_ERR", "flushed after an earlier failure" },
+		{ "MW_BIND_ERR", "a memory operation failed" },
+		{ "BAD_RESP_ERR", "the peer's adapter gave an unexpected response" },
+		{ "LOC_ACCESS_ERR", "a local access was refused" },
+		{ "REM_INV_REQ_ERR", "the peer refused the request, often as too large" },
+		{ "REM_ACCESS_ERR", "the peer refused the key or range" },
+		{ "REM_OP_ERR", "the peer could not complete the request" },
+		{ "RETRY_EXC_ERR", "no acknowledgement: the peer or the path is down" },
+		{ "RNR_RETRY_EXC_ERR", "the peer had no Receive posted" },
+		{ "LOC_RDD_VIOL_ERR", "a datagram domain violation" },
+		{ "REM_INV_RD_REQ_ERR", "the peer refused a datagram request" },
+		{ "REM_ABORT_ERR", "the peer aborted the operation" },
+		{ "INV_EECN_ERR", "an invalid context number" },
+		{ "INV_EEC_STATE_ERR", "an invalid context state" },
+		{ "FATAL_ERR", "the adapter failed" },
+		{ "RESP_TIMEOUT_ERR", "a response timed out" },
+		{ "GENERAL_ERR", "the adapter gave no detail" },
+	};
+
+	return status < ARRAY_SIZE(statuses) ? statuses[status] :
+	       (struct rpcrdma_meaning){ "UNKNOWN_ERR", "a work request failed" };
+}
+
+#define RPCRDMA_MEANS(name, words) \
+	[RPCRDMA_CAUSE_##name] = { #name, words }
+
 static inline struct rpcrdma_meaning rpcrdma_cause_meaning(const struct rpcrdma_cause *cause)
 {
-#define X(name, ignored, words) { #name, words },
-	static const struct rpcrdma_meaning reasons[] = { RPCRDMA_REASONS(X) };
-	static const struct rpcrdma_meaning statuses[] = { RPCRDMA_STATUSES(X) };
-#undef X
+	static const struct rpcrdma_meaning reasons[] = {
+		RPCRDMA_MEANS(NONE, "no fault"),
+		RPCRDMA_MEANS(CLOSED, "closed by this side"),
+		RPCRDMA_MEANS(FLUSHED, "the queue pair failed without saying why"),
+		RPCRDMA_MEANS(DISCONNECTED, "the peer closed the connection"),
+		RPCRDMA_MEANS(QP_FATAL, "the adapter failed the queue pair"),
+		RPCRDMA_MEANS(QP_REQ_ERR, "the peer sent an invalid request"),
+		RPCRDMA_MEANS(QP_ACCESS_ERR,
+			      "the peer used a key or range that we had not offered"),
+		RPCRDMA_MEANS(CQ_ERR, "the completion queue overran or failed"),
+		RPCRDMA_MEANS(NO_DEVICE, "no RDMA device serves the route to the peer"),
+		RPCRDMA_MEANS(NO_ROUTE, "the peer's address could not be resolved"),
+		RPCRDMA_MEANS(NO_LISTENER, "nothing listens for RDMA on that port"),
+		RPCRDMA_MEANS(REJECTED, "the peer refused the connection"),
+		RPCRDMA_MEANS(NO_ANSWER, "the peer did not answer in time"),
+		RPCRDMA_MEANS(CONNECT_ERROR, "the connection manager failed"),
+		RPCRDMA_MEANS(DEVICE_REMOVED, "the RDMA device was removed"),
+		RPCRDMA_MEANS(ADDRESS_CHANGED, "the local address moved or was deleted"),
+		RPCRDMA_MEANS(DEVICE_UNFIT,
+			      "the device lacks fast registration, or its queues are too small"),
+		RPCRDMA_MEANS(PEER_UNFIT, "the peer allows no RDMA Read"),
+		RPCRDMA_MEANS(SETUP_FAILED, "a queue or buffer could not be created"),
+		RPCRDMA_MEANS(NO_MEMORY, "out of memory"),
+		RPCRDMA_MEANS(POST_FAILED, "the driver refused a work request"),
+		RPCRDMA_MEANS(MAPPING_FAILED, "memory could not be mapped for the device"),
+		RPCRDMA_MEANS(PEER_SILENT, "the peer's adapter stopped acknowledging"),
+		RPCRDMA_MEANS(RPC_TIMEOUT, "a call got no reply within the RPC timeout"),
+		RPCRDMA_MEANS(RESEND_IGNORED,
+			      "a resent call got no reply; its original may still be running"),
+		RPCRDMA_MEANS(CALL_ABANDONED, "a call ended while the peer could reach its memory"),
+		RPCRDMA_MEANS(CALL_DROPPED, "the RPC service dropped a call without a reply"),
+		RPCRDMA_MEANS(BAD_REPLY, "a reply did not match its call"),
+		RPCRDMA_MEANS(BAD_INVALIDATION, "the peer invalidated the key of another call"),
+		RPCRDMA_MEANS(CREDIT_OVERRUN, "more calls were outstanding than credits allow"),
+	};
 
-	if (cause->reason == RPCRDMA_CAUSE_COMPLETION && cause->status < ARRAY_SIZE(statuses))
-		return statuses[cause->status];
-	return reasons[cause->reason];
+	return cause->reason == RPCRDMA_CAUSE_COMPLETION ? rpcrdma_status_meaning(cause->status) :
+							   reasons[cause->reason];
 }
 
 static inline const char *rpcrdma_operation_name(enum rpcrdma_operation operation)
 {
-#define X(name, words) words,
-	static const char *const names[] = { RPCRDMA_OPERATIONS(X) };
-#undef X
+	static const char *const names[] = {
+		[RPCRDMA_OP_NONE] = "",
+		[RPCRDMA_OP_RECEIVE] = "Receive",
+		[RPCRDMA_OP_SEND] = "Send",
+		[RPCRDMA_OP_READ] = "RDMA Read",
+		[RPCRDMA_OP_WRITE] = "RDMA Write",
+		[RPCRDMA_OP_REGISTER] = "memory registration",
+		[RPCRDMA_OP_INVALIDATE] = "local invalidation",
+		[RPCRDMA_OP_PROBE] = "path probe",
+	};
 
 	return names[operation];
 }
 
+/*
+ * May a call that was in flight be to blame? Even exhausted retries count: a path
+ * that drops only full-sized packets shows in no other way.
+ */
 static inline bool rpcrdma_cause_blames_call(const struct rpcrdma_cause *cause)
 {
-#define X(name, blames_call, words) blames_call,
-	static const bool blames[] = { RPCRDMA_REASONS(X) };
-#undef X
-
-	return blames[cause->reason];
+	switch (cause->reason) {
+	case RPCRDMA_CAUSE_COMPLETION:
+	case RPCRDMA_CAUSE_FLUSHED:
+	case RPCRDMA_CAUSE_DISCONNECTED:
+	case RPCRDMA_CAUSE_QP_FATAL:
+	case RPCRDMA_CAUSE_QP_REQ_ERR:
+	case RPCRDMA_CAUSE_QP_ACCESS_ERR:
+	case RPCRDMA_CAUSE_BAD_REPLY:
+	case RPCRDMA_CAUSE_BAD_INVALIDATION:
+		return true;
+	default:
+		return false;
+	}
 }
 
 /*

@@ -6,6 +6,7 @@
 #ifndef RPCRDMA_COMPAT_H
 #define RPCRDMA_COMPAT_H
 
+#include <linux/scatterlist.h>
 #include <linux/sunrpc/svc.h>
 #include <linux/sunrpc/svc_xprt.h>
 #include <linux/sunrpc/xprt.h>
@@ -24,12 +25,25 @@
 #define compat_ctl_table struct ctl_table
 #endif
 
-/* Older kernels insist on an operation that marks a request as secure. */
+static inline void compat_mark_secure(struct svc_rqst *rqstp)
+{
+	set_bit(RQ_SECURE, &rqstp->rq_flags);
+}
+
+/* Older kernels insist on an operation that does that. */
 #ifdef HAVE_XPO_SECURE_PORT
-#define COMPAT_XPO_SECURE_PORT(mark) .xpo_secure_port = (mark),
+#define COMPAT_XPO_SECURE_PORT .xpo_secure_port = compat_mark_secure,
 #else
-#define COMPAT_XPO_SECURE_PORT(mark)
+#define COMPAT_XPO_SECURE_PORT
 #endif
+
+/* Unmapping does not clear the flag that marks a bounced entry, and we map entries again. */
+static inline void compat_sg_reuse(struct scatterlist *sg)
+{
+#ifdef CONFIG_NEED_SG_DMA_FLAGS
+	sg->dma_flags = 0;
+#endif
+}
 
 /* Hands an NFSv4.1 callback to the service that executes it. Does not sleep. */
 static inline void compat_queue_callback(struct svc_serv *serv, struct rpc_rqst *rqst)

@@ -11,6 +11,7 @@
 #include <linux/scatterlist.h>
 #include <linux/slab.h>
 #include <linux/sunrpc/xdr.h>
+#include <rpcrdma/compat.h>
 
 /* Holds a reference to each of its pages. The array outlasts them, to be used again. */
 struct rpcrdma_pages {
@@ -150,6 +151,7 @@ static inline u32 rpcrdma_xdr_to_sg(const struct xdr_buf *buf, u32 offset, u32 *
 
 		if (entries && piece.bv_offset)
 			break;
+		compat_sg_reuse(sg);
 		sg_set_page(sg, piece.bv_page, piece.bv_len, piece.bv_offset);
 		sg = sg_next(sg);
 		entries++;

@@ -9,17 +9,13 @@
 #include <rpcrdma/cause.h>
 #include <rpcrdma/wire.h>
 
-#define RPCRDMA_STATUS_SYMBOL(name, value, words) { value, #name },
-#define rpcrdma_show_status(status) \
-	__print_symbolic(status, RPCRDMA_STATUSES(RPCRDMA_STATUS_SYMBOL) { 255, "UNKNOWN" })
-
 #define rpcrdma_show_type(type) \
 	__print_symbolic(type, { 0, "RDMA_MSG" }, { 1, "RDMA_NOMSG" }, { 2, "RDMA_MSGP" }, \
 			 { 3, "RDMA_DONE" }, { 4, "RDMA_ERROR" })
 
 #define rpcrdma_show_error(error) __print_symbolic(error, { 1, "ERR_VERS" }, { 2, "ERR_CHUNK" })
 
-/* Rare events carry their names as text, in fields of this size. */
+/* Longer lists of names are recorded as text, in fields of these sizes. */
 #define RPCRDMA_TRACE_NAME_SIZE		24
 #define RPCRDMA_TRACE_ADDRESS_SIZE	56
 

@@ -12,12 +12,31 @@
 #define RPCRDMA_RETRY_COUNT	6
 /* The default of 655 ms would turn a briefly empty Receive Queue into a stall. */
 #define RPCRDMA_RNR_TIMER	IB_RNR_TIMER_040_96
+/* Send Queue room that is always kept, for the probe and for the marker of the flush. */
+#define RPCRDMA_KEPT_FREE	2U
 
 struct rpcrdma_verbs {
 	struct ib_pd *pd;
 	struct ib_cq *cq;
 	struct ib_qp *qp;
+	struct ib_cqe marker;
+	atomic_t unflushed;		/* posted Receives, and one for the Send Queue */
+	void (*on_drained)(struct rpcrdma_verbs *verbs);
 };
+
+static inline void rpcrdma_verbs_init(struct rpcrdma_verbs *verbs,
+				      void (*on_drained)(struct rpcrdma_verbs *))
+{
+	atomic_set(&verbs->unflushed, 1);
+	verbs->on_drained = on_drained;
+}
+
+/* Once for each posted Receive, however often it completes. */
+static inline void rpcrdma_verbs_note_completed(struct rpcrdma_verbs *verbs)
+{
+	if (atomic_dec_and_test(&verbs->unflushed))
+		verbs->on_drained(verbs);
+}
 
 /* Work requests to be posted together. */
 struct rpcrdma_chain {
@@ -83,35 +102,6 @@ static inline u32 rpcrdma_verbs_max_depth(const struct ib_device *device)
 	return min(device->attrs.max_qp_wr, device->attrs.max_cqe / 2);
 }
 
-/* Tells the peer, and starts the flush. rdma_disconnect() alone does not if never connected. */
-static inline void rpcrdma_verbs_disconnect(struct rpcrdma_verbs *verbs, struct rdma_cm_id *id)
-{
-	struct ib_qp_attr attr = { .qp_state = IB_QPS_ERR };
-
-	if (!verbs->qp)
-		return;
-	rdma_disconnect(id);
-	ib_modify_qp(verbs->qp, &attr, IB_QP_STATE);
-}
-
-/* The fence: afterwards the peer reaches no memory, and no completion handler runs. */
-static inline void rpcrdma_verbs_stop(struct rpcrdma_verbs *verbs, struct rdma_cm_id *id)
-{
-	if (verbs->qp)
-		rdma_destroy_qp(id);
-	if (verbs->cq)
-		ib_free_cq(verbs->cq);
-	verbs->qp = NULL;
-	verbs->cq = NULL;
-}
-
-static inline void rpcrdma_verbs_free(struct rpcrdma_verbs *verbs)
-{
-	if (verbs->pd)
-		ib_dealloc_pd(verbs->pd);
-	verbs->pd = NULL;
-}
-
 /*
  * A zero-length RDMA Write. The peer's adapter acknowledges it without a key, a
  * credit or a Receive, so it tells a dead peer from a slow one.
@@ -123,6 +113,62 @@ static inline struct ib_rdma_wr rpcrdma_verbs_probe(struct ib_cqe *cqe)
 		.wr.opcode = IB_WR_RDMA_WRITE,
 		.wr.send_flags = IB_SEND_SIGNALED,
 	};
+}
+
+static inline void rpcrdma_verbs_ignore_completion(struct ib_cq *cq, struct ib_wc *wc)
+{
+}
+
+static inline void rpcrdma_verbs_on_marker(struct ib_cq *cq, struct ib_wc *wc)
+{
+	wc->wr_cqe->done = rpcrdma_verbs_ignore_completion;
+	rpcrdma_verbs_note_completed(container_of(wc->wr_cqe, struct rpcrdma_verbs, marker));
+}
+
+/*
+ * Tells the peer and starts the flush, which rdma_disconnect() alone does not if
+ * never connected. Nothing else may post any more. on_drained() follows when both
+ * queues are empty, if the driver ever says so.
+ */
+static inline void rpcrdma_verbs_disconnect(struct rpcrdma_verbs *verbs, struct rdma_cm_id *id)
+{
+	struct ib_rdma_wr marker = rpcrdma_verbs_probe(&verbs->marker);
+	struct ib_qp_attr attr = { .qp_state = IB_QPS_ERR };
+
+	verbs->marker.done = rpcrdma_verbs_on_marker;
+	if (verbs->qp) {
+		rdma_disconnect(id);
+		ib_modify_qp(verbs->qp, &attr, IB_QP_STATE);
+	}
+	if (!verbs->qp || ib_post_send(verbs->qp, &marker.wr, NULL))
+		rpcrdma_verbs_note_completed(verbs);
+}
+
+static inline void rpcrdma_verbs_ignore_interrupt(struct ib_cq *cq, void *context)
+{
+}
+
+/* The fence: afterwards the peer reaches no memory, and no completion handler runs. */
+static inline void rpcrdma_verbs_stop(struct rpcrdma_verbs *verbs, struct rdma_cm_id *id)
+{
+	if (verbs->qp)
+		rdma_destroy_qp(id);
+	/* With most drivers, a late interrupt would queue the CQ's work after it is cancelled. */
+	if (verbs->qp && atomic_read(&verbs->unflushed)) {
+		WRITE_ONCE(verbs->cq->comp_handler, rpcrdma_verbs_ignore_interrupt);
+		synchronize_rcu();
+	}
+	if (verbs->cq)
+		ib_free_cq(verbs->cq);
+	verbs->qp = NULL;
+	verbs->cq = NULL;
+}
+
+static inline void rpcrdma_verbs_free(struct rpcrdma_verbs *verbs)
+{
+	if (verbs->pd)
+		ib_dealloc_pd(verbs->pd);
+	verbs->pd = NULL;
 }
 
 #endif

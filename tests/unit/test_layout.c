@@ -122,7 +122,10 @@ static void calls_are_put_together(void **state)
 		assert_false(svcrdma_layout_call(&layout, &header, whole_length - 1));
 		assert_true(svcrdma_layout_call(&layout, &header, whole_length));
 		assert_int_equal(layout.length, whole_length);
-		assert_in_range(layout.start, 0, PAGE_SIZE - SVCRDMA_MIN_CALL);
+		if (item_count && items[item_count - 1].offset > PAGE_SIZE)
+			assert_int_equal((layout.start + items[item_count - 1].offset) % PAGE_SIZE, 0);
+		else
+			assert_int_equal(layout.start, 0);
 
 		for (struct svcrdma_move *m = layout.moves; m < layout.moves + layout.count; m++) {
 			assert_int_equal(m->local, next);

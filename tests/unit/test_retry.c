@@ -53,6 +53,18 @@ static void mount_is_refused_only_after_several_timeouts(void **state)
 	assert_int_equal(xprtrdma_backoff_refusal(&backoff, &no_answer), -EHOSTUNREACH);
 }
 
+static void patience_with_a_slow_server_grows(void **state)
+{
+	const struct rpcrdma_cause ignored = { RPCRDMA_CAUSE_RESEND_IGNORED };
+	struct xprtrdma_backoff backoff = {};
+
+	for (u32 patience = 2000; patience < 60000; patience *= 2) {
+		assert_int_equal(xprtrdma_backoff_patience(&backoff, 2000), patience);
+		xprtrdma_backoff_delay(&backoff, &ignored, true, patience, LONGEST, 0);
+	}
+	assert_int_equal(xprtrdma_backoff_patience(&backoff, 0), 0);
+}
+
 static void the_guilty_call_is_singled_out(void **state)
 {
 	struct xprtrdma_record guilty = {}, innocent = {};
@@ -100,6 +112,7 @@ int main(void)
 		cmocka_unit_test(a_storm_is_slowed_and_health_ends_it),
 		cmocka_unit_test(some_attempts_are_long),
 		cmocka_unit_test(mount_is_refused_only_after_several_timeouts),
+		cmocka_unit_test(patience_with_a_slow_server_grows),
 		cmocka_unit_test(the_guilty_call_is_singled_out),
 		cmocka_unit_test(the_true_cause_outlasts_its_consequences),
 	};
