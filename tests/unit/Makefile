@@ -7,7 +7,8 @@ CFLAGS ?= -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 SOURCES := $(addprefix $(ROOT)/,xprtrdma/flight.c xprtrdma/fsm.c xprtrdma/plan.c xprtrdma/retry.c \
 	svcrdma/layout.c)
 HEADERS := $(wildcard *.h linux/*.h $(ROOT)/include/rpcrdma/*.h) $(SOURCES:.c=.h)
-COMPILE := $(CC) -std=gnu11 -Wall -Werror -I. -I$(ROOT) -I$(ROOT)/include $(CFLAGS)
+COMPILE := $(CC) -std=gnu11 -Wall -Werror -I. -I$(ROOT) -I$(ROOT)/include $(CFLAGS) \
+	-DDOCUMENTATION='"$(abspath $(ROOT))/Documentation"'
 OBJECTS := $(addprefix $(O)/,$(notdir $(SOURCES:.c=.o)))
 
 vpath %.c $(sort $(dir $(SOURCES)))
