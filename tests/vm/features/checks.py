@@ -1,0 +1,25 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Evidence that a mount works, and of the connections beneath it."""
+
+from inguest import transfers
+
+MIB = 1 << 20
+# Inline, chunked and the largest, mostly unaligned.
+PIECES = [(0, 1, 0), (4097, 1021, 4095), (8192, 4099, 2), (20483, 65537, 1021), (MIB, MIB, 0)]
+CONNECTED_QPS = "$(rdma resource show qp | grep -c 'type RC')"
+
+
+def assert_carries_data(cluster, mount, name="data", pieces=PIECES, direct=True):
+    """Write a new file, read it back over RDMA, and have the server check its own disk."""
+    before = mount.stats()
+    assert cluster.client.run(transfers.write_and_read_back, f"{mount.path}/{name}", pieces,
+                              direct) == []
+    assert cluster.server.run(transfers.check_stored, f"{mount.export}/{name}", pieces) == []
+    after = mount.stats()
+    assert after.bytes_returned - before.bytes_returned >= max(size for _, size, _ in pieces)
+    assert after.bad_replies == 0
+
+
+def await_connections(cluster, count):
+    for node in (cluster.client, cluster.server):
+        node.await_true(f"[ {CONNECTED_QPS} = {count} ]")
