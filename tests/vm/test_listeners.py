@@ -1,0 +1,82 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The ways to make nfsd listen for RDMA, and whom it then lets in."""
+
+import pytest
+
+from harness.machine import GuestError
+from harness.server import PORT
+from inguest import listeners, transfers
+
+pytestmark = pytest.mark.cluster(mixed_on=["6.12"], spread=1)
+
+PORTLIST = "/proc/fs/nfsd/portlist"
+OTHER_PORT = 20555
+PIECES = [(0, 100_001, 0)]
+
+
+@pytest.fixture
+def stopped_server(cluster):
+    cluster.server.stop_nfsd()
+    yield cluster.server
+    cluster.client.unmount_all()
+    cluster.server.stop_nfsd()
+    cluster.server.start_nfsd()
+
+
+def assert_carries_data(cluster, mount):
+    assert mount.options()["proto"] == "rdma"
+    assert cluster.client.run(transfers.write_and_read_back, f"{mount.path}/data", PIECES,
+                              True) == []
+    assert cluster.server.run(transfers.check_stored, f"{mount.export}/data", PIECES) == []
+    mount.unmount()
+    cluster.server.empty_export()
+
+
+def mount_at(cluster, rail, port):
+    return cluster.client.mount("3", server=cluster.server.addresses[rail],
+                                transport=f"rdma,port={port}")
+
+
+def assert_refused(cluster, rail, port):
+    with pytest.raises(GuestError, match="Connection refused"):
+        mount_at(cluster, rail, port)
+
+
+@pytest.mark.parametrize("command, port", [
+    pytest.param(f"rpc.nfsd 8; echo rdma {OTHER_PORT} > {PORTLIST}", OTHER_PORT, id="portlist"),
+    # A bare --rdma looks its port up by a name that Debian's /etc/services lacks.
+    pytest.param(f"echo nfsrdma {PORT}/tcp >> /etc/services; rpc.nfsd --rdma 8", PORT,
+                 id="rpc.nfsd")])
+def test_wildcard_listener_serves_every_rail(cluster, stopped_server, command, port):
+    stopped_server.run(command)
+    # One for IPv4 and one for IPv6.
+    assert stopped_server.run(f"grep rdma {PORTLIST}").splitlines() == [f"rdma {port}"] * 2
+    for rail in (0, 1):
+        assert_carries_data(cluster, mount_at(cluster, rail, port))
+
+
+def test_port_in_use_is_refused_and_its_listener_lives_on(cluster):
+    before = cluster.server.run(f"cat {PORTLIST}")
+    assert "write error" in cluster.server.run(f"! env echo rdma {PORT} > {PORTLIST}")
+    assert cluster.server.run(f"cat {PORTLIST}") == before
+    assert_carries_data(cluster, mount_at(cluster, 0, PORT))
+
+
+# The nfsd of 6.1 has no netlink interface, and portlist takes no address.
+@pytest.mark.cluster(kernels=["6.12"])
+def test_bound_listener_serves_only_its_address(cluster, stopped_server):
+    first, second = stopped_server.addresses
+    stopped_server.run(listeners.set_listeners,
+                       [["rdma", first, OTHER_PORT], ["rdma", second, PORT]])
+    stopped_server.run("echo 8 > /proc/fs/nfsd/threads")
+    assert_carries_data(cluster, mount_at(cluster, 0, OTHER_PORT))
+    assert_carries_data(cluster, mount_at(cluster, 1, PORT))
+    assert_refused(cluster, 0, PORT)
+
+
+def test_secure_export_admits_rdma_from_any_port(cluster):
+    assert ",secure," in cluster.server.run("exportfs -v")
+    with pytest.raises(GuestError, match="not permitted|access denied"):
+        cluster.client.mount("4.2", "noresvport", transport="proto=tcp")
+    assert_carries_data(cluster, cluster.client.mount("4.2", "noresvport"))
+    assert_carries_data(cluster, cluster.client.mount("3"))
