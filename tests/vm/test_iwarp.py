@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The data tests again, under iWARP's rules.
+
+There an RDMA Read needs a registered buffer, which costs the server more Send Queue entries.
+`siw` is iWARP proper; `force_mr` makes the RDMA core treat Soft-RoCE in the same way.
+"""
+
+import pytest
+
+import test_data
+import test_names
+
+MIB = 1 << 20
+DEEP_WRITES = 24
+
+
+@pytest.mark.cluster(mixed_on=["6.12"], spread=1)
+class DataTests:
+    """Each runs in one NFS version. The transport sees little difference, and time is short."""
+
+    @pytest.mark.parametrize("direct", [pytest.param(False, marks=pytest.mark.full, id="buffered"),
+                                        pytest.param(True, id="direct")])
+    @pytest.mark.nfs("4.2")
+    def test_any_size_and_alignment(self, cluster, mount, direct):
+        test_data.test_one_byte_to_one_megabyte_at_any_alignment(cluster, mount, direct)
+
+    @pytest.mark.full
+    @pytest.mark.nfs("3")
+    def test_every_size_near_the_inline_limits(self, cluster, nfs_version):
+        test_data.test_every_size_near_the_inline_limits(cluster, nfs_version, direct=True)
+
+    @pytest.mark.full
+    @pytest.mark.nfs("3")
+    def test_large_directory(self, cluster, mount):
+        test_names.test_directory_of_ten_thousand_entries(cluster, mount)
+
+    @pytest.mark.nfs("3")
+    def test_long_symbolic_links(self, cluster, nfs_version):
+        test_names.test_long_symbolic_links(cluster, nfs_version)
+
+    @pytest.mark.nfs("3")
+    def test_deep_megabyte_writes_keep_the_connection(self, cluster, mount):
+        # The client issues all the calls of a direct write at once.
+        pieces = [(0, DEEP_WRITES * MIB, 0)]
+        before = mount.stats()
+        test_data.transfer_and_verify(cluster, mount, pieces, direct=True)
+        after = mount.stats()
+        assert mount.calls("WRITE") == DEEP_WRITES
+        mean_in_flight = (after.request_sum - before.request_sum) / (after.sends - before.sends)
+        assert mean_in_flight > 4
+
+
+class TestSiw(DataTests):
+    pytestmark = pytest.mark.cluster(provider="siw")
+
+    @pytest.fixture(autouse=True)
+    def only_siw(self, cluster):
+        for node in cluster.nodes:
+            assert node.run("ls /sys/class/infiniband").split() == ["siw0", "siw1"]
+
+
+class TestForcedRegistration(DataTests):
+    pytestmark = [pytest.mark.cluster(cmdline="ib_core.force_mr=1"), pytest.mark.full]
+
+    def test_server_registers_memory(self, cluster):
+        with cluster.server.histogram("rdma_core:mr_alloc") as regions:
+            cluster.client.mount("3").unmount()
+        assert regions, "force_mr is not in effect"
