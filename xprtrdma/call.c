@@ -162,6 +162,7 @@ static int xprtrdma_call_admit(struct xprtrdma_conn *conn, struct rpc_rqst *rqst
 	struct xprtrdma_slot *slot = xprtrdma_slot_of(rqst);
 	u32 limit = xprtrdma_tunable(poison_limit);
 	struct xprtrdma_link *link = conn->link;
+	u64 now = xprtrdma_now();
 
 	/* An XID is never sent twice on one connection. If it is lost, the timer will tell. */
 	slot->park_ms = 0;
@@ -171,9 +172,8 @@ static int xprtrdma_call_admit(struct xprtrdma_conn *conn, struct rpc_rqst *rqst
 		xprtrdma_slot_fail(rqst);
 		return 0;
 	}
-	if (slot->record.strikes)
-		slot->park_ms = xprtrdma_suspect_wait(&link->quarantine, &slot->record,
-						      xprtrdma_now());
+	slot->record.generous |= now < link->quarantine.generous_until;
+	slot->park_ms = xprtrdma_suspect_wait(&link->quarantine, &slot->record, now);
 	if (slot->park_ms)
 		return 0;
 	if (xprtrdma_conn_has_failed(conn) || !xprtrdma_flight_has_credit(&conn->flight)) {

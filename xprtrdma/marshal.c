@@ -34,6 +34,15 @@ int xprtrdma_marshal_prepare(struct rpc_rqst *rqst, struct xdr_buf *buf)
 	return 0;
 }
 
+/* These NFSv4 calls cannot tell the server how much room the application has. */
+static bool xprtrdma_marshal_reply_is_unbounded(const struct rpc_rqst *rqst)
+{
+	const char *procedure = xprtrdma_slot_procedure(rqst);
+
+	return rqst->rq_rcv_buf.page_len && rqst->rq_task->tk_client->cl_vers == 4 &&
+	       (!strcmp(procedure, "GETXATTR") || !strcmp(procedure, "GETACL"));
+}
+
 struct xprtrdma_plan xprtrdma_marshal_plan(const struct xprtrdma_conn *conn,
 					   const struct rpc_rqst *rqst)
 {
@@ -42,7 +51,8 @@ struct xprtrdma_plan xprtrdma_marshal_plan(const struct xprtrdma_conn *conn,
 	struct xprtrdma_shape shape = {
 		.call_length = call->len,
 		.reply_length = reply->buflen,
-		.generous = xprtrdma_slot_of(rqst)->record.generous,
+		.generous = xprtrdma_slot_of(rqst)->record.generous ||
+			    xprtrdma_marshal_reply_is_unbounded(rqst),
 	};
 
 	if (auth->au_ops->au_flavor == RPC_AUTH_GSS)

@@ -73,7 +73,9 @@ static void xprtrdma_reply_deliver_error(struct xprtrdma_conn *conn, struct rpc_
 
 	xprt_pin_rqst(rqst);
 	if (answer->error == RPCRDMA_ERR_CHUNK && !record->generous) {
-		record->generous = true;
+		spin_lock(&conn->link->lock);
+		xprtrdma_reply_overflowed(&conn->link->quarantine, record, xprtrdma_now());
+		spin_unlock(&conn->link->lock);
 		xprtrdma_slot_resend(rqst);
 		return;
 	}
@@ -190,7 +192,7 @@ static bool xprtrdma_reply_check(struct xprtrdma_call *call, const struct rpcrdm
 
 	if (header->type == RPCRDMA_ERROR) {
 		answer->error = header->error;
-		return header->error == RPCRDMA_ERR_VERS || header->error == RPCRDMA_ERR_CHUNK;
+		return true;
 	}
 	if (header->read_count || header->write_count > 1)
 		return false;
@@ -270,7 +272,8 @@ static struct xprtrdma_call *xprtrdma_reply_match(struct xprtrdma_conn *conn,
 	/* Silently discarded (RFC 8166, 4.5 and 4.6). */
 	if (verdict == RPCRDMA_RUNT || verdict == RPCRDMA_BAD_VERSION ||
 	    header->type == RPCRDMA_MSGP || header->type == RPCRDMA_DONE ||
-	    (header->type == RPCRDMA_ERROR && verdict != RPCRDMA_DECODED)) {
+	    (header->type == RPCRDMA_ERROR && header->error != RPCRDMA_ERR_VERS &&
+	     header->error != RPCRDMA_ERR_CHUNK)) {
 		link->counters.bad_replies++;
 		return NULL;
 	}

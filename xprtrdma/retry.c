@@ -20,6 +20,7 @@
 #define FIRST_SENTENCE		250U
 /* A suspect that is merely slow holds up the next one no longer than this. */
 #define TRIAL_LENGTH		1000U
+#define GENEROUS_SPELL		5000U
 
 static u32 doubled(u32 value, u32 times, u32 limit)
 {
@@ -105,6 +106,17 @@ int xprtrdma_backoff_refusal(const struct xprtrdma_backoff *backoff,
 	}
 }
 
+/*
+ * A reply did not fit what its call had offered. An NFSv4.1 server will not repeat
+ * that reply, so the call comes back as a new RPC, which we cannot tell from others.
+ */
+void xprtrdma_reply_overflowed(struct xprtrdma_quarantine *quarantine,
+			       struct xprtrdma_record *record, u64 now)
+{
+	record->generous = true;
+	quarantine->generous_until = now + GENEROUS_SPELL;
+}
+
 static bool xprtrdma_is_suspect(const struct xprtrdma_record *record)
 {
 	return record->strikes >= STRIKES_OF_A_SUSPECT;
@@ -157,9 +169,9 @@ void xprtrdma_suspect_lost(struct xprtrdma_quarantine *quarantine, struct xprtrd
 		return;
 
 	count_up(&record->strikes);
-	/* A Receive fails when a reply is too large for it, which a Reply chunk cures. */
-	if (xprtrdma_is_suspect(record) || cause->operation == RPCRDMA_OP_RECEIVE)
-		record->generous = true;
+	record->generous |= xprtrdma_is_suspect(record);
+	if (cause->operation == RPCRDMA_OP_RECEIVE)
+		xprtrdma_reply_overflowed(quarantine, record, now);
 	if (on_trial) {
 		quarantine->parole_at = now + doubled(FIRST_SENTENCE, record->convictions, longest);
 		count_up(&record->convictions);

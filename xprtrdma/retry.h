@@ -28,6 +28,7 @@ struct xprtrdma_record {
 struct xprtrdma_quarantine {
 	u64 trial_ends;
 	u64 parole_at;
+	u64 generous_until;	/* every call offers a generous Reply chunk */
 };
 
 u32 xprtrdma_backoff_deadline(const struct xprtrdma_backoff *backoff, u32 base);
@@ -38,6 +39,8 @@ u32 xprtrdma_backoff_patience(const struct xprtrdma_backoff *backoff, u32 base);
 int xprtrdma_backoff_refusal(const struct xprtrdma_backoff *backoff,
 			     const struct rpcrdma_cause *cause);
 
+void xprtrdma_reply_overflowed(struct xprtrdma_quarantine *quarantine,
+			       struct xprtrdma_record *record, u64 now);
 u32 xprtrdma_suspect_wait(const struct xprtrdma_quarantine *quarantine,
 			  const struct xprtrdma_record *record, u64 now);
 void xprtrdma_suspect_sent(struct xprtrdma_quarantine *quarantine, struct xprtrdma_record *record,

@@ -93,6 +93,17 @@ static void the_guilty_call_is_singled_out(void **state)
 	assert_int_equal(xprtrdma_suspect_wait(&quarantine, &guilty, 0), LONGEST);
 }
 
+static void an_oversized_reply_makes_later_calls_generous_for_a_while(void **state)
+{
+	const struct rpcrdma_cause too_long = { RPCRDMA_CAUSE_COMPLETION, RPCRDMA_OP_RECEIVE, 1 };
+	struct xprtrdma_quarantine quarantine = {};
+	struct xprtrdma_record record = {};
+
+	xprtrdma_suspect_lost(&quarantine, &record, &too_long, LONGEST, 1000);
+	assert_true(record.generous);
+	assert_in_range(quarantine.generous_until, 1000 + LONGEST, 60000);
+}
+
 static void the_true_cause_outlasts_its_consequences(void **state)
 {
 	const struct rpcrdma_cause cause = { RPCRDMA_CAUSE_COMPLETION, RPCRDMA_OP_RECEIVE, 1 };
@@ -114,6 +125,7 @@ int main(void)
 		cmocka_unit_test(mount_is_refused_only_after_several_timeouts),
 		cmocka_unit_test(patience_with_a_slow_server_grows),
 		cmocka_unit_test(the_guilty_call_is_singled_out),
+		cmocka_unit_test(an_oversized_reply_makes_later_calls_generous_for_a_while),
 		cmocka_unit_test(the_true_cause_outlasts_its_consequences),
 	};
 
