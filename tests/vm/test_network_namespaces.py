@@ -49,8 +49,7 @@ def start_nfsd_inside(server):
         rpc.mountd --foreground --no-nfs-version 3 >/dev/null 2>&1 &
         echo $!
         rpc.nfsd --no-nfs-version 3 --grace-time 10 2
-        echo rdma {PORT} > /proc/fs/nfsd/portlist
-        echo Y > /proc/fs/nfsd/v4_end_grace' 2>/dev/console""")
+        echo rdma {PORT} > /proc/fs/nfsd/portlist' 2>/dev/console""")
     return int(pid)
 
 

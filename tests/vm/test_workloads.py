@@ -36,10 +36,14 @@ def test_dbench(cluster, steady_mount):
     assert float(re.search(r"Throughput (\S+) MB/sec", output)[1]) > 0
 
 
+@pytest.mark.full
+@pytest.mark.nfs("4.2")
+@pytest.mark.timeout(420, func_only=True)
 def test_stress_ng(cluster, steady_mount):
     stressors = " ".join(f"--{name} 1 --{name}-ops {count}" for name, count in STRESSORS.items())
     output = cluster.client.run(f"stress-ng --temp-path {steady_mount.path} --verify"
-                                f" --metrics-brief {stressors} {STRESSOR_SIZES}")
+                                f" --metrics-brief {stressors} {STRESSOR_SIZES}",
+                                timeout=400)
     assert " successful run completed" in output and " fail: " not in output, output
     assert set(re.findall(r"\] (\S+) +[1-9]\d* +\d+\.\d+ ", output)) == set(STRESSORS), output
 
