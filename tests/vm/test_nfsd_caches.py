@@ -19,8 +19,7 @@ def xids(lines, pattern):
     return [re.search(r"xid=(\w+)", line)[1] for line in lines if re.search(pattern, line)]
 
 
-@pytest.mark.parametrize("cache", ["nfsd.fh", pytest.param("auth.unix.ip", marks=pytest.mark.full)])
-def test_calls_with_chunks_are_deferred_and_then_answered(cluster, cache):
+def defer_calls_with_chunks(cluster, cache):
     """Only NFSv3 defers: an NFSv4 call is told to come again."""
     client, server = cluster.client, cluster.server
     # 6.12 replays a call with the RQ_SECURE flag of whichever thread takes it, on any transport,
@@ -55,6 +54,18 @@ def test_calls_with_chunks_are_deferred_and_then_answered(cluster, cache):
     assert after.bytes_returned - before.bytes_returned > 300_001 + 200 * len(names)
     assert after.connects == before.connects
     assert after.sends - before.sends == len(calls), "a call was sent twice"
+
+
+# Once it has begun to decode a call's arguments, 6.1 saves the call without its RPC header.
+# Whatever the transport, the replay is then garbage.
+@pytest.mark.cluster(kernels=["6.12"])
+def test_calls_deferred_for_an_export_are_answered(cluster):
+    defer_calls_with_chunks(cluster, "nfsd.fh")
+
+
+@pytest.mark.full
+def test_calls_deferred_for_a_client_address_are_answered(cluster):
+    defer_calls_with_chunks(cluster, "auth.unix.ip")
 
 
 def test_call_whose_reply_was_lost_does_not_run_twice(cluster):
