@@ -15,7 +15,9 @@ from harness.server import EXPORT, PORT
 pytestmark = four_configurations
 SERVER, CLIENT = "203.0.113.1", "203.0.113.2"
 INSIDE = "nsenter --net=/run/netns/tenant"
-HAS_GID = "grep -qs ffff:cb00:71 /sys/class/infiniband/rxe1/ports/1/gids/*"
+RDMA_PORT = "/sys/class/infiniband/rxe1/ports/1"
+# How many GIDs stand for an address in 203.0.113.0/24.
+TENANT_GIDS = f"$(grep -ls ffff:cb00:71 {RDMA_PORT}/gids/* | wc -l)"
 
 
 def create_namespace(node, address, peer, peer_address):
@@ -27,16 +29,18 @@ def create_namespace(node, address, peer, peer_address):
         ip link set tenant0 netns tenant index $(cat /sys/class/net/eth1/ifindex)
         {INSIDE} sh -ec 'ip link set lo up; ip link set tenant0 up
             ip addr add {address}/24 dev tenant0; {neighbour} tenant0'
-        ip addr add {address}/32 dev lo
-        {neighbour} eth1""")
-    node.after_test(f"ip addr del {address}/32 dev lo; ip neigh del {peer_address} dev eth1")
-    node.await_true(HAS_GID)
+        """)
+    node.await_true(f"[ {TENANT_GIDS} = 1 ]")
+    # rxe receives only for GIDs of eth1 itself. The connection manager takes the earlier entry.
+    node.run(f"ip addr add {address}/32 dev eth1; {neighbour} eth1")
+    node.after_test(f"ip addr del {address}/32 dev eth1; ip neigh del {peer_address} dev eth1")
+    node.await_true(f"[ {TENANT_GIDS} = 2 ]")
 
 
 def destroy_namespace(node):
     """The macvlan and its GID go only when the last reference to the namespace has gone."""
     node.run("ip netns delete tenant")
-    node.await_true(f"! {HAS_GID}")
+    node.await_true(f"[ {TENANT_GIDS} = 1 ]")
 
 
 def start_nfsd_inside(server):
