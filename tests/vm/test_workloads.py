@@ -14,7 +14,9 @@ pytestmark = four_configurations
 STRESSORS = {"access": 2, "chdir": 1, "chmod": 2, "chown": 5, "dentry": 32, "dir": 32,
              "fallocate": 2, "fcntl": 5, "flock": 5, "hdd": 64, "lockf": 40, "lockofd": 40,
              "rename": 20, "touch": 20, "utime": 10}
-STRESSOR_SIZES = "--chdir-dirs 64 --dentries 16 --dir-dirs 64 --fallocate-bytes 1m --hdd-bytes 2m"
+# stress-ng heeds these only if they follow their own stressor on the command line.
+STRESSOR_SIZES = {"chdir": "--chdir-dirs 64", "dentry": "--dentries 16", "dir": "--dir-dirs 64",
+                  "fallocate": "--fallocate-bytes 1m", "hdd": "--hdd-bytes 2m"}
 FIO_JOBS = """--verify=crc32c --verify_fatal=1 --verify_state_save=0 --size=8m --rw=randwrite \\
     --name=direct --ioengine=libaio --direct=1 --iodepth=16 --bsrange=4k-1m \\
     --name=buffered --ioengine=psync --bsrange=1k-128k --end_fsync=1"""
@@ -38,12 +40,11 @@ def test_dbench(cluster, steady_mount):
 
 @pytest.mark.full
 @pytest.mark.nfs("4.2")
-@pytest.mark.timeout(420, func_only=True)
 def test_stress_ng(cluster, steady_mount):
-    stressors = " ".join(f"--{name} 1 --{name}-ops {count}" for name, count in STRESSORS.items())
+    stressors = " ".join(f"--{name} 1 --{name}-ops {count} {STRESSOR_SIZES.get(name, '')}"
+                         for name, count in STRESSORS.items())
     output = cluster.client.run(f"stress-ng --temp-path {steady_mount.path} --verify"
-                                f" --metrics-brief {stressors} {STRESSOR_SIZES}",
-                                timeout=400)
+                                f" --metrics-brief {stressors}", timeout=170)
     assert " successful run completed" in output and " fail: " not in output, output
     assert set(re.findall(r"\] (\S+) +[1-9]\d* +\d+\.\d+ ", output)) == set(STRESSORS), output
 
