@@ -47,10 +47,13 @@ void svcrdma_conn_fault(struct svcrdma_conn *conn, struct rpcrdma_cause cause)
 	if (!cause.reason)
 		return;
 	spin_lock_irqsave(&conn->cause_lock, flags);
-	if (!conn->cause.reason)
-		svcrdma_conn_kick(conn);
-	if (rpcrdma_cause_replaces(cause.reason, conn->cause.reason))
+	if (rpcrdma_cause_replaces(cause.reason, conn->cause.reason)) {
+		if (conn->cause.reason)
+			complete(&conn->explained);
+		else
+			svcrdma_conn_kick(conn);
 		conn->cause = cause;
+	}
 	spin_unlock_irqrestore(&conn->cause_lock, flags);
 }
 
@@ -232,9 +235,21 @@ static u32 svcrdma_conn_shut(struct svcrdma_conn *conn)
 }
 
 /*
- * The flush is awaited only because the true cause may be queued ahead of it. We
- * free by our own lists, whichever completions came, and however often.
+ * Both waits are only for the true cause. A client's disconnect can overtake its
+ * adapter's refusal of our request, and a failure can be queued ahead of the flush.
  */
+static void svcrdma_conn_drain(struct svcrdma_conn *conn)
+{
+	unsigned long timeout = msecs_to_jiffies(svcrdma_tunable(fence_timeout_ms));
+
+	if (svcrdma_conn_cause(conn).reason == RPCRDMA_CAUSE_DISCONNECTED &&
+	    !rpcrdma_sendq_is_complete(&conn->sendq, conn->sendq.signalled))
+		wait_for_completion_timeout(&conn->explained, timeout);
+	rpcrdma_verbs_disconnect(&conn->verbs, conn->cm_id);
+	wait_for_completion_timeout(&conn->drained, timeout);
+}
+
+/* Frees by our own lists, whichever completions came, and however often. */
 static void svcrdma_conn_fence(struct svcrdma_conn *conn)
 {
 	bool accepted = conn->state != SVCRDMA_NEW;
@@ -242,13 +257,10 @@ static void svcrdma_conn_fence(struct svcrdma_conn *conn)
 
 	svcrdma_conn_enter(conn, SVCRDMA_CLOSING);
 	calls = svcrdma_conn_shut(conn);
-	if (accepted) {
-		rpcrdma_verbs_disconnect(&conn->verbs, conn->cm_id);
-		wait_for_completion_timeout(&conn->drained,
-					    msecs_to_jiffies(svcrdma_tunable(fence_timeout_ms)));
-	} else {
+	if (accepted)
+		svcrdma_conn_drain(conn);
+	else
 		rdma_reject(conn->cm_id, NULL, 0, IB_CM_REJ_CONSUMER_DEFINED);
-	}
 
 	svcrdma_queue_unmap_all(conn);
 	rpcrdma_verbs_stop(&conn->verbs, conn->cm_id);
@@ -307,6 +319,7 @@ struct svcrdma_conn *svcrdma_conn_create(struct rdma_cm_id *id,
 
 	kref_init(&conn->ref);
 	INIT_DELAYED_WORK(&conn->work, svcrdma_conn_work);
+	init_completion(&conn->explained);
 	init_completion(&conn->drained);
 	rpcrdma_verbs_init(&conn->verbs, svcrdma_conn_on_drained);
 	spin_lock_init(&conn->cause_lock);

@@ -65,6 +65,7 @@ struct svcrdma_conn {
 
 	struct delayed_work work;
 	enum svcrdma_state state;	/* the worker's */
+	struct completion explained;	/* a better cause has replaced the first */
 	struct completion drained;
 	spinlock_t cause_lock;		/* taken in any context */
 	struct rpcrdma_cause cause;
