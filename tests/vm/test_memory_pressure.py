@@ -22,6 +22,9 @@ def test_buffered_writes_of_four_times_the_memory_finish(cluster, mount):
     # Otherwise the writer is throttled long before memory runs out.
     client.override("/proc/sys/vm/dirty_ratio", 90)
     client.override("/proc/sys/vm/dirty_background_ratio", 60)
+    # Unlike an adapter, Soft-RoCE allocates each packet, atomically. With the default reserve of
+    # 1 MiB that fails, and the connection crawls or breaks under the in-tree module too.
+    client.override("/proc/sys/vm/min_free_kbytes", 16384)
     reclaimed, connects = reclaimed_pages(client), mount.stats().connects
 
     client.run(bulk.write_buffered, f"{mount.path}/large", size, timeout=500)

@@ -39,7 +39,14 @@ def error_from_fetch(path, name, room):
 
 
 def list_names(path):
-    return sorted(name for name in os.listxattr(path) if name.startswith("user."))
+    """In one call: 6.1's nfsd garbles the cookie that a second one needs, on any transport."""
+    buffer = ctypes.create_string_buffer(65536)
+    length = ctypes.CDLL(None, use_errno=True).listxattr(path.encode(), buffer,
+                                                         ctypes.c_size_t(len(buffer)))
+    if length < 0:
+        raise OSError(ctypes.get_errno(), path)
+    names = buffer.raw[:length].decode().split("\0")
+    return sorted(name for name in names if name.startswith("user."))
 
 
 def remove(path, names):
