@@ -234,6 +234,39 @@ def test_unknown_and_duplicate_replies_are_ignored(relay, peer_mount, peer_files
     assert len(relay.connections) == 1
 
 
+def test_messages_that_are_discarded_in_silence(relay, peer_mount, peer_files):
+    mount = peer_mount()
+    job, expected = start_reads(mount, peer_files, 1)
+    read = relay.hold(nfs3.READ)
+    reply = relay.prepare(read)
+    for stray in (reply.encode()[:wire.SMALLEST_HEADER - 4],
+                  replace(reply, version=2).encode(),
+                  replace(reply, kind=wire.MSGP).encode(),
+                  replace(reply, kind=wire.DONE).encode(),
+                  wire.Message(read.xid, wire.ERROR).encode(),
+                  wire.Message(read.xid, wire.ERROR, error=(77,)).encode()):
+        read.connection.send(stray)
+    assert relay.stays_silent() and not job.done()
+    relay.send(read, reply)
+    assert mount.finish(job) == expected
+    assert len(relay.connections) == 1
+
+
+def test_callback_with_a_chunk_draws_err_chunk(relay, peer_mount, peer_files):
+    """It has the XID of a call in flight, which must not take it for its reply."""
+    mount = peer_mount()
+    job, expected = start_reads(mount, peer_files, 1)
+    read, callback = relay.hold(nfs3.READ), nfs3.null()
+    stream = read.stream[:4] + callback.whole()[4:]
+    read.connection.send(wire.Message(read.xid, reply=[wire.Segment(1, 4096, 0)],
+                                      inline=stream).encode())
+    refusal = wire.Message.decode(read.connection.receive()[0])
+    assert (refusal.xid, refusal.version, refusal.error) == (read.xid, 1, (ERR_CHUNK,))
+    relay.answer(read)
+    assert mount.finish(job) == expected
+    assert len(relay.connections) == 1
+
+
 def assert_resent_on_a_new_connection(relay, requests):
     resent = [relay.hold(request.procedure) for request in requests]
     assert {request.xid for request in resent} == {request.xid for request in requests}

@@ -89,6 +89,19 @@ def test_two_read_chunks(connect_peer, peer_files, padded, long_call):
     assert not differences(peer_files.contents(second), other)
 
 
+def test_small_read_chunk_followed_by_an_inline_write(connect_peer, peer_files):
+    """nfsd finds the second WRITE's data only if the whole call is in the head."""
+    client = connect_peer()
+    first, second = peer_files.create("first"), peer_files.create("second")
+    one, other = pattern(101), pattern(203)[::-1]
+    call = nfs4.compound(nfs4.putfh(first), nfs4.write(one), nfs4.putfh(second), nfs4.write(other))
+    message = client.chunked(call)
+    message.inline += other + bytes(1)
+    del message.reads[1:]
+    assert client.exchange(call, message).result == [len(one), len(other)]
+    assert (peer_files.contents(first), peer_files.contents(second)) == (one, other)
+
+
 @pytest.mark.cluster(spread=2)
 def test_position_zero_chunk(connect_peer, peer_files):
     client = connect_peer()

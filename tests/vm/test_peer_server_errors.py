@@ -153,3 +153,15 @@ def test_reply_cache_matches_after_a_reconnect(connect_peer, peer_files):
     assert after.connection.source_port != before.connection.source_port
     assert after.call(remove).message.inline == original.message.inline
     assert after.call(nfs3.remove(peer_files.directory, "doomed")).result == nfs3.Failed(nfs3.NOENT)
+
+
+def test_connection_is_closed_when_nfsd_drops_a_call(cluster, connect_peer, peer_files):
+    """nfsd cannot defer a large call, so it drops one that it cannot authorise in time."""
+    client, call = connect_peer(), nfs3.write(peer_files.create("file"), bytes(50_000))
+    mountd = cluster.server.run("pidof rpc.mountd").strip()
+    cluster.server.run(f"kill -STOP {mountd}; echo 1 > /proc/net/rpc/auth.unix.ip/flush")
+    client.send(client.chunked(call).encode())
+    client.connection.engine.wait(lambda: client.connection.ended, 30)
+    cluster.server.run(f"kill -CONT {mountd}")
+    assert client.connection.ended and not client.connection.received
+    cluster.server.await_true("dmesg | grep -q 'connection lost: CALL_DROPPED'")
