@@ -7,32 +7,30 @@
  */
 #include "plan.h"
 
-static u32 xprtrdma_plan_write_list_size(const struct xprtrdma_plan *plan)
-{
-	return plan->write_chunk ? rpcrdma_write_chunk_size(XPRTRDMA_CHUNK_SEGMENTS) : 0;
-}
-
+/* Never both chunks: the in-tree server cannot fill both, and breaks the connection. */
 static void xprtrdma_plan_reply(struct xprtrdma_plan *plan, const struct xprtrdma_shape *shape,
 				u32 threshold)
 {
-	u32 rest = shape->reply_length;
+	u32 header = RPCRDMA_MIN_HEADER + rpcrdma_write_chunk_size(XPRTRDMA_CHUNK_SEGMENTS);
 
-	if (RPCRDMA_MIN_HEADER + rest > threshold) {
-		plan->write_chunk = shape->reply_payload;
-		rest -= shape->reply_payload;
-	}
 	if (shape->generous)
-		plan->reply_chunk = rest + XPRTRDMA_GENEROSITY;
-	else if (RPCRDMA_MIN_HEADER + xprtrdma_plan_write_list_size(plan) + rest > threshold)
-		plan->reply_chunk = rest;
+		plan->reply_chunk = shape->reply_length + XPRTRDMA_GENEROSITY;
+	else if (RPCRDMA_MIN_HEADER + shape->reply_length <= threshold)
+		return;
+	else if (header + shape->reply_length - shape->reply_payload <= threshold)
+		plan->write_chunk = shape->reply_payload;
+	else
+		plan->reply_chunk = shape->reply_length;
 }
 
 static void xprtrdma_plan_call(struct xprtrdma_plan *plan, const struct xprtrdma_shape *shape,
 			       u32 threshold)
 {
-	u32 header = RPCRDMA_MIN_HEADER + xprtrdma_plan_write_list_size(plan);
+	u32 header = RPCRDMA_MIN_HEADER;
 	u32 rest = shape->call_length - shape->call_payload - rpcrdma_pad(shape->call_payload);
 
+	if (plan->write_chunk)
+		header += rpcrdma_write_chunk_size(XPRTRDMA_CHUNK_SEGMENTS);
 	if (plan->reply_chunk)
 		header += rpcrdma_reply_chunk_size(XPRTRDMA_CHUNK_SEGMENTS);
 	if (header + shape->call_length <= threshold)

@@ -26,6 +26,7 @@ static void check(struct xprtrdma_shape shape, u32 threshold)
 				 plan.long_call ? shape.call_length : shape.call_payload);
 	}
 	assert_true(!plan.write_chunk || plan.write_chunk == shape.reply_payload);
+	assert_false(plan.write_chunk && plan.reply_chunk);
 	if (plan.reply_chunk)
 		assert_true(plan.reply_chunk >= reply_rest + (shape.generous ? 65536 : 0));
 	else

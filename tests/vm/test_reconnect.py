@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """After a completion error the client connects again and resends, and no data is lost."""
 
+import pytest
+
 
 def assert_survived(load, mount, connects_before):
     assert load.errors == [] and load.mismatches == 0
@@ -34,3 +36,16 @@ def test_remote_access_error_is_survived(cluster, mount):
         cluster.server.spoil_next_rkey()
     assert_survived(load, mount, connects)
     assert_logged(cluster.server, "REM_ACCESS_ERR")
+
+
+@pytest.mark.cluster(pairings=["ours/in-tree", "ours/ours"], ours="client", spread=1)
+@pytest.mark.nfs("3")
+def test_read_that_breaks_two_connections_is_sent_another_way(cluster, mount):
+    checksum = cluster.server.run(f"head -c 300001 /dev/urandom | tee {mount.export}/data | md5sum")
+    cluster.server.inject(min_length=4096, bad_rkey=2)
+    with cluster.client.trace("xprtrdma_marshal") as calls:
+        assert cluster.client.run(f"dd if={mount.path}/data bs=1M count=1 iflag=direct status=none"
+                                  " | md5sum", timeout=30) == checksum
+    reads = [call for call in calls if "procedure=READ " in call]
+    assert [" reply=0" in read for read in reads[:3]] == [True, True, False]
+    assert mount.stats().connects == 3
