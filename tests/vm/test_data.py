@@ -51,6 +51,7 @@ def test_one_byte_to_one_megabyte_at_any_alignment(cluster, mount, direct):
     transfer_and_verify(cluster, mount, pieces, direct)
 
 
+@pytest.mark.cluster(spread=1)
 @both_modes
 def test_every_size_near_the_inline_limits(cluster, nfs_version, direct):
     with cluster.client.trace("xprtrdma_inline_thresh") as events:
