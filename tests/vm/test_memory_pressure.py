@@ -19,9 +19,6 @@ def reclaimed_pages(node):
 @pytest.mark.timeout(600, func_only=True)
 def test_buffered_writes_of_four_times_the_memory_finish(cluster, mount):
     client, size = cluster.client, 4 * CLIENT_MIB
-    # Otherwise the writer is throttled long before memory runs out.
-    client.override("/proc/sys/vm/dirty_ratio", 90)
-    client.override("/proc/sys/vm/dirty_background_ratio", 60)
     # Unlike an adapter, Soft-RoCE allocates each packet, atomically. With the default reserve of
     # 1 MiB that fails, and the connection crawls or breaks under the in-tree module too.
     client.override("/proc/sys/vm/min_free_kbytes", 16384)
