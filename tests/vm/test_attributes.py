@@ -72,6 +72,8 @@ def test_extended_attributes(cluster, mount):
     assert mount.stats().bad_replies == 0
 
 
+# The in-tree client offers no room for this reply, so no server can deliver it.
+@pytest.mark.cluster(ours="client")
 @pytest.mark.nfs("4.2")
 def test_value_longer_than_the_callers_first_guess(cluster, mount):
     """GETXATTR names no limit, so the reply outgrows its chunk. Callers try again on ERANGE."""
