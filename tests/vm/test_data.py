@@ -21,8 +21,6 @@ LARGEST_HEADERS = 512
 OUR_THRESHOLDS = r"send=(\d+) recv=(\d+)$"
 IN_TREE_THRESHOLDS = r"neg send/recv=(\d+)/(\d+)"
 
-both_modes = pytest.mark.parametrize("direct", [False, True], ids=["buffered", "direct"])
-
 
 def lay_out(shapes):
     """Give each (size, file alignment, buffer alignment) pages of its own in one file."""
@@ -45,14 +43,15 @@ def transfer_and_verify(cluster, mount, pieces, direct):
     assert after.bad_replies == 0
 
 
-@both_modes
+@pytest.mark.parametrize("direct", [False, True], ids=["buffered", "direct"])
 def test_one_byte_to_one_megabyte_at_any_alignment(cluster, mount, direct):
     pieces = lay_out((size, *alignment) for size in SIZES for alignment in ALIGNMENTS)
     transfer_and_verify(cluster, mount, pieces, direct)
 
 
 @pytest.mark.cluster(spread=1)
-@both_modes
+@pytest.mark.parametrize("direct", [pytest.param(False, marks=pytest.mark.full), True],
+                         ids=["buffered", "direct"])
 def test_every_size_near_the_inline_limits(cluster, nfs_version, direct):
     with cluster.client.trace("xprtrdma_inline_thresh") as events:
         mount = cluster.client.mount(nfs_version)

@@ -46,6 +46,7 @@ def test_data_under_each_flavour(cluster, nfs_version):
         assert (after.nomsg_calls > before.nomsg_calls) == (flavour != "krb5")
 
 
+@pytest.mark.full
 def test_large_read_is_the_first_call_of_a_credential(cluster, nfs_version):
     """Opening a file takes calls of its own, so the credential that opened it is left to expire."""
     client = cluster.client

@@ -4,6 +4,8 @@
 import random
 import string
 
+import pytest
+
 from inguest import files
 
 LINK_LENGTHS = [1, 2, 3, 4, 255, 801, 1021, 1022, 1023, 1024, 3601, 3850, 4000, 4093, 4094, 4095]
@@ -13,6 +15,7 @@ def letters(length):
     return "".join(random.Random(length).choices(string.ascii_letters, k=length))
 
 
+@pytest.mark.cluster(spread=1)
 def test_directory_of_ten_thousand_entries(cluster, mount):
     names = [f"{index}-{letters(index % 41)}" for index in range(10_000)]
     cluster.server.run(files.create_entries, f"{mount.export}/large", names)

@@ -31,6 +31,7 @@ def steady_mount(mount):
     assert (stats.connects, stats.bad_replies) == (connects, 0)
 
 
+@pytest.mark.full
 def test_dbench(cluster, steady_mount):
     output = cluster.client.run(f"dbench --directory {steady_mount.path} --timelimit 5 3")
     # dbench takes the first semaphore of a boot, whose number is 0, for a failure.
@@ -56,6 +57,7 @@ def test_fio_verifies(cluster, steady_mount):
     assert steady_mount.stats().bytes_returned > 12 << 20, "fio verified the page cache"
 
 
+@pytest.mark.full
 def test_git_clone_and_fsck(cluster, steady_mount):
     clone = f"{steady_mount.path}/clone"
     cluster.client.after_test("rm -r /run/origin")
