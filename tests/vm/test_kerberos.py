@@ -2,6 +2,8 @@
 """RPCSEC_GSS. With integrity or privacy, file data travels inside long calls and replies."""
 
 import re
+import pytest
+
 from contextlib import ExitStack
 
 from features import four_configurations, kerberos
