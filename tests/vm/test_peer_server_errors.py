@@ -157,11 +157,12 @@ def test_reply_cache_matches_after_a_reconnect(connect_peer, peer_files):
 
 def test_connection_is_closed_when_nfsd_drops_a_call(cluster, connect_peer, peer_files):
     """nfsd cannot defer a large call, so it drops one that it cannot authorise in time."""
-    client, call = connect_peer(), nfs3.write(peer_files.create("file"), bytes(50_000))
+    client, file = connect_peer(), peer_files.create("file")
+    call = nfs3.write(file, bytes(50_000))
     mountd = cluster.server.run("pidof rpc.mountd").strip()
     cluster.server.run(f"kill -STOP {mountd}; echo 1 > /proc/net/rpc/auth.unix.ip/flush")
     client.send(client.chunked(call).encode())
     client.connection.engine.wait(lambda: client.connection.ended, 30)
     cluster.server.run(f"kill -CONT {mountd}")
     assert client.connection.ended and not client.connection.received
-    cluster.server.await_true("dmesg | grep -q 'connection lost: CALL_DROPPED'")
+    assert peer_files.contents(file) == b""

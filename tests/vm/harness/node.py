@@ -164,8 +164,12 @@ class Node(Machine):
         self.await_faults("short_recv", "length_status")
 
     def spoil_next_rkey(self):
-        """Misdirect an RDMA Read or Write, and return once the peer has refused it."""
-        self.inject(awaited_status=IB_WC_REM_ACCESS_ERR, bad_rkey=1)
+        """Misdirect an RDMA Read or Write, and return once the peer has refused it.
+
+        The peer's disconnect can overtake its refusal. The in-tree server then flushes the
+        request first, so there we wait only until it has been posted.
+        """
+        self.inject(awaited_status=IB_WC_REM_ACCESS_ERR if self.ours else 0, bad_rkey=1)
         self.await_faults("bad_rkey", "awaited_status")
 
     def dump_state(self):
