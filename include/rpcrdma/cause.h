@@ -40,6 +40,11 @@ enum rpcrdma_reason {
 	RPCRDMA_CAUSE_BAD_REPLY,
 	RPCRDMA_CAUSE_BAD_INVALIDATION,
 	RPCRDMA_CAUSE_CREDIT_OVERRUN,
+	RPCRDMA_CAUSE_ERR_VERS,
+	RPCRDMA_CAUSE_ERR_CHUNK,
+	RPCRDMA_CAUSE_SERVICE_CLOSED,
+	RPCRDMA_CAUSE_BACKLOG_FULL,
+	RPCRDMA_REASONS
 };
 
 enum rpcrdma_operation {
@@ -137,6 +142,10 @@ static inline struct rpcrdma_meaning rpcrdma_cause_meaning(const struct rpcrdma_
 		RPCRDMA_MEANS(BAD_REPLY, "a reply did not match its call"),
 		RPCRDMA_MEANS(BAD_INVALIDATION, "the peer invalidated the key of another call"),
 		RPCRDMA_MEANS(CREDIT_OVERRUN, "more calls were outstanding than credits allow"),
+		RPCRDMA_MEANS(ERR_VERS, "the server does not speak RPC-over-RDMA version 1"),
+		RPCRDMA_MEANS(ERR_CHUNK, "the server could not use the call's chunks"),
+		RPCRDMA_MEANS(SERVICE_CLOSED, "nfsd closed the connection"),
+		RPCRDMA_MEANS(BACKLOG_FULL, "too many connections wait for an nfsd thread"),
 	};
 
 	return cause->reason == RPCRDMA_CAUSE_COMPLETION ? rpcrdma_status_meaning(cause->status) :
