@@ -92,7 +92,7 @@ static int svcrdma_backchannel_prepare(struct rpc_rqst *rqst, struct xdr_buf *bu
 /* The callback transport cannot connect again, so the client has to. */
 static void svcrdma_backchannel_close(struct rpc_xprt *xprt)
 {
-	svcrdma_conn_fault(svcrdma_conn_of(xprt->bc_xprt), RPCRDMA_CAUSE(CLOSED));
+	svcrdma_conn_fault(svcrdma_conn_of(xprt->bc_xprt), RPCRDMA_CAUSE(SERVICE_CLOSED));
 	xprt_disconnect_done(xprt);
 }
 

@@ -3,13 +3,13 @@
  * A connection's life: accepted, watched and fenced, all by its own worker, so
  * that none of it waits for an nfsd thread and no nfsd thread waits for it.
  */
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
-
 #include <linux/sunrpc/addr.h>
 
 #include "receive.h"
 #include "replay.h"
 #include "reply.h"
+#include "report.h"
+#include "status.h"
 #include "trace.h"
 #include "tunables.h"
 
@@ -92,7 +92,8 @@ static void svcrdma_conn_on_drained(struct rpcrdma_verbs *verbs)
 static void svcrdma_conn_enter(struct svcrdma_conn *conn, enum svcrdma_state state)
 {
 	trace_svcrdma_state(conn, state);
-	conn->state = state;
+	WRITE_ONCE(conn->state, state);
+	WRITE_ONCE(conn->state_since, jiffies);
 }
 
 /*
@@ -164,6 +165,7 @@ static struct rpcrdma_cause svcrdma_conn_accept(struct svcrdma_conn *conn)
 	error = rpcrdma_verbs_create(&conn->verbs, conn->cm_id, &capacity,
 				     svcrdma_conn_on_async_event) ?:
 		svcrdma_conn_stock(conn, capacity.max_recv_wr);
+	rpcrdma_identity_add_path(&conn->identity, conn->cm_id);
 	if (error)
 		return RPCRDMA_CAUSE(SETUP_FAILED, .error = error);
 
@@ -174,8 +176,9 @@ static struct rpcrdma_cause svcrdma_conn_accept(struct svcrdma_conn *conn)
 	rdma_unlock_handler(conn->cm_id);
 	if (error)
 		return RPCRDMA_CAUSE(CONNECT_ERROR, .error = error);
-	trace_svcrdma_accept(conn);
+	svcrdma_report_open(conn);
 	svcrdma_conn_enter(conn, SVCRDMA_ACCEPTING);
+	svcrdma_status_add(conn);
 	return RPCRDMA_CAUSE(NONE);
 }
 
@@ -196,22 +199,6 @@ static struct rpcrdma_cause svcrdma_conn_watch(struct svcrdma_conn *conn)
 	conn->heard = false;
 	mutex_unlock(&conn->gate);
 	return cause;
-}
-
-/* A client that leaves with nothing outstanding has unmounted, or was idle. */
-static void svcrdma_conn_report(struct svcrdma_conn *conn, bool accepted, u32 calls)
-{
-	struct rpcrdma_cause cause = svcrdma_conn_cause(conn);
-	char text[RPCRDMA_CAUSE_TEXT_SIZE];
-
-	trace_svcrdma_disconnect(conn, &cause);
-	if (cause.reason == RPCRDMA_CAUSE_CLOSED ||
-	    (!calls && (cause.reason == RPCRDMA_CAUSE_DISCONNECTED ||
-			cause.reason == RPCRDMA_CAUSE_FLUSHED)))
-		return;
-	pr_warn_ratelimited("%pISpc via %s: %s: %s\n", &conn->peer, svcrdma_conn_device(conn)->name,
-			    accepted ? "connection lost" : "cannot accept",
-			    rpcrdma_cause_text(&cause, text));
 }
 
 /* Returns the number of calls that were outstanding. */
@@ -252,15 +239,20 @@ static void svcrdma_conn_drain(struct svcrdma_conn *conn)
 /* Frees by our own lists, whichever completions came, and however often. */
 static void svcrdma_conn_fence(struct svcrdma_conn *conn)
 {
-	bool accepted = conn->state != SVCRDMA_NEW;
+	enum svcrdma_state state = conn->state;
+	struct rpcrdma_cause cause;
 	u32 calls;
 
 	svcrdma_conn_enter(conn, SVCRDMA_CLOSING);
 	calls = svcrdma_conn_shut(conn);
-	if (accepted)
-		svcrdma_conn_drain(conn);
-	else
+	if (state == SVCRDMA_NEW) {
 		rdma_reject(conn->cm_id, NULL, 0, IB_CM_REJ_CONSUMER_DEFINED);
+	} else {
+		svcrdma_conn_drain(conn);
+		svcrdma_status_remove(conn);
+	}
+	cause = svcrdma_conn_cause(conn);
+	svcrdma_report_end(conn, state, &cause, calls);
 
 	svcrdma_queue_unmap_all(conn);
 	rpcrdma_verbs_stop(&conn->verbs, conn->cm_id);
@@ -268,7 +260,6 @@ static void svcrdma_conn_fence(struct svcrdma_conn *conn)
 	svcrdma_reply_free_all(conn);
 	svcrdma_receive_free_all(conn);
 	rpcrdma_verbs_free(&conn->verbs);
-	svcrdma_conn_report(conn, accepted, calls);
 	rdma_destroy_id(conn->cm_id);
 	svcrdma_conn_enter(conn, SVCRDMA_GONE);
 }
@@ -310,6 +301,8 @@ struct svcrdma_conn *svcrdma_conn_create(struct rdma_cm_id *id,
 		return NULL;
 	}
 	conn->id = atomic_inc_return(&svcrdma_last_conn_id);
+	conn->identity = rpcrdma_identity_of(RPCRDMA_NO_XPRT, conn->id, &conn->peer);
+	rpcrdma_identity_add_path(&conn->identity, id);
 	conn->cm_id = id;
 	conn->max_call = listener->xpt_server->sv_max_mesg;
 	/* What the client asks for, until svcrdma_conn_size() applies our own limits. */
@@ -384,7 +377,7 @@ void svcrdma_conn_detach(struct svcrdma_conn *conn)
 	spin_lock(&conn->lock);
 	conn->attached = false;
 	spin_unlock(&conn->lock);
-	svcrdma_conn_fault(conn, RPCRDMA_CAUSE(CLOSED));
+	svcrdma_conn_fault(conn, RPCRDMA_CAUSE(SERVICE_CLOSED));
 }
 
 /* The caller holds conn->lock. */

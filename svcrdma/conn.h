@@ -7,6 +7,7 @@
 #define SVCRDMA_CONN_H
 
 #include <linux/sunrpc/svc_xprt.h>
+#include <rpcrdma/event.h>
 #include <rpcrdma/fault.h>
 #include <rpcrdma/handshake.h>
 #include <rpcrdma/sendq.h>
@@ -38,6 +39,7 @@ struct svcrdma_work {
 	struct ib_cqe cqe;
 	u32 serial;
 	u32 xid;
+	const char *procedure;		/* static; NULL if unknown */
 	enum rpcrdma_operation operation;
 	void (*retire)(struct svcrdma_conn *conn, struct svcrdma_work *work);
 };
@@ -51,7 +53,9 @@ struct svcrdma_conn {
 	struct svc_xprt xprt;		/* initialised when nfsd accepts it */
 	struct kref ref;
 	struct list_head pending;	/* on its listener, until then */
+	struct list_head node;		/* in status.c's list */
 	u32 id;
+	struct rpcrdma_identity identity;
 	struct sockaddr_storage peer;
 	struct sockaddr_storage local;
 	struct svcrdma_client *client;
@@ -65,6 +69,7 @@ struct svcrdma_conn {
 
 	struct delayed_work work;
 	enum svcrdma_state state;	/* the worker's */
+	unsigned long state_since;
 	struct completion explained;	/* a better cause has replaced the first */
 	struct completion drained;
 	spinlock_t cause_lock;		/* taken in any context */
@@ -77,6 +82,7 @@ struct svcrdma_conn {
 	bool heard;			/* something completed since the worker last looked */
 	struct list_head calls;
 	u32 active_calls;
+	unsigned long served;
 	struct list_head arrived;	/* calls that wait for the pull window */
 	u32 window;			/* bytes being pulled, or waiting for a thread */
 	struct list_head backlog;	/* jobs that wait for the Send Queue */

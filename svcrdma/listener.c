@@ -3,12 +3,11 @@
  * Listens on one address and port, and holds new connections until an nfsd thread
  * takes them on. They complete their handshake meanwhile.
  */
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
-
 #include <linux/module.h>
 
 #include "conn.h"
 #include "listener.h"
+#include "report.h"
 #include "transport.h"
 
 /* With every nfsd thread stuck, further clients are refused and try again. */
@@ -38,13 +37,14 @@ static int svcrdma_listener_on_request(struct svcrdma_listener *listener, struct
 	struct svcrdma_conn *conn;
 
 	if (READ_ONCE(listener->pending_count) >= MAX_PENDING) {
-		pr_warn_ratelimited("%pISpc: cannot accept: %u connections are waiting for an nfsd thread\n",
-				    &id->route.addr.dst_addr, MAX_PENDING);
+		svcrdma_report_turned_away(id, RPCRDMA_CAUSE(BACKLOG_FULL));
 		return -EBUSY;
 	}
 	conn = svcrdma_conn_create(id, request, &listener->xprt);
-	if (!conn)
+	if (!conn) {
+		svcrdma_report_turned_away(id, RPCRDMA_CAUSE(NO_MEMORY));
 		return -ENOMEM;
+	}
 
 	spin_lock(&listener->lock);
 	list_add_tail(&conn->pending, &listener->pending);
@@ -108,12 +108,11 @@ static void svcrdma_listener_rebind(struct svcrdma_listener *listener)
 
 	svcrdma_listener_unbind(listener);
 	if (!svcrdma_listener_bind(listener)) {
-		pr_notice_ratelimited("%pISpc: listening again\n", &listener->xprt.xpt_local);
+		svcrdma_report_listener(&listener->xprt, true);
 		return;
 	}
 	if (was_bound)
-		pr_warn_ratelimited("%pISpc: not listening until an RDMA device has this address\n",
-				    &listener->xprt.xpt_local);
+		svcrdma_report_listener(&listener->xprt, false);
 	queue_delayed_work(svcrdma_workqueue, &listener->rebind, REBIND_INTERVAL);
 }
 

@@ -8,6 +8,7 @@
 #include <rpcrdma/version.h>
 
 #include "backchannel.h"
+#include "report.h"
 #include "transport.h"
 #include "tunables.h"
 
@@ -17,9 +18,14 @@ static int __init svcrdma_init(void)
 
 	if (error)
 		return error;
+	error = svcrdma_report_start();
+	if (error)
+		return error;
 	svcrdma_workqueue = alloc_workqueue("svcrdma", WQ_UNBOUND, 0);
-	if (!svcrdma_workqueue)
-		return -ENOMEM;
+	if (!svcrdma_workqueue) {
+		error = -ENOMEM;
+		goto stop_reports;
+	}
 	error = svcrdma_tunables_register();
 	if (error)
 		goto destroy_queue;
@@ -37,6 +43,8 @@ unregister_tunables:
 	svcrdma_tunables_unregister();
 destroy_queue:
 	destroy_workqueue(svcrdma_workqueue);
+stop_reports:
+	svcrdma_report_stop();
 	return error;
 }
 
@@ -47,6 +55,7 @@ static void __exit svcrdma_exit(void)
 	xprt_unregister_transport(&svcrdma_backchannel_class);
 	svcrdma_tunables_unregister();
 	destroy_workqueue(svcrdma_workqueue);
+	svcrdma_report_stop();
 }
 
 module_init(svcrdma_init);

@@ -8,6 +8,7 @@
  */
 #include "pull.h"
 #include "reply.h"
+#include "report.h"
 #include "trace.h"
 
 /* How far we read ahead of nfsd. With slow disks, the rest stays in the clients' memory. */
@@ -125,6 +126,7 @@ static void svcrdma_pull_start(struct svcrdma_call *call)
 	call->window = job->layout.length;
 	conn->window += call->window;
 	job->work.xid = header->xid;
+	job->work.procedure = svcrdma_report_procedure(header);
 	job->work.retire = svcrdma_pull_retire;
 	svcrdma_queue_submit(conn, job);
 	return;

@@ -136,6 +136,7 @@ static bool svcrdma_queue_add_transfer(struct svcrdma_conn *conn, struct svcrdma
 		return false;
 
 	transfer->work.xid = job->work.xid;
+	transfer->work.procedure = job->work.procedure;
 	transfer->work.operation = job->send ? RPCRDMA_OP_WRITE : RPCRDMA_OP_READ;
 	status = rdma_rw_ctx_init(&transfer->rw, conn->verbs.qp, port, transfer->table.sgl,
 				  transfer->entries, 0, move->remote + job->moved, move->handle,
@@ -280,6 +281,20 @@ int svcrdma_queue_stock(struct svcrdma_conn *conn)
 	conn->probe.operation = RPCRDMA_OP_PROBE;
 	conn->probe.retire = svcrdma_queue_retire_probe;
 	return svcrdma_transfer_add(conn);
+}
+
+/* A request that has failed is never retired, so it is still among the posted. */
+const char *svcrdma_queue_find_procedure(struct svcrdma_conn *conn, u32 xid)
+{
+	const char *procedure = NULL;
+	struct svcrdma_work *work;
+
+	mutex_lock(&conn->gate);
+	list_for_each_entry(work, &conn->posted, node)
+		if (work->xid == xid)
+			procedure = procedure ?: work->procedure;
+	mutex_unlock(&conn->gate);
+	return procedure;
 }
 
 /*

@@ -39,6 +39,7 @@ void svcrdma_receive_recycle(struct svcrdma_call *call)
 	rpcrdma_pages_put(&call->pull.pages);
 	call->payload_count = 0;
 	call->conn->active_calls--;
+	WRITE_ONCE(call->arrived_at, 0);
 	svcrdma_receive_post(call);
 }
 
@@ -80,6 +81,7 @@ static void svcrdma_receive_on_completion(struct ib_cq *cq, struct ib_wc *wc)
 		conn->spoken = true;
 		conn->heard = true;
 		conn->active_calls++;
+		WRITE_ONCE(call->arrived_at, jiffies ?: 1);
 		svcrdma_count(receives);
 		svcrdma_receive_sort(call, wc->byte_len);
 	}

@@ -16,6 +16,7 @@ struct svcrdma_call {
 	struct list_head node;		/* arrived, ready, running or parked */
 	struct rpcrdma_receive receive;
 	struct rpcrdma_header header;
+	unsigned long arrived_at;	/* zero while it is posted */
 	struct svcrdma_job pull;	/* its message is the RPC call, pulled or not */
 	u32 window;			/* its share of conn->window */
 	struct svcrdma_payload payloads[RPCRDMA_MAX_CHUNKS];

@@ -8,6 +8,7 @@
 
 #include "replay.h"
 #include "reply.h"
+#include "report.h"
 #include "trace.h"
 
 /* With these, most Sends can go unsignalled. */
@@ -87,6 +88,7 @@ static struct svcrdma_reply *svcrdma_reply_get(struct svcrdma_conn *conn, u32 xi
 	list_del(&reply->job.work.node);
 	WRITE_ONCE(conn->busy_replies, conn->busy_replies + 1);
 	reply->job.work.xid = xid;
+	reply->job.work.procedure = NULL;
 	reply->job.invalidates = false;
 	reply->cursor = (struct rpcrdma_cursor){ reply->buffer.pages, .end = conn->agreed.send_size };
 	return reply;
@@ -225,6 +227,7 @@ static void svcrdma_reply_submit(struct svcrdma_call *call, struct svc_rqst *rqs
 	if (!reply)
 		return;
 	job = &reply->job;
+	job->work.procedure = svcrdma_report_procedure(header);
 	if (svcrdma_job_reserve(job, header))
 		goto no_memory;
 	if (!svcrdma_layout_reply(&job->layout, header, &result, conn->credits, &reply->cursor)) {
@@ -241,6 +244,7 @@ static void svcrdma_reply_submit(struct svcrdma_call *call, struct svc_rqst *rqs
 	/* The reply returns a credit, so its Receive goes first (RFC 8166, 3.3.1). */
 	svcrdma_receive_recycle(call);
 	svcrdma_queue_submit(conn, job);
+	WRITE_ONCE(conn->served, conn->served + 1);
 	return;
 
 no_memory:

@@ -283,7 +283,7 @@ struct rpcrdma_cause xprtrdma_call_find_overdue(struct xprtrdma_conn *conn, u64 
 			return RPCRDMA_CAUSE(RESEND_IGNORED, .xid = call->ticket.xid);
 		resends_wait = true;
 	}
-	if (!resends_wait && conn->did_work)
+	if (!resends_wait && conn->served)
 		backoff->impatience = 0;
 	return RPCRDMA_CAUSE(NONE);
 }

@@ -123,6 +123,7 @@ struct xprtrdma_conn *xprtrdma_conn_create(struct xprtrdma_link *link)
 	conn->link = link;
 	conn->id = atomic_inc_return(&xprtrdma_last_conn_id);
 	conn->peer = link->xprt.addr;
+	conn->identity = rpcrdma_identity_of(link->xprt.id, conn->id, &conn->peer);
 	conn->started_at = xprtrdma_now();
 	INIT_WORK(&conn->reaper, xprtrdma_conn_reap);
 	rpcrdma_verbs_init(&conn->verbs, xprtrdma_conn_on_drained);
@@ -200,30 +201,29 @@ static int xprtrdma_conn_request(struct xprtrdma_conn *conn)
 	return rdma_connect(conn->cm_id, &request);
 }
 
-void xprtrdma_conn_connect(struct xprtrdma_conn *conn)
+static struct rpcrdma_cause xprtrdma_conn_build(struct xprtrdma_conn *conn)
 {
 	struct ib_qp_cap capacity;
 	int error;
 
-	if (!xprtrdma_conn_size(conn, &capacity)) {
-		xprtrdma_conn_fault(conn, RPCRDMA_CAUSE(DEVICE_UNFIT));
-		return;
-	}
+	if (!xprtrdma_conn_size(conn, &capacity))
+		return RPCRDMA_CAUSE(DEVICE_UNFIT);
 	error = rpcrdma_verbs_create(&conn->verbs, conn->cm_id, &capacity,
-				     xprtrdma_conn_on_async_event);
-	if (!error)
-		error = xprtrdma_queue_stock(conn);
-	if (!error)
-		error = xprtrdma_call_stock(conn);
-	if (!error)
-		error = xprtrdma_mr_stock(conn);
-	if (error) {
-		xprtrdma_conn_fault(conn, RPCRDMA_CAUSE(SETUP_FAILED, .error = error));
-		return;
-	}
-	error = xprtrdma_conn_request(conn);
-	if (error)
-		xprtrdma_conn_fault(conn, RPCRDMA_CAUSE(CONNECT_ERROR, .error = error));
+				     xprtrdma_conn_on_async_event) ?:
+		xprtrdma_queue_stock(conn) ?: xprtrdma_call_stock(conn) ?: xprtrdma_mr_stock(conn);
+	return error ? RPCRDMA_CAUSE(SETUP_FAILED, .error = error) : RPCRDMA_CAUSE(NONE);
+}
+
+void xprtrdma_conn_connect(struct xprtrdma_conn *conn)
+{
+	struct rpcrdma_cause cause = xprtrdma_conn_build(conn);
+	int error;
+
+	spin_lock(&conn->link->lock);
+	rpcrdma_identity_add_path(&conn->identity, conn->cm_id);
+	spin_unlock(&conn->link->lock);
+	error = cause.reason ? 0 : xprtrdma_conn_request(conn);
+	xprtrdma_conn_fault(conn, error ? RPCRDMA_CAUSE(CONNECT_ERROR, .error = error) : cause);
 }
 
 /* A sender may still be at work, but whatever it prepares is no longer posted. */
@@ -235,21 +235,18 @@ void xprtrdma_conn_shut(struct xprtrdma_conn *conn)
 	rpcrdma_verbs_disconnect(&conn->verbs, conn->cm_id);
 }
 
-/*
- * Frees by our own lists, so it does not matter which completions came, or how
- * often. Returns the number of calls that were lost.
- */
-u32 xprtrdma_conn_fence(struct xprtrdma_conn *conn)
+void xprtrdma_conn_fence(struct xprtrdma_conn *conn)
 {
-	u32 lost;
-
 	rpcrdma_verbs_stop(&conn->verbs, conn->cm_id);
-	lost = conn->flight.count;
+}
+
+/* Frees by our own lists, so it does not matter which completions came, or how often. */
+void xprtrdma_conn_empty(struct xprtrdma_conn *conn)
+{
 	xprtrdma_call_free_all(conn);
 	xprtrdma_mr_free_all(conn);
 	xprtrdma_queue_free_all(conn);
 	rpcrdma_verbs_free(&conn->verbs);
-	return lost;
 }
 
 void xprtrdma_conn_destroy(struct xprtrdma_conn *conn)

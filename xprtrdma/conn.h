@@ -2,6 +2,7 @@
 #ifndef XPRTRDMA_CONN_H
 #define XPRTRDMA_CONN_H
 
+#include <rpcrdma/event.h>
 #include <rpcrdma/fault.h>
 #include <rpcrdma/sendq.h>
 #include <rpcrdma/verbs.h>
@@ -30,8 +31,7 @@ struct xprtrdma_conn {
 	struct rpcrdma_handshake agreed;
 	u32 mr_pages;
 	u64 started_at;
-	bool was_open;
-	bool did_work;			/* a call other than the greeting was answered */
+	enum xprtrdma_state last_state;	/* before the present one, or before FENCING */
 	struct work_struct reaper;
 
 	unsigned long events;		/* for the link's worker */
@@ -39,6 +39,9 @@ struct xprtrdma_conn {
 	struct rpcrdma_cause cause;
 
 	/* Under link->lock. Nothing on these lists is freed before the fence. */
+	struct rpcrdma_identity identity;
+	bool was_open;
+	u64 served;			/* calls answered, not counting the greeting */
 	bool shut;			/* post nothing more */
 	struct xprtrdma_flight flight;
 	struct list_head free_calls;
@@ -78,7 +81,8 @@ struct xprtrdma_conn *xprtrdma_conn_create(struct xprtrdma_link *link);
 void xprtrdma_conn_resolve(struct xprtrdma_conn *conn);
 void xprtrdma_conn_connect(struct xprtrdma_conn *conn);
 void xprtrdma_conn_shut(struct xprtrdma_conn *conn);
-u32 xprtrdma_conn_fence(struct xprtrdma_conn *conn);
+void xprtrdma_conn_fence(struct xprtrdma_conn *conn);
+void xprtrdma_conn_empty(struct xprtrdma_conn *conn);
 void xprtrdma_conn_destroy(struct xprtrdma_conn *conn);
 
 #endif

@@ -78,9 +78,9 @@ static void xprtrdma_link_open(struct xprtrdma_link *link)
 	struct xprtrdma_conn *conn = link->conn;
 	struct rpc_xprt *xprt = &link->xprt;
 
-	conn->was_open = true;
 	xprtrdma_report_open(conn);
 	spin_lock(&link->lock);
+	conn->was_open = true;
 	link->refusal = 0;
 	spin_unlock(&link->lock);
 
@@ -131,7 +131,7 @@ static void xprtrdma_link_learn(struct xprtrdma_link *link, struct xprtrdma_conn
 {
 	struct rpcrdma_cause cause = xprtrdma_conn_cause(conn);
 
-	link->backoff_delay = xprtrdma_backoff_delay(&link->backoff, &cause, conn->did_work,
+	link->backoff_delay = xprtrdma_backoff_delay(&link->backoff, &cause, conn->served,
 						     xprtrdma_now() - conn->started_at,
 						     xprtrdma_tunable(max_backoff_ms),
 						     get_random_u32());
@@ -150,7 +150,9 @@ static void xprtrdma_link_release(struct xprtrdma_link *link)
 
 	link->backoff_delay = xprtrdma_tunable(max_backoff_ms);
 	if (conn) {
-		xprtrdma_report_end(conn, xprtrdma_conn_fence(conn));
+		xprtrdma_conn_fence(conn);
+		xprtrdma_report_end(conn);
+		xprtrdma_conn_empty(conn);
 		xprtrdma_link_learn(link, conn);
 		xprtrdma_conn_destroy(conn);
 	}
@@ -197,6 +199,16 @@ static u32 xprtrdma_link_timeout(const struct xprtrdma_link *link)
 	return 0;
 }
 
+static void xprtrdma_link_enter(struct xprtrdma_link *link, enum xprtrdma_event event,
+				enum xprtrdma_state state)
+{
+	xprtrdma_report_step(link, event, state);
+	spin_lock(&link->lock);
+	link->state = state;
+	link->state_since = xprtrdma_now();
+	spin_unlock(&link->lock);
+}
+
 static void xprtrdma_link_step(struct xprtrdma_link *link, enum xprtrdma_event event)
 {
 	const struct xprtrdma_transition *step = &xprtrdma_fsm[link->state].on[event];
@@ -206,8 +218,7 @@ static void xprtrdma_link_step(struct xprtrdma_link *link, enum xprtrdma_event e
 	if (step->reason && link->conn)
 		xprtrdma_conn_fault(link->conn, (struct rpcrdma_cause){ .reason = step->reason });
 	if (step->next != link->state)
-		xprtrdma_report_step(link, event, step->next);
-	link->state = step->next;
+		xprtrdma_link_enter(link, event, step->next);
 	if (xprtrdma_link_actions[step->action])
 		xprtrdma_link_actions[step->action](link);
 	link->deadline = jiffies + msecs_to_jiffies(xprtrdma_link_timeout(link));
@@ -279,7 +290,7 @@ void xprtrdma_link_init(struct xprtrdma_link *link)
 	INIT_DELAYED_WORK(&link->work, xprtrdma_link_work);
 	init_completion(&link->closed);
 	link->agreed = rpcrdma_handshake_decode(NULL, 0);
-	xprtrdma_report_init(link);
+	link->state_since = xprtrdma_now();
 }
 
 /* A dead connection's CM handler can kick the link until its id is gone. */

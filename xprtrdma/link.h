@@ -8,7 +8,6 @@
 #ifndef XPRTRDMA_LINK_H
 #define XPRTRDMA_LINK_H
 
-#include <linux/ratelimit.h>
 #include <linux/sunrpc/xprt.h>
 #include <rpcrdma/handshake.h>
 
@@ -39,6 +38,7 @@ struct xprtrdma_counters {
 
 struct xprtrdma_link {
 	struct rpc_xprt xprt;		/* first, for xprt_alloc() */
+	struct list_head node;		/* in status.c's list */
 
 	/* Held throughout a send, so that clearing @open shuts every sender out. */
 	struct mutex gate;
@@ -54,6 +54,10 @@ struct xprtrdma_link {
 	ktime_t refused_at;
 	u32 callbacks;			/* being served */
 	bool takes_callbacks;
+	enum xprtrdma_state state;	/* only the worker changes these four */
+	u64 state_since;
+	u64 outage_since;		/* zero unless calls wait for a connection */
+	struct rpcrdma_cause last_cause;
 
 	struct rpc_wait_queue parked;	/* tasks whose call is held back */
 	wait_queue_head_t fenced;	/* tasks whose pages the server can still reach */
@@ -63,16 +67,14 @@ struct xprtrdma_link {
 	struct delayed_work work;
 	unsigned long events;
 	unsigned long deadline;
-	enum xprtrdma_state state;
 	struct xprtrdma_backoff backoff;
 	u32 backoff_delay;
 	bool closing;
 	struct completion closed;
 	atomic_t conns;			/* with those that still await their CM id's end */
+	bool owes_recovery;		/* a failure was reported, and no connection since */
+	DECLARE_BITMAP(logged_failures, RPCRDMA_CAUSE_INDEXES);
 
-	struct ratelimit_state log_limit;
-	enum rpcrdma_reason reported;	/* the last cause logged in this outage */
-	u64 lost_at;
 	struct xprtrdma_counters counters;
 };
 

@@ -7,6 +7,7 @@
 #include <rpcrdma/module.h>
 #include <rpcrdma/version.h>
 
+#include "report.h"
 #include "transport.h"
 #include "tunables.h"
 
@@ -19,9 +20,12 @@ static int __init xprtrdma_init(void)
 
 	if (error)
 		return error;
-	error = xprtrdma_link_create_workqueue();
+	error = xprtrdma_report_start();
 	if (error)
 		return error;
+	error = xprtrdma_link_create_workqueue();
+	if (error)
+		goto stop_reports;
 	error = xprtrdma_conn_create_workqueue();
 	if (error)
 		goto destroy_link_queue;
@@ -39,6 +43,8 @@ destroy_conn_queue:
 	xprtrdma_conn_destroy_workqueue();
 destroy_link_queue:
 	xprtrdma_link_destroy_workqueue();
+stop_reports:
+	xprtrdma_report_stop();
 	return error;
 }
 
@@ -48,6 +54,7 @@ static void __exit xprtrdma_exit(void)
 	xprtrdma_tunables_unregister();
 	xprtrdma_conn_destroy_workqueue();
 	xprtrdma_link_destroy_workqueue();
+	xprtrdma_report_stop();
 }
 
 module_init(xprtrdma_init);

@@ -37,7 +37,7 @@ int xprtrdma_marshal_prepare(struct rpc_rqst *rqst, struct xdr_buf *buf)
 /* These NFSv4 calls cannot tell the server how much room the application has. */
 static bool xprtrdma_marshal_reply_is_unbounded(const struct rpc_rqst *rqst)
 {
-	const char *procedure = xprtrdma_slot_procedure(rqst);
+	const char *procedure = xprtrdma_slot_of(rqst)->procedure;
 
 	return rqst->rq_rcv_buf.page_len && rqst->rq_task->tk_client->cl_vers == 4 &&
 	       (!strcmp(procedure, "GETXATTR") || !strcmp(procedure, "GETACL"));

@@ -7,8 +7,8 @@
 #include "conn.h"
 #include "plan.h"
 
-/* Work requests for a call of three chunks, and for invalidating them. */
-#define XPRTRDMA_LARGEST_CALL	(1 + 2 * 3 * XPRTRDMA_CHUNK_SEGMENTS)
+/* Work requests for a call of two chunks, the most that a plan has, and for invalidating them. */
+#define XPRTRDMA_LARGEST_CALL	(1 + 2 * 2 * XPRTRDMA_CHUNK_SEGMENTS)
 /* The largest call must fit behind the unsignalled requests. */
 #define XPRTRDMA_SENDQ_SPARE	(XPRTRDMA_LARGEST_CALL + RPCRDMA_SIGNAL_INTERVAL + RPCRDMA_KEPT_FREE)
 /* Receives beyond the credits: for callbacks, a stray message, and the reply in hand. */

@@ -94,6 +94,7 @@ static void xprtrdma_reply_land(struct xprtrdma_conn *conn, struct xprtrdma_call
 		conn->resend_answered_at = xprtrdma_now();
 		next_suspect = xprtrdma_suspect_answered(&link->quarantine, &call->slot->record);
 	}
+	conn->served += !call->is_greeting;
 	xprtrdma_call_land(conn, call);
 	spin_unlock(&link->lock);
 	if (next_suspect)
@@ -132,8 +133,6 @@ static void xprtrdma_reply_finish(struct xprtrdma_conn *conn, struct xprtrdma_ca
 	}
 	if (call->is_greeting)
 		xprtrdma_conn_raise(conn, XPRTRDMA_ON_GREETED);
-	else
-		conn->did_work = true;
 
 	spin_lock(&xprt->queue_lock);
 	if (READ_ONCE(call->slot))

@@ -1,37 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * What the administrator sees of a link: its log lines and its line in mountstats.
+ * What happens to a link, as it goes into the history, the log and the trace.
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
-#include <linux/seq_file.h>
-#include <linux/sunrpc/clnt.h>
+#include <rpcrdma/history.h>
+#include <rpcrdma/log.h>
 
+#include "call.h"
 #include "report.h"
-#include "slot.h"
+#include "status.h"
 #include "trace.h"
 
-#define LOG_INTERVAL	(30 * HZ)
-#define LOG_BURST	10
+/* A server that closes a connection after so long a silence has found it idle. */
+#define IDLE_MS 60000
 
-void xprtrdma_report_init(struct xprtrdma_link *link)
+static struct rpcrdma_history xprtrdma_history;
+static struct rpcrdma_log xprtrdma_log;
+
+int xprtrdma_report_start(void)
 {
-	ratelimit_state_init(&link->log_limit, LOG_INTERVAL, LOG_BURST);
+	rpcrdma_log_open(&xprtrdma_log);
+	return rpcrdma_history_open(&xprtrdma_history, &xprtrdma_status_operations);
 }
 
-static __printf(2, 3) void xprtrdma_log(struct xprtrdma_conn *conn, const char *format, ...)
+void xprtrdma_report_stop(void)
 {
-	const struct ib_device *device = conn->cm_id ? READ_ONCE(conn->cm_id->device) : NULL;
-	struct va_format message = { .fmt = format };
-	va_list arguments;
-
-	if (!___ratelimit(&conn->link->log_limit, KBUILD_MODNAME))
-		return;
-	va_start(arguments, format);
-	message.va = &arguments;
-	pr_warn("%pISpc%s%s: %pV\n", &conn->peer, device ? " via " : "",
-		device ? device->name : "", &message);
-	va_end(arguments);
+	rpcrdma_history_close(&xprtrdma_history);
+	rpcrdma_log_close(&xprtrdma_log);
 }
 
 void xprtrdma_report_step(struct xprtrdma_link *link, enum xprtrdma_event event,
@@ -39,92 +35,160 @@ void xprtrdma_report_step(struct xprtrdma_link *link, enum xprtrdma_event event,
 {
 	struct rpcrdma_cause cause = {};
 
-	if (link->conn)
+	if (link->conn) {
 		cause = xprtrdma_conn_cause(link->conn);
+		if (link->state != XPRTRDMA_FENCING)
+			link->conn->last_state = link->state;
+	}
 	trace_xprtrdma_state(link, event, next, &cause);
+}
+
+static struct rpcrdma_event xprtrdma_report_event(const struct xprtrdma_conn *conn,
+						  enum rpcrdma_event_kind kind)
+{
+	return (struct rpcrdma_event){ kind, conn->identity, xprtrdma_fsm[conn->last_state].name };
 }
 
 void xprtrdma_report_open(struct xprtrdma_conn *conn)
 {
+	struct rpcrdma_event event = xprtrdma_report_event(conn, RPCRDMA_EVENT_CONNECTED);
 	struct xprtrdma_link *link = conn->link;
-	u32 outage = xprtrdma_now() - link->lost_at;
+	u32 milliseconds;
+	u64 seconds;
 
 	trace_xprtrdma_connect(conn);
-	if (link->reported)
-		xprtrdma_log(conn, "connected after an outage of %u.%03u s",
-			     outage / 1000, outage % 1000);
-	link->reported = RPCRDMA_CAUSE_NONE;
+	if (link->owes_recovery)
+		event.outage_ms = xprtrdma_now() - (link->outage_since ?: conn->started_at);
+	rpcrdma_history_add(&xprtrdma_history, &event);
+	seconds = div_u64_rem(event.outage_ms, MSEC_PER_SEC, &milliseconds);
+	if (link->owes_recovery)
+		rpcrdma_log(&xprtrdma_log, &event, "connected after an outage of %llu.%03u s",
+			    seconds, milliseconds);
+
+	link->owes_recovery = false;
+	bitmap_zero(link->logged_failures, RPCRDMA_CAUSE_INDEXES);
+	spin_lock(&link->lock);
+	link->outage_since = 0;
+	spin_unlock(&link->lock);
 }
 
-/* Of the attempts during one outage, only those that fail in a new way are logged. */
-void xprtrdma_report_end(struct xprtrdma_conn *conn, u32 calls)
+/* Counts the calls that a task waits for, and names the one in the cause. */
+static void xprtrdma_report_add_calls(struct xprtrdma_conn *conn, struct rpcrdma_event *event)
 {
-	struct rpcrdma_cause cause = xprtrdma_conn_cause(conn);
+	struct xprtrdma_call *call;
+
+	spin_lock(&conn->link->lock);
+	list_for_each_entry(call, &conn->flight.tickets, ticket.node) {
+		if (!call->slot)
+			continue;
+		event->calls++;
+		if (call->ticket.xid == event->cause.xid)
+			strscpy(event->procedure, call->slot->procedure, sizeof(event->procedure));
+	}
+	spin_unlock(&conn->link->lock);
+}
+
+static bool xprtrdma_report_is_orderly(const struct xprtrdma_conn *conn,
+				       const struct rpcrdma_event *event)
+{
+	if (event->calls)
+		return false;
+	return event->cause.reason == RPCRDMA_CAUSE_CLOSED ||
+	       (conn->was_open && rpcrdma_cause_is_hangup(&event->cause) &&
+		xprtrdma_now() >= conn->quiet_since + IDLE_MS);
+}
+
+/* An outage is the time for which calls wait. An idle link reconnects only for its next one. */
+static void xprtrdma_report_note_failure(struct xprtrdma_conn *conn,
+					 const struct rpcrdma_event *event)
+{
 	struct xprtrdma_link *link = conn->link;
+
+	link->owes_recovery = true;
+	spin_lock(&link->lock);
+	link->last_cause = event->cause;
+	if (!conn->was_open)
+		link->outage_since = link->outage_since ?: conn->started_at;
+	else if (event->calls)
+		link->outage_since = conn->quiet_since;
+	spin_unlock(&link->lock);
+}
+
+/* After the fence, when the cause is final. An outage's attempts log each of their causes once. */
+void xprtrdma_report_end(struct xprtrdma_conn *conn)
+{
+	struct rpcrdma_event event = xprtrdma_report_event(conn, RPCRDMA_EVENT_CLOSED);
 	char text[RPCRDMA_CAUSE_TEXT_SIZE];
 
-	trace_xprtrdma_disconnect(conn, &cause);
-	if (cause.reason == RPCRDMA_CAUSE_CLOSED || cause.reason == link->reported)
-		return;
-	if (!link->reported)
-		link->lost_at = conn->was_open ? xprtrdma_now() : conn->started_at;
-	link->reported = cause.reason;
+	event.cause = xprtrdma_conn_cause(conn);
+	trace_xprtrdma_disconnect(conn, &event.cause);
+	xprtrdma_report_add_calls(conn, &event);
+	if (!xprtrdma_report_is_orderly(conn, &event)) {
+		event.kind = conn->was_open ? RPCRDMA_EVENT_LOST : RPCRDMA_EVENT_FAILED;
+		xprtrdma_report_note_failure(conn, &event);
+	}
+	rpcrdma_history_add(&xprtrdma_history, &event);
 
-	rpcrdma_cause_text(&cause, text);
-	if (conn->was_open)
-		xprtrdma_log(conn, "connection lost: %s; %u call%s will be resent",
-			     text, calls, calls == 1 ? "" : "s");
-	else
-		xprtrdma_log(conn, "cannot connect: %s", text);
+	rpcrdma_cause_text(&event.cause, event.procedure, text);
+	if (event.kind == RPCRDMA_EVENT_LOST)
+		rpcrdma_log(&xprtrdma_log, &event, "connection lost: %s; %u call%s will be resent",
+			    text, event.calls, event.calls == 1 ? "" : "s");
+	else if (event.kind == RPCRDMA_EVENT_FAILED &&
+		 !__test_and_set_bit(rpcrdma_cause_index(&event.cause), conn->link->logged_failures))
+		rpcrdma_log(&xprtrdma_log, &event, "cannot connect: %s", text);
 }
 
-/* Each time that its convictions double. */
+/* For an open connection, whose identity no longer changes. */
+static __printf(4, 5) void xprtrdma_report_call(const struct xprtrdma_conn *conn,
+						const struct rpc_rqst *rqst,
+						struct rpcrdma_event *event, const char *format, ...)
+{
+	struct va_format message = { .fmt = format };
+	va_list arguments;
+
+	event->identity = conn->identity;
+	event->cause.xid = be32_to_cpu(rqst->rq_xid);
+	strscpy(event->procedure, xprtrdma_slot_of(rqst)->procedure, sizeof(event->procedure));
+	rpcrdma_history_add(&xprtrdma_history, event);
+
+	va_start(arguments, format);
+	message.va = &arguments;
+	rpcrdma_log(&xprtrdma_log, event, "%s call, XID 0x%08x, %pV", event->procedure,
+		    event->cause.xid, &message);
+	va_end(arguments);
+}
+
+/* The history hears of each retry, so that a reader can tell whether the trouble goes on. */
 void xprtrdma_report_poison(struct xprtrdma_conn *conn, const struct rpc_rqst *rqst)
 {
 	const struct xprtrdma_record *record = &xprtrdma_slot_of(rqst)->record;
+	struct rpcrdma_event event = { RPCRDMA_EVENT_POISON, .strikes = record->strikes };
 
-	if (record->convictions > 1 && is_power_of_2(record->convictions))
-		xprtrdma_log(conn, "%s call, XID 0x%08x, has broken %u connections; retrying it by itself",
-			     xprtrdma_slot_procedure(rqst), be32_to_cpu(rqst->rq_xid),
-			     record->strikes);
+	if (record->convictions > 1)
+		xprtrdma_report_call(conn, rqst, &event,
+				     "has broken %u connections; retrying it by itself",
+				     event.strikes);
 }
 
 void xprtrdma_report_refusal(struct xprtrdma_conn *conn, const struct rpc_rqst *rqst, u32 error)
 {
-	xprtrdma_log(conn, "%s call, XID 0x%08x, failed: the server answered %s",
-		     xprtrdma_slot_procedure(rqst), be32_to_cpu(rqst->rq_xid),
-		     error == RPCRDMA_ERR_VERS ? "ERR_VERS" : "ERR_CHUNK");
+	struct rpcrdma_event event = {
+		RPCRDMA_EVENT_REFUSED,
+		.cause = error == RPCRDMA_ERR_VERS ? RPCRDMA_CAUSE(ERR_VERS) :
+						     RPCRDMA_CAUSE(ERR_CHUNK),
+	};
+
+	xprtrdma_report_call(conn, rqst, &event, "failed: the server answered %s",
+			     rpcrdma_cause_meaning(&event.cause).name);
 }
 
 void xprtrdma_report_unmappable(struct xprtrdma_conn *conn, const struct rpc_rqst *rqst, int error)
 {
-	xprtrdma_log(conn, "%s call, XID 0x%08x, cannot be mapped for the device (error %d); retrying it",
-		     xprtrdma_slot_procedure(rqst), be32_to_cpu(rqst->rq_xid), error);
-}
-
-/* Monitoring tools depend on this layout. Documentation/reference.md names the fields. */
-void xprtrdma_report_mountstats(struct rpc_xprt *xprt, struct seq_file *seq)
-{
-	const struct xprtrdma_counters *counters = &xprtrdma_link_of(xprt)->counters;
-	const u64 fields[] = {
-		0,	/* no local port is kept */
-		xprt->stat.bind_count, xprt->stat.connect_count, xprt->stat.connect_time / HZ,
-		xprt_connected(xprt) ? (jiffies - xprt->last_used) / HZ : 0,
-		xprt->stat.sends, xprt->stat.recvs, xprt->stat.bad_xids,
-		xprt->stat.req_u, xprt->stat.bklog_u,
-		counters->read_segments, counters->write_segments, counters->reply_segments,
-		counters->bytes_offered, counters->bytes_returned,
-		counters->bytes_copied_out, counters->bytes_copied_in, counters->slot_growth,
-		counters->failed_marshals, counters->bad_replies, counters->long_calls,
-		counters->mrs_recovered,
-		0,	/* no memory region is ever orphaned */
-		counters->mrs_allocated, counters->local_invalidations, counters->send_queue_waits,
-		0,	/* no reply ever waits for its Send */
+	struct rpcrdma_event event = {
+		RPCRDMA_EVENT_UNMAPPABLE,
+		.cause = RPCRDMA_CAUSE(MAPPING_FAILED, .error = error),
 	};
-	int i;
 
-	seq_puts(seq, "\txprt:\trdma");
-	for (i = 0; i < ARRAY_SIZE(fields); i++)
-		seq_printf(seq, " %llu", fields[i]);
-	seq_putc(seq, '\n');
+	xprtrdma_report_call(conn, rqst, &event,
+			     "cannot be mapped for the device (error %d); retrying it", error);
 }

@@ -83,6 +83,7 @@ int xprtrdma_slot_attach(struct rpc_task *task)
 
 	if (!slot)
 		return -ENOMEM;
+	slot->procedure = task->tk_msg.rpc_proc->p_name ?: "NULL";
 	slot->in_flight = false;
 	slot->record = (struct xprtrdma_record){};
 	slot->park_ms = 0;

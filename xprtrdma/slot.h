@@ -16,6 +16,7 @@
 struct xprtrdma_slot {
 	struct list_head node;
 	size_t size;
+	const char *procedure;		/* valid while the RPC lasts */
 	bool in_flight;			/* under link->lock */
 	struct xprtrdma_record record;	/* under link->lock */
 	u32 park_ms;			/* not sent: sleep this long and try again */
@@ -33,11 +34,6 @@ int xprtrdma_slot_attach(struct rpc_task *task);
 void xprtrdma_slot_detach(struct rpc_task *task);
 void xprtrdma_slot_wait_for_reply(struct rpc_task *task);
 void xprtrdma_slot_resend(struct rpc_rqst *rqst);
-
-static inline const char *xprtrdma_slot_procedure(const struct rpc_rqst *rqst)
-{
-	return rqst->rq_task->tk_msg.rpc_proc->p_name ?: "NULL";
-}
 
 /* Ends the RPC with EIO at its next step. Unlike tk_status, this cannot be overwritten. */
 static inline void xprtrdma_slot_fail(struct rpc_rqst *rqst)

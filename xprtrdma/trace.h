@@ -137,7 +137,7 @@ TRACE_EVENT(xprtrdma_marshal,
 		__entry->read = plan->read_chunk;
 		__entry->write = plan->write_chunk;
 		__entry->reply = plan->reply_chunk;
-		rpcrdma_trace_name(procedure, xprtrdma_slot_procedure(rqst));
+		rpcrdma_trace_name(procedure, xprtrdma_slot_of(rqst)->procedure);
 	),
 	TP_printk("conn=%u xid=0x%08x task=%08x procedure=%s type=%s credits=%u length=%u read=%u write=%u reply=%u",
 		  __entry->conn, __entry->xid, __entry->task, __entry->procedure,

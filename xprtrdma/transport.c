@@ -8,7 +8,7 @@
 
 #include "backchannel.h"
 #include "marshal.h"
-#include "report.h"
+#include "status.h"
 #include "trace.h"
 #include "transport.h"
 #include "tunables.h"
@@ -85,8 +85,11 @@ static void xprtrdma_transport_free(struct xprtrdma_link *link)
 
 static void xprtrdma_transport_destroy(struct rpc_xprt *xprt)
 {
-	xprtrdma_link_destroy(xprtrdma_link_of(xprt));
-	xprtrdma_transport_free(xprtrdma_link_of(xprt));
+	struct xprtrdma_link *link = xprtrdma_link_of(xprt);
+
+	xprtrdma_link_destroy(link);
+	xprtrdma_status_remove(link);
+	xprtrdma_transport_free(link);
 	module_put(THIS_MODULE);
 }
 
@@ -116,7 +119,7 @@ static const struct rpc_xprt_ops xprtrdma_transport_ops = {
 	.timer			= xprtrdma_call_timed_out,
 	.close			= xprtrdma_transport_close,
 	.destroy		= xprtrdma_transport_destroy,
-	.print_stats		= xprtrdma_report_mountstats,
+	.print_stats		= xprtrdma_status_mountstats,
 	.enable_swap		= xprtrdma_transport_enable_swap,
 	.disable_swap		= xprtrdma_transport_disable_swap,
 	.inject_disconnect	= xprt_force_disconnect,
@@ -153,6 +156,7 @@ static struct rpc_xprt *xprtrdma_transport_setup(struct xprt_create *args)
 	xprt->idle_timeout = xprtrdma_tunable(idle_timeout_s) * HZ;
 	if (rpc_get_port(args->dstaddr))
 		xprt_set_bound(xprt);
+	xprtrdma_status_add(link);
 	__module_get(THIS_MODULE);
 	return xprt;
 }

@@ -71,10 +71,14 @@ struct rpcrdma_meaning {
 	const char *words;
 };
 
+/* Of enum ib_wc_status, with one for all that are unknown. */
+#define RPCRDMA_STATUSES	23U
+#define RPCRDMA_CAUSE_INDEXES	(RPCRDMA_REASONS + RPCRDMA_STATUSES)
+
 /* @status is an enum ib_wc_status, whose values user space and saved traces share. */
 static inline struct rpcrdma_meaning rpcrdma_status_meaning(u32 status)
 {
-	static const struct rpcrdma_meaning statuses[] = {
+	static const struct rpcrdma_meaning statuses[RPCRDMA_STATUSES] = {
 		{ "SUCCESS", "no error" },
 		{ "LOC_LEN_ERR", "a message was larger than our buffer" },
 		{ "LOC_QP_OP_ERR", "an invalid request; on Soft-RoCE, also an oversized message" },
@@ -97,10 +101,10 @@ static inline struct rpcrdma_meaning rpcrdma_status_meaning(u32 status)
 		{ "FATAL_ERR", "the adapter failed" },
 		{ "RESP_TIMEOUT_ERR", "a response timed out" },
 		{ "GENERAL_ERR", "the adapter gave no detail" },
+		{ "UNKNOWN_ERR", "a work request failed" },
 	};
 
-	return status < ARRAY_SIZE(statuses) ? statuses[status] :
-	       (struct rpcrdma_meaning){ "UNKNOWN_ERR", "a work request failed" };
+	return statuses[status < RPCRDMA_STATUSES ? status : RPCRDMA_STATUSES - 1];
 }
 
 #define RPCRDMA_MEANS(name, words) \
@@ -111,7 +115,7 @@ static inline struct rpcrdma_meaning rpcrdma_cause_meaning(const struct rpcrdma_
 	static const struct rpcrdma_meaning reasons[] = {
 		RPCRDMA_MEANS(NONE, "no fault"),
 		RPCRDMA_MEANS(CLOSED, "closed by this side"),
-		RPCRDMA_MEANS(FLUSHED, "the queue pair failed without saying why"),
+		RPCRDMA_MEANS(FLUSHED, "the queue pair failed; the peer's log may say why"),
 		RPCRDMA_MEANS(DISCONNECTED, "the peer closed the connection"),
 		RPCRDMA_MEANS(QP_FATAL, "the adapter failed the queue pair"),
 		RPCRDMA_MEANS(QP_REQ_ERR, "the peer sent an invalid request"),
@@ -150,6 +154,29 @@ static inline struct rpcrdma_meaning rpcrdma_cause_meaning(const struct rpcrdma_
 
 	return cause->reason == RPCRDMA_CAUSE_COMPLETION ? rpcrdma_status_meaning(cause->status) :
 							   reasons[cause->reason];
+}
+
+/* One number for each name that a cause can have. */
+static inline u32 rpcrdma_cause_index(const struct rpcrdma_cause *cause)
+{
+	if (cause->reason != RPCRDMA_CAUSE_COMPLETION)
+		return cause->reason;
+	return RPCRDMA_REASONS +
+	       (cause->status < RPCRDMA_STATUSES ? cause->status : RPCRDMA_STATUSES - 1);
+}
+
+static inline const char *rpcrdma_cause_index_name(u32 index)
+{
+	struct rpcrdma_cause cause = { .reason = index };
+
+	return index < RPCRDMA_REASONS ? rpcrdma_cause_meaning(&cause).name :
+					 rpcrdma_status_meaning(index - RPCRDMA_REASONS).name;
+}
+
+/* The peer's disconnect shows as either, whichever the driver reports first. */
+static inline bool rpcrdma_cause_is_hangup(const struct rpcrdma_cause *cause)
+{
+	return cause->reason == RPCRDMA_CAUSE_DISCONNECTED || cause->reason == RPCRDMA_CAUSE_FLUSHED;
 }
 
 static inline const char *rpcrdma_operation_name(enum rpcrdma_operation operation)
@@ -209,21 +236,24 @@ static inline bool rpcrdma_cause_replaces(enum rpcrdma_reason later, enum rpcrdm
 	}
 }
 
-#define RPCRDMA_CAUSE_TEXT_SIZE 192
+#define RPCRDMA_PROCEDURE_SIZE	24
+#define RPCRDMA_CAUSE_TEXT_SIZE	192
 
-/* For example "LOC_LEN_ERR on Receive (a message was larger than our buffer)". */
+/* For example "LOC_PROT_ERR on Send, WRITE call, XID 0x1a2b3c4d (a local key or range was wrong)". */
 static inline const char *rpcrdma_cause_text(const struct rpcrdma_cause *cause,
+					     const char *procedure,
 					     char text[RPCRDMA_CAUSE_TEXT_SIZE])
 {
 	struct rpcrdma_meaning meaning = rpcrdma_cause_meaning(cause);
-	char xid[24] = "", error[24] = "";
+	char call[RPCRDMA_PROCEDURE_SIZE + 24] = "", error[24] = "";
 
 	if (cause->xid)
-		snprintf(xid, sizeof(xid), ", XID 0x%08x", cause->xid);
+		snprintf(call, sizeof(call), ", %s%sXID 0x%08x", procedure,
+			 *procedure ? " call, " : "", cause->xid);
 	if (cause->error)
 		snprintf(error, sizeof(error), ", error %d", cause->error);
 	snprintf(text, RPCRDMA_CAUSE_TEXT_SIZE, "%s%s%s%s (%s%s)", meaning.name,
-		 cause->operation ? " on " : "", rpcrdma_operation_name(cause->operation), xid,
+		 cause->operation ? " on " : "", rpcrdma_operation_name(cause->operation), call,
 		 meaning.words, error);
 	return text;
 }

@@ -113,7 +113,7 @@ static void the_true_cause_outlasts_its_consequences(void **state)
 	assert_false(rpcrdma_cause_replaces(RPCRDMA_CAUSE_FLUSHED, RPCRDMA_CAUSE_COMPLETION));
 	assert_false(rpcrdma_cause_replaces(RPCRDMA_CAUSE_COMPLETION, RPCRDMA_CAUSE_COMPLETION));
 	assert_false(rpcrdma_cause_replaces(RPCRDMA_CAUSE_COMPLETION, RPCRDMA_CAUSE_CLOSED));
-	assert_string_equal(rpcrdma_cause_text(&cause, text),
+	assert_string_equal(rpcrdma_cause_text(&cause, "", text),
 			    "LOC_LEN_ERR on Receive (a message was larger than our buffer)");
 }
 

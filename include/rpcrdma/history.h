@@ -1,0 +1,172 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A module's latest events and its totals, and the directory in /proc/net that
+ * shows them. Events are added in process context, under any lock.
+ */
+#ifndef RPCRDMA_HISTORY_H
+#define RPCRDMA_HISTORY_H
+
+#include <linux/proc_fs.h>
+#include <net/net_namespace.h>
+#include <rpcrdma/event.h>
+
+#define RPCRDMA_HISTORY_SIZE 512UL
+
+struct rpcrdma_history_entry {
+	struct rpcrdma_event event;
+	ktime_t first;
+	ktime_t last;
+	u32 count;
+};
+
+struct rpcrdma_history {
+	struct proc_dir_entry *directory;
+	spinlock_t lock;		/* guards the rest */
+	u64 added;
+	struct rpcrdma_history_entry entries[RPCRDMA_HISTORY_SIZE];
+	u64 connected;
+	u64 outage_ms;
+	u64 lost[RPCRDMA_CAUSE_INDEXES];
+	u64 failed[RPCRDMA_CAUSE_INDEXES];
+};
+
+static inline struct rpcrdma_history_entry *rpcrdma_history_entry(struct rpcrdma_history *history,
+								  u64 number)
+{
+	return &history->entries[number & (RPCRDMA_HISTORY_SIZE - 1)];
+}
+
+static inline u64 rpcrdma_history_oldest(const struct rpcrdma_history *history)
+{
+	return history->added - min_t(u64, history->added, RPCRDMA_HISTORY_SIZE);
+}
+
+/* The retries of a long outage take one entry, or they would push out its cause. */
+static inline struct rpcrdma_history_entry *
+rpcrdma_history_find_repeated(struct rpcrdma_history *history, const struct rpcrdma_event *event)
+{
+	u64 number = history->added;
+
+	if (event->kind != RPCRDMA_EVENT_FAILED && event->kind != RPCRDMA_EVENT_REFUSED &&
+	    event->kind != RPCRDMA_EVENT_UNMAPPABLE)
+		return NULL;
+	while (number-- > rpcrdma_history_oldest(history)) {
+		struct rpcrdma_history_entry *entry = rpcrdma_history_entry(history, number);
+		const struct rpcrdma_event *earlier = &entry->event;
+
+		if (earlier->identity.xprt != event->identity.xprt ||
+		    !rpc_cmp_addr(&earlier->identity.peer.any, &event->identity.peer.any))
+			continue;
+		if (earlier->kind != event->kind)
+			break;
+		if (rpcrdma_cause_index(&earlier->cause) == rpcrdma_cause_index(&event->cause))
+			return entry;
+	}
+	return NULL;
+}
+
+static inline void rpcrdma_history_add(struct rpcrdma_history *history,
+				       const struct rpcrdma_event *event)
+{
+	u32 cause = rpcrdma_cause_index(&event->cause);
+	struct rpcrdma_history_entry *entry;
+	ktime_t now;
+
+	spin_lock(&history->lock);
+	now = ktime_get_real();
+	entry = rpcrdma_history_find_repeated(history, event);
+	if (!entry) {
+		entry = rpcrdma_history_entry(history, history->added++);
+		*entry = (struct rpcrdma_history_entry){ *event, now };
+	}
+	entry->last = now;
+	entry->count++;
+
+	history->connected += event->kind == RPCRDMA_EVENT_CONNECTED;
+	history->lost[cause] += event->kind == RPCRDMA_EVENT_LOST;
+	history->failed[cause] += event->kind == RPCRDMA_EVENT_FAILED;
+	history->outage_ms += event->outage_ms;
+	spin_unlock(&history->lock);
+}
+
+static inline void rpcrdma_history_show_time(struct seq_file *seq, const char *key, ktime_t time)
+{
+	struct timespec64 parts = ktime_to_timespec64(time);
+
+	seq_printf(seq, "%s=%lld.%03ld", key, parts.tv_sec, parts.tv_nsec / NSEC_PER_MSEC);
+}
+
+/* Copies the first entry that is still kept from *@number on. Returns false if there is none. */
+static inline bool rpcrdma_history_read(struct rpcrdma_history *history, u64 *number,
+					struct rpcrdma_history_entry *entry)
+{
+	bool found;
+
+	spin_lock(&history->lock);
+	*number = max(*number, rpcrdma_history_oldest(history));
+	found = *number < history->added;
+	if (found)
+		*entry = *rpcrdma_history_entry(history, *number);
+	spin_unlock(&history->lock);
+	return found;
+}
+
+static inline int rpcrdma_history_show(struct seq_file *seq, void *unused)
+{
+	struct rpcrdma_history_entry entry;
+	u64 number;
+
+	for (number = 0; !seq_has_overflowed(seq) &&
+			 rpcrdma_history_read(seq->private, &number, &entry); number++) {
+		rpcrdma_history_show_time(seq, "time", entry.first);
+		rpcrdma_show_event(seq, &entry.event);
+		if (entry.count > 1) {
+			seq_printf(seq, " count=%u ", entry.count);
+			rpcrdma_history_show_time(seq, "last", entry.last);
+		}
+		seq_putc(seq, '\n');
+	}
+	return 0;
+}
+
+static inline int rpcrdma_history_show_totals(struct seq_file *seq, void *unused)
+{
+	struct rpcrdma_history *history = seq->private;
+	u32 index;
+
+	spin_lock(&history->lock);
+	seq_printf(seq, "connected=%llu", history->connected);
+	rpcrdma_show_nonzero(seq, "outage_ms", history->outage_ms);
+	seq_putc(seq, '\n');
+	for (index = 0; index < RPCRDMA_CAUSE_INDEXES; index++)
+		if (history->lost[index] || history->failed[index])
+			seq_printf(seq, "cause=%s lost=%llu failed=%llu\n",
+				   rpcrdma_cause_index_name(index), history->lost[index],
+				   history->failed[index]);
+	spin_unlock(&history->lock);
+	return 0;
+}
+
+static inline void rpcrdma_history_close(struct rpcrdma_history *history)
+{
+	proc_remove(history->directory);
+}
+
+/* @history starts out zeroed. The module's own @status goes into the same directory. */
+static inline int rpcrdma_history_open(struct rpcrdma_history *history,
+				       const struct seq_operations *status)
+{
+	struct proc_dir_entry *directory = proc_net_mkdir(&init_net, KBUILD_MODNAME,
+							  init_net.proc_net);
+
+	spin_lock_init(&history->lock);
+	history->directory = directory;
+	if (directory && proc_create_seq("status", 0444, directory, status) &&
+	    proc_create_single_data("history", 0444, directory, rpcrdma_history_show, history) &&
+	    proc_create_single_data("totals", 0444, directory, rpcrdma_history_show_totals, history))
+		return 0;
+	rpcrdma_history_close(history);
+	return -ENOMEM;
+}
+
+#endif

@@ -1,0 +1,179 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A module's log lines. Each peer has a ration, so that a storm neither floods
+ * the log nor hides another peer's trouble. What is left out is summed up when
+ * the ration's period ends. Lines are written in process context, under any lock.
+ */
+#ifndef RPCRDMA_LOG_H
+#define RPCRDMA_LOG_H
+
+#include <linux/inet.h>
+#include <linux/workqueue.h>
+#include <rpcrdma/event.h>
+
+#define RPCRDMA_LOG_PERIOD_S	30
+/* With a line of recovery and the summary, a period has ten lines at most. */
+#define RPCRDMA_LOG_REPEATS	6
+#define RPCRDMA_LOG_NOVELTIES	8
+/* Further peers share one more ration. */
+#define RPCRDMA_LOG_PEERS	16
+
+struct rpcrdma_log_ration {
+	struct sockaddr_in6 peer;	/* or a shorter address */
+	unsigned long ends_at;
+	u32 written;			/* zero while the ration is free */
+	bool owes_recovery;		/* the last line written told of a failure */
+	unsigned long kinds;		/* of the lines written */
+	DECLARE_BITMAP(causes, RPCRDMA_CAUSE_INDEXES);
+
+	/* Of the lines left out. */
+	u32 events;
+	u32 losses;
+	u32 last_cause;
+	bool recovered;
+};
+
+struct rpcrdma_log {
+	spinlock_t lock;		/* guards the rations */
+	struct rpcrdma_log_ration rations[RPCRDMA_LOG_PEERS + 1];
+	struct delayed_work summary;
+};
+
+static inline struct rpcrdma_log_ration *rpcrdma_log_shared_ration(struct rpcrdma_log *log)
+{
+	return &log->rations[RPCRDMA_LOG_PEERS];
+}
+
+static inline struct rpcrdma_log_ration *rpcrdma_log_find_ration(struct rpcrdma_log *log,
+								 const struct sockaddr *peer)
+{
+	struct rpcrdma_log_ration *ration, *spare = rpcrdma_log_shared_ration(log);
+
+	for (ration = log->rations; ration < rpcrdma_log_shared_ration(log); ration++) {
+		if (!ration->written)
+			spare = ration;
+		else if (rpc_cmp_addr((struct sockaddr *)&ration->peer, peer))
+			return ration;
+	}
+	return spare;
+}
+
+/* Returns true if @event gets a line of its own. */
+static inline bool rpcrdma_log_spend(struct rpcrdma_log_ration *ration,
+				     const struct rpcrdma_event *event)
+{
+	bool recovery = event->kind == RPCRDMA_EVENT_CONNECTED;
+	bool failure = event->kind == RPCRDMA_EVENT_LOST || event->kind == RPCRDMA_EVENT_FAILED;
+	u32 cause = rpcrdma_cause_index(&event->cause);
+	bool novel = !test_bit(event->kind, &ration->kinds) || !test_bit(cause, ration->causes);
+
+	if (recovery || failure)
+		ration->recovered = recovery;
+	if (ration->written < (novel ? RPCRDMA_LOG_NOVELTIES : RPCRDMA_LOG_REPEATS) ||
+	    (recovery && ration->owes_recovery)) {
+		ration->written++;
+		ration->owes_recovery = failure || (ration->owes_recovery && !recovery);
+		__set_bit(event->kind, &ration->kinds);
+		__set_bit(cause, ration->causes);
+		return true;
+	}
+	ration->events++;
+	ration->losses += event->kind == RPCRDMA_EVENT_LOST;
+	if (event->cause.reason)
+		ration->last_cause = cause;
+	return false;
+}
+
+static inline bool rpcrdma_log_admit(struct rpcrdma_log *log, const struct rpcrdma_event *event)
+{
+	struct rpcrdma_log_ration *ration;
+	bool admitted;
+
+	spin_lock(&log->lock);
+	ration = rpcrdma_log_find_ration(log, &event->identity.peer.any);
+	if (!ration->written) {
+		ration->peer = event->identity.peer.largest;
+		ration->ends_at = jiffies + RPCRDMA_LOG_PERIOD_S * HZ;
+		queue_delayed_work(system_unbound_wq, &log->summary, HZ);
+	}
+	admitted = rpcrdma_log_spend(ration, event);
+	spin_unlock(&log->lock);
+	return admitted;
+}
+
+static inline __printf(3, 4) void rpcrdma_log(struct rpcrdma_log *log,
+					      const struct rpcrdma_event *event,
+					      const char *format, ...)
+{
+	const struct rpcrdma_identity *identity = &event->identity;
+	struct va_format message = { .fmt = format };
+	va_list arguments;
+	char qp[16] = "";
+
+	if (!rpcrdma_log_admit(log, event))
+		return;
+	if (identity->qp)
+		snprintf(qp, sizeof(qp), ", QP %u", identity->qp);
+	va_start(arguments, format);
+	message.va = &arguments;
+	pr_warn("%pISpc%s%s%s: %pV\n", &identity->peer, *identity->device ? " via " : "",
+		identity->device, qp, &message);
+	va_end(arguments);
+}
+
+static inline void rpcrdma_log_sum_up(const struct rpcrdma_log_ration *ration, bool shared)
+{
+	char who[INET6_ADDRSTRLEN] = "other peers";
+
+	if (!shared)
+		snprintf(who, sizeof(who), "%pISc", &ration->peer);
+	pr_warn("%s: %u more event%s in %u s, of them %u lost connection%s%s%s%s\n", who,
+		ration->events, ration->events == 1 ? "" : "s", RPCRDMA_LOG_PERIOD_S,
+		ration->losses, ration->losses == 1 ? "" : "s",
+		ration->last_cause ? "; the last cause was " : "",
+		ration->last_cause ? rpcrdma_cause_index_name(ration->last_cause) : "",
+		ration->recovered && !shared ? "; now connected" : "");
+}
+
+/* Frees the rations that are due, or all of them. Returns true if any is left in use. */
+static inline bool rpcrdma_log_end_periods(struct rpcrdma_log *log, bool all)
+{
+	struct rpcrdma_log_ration *ration;
+	bool in_use = false;
+
+	for (ration = log->rations; ration <= rpcrdma_log_shared_ration(log); ration++) {
+		struct rpcrdma_log_ration ended = {};
+
+		spin_lock(&log->lock);
+		if (all || time_after_eq(jiffies, ration->ends_at))
+			swap(ended, *ration);
+		in_use |= ration->written > 0;
+		spin_unlock(&log->lock);
+		if (ended.events)
+			rpcrdma_log_sum_up(&ended, ration == rpcrdma_log_shared_ration(log));
+	}
+	return in_use;
+}
+
+static inline void rpcrdma_log_work(struct work_struct *work)
+{
+	struct rpcrdma_log *log = container_of(work, struct rpcrdma_log, summary.work);
+
+	if (rpcrdma_log_end_periods(log, false))
+		queue_delayed_work(system_unbound_wq, &log->summary, HZ);
+}
+
+/* @log starts out zeroed. */
+static inline void rpcrdma_log_open(struct rpcrdma_log *log)
+{
+	spin_lock_init(&log->lock);
+	INIT_DELAYED_WORK(&log->summary, rpcrdma_log_work);
+}
+
+static inline void rpcrdma_log_close(struct rpcrdma_log *log)
+{
+	cancel_delayed_work_sync(&log->summary);
+	rpcrdma_log_end_periods(log, true);
+}
+
+#endif

@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What happens to connections and listeners, as it goes into the history, the
+ * log and the trace.
+ */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/nfs.h>
+#include <rpcrdma/history.h>
+#include <rpcrdma/log.h>
+
+#include "queue.h"
+#include "report.h"
+#include "status.h"
+#include "trace.h"
+
+static struct rpcrdma_history svcrdma_history;
+static struct rpcrdma_log svcrdma_log;
+
+int svcrdma_report_start(void)
+{
+	rpcrdma_log_open(&svcrdma_log);
+	return rpcrdma_history_open(&svcrdma_history, &svcrdma_status_operations);
+}
+
+void svcrdma_report_stop(void)
+{
+	rpcrdma_history_close(&svcrdma_history);
+	rpcrdma_log_close(&svcrdma_log);
+}
+
+/* A Read chunk can fail before nfsd has seen the call, so the name cannot come from there. */
+const char *svcrdma_report_procedure(const struct rpcrdma_header *header)
+{
+	static const char *const version3[] = {
+		"NULL", "GETATTR", "SETATTR", "LOOKUP", "ACCESS", "READLINK", "READ", "WRITE",
+		"CREATE", "MKDIR", "SYMLINK", "MKNOD", "REMOVE", "RMDIR", "RENAME", "LINK",
+		"READDIR", "READDIRPLUS", "FSSTAT", "FSINFO", "PATHCONF", "COMMIT",
+	};
+	struct rpcrdma_cursor cursor = { header->pages, header->length, header->message_length };
+	u32 version, procedure;
+
+	rpcrdma_get(&cursor);	/* the XID */
+	if (rpcrdma_get(&cursor) != RPC_CALL || rpcrdma_get(&cursor) != RPC_VERSION ||
+	    rpcrdma_get(&cursor) != NFS_PROGRAM)
+		return NULL;
+	version = rpcrdma_get(&cursor);
+	procedure = rpcrdma_get(&cursor);
+	if (version == 4 && procedure == 1)
+		return "COMPOUND";
+	return version == 3 && procedure < ARRAY_SIZE(version3) ? version3[procedure] : NULL;
+}
+
+void svcrdma_report_open(struct svcrdma_conn *conn)
+{
+	struct rpcrdma_event event = { RPCRDMA_EVENT_CONNECTED, conn->identity,
+				       svcrdma_state_name(conn->state) };
+
+	trace_svcrdma_accept(conn);
+	rpcrdma_history_add(&svcrdma_history, &event);
+}
+
+static void svcrdma_report_failure(const struct rpcrdma_event *event)
+{
+	char text[RPCRDMA_CAUSE_TEXT_SIZE];
+
+	rpcrdma_history_add(&svcrdma_history, event);
+	rpcrdma_log(&svcrdma_log, event, "%s: %s",
+		    event->kind == RPCRDMA_EVENT_LOST ? "connection lost" : "cannot accept",
+		    rpcrdma_cause_text(&event->cause, event->procedure, text));
+}
+
+/* With nothing outstanding, the client has unmounted, nfsd has stopped, or one found it idle. */
+static bool svcrdma_report_is_orderly(const struct rpcrdma_event *event)
+{
+	return !event->calls && (rpcrdma_cause_is_hangup(&event->cause) ||
+				 event->cause.reason == RPCRDMA_CAUSE_SERVICE_CLOSED);
+}
+
+/* While the Send Queue's lists are still as the fault left them. */
+void svcrdma_report_end(struct svcrdma_conn *conn, enum svcrdma_state state,
+			const struct rpcrdma_cause *cause, u32 calls)
+{
+	struct rpcrdma_event event = { RPCRDMA_EVENT_CLOSED, conn->identity,
+				       svcrdma_state_name(state), *cause, .calls = calls };
+
+	trace_svcrdma_disconnect(conn, cause);
+	if (svcrdma_report_is_orderly(&event)) {
+		rpcrdma_history_add(&svcrdma_history, &event);
+		return;
+	}
+	event.kind = state == SVCRDMA_NEW ? RPCRDMA_EVENT_FAILED : RPCRDMA_EVENT_LOST;
+	if (cause->xid)
+		strscpy(event.procedure, svcrdma_queue_find_procedure(conn, cause->xid) ?: "",
+			sizeof(event.procedure));
+	svcrdma_report_failure(&event);
+}
+
+/* For a request that does not become a connection at all. */
+void svcrdma_report_turned_away(const struct rdma_cm_id *id, struct rpcrdma_cause cause)
+{
+	struct rpcrdma_event event = {
+		RPCRDMA_EVENT_FAILED,
+		rpcrdma_identity_of(RPCRDMA_NO_XPRT, 0, &id->route.addr.dst_addr),
+		.cause = cause,
+	};
+
+	rpcrdma_identity_add_path(&event.identity, id);
+	svcrdma_report_failure(&event);
+}
+
+void svcrdma_report_listener(const struct svc_xprt *listener, bool listening)
+{
+	struct rpcrdma_event event = {
+		listening ? RPCRDMA_EVENT_LISTENING : RPCRDMA_EVENT_UNBOUND,
+		rpcrdma_identity_of(RPCRDMA_NO_XPRT, 0, &listener->xpt_local),
+	};
+
+	rpcrdma_history_add(&svcrdma_history, &event);
+	rpcrdma_log(&svcrdma_log, &event, "%s", listening ? "listening again" :
+		    "not listening until an RDMA device has this address");
+}

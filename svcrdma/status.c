@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The connections as they are now, in /proc/net/svcrdma/status.
+ *
+ * A connection is listed only while its list of calls stands still, from the
+ * accept to the fence. So a reader needs no gate, which a driver could hold up.
+ */
+#include "receive.h"
+#include "status.h"
+
+static DEFINE_MUTEX(svcrdma_conns_lock);
+static LIST_HEAD(svcrdma_conns);
+
+void svcrdma_status_add(struct svcrdma_conn *conn)
+{
+	mutex_lock(&svcrdma_conns_lock);
+	list_add_tail(&conn->node, &svcrdma_conns);
+	mutex_unlock(&svcrdma_conns_lock);
+}
+
+void svcrdma_status_remove(struct svcrdma_conn *conn)
+{
+	mutex_lock(&svcrdma_conns_lock);
+	list_del(&conn->node);
+	mutex_unlock(&svcrdma_conns_lock);
+}
+
+static void svcrdma_status_show_calls(struct seq_file *seq, const struct svcrdma_conn *conn)
+{
+	const struct svcrdma_call *call;
+	unsigned long oldest = 0;
+	u32 calls = 0;
+
+	list_for_each_entry(call, &conn->calls, sibling) {
+		unsigned long arrived_at = READ_ONCE(call->arrived_at);
+
+		if (!arrived_at)
+			continue;
+		calls++;
+		oldest = max_t(long, oldest, jiffies - arrived_at);
+	}
+	seq_printf(seq, " calls=%u", calls);
+	if (calls)
+		seq_printf(seq, " oldest_ms=%llu", jiffies64_to_msecs(oldest));
+}
+
+static int svcrdma_status_show(struct seq_file *seq, void *node)
+{
+	const struct svcrdma_conn *conn = list_entry(node, struct svcrdma_conn, node);
+	unsigned long state_since = READ_ONCE(conn->state_since);
+
+	rpcrdma_show_identity(seq, &conn->identity);
+	seq_printf(seq, " state=%s state_ms=%llu credits=%u inline_send=%u inline_receive=%u",
+		   svcrdma_state_name(READ_ONCE(conn->state)),
+		   jiffies64_to_msecs(jiffies - state_since), conn->credits, conn->agreed.send_size,
+		   conn->agreed.receive_size);
+	rpcrdma_show_nonzero(seq, "mtu", conn->identity.mtu);
+	svcrdma_status_show_calls(seq, conn);
+	seq_printf(seq, " served=%lu\n", READ_ONCE(conn->served));
+	return 0;
+}
+
+static void *svcrdma_status_start(struct seq_file *seq, loff_t *position)
+{
+	mutex_lock(&svcrdma_conns_lock);
+	return seq_list_start(&svcrdma_conns, *position);
+}
+
+static void *svcrdma_status_next(struct seq_file *seq, void *node, loff_t *position)
+{
+	return seq_list_next(node, &svcrdma_conns, position);
+}
+
+static void svcrdma_status_stop(struct seq_file *seq, void *node)
+{
+	mutex_unlock(&svcrdma_conns_lock);
+}
+
+const struct seq_operations svcrdma_status_operations = {
+	.start	= svcrdma_status_start,
+	.next	= svcrdma_status_next,
+	.stop	= svcrdma_status_stop,
+	.show	= svcrdma_status_show,
+};

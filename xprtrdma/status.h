@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef XPRTRDMA_STATUS_H
+#define XPRTRDMA_STATUS_H
+
+#include "link.h"
+
+extern const struct seq_operations xprtrdma_status_operations;
+
+void xprtrdma_status_add(struct xprtrdma_link *link);
+void xprtrdma_status_remove(struct xprtrdma_link *link);
+void xprtrdma_status_mountstats(struct rpc_xprt *xprt, struct seq_file *seq);
+
+#endif
