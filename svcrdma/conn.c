@@ -216,7 +216,7 @@ static u32 svcrdma_conn_shut(struct svcrdma_conn *conn)
 
 	mutex_lock(&conn->gate);
 	conn->shut = true;
-	calls = conn->active_calls;
+	calls = conn->active_calls + svcrdma_reply_count_unfinished(conn);
 	mutex_unlock(&conn->gate);
 	return calls;
 }

@@ -3,7 +3,9 @@
  * Listens on one address and port, and holds new connections until an nfsd thread
  * takes them on. They complete their handshake meanwhile.
  */
+#include <linux/inetdevice.h>
 #include <linux/module.h>
+#include <net/addrconf.h>
 
 #include "conn.h"
 #include "listener.h"
@@ -16,6 +18,7 @@
 
 struct svcrdma_listener {
 	struct svc_xprt xprt;
+	struct notifier_block address_watch;
 	struct delayed_work rebind;
 	struct mutex binding;		/* guards the next two */
 	struct rdma_cm_id *cm_id;	/* NULL while its device is away */
@@ -70,6 +73,43 @@ static int svcrdma_listener_on_cm_event(struct rdma_cm_id *id, struct rdma_cm_ev
 	default:
 		return 0;
 	}
+}
+
+/* An id stays on its device, and the RDMA core says nothing when the address leaves that. */
+static int svcrdma_listener_on_address(struct notifier_block *watch, unsigned long event, void *data)
+{
+	struct svcrdma_listener *listener = container_of(watch, struct svcrdma_listener,
+							 address_watch);
+	const struct sockaddr_in6 *ipv6 = (struct sockaddr_in6 *)&listener->xprt.xpt_local;
+	const struct sockaddr_in *ipv4 = (struct sockaddr_in *)&listener->xprt.xpt_local;
+	const struct inet6_ifaddr *address6 = data;
+	const struct in_ifaddr *address4 = data;
+	const struct net_device *device = NULL;
+
+	if (ipv4->sin_family == AF_INET && ipv4->sin_addr.s_addr == address4->ifa_local)
+		device = address4->ifa_dev->dev;
+	if (ipv6->sin6_family == AF_INET6 && ipv6_addr_equal(&ipv6->sin6_addr, &address6->addr))
+		device = address6->idev->dev;
+	if (device && net_eq(dev_net(device), listener->xprt.xpt_net))
+		mod_delayed_work(svcrdma_workqueue, &listener->rebind, 0);
+	return NOTIFY_DONE;
+}
+
+static void svcrdma_listener_watch_address(struct svcrdma_listener *listener)
+{
+	listener->address_watch.notifier_call = svcrdma_listener_on_address;
+	if (listener->xprt.xpt_local.ss_family == AF_INET)
+		register_inetaddr_notifier(&listener->address_watch);
+	else
+		register_inet6addr_notifier(&listener->address_watch);
+}
+
+static void svcrdma_listener_unwatch_address(struct svcrdma_listener *listener)
+{
+	if (listener->xprt.xpt_local.ss_family == AF_INET)
+		unregister_inetaddr_notifier(&listener->address_watch);
+	else
+		unregister_inet6addr_notifier(&listener->address_watch);
 }
 
 static int svcrdma_listener_bind(struct svcrdma_listener *listener)
@@ -147,7 +187,9 @@ struct svc_xprt *svcrdma_listener_create(struct svc_serv *serv, struct net *net,
 	INIT_LIST_HEAD(&listener->pending);
 
 	mutex_lock(&listener->binding);
+	svcrdma_listener_watch_address(listener);
 	error = svcrdma_listener_bind(listener);
+	listener->closed = error;
 	mutex_unlock(&listener->binding);
 	if (error) {
 		svcrdma_listener_detach(&listener->xprt);
@@ -192,6 +234,7 @@ void svcrdma_listener_detach(struct svc_xprt *xprt)
 	struct svcrdma_listener *listener = svcrdma_listener_of(xprt);
 	struct svcrdma_conn *conn;
 
+	svcrdma_listener_unwatch_address(listener);
 	mutex_lock(&listener->binding);
 	listener->closed = true;
 	svcrdma_listener_unbind(listener);

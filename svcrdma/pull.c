@@ -8,7 +8,6 @@
  */
 #include "pull.h"
 #include "reply.h"
-#include "report.h"
 #include "trace.h"
 
 /* How far we read ahead of nfsd. With slow disks, the rest stays in the clients' memory. */
@@ -126,7 +125,6 @@ static void svcrdma_pull_start(struct svcrdma_call *call)
 	call->window = job->layout.length;
 	conn->window += call->window;
 	job->work.xid = header->xid;
-	job->work.procedure = svcrdma_report_procedure(header);
 	job->work.retire = svcrdma_pull_retire;
 	svcrdma_queue_submit(conn, job);
 	return;

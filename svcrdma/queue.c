@@ -283,20 +283,6 @@ int svcrdma_queue_stock(struct svcrdma_conn *conn)
 	return svcrdma_transfer_add(conn);
 }
 
-/* A request that has failed is never retired, so it is still among the posted. */
-const char *svcrdma_queue_find_procedure(struct svcrdma_conn *conn, u32 xid)
-{
-	const char *procedure = NULL;
-	struct svcrdma_work *work;
-
-	mutex_lock(&conn->gate);
-	list_for_each_entry(work, &conn->posted, node)
-		if (work->xid == xid)
-			procedure = procedure ?: work->procedure;
-	mutex_unlock(&conn->gate);
-	return procedure;
-}
-
 /*
  * rdma_rw needs the queue pair to unmap, so this cannot wait for the fence. The
  * queue pair is in the error state, and the pages are kept until it is destroyed.

@@ -33,8 +33,7 @@ int svcrdma_queue_stock(struct svcrdma_conn *conn);
 void svcrdma_queue_submit(struct svcrdma_conn *conn, struct svcrdma_job *job);
 void svcrdma_queue_probe(struct svcrdma_conn *conn);
 
-/* From the fence, in this order. The last comes after the queue pair is destroyed. */
-const char *svcrdma_queue_find_procedure(struct svcrdma_conn *conn, u32 xid);
+/* From the fence, before and after the queue pair is destroyed. */
 void svcrdma_queue_unmap_all(struct svcrdma_conn *conn);
 void svcrdma_queue_free_all(struct svcrdma_conn *conn);
 

@@ -26,6 +26,7 @@ static void svcrdma_reply_retire(struct svcrdma_conn *conn, struct svcrdma_work 
 	struct svcrdma_reply *reply = container_of(work, struct svcrdma_reply, job.work);
 
 	rpcrdma_pages_put(&reply->job.pages);
+	reply->job.layout.uses_rdma = false;
 	rpcrdma_buffer_claim(&reply->buffer, svcrdma_conn_device(conn), reply->job.layout.length);
 	list_add(&work->node, &conn->free_replies);
 	WRITE_ONCE(conn->busy_replies, conn->busy_replies - 1);
@@ -55,6 +56,17 @@ int svcrdma_reply_stock(struct svcrdma_conn *conn)
 		if (svcrdma_reply_add(conn))
 			return -ENOMEM;
 	return 0;
+}
+
+/* A plain Send is not among them: it can arrive and be left without a completion. */
+u32 svcrdma_reply_count_unfinished(const struct svcrdma_conn *conn)
+{
+	const struct svcrdma_reply *reply;
+	u32 count = 0;
+
+	list_for_each_entry(reply, &conn->replies, sibling)
+		count += reply->job.layout.uses_rdma;
+	return count;
 }
 
 void svcrdma_reply_free_all(struct svcrdma_conn *conn)

@@ -5,11 +5,11 @@
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
-#include <linux/nfs.h>
 #include <rpcrdma/history.h>
 #include <rpcrdma/log.h>
+#include <uapi/linux/nfs.h>
 
-#include "queue.h"
+#include "receive.h"
 #include "report.h"
 #include "status.h"
 #include "trace.h"
@@ -40,6 +40,8 @@ const char *svcrdma_report_procedure(const struct rpcrdma_header *header)
 	struct rpcrdma_cursor cursor = { header->pages, header->length, header->message_length };
 	u32 version, procedure;
 
+	if (header->type != RPCRDMA_MSG)
+		return NULL;
 	rpcrdma_get(&cursor);	/* the XID */
 	if (rpcrdma_get(&cursor) != RPC_CALL || rpcrdma_get(&cursor) != RPC_VERSION ||
 	    rpcrdma_get(&cursor) != NFS_PROGRAM)
@@ -71,10 +73,29 @@ static void svcrdma_report_failure(const struct rpcrdma_event *event)
 }
 
 /* With nothing outstanding, the client has unmounted, nfsd has stopped, or one found it idle. */
-static bool svcrdma_report_is_orderly(const struct rpcrdma_event *event)
+static bool svcrdma_report_is_orderly(const struct svcrdma_conn *conn,
+				      const struct rpcrdma_event *event)
 {
-	return !event->calls && (rpcrdma_cause_is_hangup(&event->cause) ||
+	return !event->calls && (rpcrdma_cause_is_hangup(&event->cause, conn->cm_id) ||
 				 event->cause.reason == RPCRDMA_CAUSE_SERVICE_CLOSED);
+}
+
+/* A request that has failed is never retired, so it is still among the posted. */
+static const char *svcrdma_report_find_procedure(struct svcrdma_conn *conn, u32 xid)
+{
+	const char *procedure = NULL;
+	struct svcrdma_work *work;
+	struct svcrdma_call *call;
+
+	mutex_lock(&conn->gate);
+	list_for_each_entry(work, &conn->posted, node)
+		if (work->xid == xid)
+			procedure = procedure ?: work->procedure;
+	list_for_each_entry(call, &conn->calls, sibling)
+		if (call->arrived_at && call->header.xid == xid)
+			procedure = procedure ?: svcrdma_report_procedure(&call->header);
+	mutex_unlock(&conn->gate);
+	return procedure ?: "";
 }
 
 /* While the Send Queue's lists are still as the fault left them. */
@@ -85,13 +106,13 @@ void svcrdma_report_end(struct svcrdma_conn *conn, enum svcrdma_state state,
 				       svcrdma_state_name(state), *cause, .calls = calls };
 
 	trace_svcrdma_disconnect(conn, cause);
-	if (svcrdma_report_is_orderly(&event)) {
+	if (svcrdma_report_is_orderly(conn, &event)) {
 		rpcrdma_history_add(&svcrdma_history, &event);
 		return;
 	}
-	event.kind = state == SVCRDMA_NEW ? RPCRDMA_EVENT_FAILED : RPCRDMA_EVENT_LOST;
+	event.kind = conn->spoken ? RPCRDMA_EVENT_LOST : RPCRDMA_EVENT_FAILED;
 	if (cause->xid)
-		strscpy(event.procedure, svcrdma_queue_find_procedure(conn, cause->xid) ?: "",
+		strscpy(event.procedure, svcrdma_report_find_procedure(conn, cause->xid),
 			sizeof(event.procedure));
 	svcrdma_report_failure(&event);
 }

@@ -152,6 +152,7 @@ void xprtrdma_call_greet(struct xprtrdma_conn *conn)
 	send = xprtrdma_queue_get_send(conn, 1, xid);
 	call = xprtrdma_call_get(conn, xid);
 	call->is_greeting = true;
+	call->timeout_ms = jiffies_to_msecs(xprt->timeout->to_initval);
 	xprtrdma_marshal_greeting(conn, &send->cursor, xid);
 	xprtrdma_call_post(conn, call, send, NULL);
 }
@@ -166,6 +167,7 @@ static int xprtrdma_call_admit(struct xprtrdma_conn *conn, struct rpc_rqst *rqst
 
 	/* An XID is never sent twice on one connection. If it is lost, the timer will tell. */
 	slot->park_ms = 0;
+	slot->quarantined = false;
 	if (READ_ONCE(rqst->rq_reply_bytes_recvd) || slot->in_flight)
 		return 0;
 	if (limit && slot->record.strikes >= limit && slot->record.convictions) {
@@ -173,8 +175,8 @@ static int xprtrdma_call_admit(struct xprtrdma_conn *conn, struct rpc_rqst *rqst
 		return 0;
 	}
 	slot->record.generous |= now < link->quarantine.generous_until;
-	slot->park_ms = xprtrdma_suspect_wait(&link->quarantine, &slot->record, now);
-	if (slot->park_ms)
+	slot->quarantined = xprtrdma_suspect_wait(&link->quarantine, &slot->record, now);
+	if (slot->quarantined)
 		return 0;
 	if (xprtrdma_conn_has_failed(conn) || !xprtrdma_flight_has_credit(&conn->flight)) {
 		xprt_wait_for_buffer_space(&link->xprt);
@@ -223,6 +225,8 @@ int xprtrdma_call_send(struct xprtrdma_conn *conn, struct rpc_rqst *rqst)
 
 	if (slot->record.convictions)
 		xprtrdma_report_poison(conn, rqst);
+	call->timeout_ms = jiffies_to_msecs(max(rqst->rq_task->tk_client->cl_timeout->to_initval,
+						conn->link->xprt.timeout->to_initval));
 	rqst->rq_xtime = ktime_get();
 	rqst->rq_xmit_bytes_sent += rqst->rq_snd_buf.len;
 	xprtrdma_call_post(conn, call, send, slot);
@@ -270,12 +274,11 @@ struct rpcrdma_cause xprtrdma_call_find_overdue(struct xprtrdma_conn *conn, u64 
 {
 	struct xprtrdma_backoff *backoff = &conn->link->backoff;
 	u32 patience = xprtrdma_backoff_patience(backoff, xprtrdma_tunable(resend_timeout_ms));
-	u32 rpc_timeout = jiffies_to_msecs(conn->link->xprt.timeout->to_initval);
 	struct xprtrdma_call *call;
 	bool resends_wait = false;
 
 	list_for_each_entry(call, &conn->flight.tickets, ticket.node) {
-		if (!call->slot && now >= call->ticket.sent_at + rpc_timeout)
+		if (!call->slot && now >= call->ticket.sent_at + call->timeout_ms)
 			return RPCRDMA_CAUSE(RPC_TIMEOUT, .xid = call->ticket.xid);
 		if (!call->slot || !call->slot->record.resent)
 			continue;

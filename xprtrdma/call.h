@@ -21,6 +21,7 @@ struct xprtrdma_answer {
 struct xprtrdma_call {
 	struct xprtrdma_ticket ticket;
 	struct xprtrdma_slot *slot;	/* under link->lock; NULL if no task waits for it */
+	u32 timeout_ms;			/* applies once no task waits for it */
 	bool is_greeting;
 	bool exposes_pages;		/* a chunk covers SUNRPC's pages, not our own */
 	u32 head_room;			/* for the rest of a reply that uses the Write chunk */

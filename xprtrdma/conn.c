@@ -4,6 +4,9 @@
  *
  * Handlers here only record what happened and wake the link's worker, which
  * looks at its current connection alone. A late event therefore does nothing.
+ *
+ * An attempt that was never established needs no fence, and the reaper takes it
+ * apart. On iWARP that waits until TCP gives up, which can be minutes.
  */
 #include <linux/wait_bit.h>
 #include <rpcrdma/buffer.h>
@@ -15,6 +18,7 @@
 
 /* The link's own deadline normally ends an attempt first. */
 #define RESOLVE_TIMEOUT_MS 60000
+#define MAX_STRAGGLERS 8
 
 /* Destroying a CM id can wait for work that reclaim must not depend on. */
 static struct workqueue_struct *xprtrdma_reaper_queue;
@@ -102,11 +106,26 @@ static void xprtrdma_conn_on_drained(struct rpcrdma_verbs *verbs)
 	xprtrdma_conn_raise(container_of(verbs, struct xprtrdma_conn, verbs), XPRTRDMA_ON_DRAINED);
 }
 
+/* Frees by our own lists, so it does not matter which completions came, or how often. */
+static void xprtrdma_conn_free_all(struct xprtrdma_conn *conn)
+{
+	xprtrdma_call_free_all(conn);
+	xprtrdma_mr_free_all(conn);
+	xprtrdma_queue_free_all(conn);
+	rpcrdma_verbs_free(&conn->verbs);
+}
+
 static void xprtrdma_conn_reap(struct work_struct *work)
 {
 	struct xprtrdma_conn *conn = container_of(work, struct xprtrdma_conn, reaper);
 	atomic_t *conns = &conn->link->conns;
 
+	if (!conn->established) {
+		rpcrdma_verbs_disconnect(&conn->verbs, conn->cm_id);
+		rpcrdma_verbs_stop(&conn->verbs, conn->cm_id);
+		xprtrdma_conn_free_all(conn);
+		atomic_dec(&conn->link->stragglers);
+	}
 	if (conn->cm_id)
 		rdma_destroy_id(conn->cm_id);
 	kfree(conn);
@@ -206,6 +225,8 @@ static struct rpcrdma_cause xprtrdma_conn_build(struct xprtrdma_conn *conn)
 	struct ib_qp_cap capacity;
 	int error;
 
+	if (atomic_read(&conn->link->stragglers) >= MAX_STRAGGLERS)
+		return RPCRDMA_CAUSE(NO_ANSWER);
 	if (!xprtrdma_conn_size(conn, &capacity))
 		return RPCRDMA_CAUSE(DEVICE_UNFIT);
 	error = rpcrdma_verbs_create(&conn->verbs, conn->cm_id, &capacity,
@@ -232,24 +253,27 @@ void xprtrdma_conn_shut(struct xprtrdma_conn *conn)
 	spin_lock(&conn->link->lock);
 	conn->shut = true;
 	spin_unlock(&conn->link->lock);
-	rpcrdma_verbs_disconnect(&conn->verbs, conn->cm_id);
+	if (conn->established)
+		rpcrdma_verbs_disconnect(&conn->verbs, conn->cm_id);
+	else
+		xprtrdma_conn_raise(conn, XPRTRDMA_ON_DRAINED);
 }
 
 void xprtrdma_conn_fence(struct xprtrdma_conn *conn)
 {
-	rpcrdma_verbs_stop(&conn->verbs, conn->cm_id);
+	if (conn->established)
+		rpcrdma_verbs_stop(&conn->verbs, conn->cm_id);
 }
 
-/* Frees by our own lists, so it does not matter which completions came, or how often. */
 void xprtrdma_conn_empty(struct xprtrdma_conn *conn)
 {
-	xprtrdma_call_free_all(conn);
-	xprtrdma_mr_free_all(conn);
-	xprtrdma_queue_free_all(conn);
-	rpcrdma_verbs_free(&conn->verbs);
+	if (conn->established)
+		xprtrdma_conn_free_all(conn);
 }
 
 void xprtrdma_conn_destroy(struct xprtrdma_conn *conn)
 {
+	if (!conn->established)
+		atomic_inc(&conn->link->stragglers);
 	queue_work(xprtrdma_reaper_queue, &conn->reaper);
 }

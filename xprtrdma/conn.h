@@ -31,6 +31,7 @@ struct xprtrdma_conn {
 	struct rpcrdma_handshake agreed;
 	u32 mr_pages;
 	u64 started_at;
+	bool established;		/* until then the server is shown no memory */
 	enum xprtrdma_state last_state;	/* before the present one, or before FENCING */
 	struct work_struct reaper;
 

@@ -72,6 +72,7 @@ struct xprtrdma_link {
 	bool closing;
 	struct completion closed;
 	atomic_t conns;			/* with those that still await their CM id's end */
+	atomic_t stragglers;		/* failed attempts that the driver has not let go */
 	bool owes_recovery;		/* a failure was reported, and no connection since */
 	DECLARE_BITMAP(logged_failures, RPCRDMA_CAUSE_INDEXES);
 

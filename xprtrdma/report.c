@@ -14,6 +14,8 @@
 
 /* A server that closes a connection after so long a silence has found it idle. */
 #define IDLE_MS 60000
+/* A link that nobody asks to connect for so long has no call waiting. */
+#define UNWANTED_MS 1000
 
 static struct rpcrdma_history xprtrdma_history;
 static struct rpcrdma_log xprtrdma_log;
@@ -30,11 +32,21 @@ void xprtrdma_report_stop(void)
 	rpcrdma_log_close(&xprtrdma_log);
 }
 
+static void xprtrdma_report_end_outage(struct xprtrdma_link *link)
+{
+	bitmap_zero(link->logged_failures, RPCRDMA_CAUSE_INDEXES);
+	spin_lock(&link->lock);
+	link->outage_since = 0;
+	spin_unlock(&link->lock);
+}
+
 void xprtrdma_report_step(struct xprtrdma_link *link, enum xprtrdma_event event,
 			  enum xprtrdma_state next)
 {
 	struct rpcrdma_cause cause = {};
 
+	if (link->state == XPRTRDMA_IDLE && xprtrdma_now() >= link->state_since + UNWANTED_MS)
+		xprtrdma_report_end_outage(link);
 	if (link->conn) {
 		cause = xprtrdma_conn_cause(link->conn);
 		if (link->state != XPRTRDMA_FENCING)
@@ -66,10 +78,7 @@ void xprtrdma_report_open(struct xprtrdma_conn *conn)
 			    seconds, milliseconds);
 
 	link->owes_recovery = false;
-	bitmap_zero(link->logged_failures, RPCRDMA_CAUSE_INDEXES);
-	spin_lock(&link->lock);
-	link->outage_since = 0;
-	spin_unlock(&link->lock);
+	xprtrdma_report_end_outage(link);
 }
 
 /* Counts the calls that a task waits for, and names the one in the cause. */
@@ -94,7 +103,7 @@ static bool xprtrdma_report_is_orderly(const struct xprtrdma_conn *conn,
 	if (event->calls)
 		return false;
 	return event->cause.reason == RPCRDMA_CAUSE_CLOSED ||
-	       (conn->was_open && rpcrdma_cause_is_hangup(&event->cause) &&
+	       (conn->was_open && rpcrdma_cause_is_hangup(&event->cause, conn->cm_id) &&
 		xprtrdma_now() >= conn->quiet_since + IDLE_MS);
 }
 

@@ -126,7 +126,7 @@ static bool xprtrdma_is_suspect(const struct xprtrdma_record *record)
 u32 xprtrdma_suspect_wait(const struct xprtrdma_quarantine *quarantine,
 			  const struct xprtrdma_record *record, u64 now)
 {
-	u64 until = quarantine->trial_ends;
+	u64 until = quarantine->on_trial > quarantine->acquitted ? quarantine->trial_ends : 0;
 
 	if (!xprtrdma_is_suspect(record))
 		return 0;
@@ -139,8 +139,11 @@ void xprtrdma_suspect_sent(struct xprtrdma_quarantine *quarantine, struct xprtrd
 			   u64 now)
 {
 	record->on_trial = xprtrdma_is_suspect(record);
-	if (record->on_trial)
-		quarantine->trial_ends = now + TRIAL_LENGTH;
+	if (!record->on_trial)
+		return;
+	record->tried_alone = record->convictions || !quarantine->acquitted;
+	quarantine->on_trial++;
+	quarantine->trial_ends = now + TRIAL_LENGTH;
 }
 
 /* Returns true if the next suspect may go. */
@@ -150,7 +153,8 @@ bool xprtrdma_suspect_answered(struct xprtrdma_quarantine *quarantine,
 	if (!record->on_trial)
 		return false;
 	record->on_trial = false;
-	quarantine->trial_ends = 0;
+	quarantine->on_trial--;
+	quarantine->acquitted++;
 	if (record->convictions)
 		quarantine->parole_at = 0;
 	return true;
@@ -160,11 +164,12 @@ bool xprtrdma_suspect_answered(struct xprtrdma_quarantine *quarantine,
 void xprtrdma_suspect_lost(struct xprtrdma_quarantine *quarantine, struct xprtrdma_record *record,
 			   const struct rpcrdma_cause *cause, u32 longest, u64 now)
 {
-	bool on_trial = record->on_trial;
+	bool guilty = record->on_trial && record->tried_alone;
 
 	record->resent = true;
 	record->on_trial = false;
-	quarantine->trial_ends = 0;
+	quarantine->on_trial = 0;
+	quarantine->acquitted = 0;
 	if (!rpcrdma_cause_blames_call(cause))
 		return;
 
@@ -172,7 +177,7 @@ void xprtrdma_suspect_lost(struct xprtrdma_quarantine *quarantine, struct xprtrd
 	record->generous |= xprtrdma_is_suspect(record);
 	if (cause->operation == RPCRDMA_OP_RECEIVE)
 		xprtrdma_reply_overflowed(quarantine, record, now);
-	if (on_trial) {
+	if (guilty) {
 		quarantine->parole_at = now + doubled(FIRST_SENTENCE, record->convictions, longest);
 		count_up(&record->convictions);
 	}

@@ -22,10 +22,13 @@ struct xprtrdma_record {
 	bool resent;
 	bool generous;		/* offer a generous Reply chunk */
 	bool on_trial;
+	bool tried_alone;
 };
 
-/* Lets a link's suspects through one at a time. */
+/* Lets a link's suspects through one at a time, and one more for each that is answered. */
 struct xprtrdma_quarantine {
+	u32 on_trial;
+	u32 acquitted;		/* since the last connection was lost */
 	u64 trial_ends;
 	u64 parole_at;
 	u64 generous_until;	/* every call offers a generous Reply chunk */

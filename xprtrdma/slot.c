@@ -87,6 +87,7 @@ int xprtrdma_slot_attach(struct rpc_task *task)
 	slot->in_flight = false;
 	slot->record = (struct xprtrdma_record){};
 	slot->park_ms = 0;
+	slot->quarantined = false;
 	rqst->rq_buffer = slot->buffer;
 	rqst->rq_rbuffer = slot->buffer + rqst->rq_callsize;
 	return 0;
@@ -141,6 +142,17 @@ static void xprtrdma_slot_unpark(struct rpc_task *task)
 	task->tk_status = -EAGAIN;
 }
 
+/* The suspect ahead may have been answered since, when there was nobody to wake. */
+static u32 xprtrdma_slot_quarantine_left(struct xprtrdma_link *link, struct xprtrdma_slot *slot)
+{
+	u32 left;
+
+	spin_lock(&link->lock);
+	left = xprtrdma_suspect_wait(&link->quarantine, &slot->record, xprtrdma_now());
+	spin_unlock(&link->lock);
+	return max(left, 1U);
+}
+
 /*
  * SUNRPC's send queue is ordered, so refusing one call would stop them all. We
  * accept it instead, and its task sleeps here until it is time to send it again.
@@ -150,15 +162,16 @@ void xprtrdma_slot_wait_for_reply(struct rpc_task *task)
 {
 	struct rpc_rqst *rqst = task->tk_rqstp;
 	struct xprtrdma_slot *slot = xprtrdma_slot_of(rqst);
-	u32 park_ms = slot->park_ms;
+	struct xprtrdma_link *link = xprtrdma_link_of(rqst->rq_xprt);
+	u32 park_ms = slot->quarantined ? xprtrdma_slot_quarantine_left(link, slot) : slot->park_ms;
 
 	/* Its reply has come and was of no use, as with a bad GSS verifier. No other will. */
 	if (!park_ms && !READ_ONCE(slot->in_flight) && xprt_connected(rqst->rq_xprt) &&
 	    rqst->rq_connect_cookie == READ_ONCE(rqst->rq_xprt->connect_cookie))
 		park_ms = XPRTRDMA_RETRY_MS;
 	if (park_ms)
-		rpc_sleep_on_timeout(&xprtrdma_link_of(rqst->rq_xprt)->parked, task,
-				     xprtrdma_slot_unpark, jiffies + msecs_to_jiffies(park_ms));
+		rpc_sleep_on_timeout(&link->parked, task, xprtrdma_slot_unpark,
+				     jiffies + msecs_to_jiffies(park_ms));
 	else
 		xprt_wait_for_reply_request_def(task);
 }

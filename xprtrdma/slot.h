@@ -20,6 +20,7 @@ struct xprtrdma_slot {
 	bool in_flight;			/* under link->lock */
 	struct xprtrdma_record record;	/* under link->lock */
 	u32 park_ms;			/* not sent: sleep this long and try again */
+	bool quarantined;		/* not sent: wait for its turn as a suspect */
 	u8 buffer[] __aligned(sizeof(long));
 };
 

@@ -51,7 +51,7 @@ static int xprtrdma_status_show(struct seq_file *seq, void *node)
 	if (link->conn && link->conn->was_open)
 		xprtrdma_status_show_traffic(seq, link->conn, now);
 	seq_printf(seq, " reconnects=%lu", max(READ_ONCE(link->xprt.stat.connect_count), 1UL) - 1);
-	if (link->outage_since)
+	if (link->outage_since && link->state != XPRTRDMA_IDLE)
 		seq_printf(seq, " outage_ms=%llu", now - link->outage_since);
 	rpcrdma_show_cause(seq, "last_cause", &link->last_cause);
 	spin_unlock(&link->lock);

@@ -173,12 +173,6 @@ static inline const char *rpcrdma_cause_index_name(u32 index)
 					 rpcrdma_status_meaning(index - RPCRDMA_REASONS).name;
 }
 
-/* The peer's disconnect shows as either, whichever the driver reports first. */
-static inline bool rpcrdma_cause_is_hangup(const struct rpcrdma_cause *cause)
-{
-	return cause->reason == RPCRDMA_CAUSE_DISCONNECTED || cause->reason == RPCRDMA_CAUSE_FLUSHED;
-}
-
 static inline const char *rpcrdma_operation_name(enum rpcrdma_operation operation)
 {
 	static const char *const names[] = {

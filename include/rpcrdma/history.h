@@ -10,7 +10,10 @@
 #include <net/net_namespace.h>
 #include <rpcrdma/event.h>
 
-#define RPCRDMA_HISTORY_SIZE 512UL
+#define RPCRDMA_HISTORY_SIZE		512UL
+/* So many events of one kind and cause from one peer, within so long, are a storm. */
+#define RPCRDMA_HISTORY_STORM		16
+#define RPCRDMA_HISTORY_RECENT_MS	30000
 
 struct rpcrdma_history_entry {
 	struct rpcrdma_event event;
@@ -41,26 +44,43 @@ static inline u64 rpcrdma_history_oldest(const struct rpcrdma_history *history)
 	return history->added - min_t(u64, history->added, RPCRDMA_HISTORY_SIZE);
 }
 
-/* The retries of a long outage take one entry, or they would push out its cause. */
-static inline struct rpcrdma_history_entry *
-rpcrdma_history_find_repeated(struct rpcrdma_history *history, const struct rpcrdma_event *event)
+/* A client's port differs on each connection, so the server leaves it out. */
+static inline bool rpcrdma_history_same_source(const struct rpcrdma_identity *one,
+					       const struct rpcrdma_identity *other)
 {
-	u64 number = history->added;
+	if (one->xprt == RPCRDMA_NO_XPRT)
+		return rpc_cmp_addr(&one->peer.any, &other->peer.any);
+	return one->xprt == other->xprt && rpc_cmp_addr_port(&one->peer.any, &other->peer.any);
+}
 
-	if (event->kind != RPCRDMA_EVENT_FAILED && event->kind != RPCRDMA_EVENT_REFUSED &&
-	    event->kind != RPCRDMA_EVENT_UNMAPPABLE)
-		return NULL;
+/*
+ * The retries of an outage, and the rest of a storm, are only counted. They would
+ * push out their own cause, and all that other peers have done.
+ */
+static inline struct rpcrdma_history_entry *
+rpcrdma_history_find_repeated(struct rpcrdma_history *history, const struct rpcrdma_event *event,
+			      ktime_t now)
+{
+	bool retried = event->kind == RPCRDMA_EVENT_FAILED || event->kind == RPCRDMA_EVENT_REFUSED ||
+		       event->kind == RPCRDMA_EVENT_UNMAPPABLE;
+	u32 cause = rpcrdma_cause_index(&event->cause);
+	struct rpcrdma_history_entry *latest = NULL;
+	u64 number = history->added, alike = 0;
+
 	while (number-- > rpcrdma_history_oldest(history)) {
 		struct rpcrdma_history_entry *entry = rpcrdma_history_entry(history, number);
 		const struct rpcrdma_event *earlier = &entry->event;
 
-		if (earlier->identity.xprt != event->identity.xprt ||
-		    !rpc_cmp_addr(&earlier->identity.peer.any, &event->identity.peer.any))
+		if (ktime_before(ktime_add_ms(entry->last, RPCRDMA_HISTORY_RECENT_MS), now) ||
+		    !rpcrdma_history_same_source(&event->identity, &earlier->identity))
 			continue;
-		if (earlier->kind != event->kind)
-			break;
-		if (rpcrdma_cause_index(&earlier->cause) == rpcrdma_cause_index(&event->cause))
-			return entry;
+		retried &= earlier->kind == event->kind;
+		if (earlier->kind != event->kind || rpcrdma_cause_index(&earlier->cause) != cause)
+			continue;
+		latest = latest ?: entry;
+		alike += entry->count;
+		if (retried || alike >= RPCRDMA_HISTORY_STORM)
+			return latest;
 	}
 	return NULL;
 }
@@ -74,7 +94,7 @@ static inline void rpcrdma_history_add(struct rpcrdma_history *history,
 
 	spin_lock(&history->lock);
 	now = ktime_get_real();
-	entry = rpcrdma_history_find_repeated(history, event);
+	entry = rpcrdma_history_find_repeated(history, event, now);
 	if (!entry) {
 		entry = rpcrdma_history_entry(history, history->added++);
 		*entry = (struct rpcrdma_history_entry){ *event, now };
