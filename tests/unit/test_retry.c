@@ -93,6 +93,31 @@ static void the_guilty_call_is_singled_out(void **state)
 	assert_int_equal(xprtrdma_suspect_wait(&quarantine, &guilty, 0), LONGEST);
 }
 
+static void innocent_suspects_clear_in_growing_batches(void **state)
+{
+	struct xprtrdma_quarantine quarantine = {};
+	struct xprtrdma_record records[64] = {};
+	int sent = 0, answered = 0, rounds = 0;
+
+	for (int i = 0; i < 2 * 64; i++)
+		xprtrdma_suspect_lost(&quarantine, &records[i % 64], &closed_by_peer, LONGEST, 0);
+	for (; answered < 63; rounds++) {
+		while (sent < 63 && !xprtrdma_suspect_wait(&quarantine, &records[sent], 0))
+			xprtrdma_suspect_sent(&quarantine, &records[sent++], 0);
+		assert_int_equal(sent - answered, 1 << rounds);
+		while (answered < sent)
+			xprtrdma_suspect_answered(&quarantine, &records[answered++]);
+	}
+
+	/* One that may have had company is not convicted, and the next trial is alone again. */
+	xprtrdma_suspect_sent(&quarantine, &records[63], 0);
+	xprtrdma_suspect_lost(&quarantine, &records[63], &closed_by_peer, LONGEST, 0);
+	assert_int_equal(records[63].convictions, 0);
+	xprtrdma_suspect_sent(&quarantine, &records[63], 0);
+	xprtrdma_suspect_lost(&quarantine, &records[63], &closed_by_peer, LONGEST, 0);
+	assert_int_equal(records[63].convictions, 1);
+}
+
 static void an_oversized_reply_makes_later_calls_generous_for_a_while(void **state)
 {
 	const struct rpcrdma_cause too_long = { RPCRDMA_CAUSE_COMPLETION, RPCRDMA_OP_RECEIVE, 1 };
@@ -125,6 +150,7 @@ int main(void)
 		cmocka_unit_test(mount_is_refused_only_after_several_timeouts),
 		cmocka_unit_test(patience_with_a_slow_server_grows),
 		cmocka_unit_test(the_guilty_call_is_singled_out),
+		cmocka_unit_test(innocent_suspects_clear_in_growing_batches),
 		cmocka_unit_test(an_oversized_reply_makes_later_calls_generous_for_a_while),
 		cmocka_unit_test(the_true_cause_outlasts_its_consequences),
 	};

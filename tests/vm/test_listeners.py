@@ -74,6 +74,28 @@ def test_bound_listener_serves_only_its_address(cluster, stopped_server):
     assert_refused(cluster, 0, PORT)
 
 
+@pytest.mark.full
+@pytest.mark.cluster(kernels=["6.12"], pairings=["ours/ours"], ours="server")
+def test_bound_listener_follows_its_address_and_its_device(cluster, stopped_server):
+    client, server, floating = cluster.client, stopped_server, "203.0.113.1"
+    client.after_test(f"ip route del {floating}")
+    server.after_test(f"ip addr del {floating}/32 dev eth0")
+    server.run(f"ip addr add {floating}/32 dev eth1")
+    client.run(f"ip route add {floating} dev eth1")
+    server.run(listeners.set_listeners, [["rdma", floating, PORT]])
+    server.run("echo 8 > /proc/fs/nfsd/threads")
+    client.mount("3", server=floating)
+    with cluster.verified_load((1021, 65536)) as load:
+        server.run(f"ip addr del {floating}/32 dev eth1")
+        server.await_event("unbound")
+        server.run(f"ip addr add {floating}/32 dev eth0")
+        client.run(f"ip route replace {floating} dev eth0")
+        load.await_progress()
+        server.replug(1)
+    assert (load.errors, load.mismatches) == ([], 0)
+    assert [event["device"] for event in client.history("connected")] == ["rxe1", "rxe0", "rxe0"]
+
+
 def test_secure_export_admits_rdma_from_any_port(cluster):
     assert ",secure," in cluster.server.run("exportfs -v")
     with pytest.raises(GuestError, match="not permitted|access denied"):

@@ -54,6 +54,15 @@ class Cluster:
         finally:
             # After Ctrl-C the threads end only once their guests have been powered off.
             threads.shutdown(wait=False)
+        self._take_stock()
+
+    def _take_stock(self):
+        self._resources = {node: node.rdma_resources() for node in self.nodes if node.ours}
+
+    def leaks(self):
+        """With nothing mounted: the RDMA resources that our modules should have let go."""
+        return {node.name: leaks for node, baseline in self._resources.items()
+                if (leaks := node.leaks(baseline))}
 
     def close(self, keep_consoles=False):
         for node in self.nodes:
@@ -81,6 +90,7 @@ class Cluster:
             holder.config = config
         self._build()
         self.load_transports()
+        self._take_stock()
 
     def reset(self):
         """Undo what a test has done."""
@@ -101,6 +111,9 @@ class Cluster:
             for job in [node.dump_state() for node in self.nodes if node.powered]:
                 job.wait(timeout=20, check=False)
 
-    def verified_load(self, sizes=SIZES, client=None, path=MOUNT_POINT):
-        """One thread per size writes blocks to a mount with O_DIRECT and reads them back."""
-        return VerifiedLoad(client or self.client, self.server, path, EXPORT, sizes)
+    def verified_load(self, sizes=SIZES, client=None, path=MOUNT_POINT, names=False):
+        """One thread per size writes blocks to a mount with O_DIRECT and reads them back.
+
+        With `names` another loops over operations that fail if they are run twice.
+        """
+        return VerifiedLoad(client or self.client, self.server, path, EXPORT, sizes, names)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""pytest plug-in: lends booted guests to tests, and fails a test whose guests complain."""
+"""pytest plug-in: lends booted guests to tests, and fails a test whose guests complain or leak."""
 
 import pytest
 
@@ -67,6 +67,8 @@ def cluster(request, cluster_pool, cluster_config):
         return
     try:
         cluster.reset()
+        if leaks := cluster.leaks():
+            pytest.fail(f"RDMA resources were leaked: {leaks}", pytrace=False)
         _fail_on_splats(cluster)
     except (Exception, pytest.fail.Exception):
         cluster_pool.discard(failed=True)

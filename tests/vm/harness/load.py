@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """Verified I/O that runs on a client while a test does something to the connection."""
 
+from contextlib import contextmanager
+
 from inguest import load
 
 from .machine import GuestError
@@ -15,20 +17,32 @@ class VerifiedLoad:
     the client or stored on the server, and `stall` is the slowest round in seconds.
     """
 
-    def __init__(self, client, server, path, export, sizes):
+    def __init__(self, client, server, path, export, sizes, names):
         self.client, self.server = client, server
-        self.path, self.export, self.sizes = path, export, sizes
+        self.path, self.export, self.sizes, self.names = path, export, sizes, names
         self.control = f"/run/load-{id(self):x}"
 
     def __enter__(self):
-        self.job = self.client.start(load.run, self.path, self.sizes, self.control)
+        self.job = self.client.start(load.run, self.path, self.sizes, self.names, self.control)
         self._await_control("flowing", "exited")
-        if self.client.run(f"ls {self.control}").split() != ["flowing"]:
+        if "exited" in self.client.run(f"ls {self.control}").split():
             raise GuestError(f"the load ended before it began: {self.job.wait()}")
         return self
 
     def _await_control(self, *names):
         self.client.await_true(" || ".join(f"[ -e {self.control}/{name} ]" for name in names))
+
+    def await_progress(self):
+        """Return the seconds that it takes every thread to begin and finish one more round."""
+        return self.client.call(load.await_progress, self.control)
+
+    @contextmanager
+    def names_held(self):
+        """No operation on names is in progress during the block."""
+        self.client.run(f"touch {self.control}/hold")
+        self._await_control("held")
+        yield
+        self.client.run(f"rm {self.control}/hold {self.control}/held")
 
     def __exit__(self, failure, *_):
         if failure:

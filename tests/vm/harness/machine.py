@@ -5,12 +5,13 @@ import itertools
 import json
 import os
 import re
+import signal
 import socket
 import subprocess
 import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 from . import debian
 from .host import PROJECT, HarnessError
@@ -108,6 +109,16 @@ class Machine:
             self._control.close()
             self._qemu = None
 
+    @contextmanager
+    def paused(self):
+        """During the block the guest does nothing at all, nor does its adapter."""
+        qemu = self._qemu
+        qemu.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            qemu.send_signal(signal.SIGCONT)
+
     @property
     def powered(self):
         return self._qemu is not None and self._qemu.poll() is None
@@ -132,7 +143,7 @@ class Machine:
         while self._jobs:
             self._jobs.popitem()[1].reply.set_exception(self._down())
 
-    def start(self, task, *args):
+    def start(self, task, *args, direct=False):
         """Start a script (`sh -e`), or a function of the `inguest` package with JSON arguments."""
         self.await_boot()
         if isinstance(task, str):
@@ -141,7 +152,7 @@ class Machine:
             job = Job(self.name, f"{task.__module__}.{task.__name__}")
             request = {"module": task.__module__, "function": task.__name__, "args": args}
         with self._sending:
-            request["id"] = next(self._job_ids)
+            request.update(id=next(self._job_ids), direct=direct)
             self._jobs[request["id"]] = job
             try:
                 self._control.sendall(json.dumps(request).encode() + b"\n")
@@ -153,6 +164,11 @@ class Machine:
     def run(self, task, *args, timeout=JOB_TIMEOUT, check=True):
         __tracebackhide__ = True
         return self.start(task, *args).wait(timeout, check)
+
+    def call(self, function, *args):
+        """Like `run`, and far quicker, for a function that cannot hang: other jobs wait for it."""
+        __tracebackhide__ = True
+        return self.start(function, *args, direct=True).wait()
 
     def await_true(self, condition, timeout=60):
         """Return once a shell condition holds."""

@@ -3,8 +3,11 @@
 
 import json
 import re
+import time
 from collections import Counter
 from contextlib import contextmanager
+
+from inguest import faults, files
 
 from . import network
 from .config import OURS
@@ -12,7 +15,6 @@ from .machine import GuestError, Machine
 
 NETEM = "root netem limit 100000"
 TRACING = "/sys/kernel/tracing"
-FAULTS = "/sys/module/wrfault/parameters"
 RESOURCE_KINDS = ("qp", "cq", "mr", "pd", "cm_id")
 IB_WC_REM_ACCESS_ERR = 10
 
@@ -62,6 +64,7 @@ class Node(Machine):
                 script += [f"tc qdisc add dev eth{rail} {NETEM}"]
         self.run("\n".join(script))
         self.load_transport()
+        self._test_began = 0
 
     def power_cycle(self):
         self.power_off()
@@ -113,6 +116,14 @@ class Node(Machine):
         devices = json.loads(self.run("rdma -j resource show"))
         return {kind: sum(device[kind] for device in devices) for kind in RESOURCE_KINDS}
 
+    def leaks(self, baseline, patience=60):
+        """The RDMA resources beyond `baseline` that do not go away."""
+        deadline = time.monotonic() + patience
+        while (excess := Counter(self.rdma_resources()) - Counter(baseline)) and (
+                time.monotonic() < deadline):
+            time.sleep(0.1)
+        return dict(excess)
+
     @contextmanager
     def trace(self, *events):
         """Yield a list that, after the block, holds a line for each of these events.
@@ -141,27 +152,60 @@ class Node(Machine):
         for value, hits in re.findall(r"(-?\d+) } hitcount: +(\d+)", text):
             counts[int(value)] = int(hits)
 
+    def records(self, name):
+        """One of our module's files in /proc/net, as a dictionary for each line."""
+        return [dict(field.split("=", 1) for field in line.split())
+                for line in self.call(files.read_lines, f"/proc/net/{self.our_module}/{name}")]
+
+    def history(self, *events):
+        """What our module has recorded during this test, of these events or of all."""
+        return [record for record in self.records("history")
+                if float(record.get("last", record["time"])) >= self._test_began
+                and (not events or record["event"] in events)]
+
+    def await_event(self, event, seconds=60, **fields):
+        """Return the first such record of this test, once there is one."""
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline:
+            for record in self.history(event):
+                if fields.items() <= record.items():
+                    return record
+            time.sleep(0.1)
+        raise GuestError(f"{self.name}: no event '{event}' with {fields} in {self.history()}")
+
+    def forget_log(self):
+        super().forget_log()
+        self._test_began = round(self.call(time.time), 3)
+
     def causes(self):
-        """Why our module lost each connection during this test, by its log."""
-        return re.findall(rf"{self.our_module}: .*connection lost: (\w+)", self.log())
+        """Why our module lost each connection during this test."""
+        return [record["cause"] for record in self.history("lost")]
 
     def last_cause(self):
         return next(reversed(self.causes()), None)
 
-    def inject(self, **faults):
+    def inject(self, **parameters):
         """Set parameters of tests/wrfault, in the order given."""
-        self._cures.add("rmmod wrfault")
-        self.run(f"[ -d /sys/module/wrfault ] || insmod {self.work}/wrfault.ko\n"
-                 + "\n".join(f"echo {value} > {FAULTS}/{name}" for name, value in faults.items()))
+        if "rmmod wrfault" not in self._cures:
+            self.run(f"insmod {self.work}/wrfault.ko")
+            self._cures.add("rmmod wrfault")
+        self.call(faults.inject, parameters)
 
-    def await_faults(self, *names):
-        """Return once these injected faults have all fired; fail if one does not."""
-        self.await_true(" && ".join(f"[ $(cat {FAULTS}/{name}) -le 0 ]" for name in names))
+    def faults_left(self, name):
+        return self.call(faults.left, name)
+
+    def await_faults(self, *names, left=0):
+        """Return once these injected faults have fired; fail if one does not."""
+        self.call(faults.await_fired, names, left)
+
+    def fire(self, **parameters):
+        """Inject faults, and return once they have all fired. Needs traffic."""
+        self.inject(**parameters)
+        self.await_faults(*parameters)
 
     def overrun_next_receive(self):
-        """Shrink a Receive, and return once a message has overrun it. Needs traffic."""
-        self.inject(length_status=1, short_recv=1)
-        self.await_faults("short_recv", "length_status")
+        """Shrink a Receive, and return once a message has overrun it."""
+        self.fire(length_status=1, short_recv=1)
 
     def spoil_next_rkey(self):
         """Misdirect an RDMA Read or Write, and return once the peer has refused it.
@@ -169,8 +213,11 @@ class Node(Machine):
         The peer's disconnect can overtake its refusal. The in-tree server then flushes the
         request first, so there we wait only until it has been posted.
         """
-        self.inject(awaited_status=IB_WC_REM_ACCESS_ERR if self.ours else 0, bad_rkey=1)
-        self.await_faults("bad_rkey", "awaited_status")
+        self.fire(awaited_status=IB_WC_REM_ACCESS_ERR if self.ours else 0, bad_rkey=1)
+
+    def replug(self, seconds):
+        """Take away the first rail's RDMA device for a while."""
+        self.run(f"rdma link delete rxe0; sleep {seconds}; rdma link add rxe0 type rxe netdev eth0")
 
     def dump_state(self):
         """Write blocked tasks, RPC tasks and RDMA resources to the console."""
@@ -178,4 +225,5 @@ class Node(Machine):
             echo w > /proc/sysrq-trigger
             cd /sys/kernel/debug/sunrpc && cat rpc_clnt/*/tasks rpc_xprt/*/info
             grep xprt: /proc/self/mountstats
+            tail -n 30 /proc/net/*rdma/*
             timeout 5 rdma resource show qp; sleep 1""")

@@ -3,6 +3,7 @@
 
 import tempfile
 import uuid
+from contextlib import contextmanager
 
 from .host import run
 from .network import SERVER
@@ -55,6 +56,16 @@ class Server(Node):
 
     def stop_nfsd(self):
         self.run("rpc.nfsd 0")
+
+    @contextmanager
+    def frozen(self):
+        """During the block, any call that changes the export waits in its nfsd thread."""
+        self.run(f"fsfreeze -f {EXPORT}")
+        yield
+        self.run(f"fsfreeze -u {EXPORT}")
+
+    def await_frozen_call(self):
+        self.await_true("grep -qs percpu_rwsem_wait /proc/[0-9]*/wchan")
 
     def export_tmpfs(self, name):
         """Export an empty tmpfs beneath the main export until the test is over."""

@@ -11,6 +11,12 @@ import json
 import os
 import signal
 import sys
+import traceback
+
+
+def evaluate(request):
+    function = getattr(importlib.import_module(request["module"]), request["function"])
+    return function(*request["args"])
 
 
 def execute(request, result):
@@ -21,8 +27,7 @@ def execute(request, result):
             for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
                 signal.signal(ignored_by_python, signal.SIG_DFL)
             os.execv("/bin/sh", ["sh", "-ec", request["script"]])
-        function = getattr(importlib.import_module(request["module"]), request["function"])
-        result.write(json.dumps(function(*request["args"])).encode())
+        result.write(json.dumps(evaluate(request)).encode())
         status = 0
     except BaseException:
         sys.excepthook(*sys.exc_info())
@@ -48,9 +53,21 @@ def supervise(request, port, port_lock):
     result.seek(0)
     if value := result.read():
         reply["value"] = json.loads(value)
+    send(reply, port, port_lock)
+
+
+def send(reply, port, port_lock):
     fcntl.lockf(port_lock, fcntl.LOCK_EX)
     with open(port, "wb", closefd=False) as replies:
         replies.write(json.dumps(reply).encode() + b"\n")
+    fcntl.lockf(port_lock, fcntl.LOCK_UN)
+
+
+def answer_directly(request):
+    try:
+        return {"id": request["id"], "status": 0, "output": "", "value": evaluate(request)}
+    except Exception:
+        return {"id": request["id"], "status": 1, "output": traceback.format_exc()}
 
 
 def main():
@@ -60,6 +77,9 @@ def main():
     os.write(port, b"ready\n")
     for line in open(port, "rb", closefd=False):
         request = json.loads(line)
+        if request["direct"]:
+            send(answer_directly(request), port, port_lock)
+            continue
         if "module" in request:
             try:
                 importlib.import_module(request["module"])

@@ -13,6 +13,11 @@ def create_entries(directory, names):
         os.link(names[0], name)
 
 
+def read_lines(path):
+    with open(path) as file:
+        return file.read().splitlines()
+
+
 def list_entries(directory):
     return os.listdir(directory)
 

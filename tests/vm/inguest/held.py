@@ -45,7 +45,7 @@ def write_after_pause(flag, path, size):
     try:
         return os.pwrite(fd, buffer, 0)
     except OSError as error:
-        return errno.errorcode[error.errno]
+        return {512: "ERESTARTSYS", **errno.errorcode}[error.errno]
 
 
 def read_after_pause(flag, path, size, uid):

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Direct writes, each read back and compared, until told to stop."""
+"""Work whose every result is checked, until told to stop."""
 
 import mmap
 import os
@@ -7,41 +7,56 @@ import threading
 import time
 import zlib
 
+from .waiting import until
+
 BLOCKS_PER_FILE = 4
 # A prime, so that a block never gets the content that it had on its last few turns.
 VARIANTS = 251
 
 
 class Worker(threading.Thread):
-    def __init__(self, directory, name, size, stop):
+    def __init__(self, name, control):
         super().__init__(daemon=True)
-        self.fd = os.open(f"{directory}/{name}", os.O_RDWR | os.O_CREAT | os.O_DIRECT)
-        self.size, self.stop = size, stop
-        self.source, self.sink = mmap.mmap(-1, size), mmap.mmap(-1, size)
-        self.noise = memoryview(os.urandom(size + VARIANTS))
+        self.control = control
         self.flowing = threading.Event()
-        self.stored = {}
-        self.report = {"name": name, "size": size, "rounds": 0, "stall": 0, "errors": [],
-                       "mismatches": 0}
+        self.report = {"name": name, "rounds": 0, "stall": 0, "errors": [], "mismatches": 0}
 
     def run(self):
         stopping = False
         # One round starts after the request to stop, to show that I/O has resumed.
         while not stopping:
-            stopping = os.path.exists(self.stop)
+            stopping = os.path.exists(f"{self.control}/stop")
             began = time.monotonic()
             try:
-                self.write_and_read_back(self.report["rounds"])
+                self.do_round(self.report["rounds"])
             except OSError as error:
                 self.report["errors"].append(str(error))
                 time.sleep(0.5)
             self.report["stall"] = max(self.report["stall"], time.monotonic() - began)
-            self.report["rounds"] += 1
+            self.rounds[0] = self.report["rounds"] = self.report["rounds"] + 1
             self.flowing.set()
-        self.report["checksums"] = [(offset, zlib.crc32(data))
-                                    for offset, data in self.stored.items()]
 
-    def write_and_read_back(self, turn):
+    def begin(self, rounds):
+        self.rounds = rounds
+        self.start()
+
+    def finish(self):
+        self.join()
+        return self.report
+
+
+class Writer(Worker):
+    """Direct writes, each read back and compared."""
+
+    def __init__(self, directory, name, size, control):
+        super().__init__(name, control)
+        self.fd = os.open(f"{directory}/{name}", os.O_RDWR | os.O_CREAT | os.O_DIRECT)
+        self.size = size
+        self.source, self.sink = mmap.mmap(-1, size), mmap.mmap(-1, size)
+        self.noise = memoryview(os.urandom(size + VARIANTS))
+        self.stored = {}
+
+    def do_round(self, turn):
         offset = turn % BLOCKS_PER_FILE * self.size
         self.source[:] = data = self.noise[turn % VARIANTS:][:self.size]
         self.stored.pop(offset, None)
@@ -51,30 +66,70 @@ class Worker(threading.Thread):
         if (written, read) != (self.size, self.size) or self.sink[:] != self.source[:]:
             self.report["mismatches"] += 1
 
+    def finish(self):
+        return super().finish() | {"size": self.size, "checksums": [
+            (offset, zlib.crc32(data)) for offset, data in self.stored.items()]}
 
-def run(directory, sizes, control):
+
+class Renamer(Worker):
+    """One operation a round. Each fails if it is run twice, and the next if it is not run."""
+
+    def __init__(self, directory, name, control):
+        super().__init__(name, control)
+        self.stem = f"{directory}/{name}"
+
+    def do_round(self, turn):
+        if os.path.exists(f"{self.control}/hold"):
+            open(f"{self.control}/held", "w").close()
+            while os.path.exists(f"{self.control}/held"):
+                time.sleep(0.05)
+        cycle, step = divmod(turn, 7)
+        old, new = f"{self.stem}-{cycle}-old", f"{self.stem}-{cycle}-new"
+        operation, *arguments = [
+            (os.mkdir, old), (os.rename, old, new), (os.mkfifo, f"{new}/first"),
+            (os.link, f"{new}/first", f"{new}/second"), (os.unlink, f"{new}/first"),
+            (os.unlink, f"{new}/second"), (os.rmdir, new)][step]
+        operation(*arguments)
+
+
+def _counters(control):
+    """How many rounds each worker has finished, shared between processes."""
+    with open(f"{control}/rounds", "r+b") as file:
+        return memoryview(mmap.mmap(file.fileno(), 0)).cast("Q")
+
+
+def run(directory, sizes, names, control):
     """Creates `flowing` and `exited` in the directory `control`, and watches it for `stop`."""
     os.mkdir(control)
     try:
         prefix = f"{os.uname().nodename}-{os.path.basename(control)}"
-        workers = [Worker(directory, f"{prefix}-{index}", size, f"{control}/stop")
+        workers = [Writer(directory, f"{prefix}-{index}", size, control)
                    for index, size in enumerate(sizes)]
-        for worker in workers:
-            worker.start()
+        if names:
+            workers.append(Renamer(directory, f"{prefix}-names", control))
+        with open(f"{control}/rounds", "wb") as file:
+            file.write(bytes(8 * len(workers)))
+        for index, worker in enumerate(workers):
+            worker.begin(_counters(control)[index:])
         for worker in workers:
             worker.flowing.wait()
         open(f"{control}/flowing", "w").close()
-        for worker in workers:
-            worker.join()
-        return [worker.report for worker in workers]
+        return [worker.finish() for worker in workers]
     finally:
         open(f"{control}/exited", "w").close()
+
+
+def await_progress(control):
+    began, rounds = time.monotonic(), _counters(control)
+    for index, before in enumerate(list(rounds)):
+        until(lambda: rounds[index] >= before + 2, f"thread {index} made no progress")
+    return time.monotonic() - began
 
 
 def count_wrong_blocks(directory, reports):
     """On the server: compare what is stored with what each worker last wrote."""
     wrong = 0
-    for report in reports:
+    for report in filter(lambda report: "checksums" in report, reports):
         with open(f"{directory}/{report['name']}", "rb") as file:
             for offset, checksum in report["checksums"]:
                 wrong += zlib.crc32(os.pread(file.fileno(), report["size"], offset)) != checksum

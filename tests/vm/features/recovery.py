@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What the tests of recovery share."""
+
+import pytest
+
+ours_on_both_ends = pytest.mark.cluster(pairings=["ours/ours"], ours="both", spread=1)
+either_side = pytest.mark.parametrize("side", ["client", "server"])
+
+# Far below the RPC timeout of 60 s, which is what a lost call costs, and lenient to a busy host.
+PROMPTLY = 15
+MANY = 1_000_000
+# 64 KiB takes a chunk, and leaves the emulated CPUs time for the test's own commands.
+LIGHT = (1021, 65536)
+
+
+def full(*values):
+    """Parameters that only `make check-full` runs."""
+    return pytest.param(*values, marks=pytest.mark.full)
+
+
+def assert_unharmed(load, stall=PROMPTLY):
+    assert (load.errors, load.mismatches) == ([], 0)
+    assert load.stall < stall
+
+
+def kill_once(client, command, condition):
+    """Kill `command` when a shell condition holds. Returns the seconds that it took to go."""
+    return float(client.run(f"""{command} >/dev/null 2>&1 &
+        until {condition}; do sleep 0.05; done
+        read -r began _ < /proc/uptime
+        kill -KILL $!
+        status=0; wait $! 2>/dev/null || status=$?
+        read -r ended _ < /proc/uptime
+        [ $status = 137 ]
+        awk "BEGIN {{ print $ended - $began }}" """))

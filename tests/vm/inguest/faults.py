@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The parameters of tests/wrfault."""
+
+from .waiting import until
+
+PARAMETERS = "/sys/module/wrfault/parameters"
+
+
+def inject(faults):
+    for name, value in faults.items():
+        with open(f"{PARAMETERS}/{name}", "w") as file:
+            file.write(str(value))
+
+
+def left(name):
+    with open(f"{PARAMETERS}/{name}") as file:
+        return int(file.read())
+
+
+def await_fired(names, at_most):
+    for name in names:
+        until(lambda: left(name) <= at_most, f"the fault {name} did not fire")

@@ -1,0 +1,119 @@
+# SPDX-License-Identifier: GPL-2.0
+"""RDMA devices and addresses that go away, move and come back."""
+
+import pytest
+
+from features.checks import assert_carries_data
+from features.recovery import (LIGHT, MANY, assert_unharmed, either_side, full,
+                               ours_on_both_ends)
+from harness.network import SERVER, address
+
+pytestmark = [ours_on_both_ends, pytest.mark.nfs("3")]
+
+
+@pytest.mark.parametrize("side", [full("client"), "server"])
+def test_busy_device_is_removed_and_returns(cluster, mount, side):
+    node = getattr(cluster, side)
+    with cluster.verified_load(LIGHT) as load:
+        node.replug(1)
+    assert_unharmed(load)
+    assert node.causes() == ["DEVICE_REMOVED"] and mount.stats().connects == 2
+
+
+@pytest.mark.full
+@either_side
+def test_idle_device_is_removed_and_returns(cluster, mount, side):
+    node = getattr(cluster, side)
+    node.replug(0)
+    assert_carries_data(cluster, mount)
+    assert node.causes() == ["DEVICE_REMOVED"] and mount.stats().connects == 2
+
+
+@pytest.mark.full
+@either_side
+def test_device_is_removed_in_mid_handshake(cluster, mount, side):
+    """The server's answers are lost, so both sides have a queue pair and wait for the other."""
+    node, client, server = getattr(cluster, side), cluster.client, cluster.server
+    client.override("/sys/module/xprtrdma/parameters/connect_timeout_ms", 8000)
+    with cluster.verified_load(LIGHT) as load:
+        server.shape("loss 100%")
+        client.inject(qp_fatal=1)
+        client.await_true("grep -q state=CONNECTING /proc/net/xprtrdma/status")
+        server.await_true("grep -q state=ACCEPTING /proc/net/svcrdma/status")
+        node.replug(0)
+        server.shape()
+    assert_unharmed(load, 30)
+    assert node.await_event("failed", cause="DEVICE_REMOVED",
+                            state="CONNECTING" if side == "client" else "ACCEPTING")
+
+
+@pytest.mark.full
+@either_side
+def test_device_is_removed_again_and_again_during_a_storm(cluster, mount, side):
+    node, server = getattr(cluster, side), cluster.server
+    cluster.client.override("/sys/module/xprtrdma/parameters/max_backoff_ms", 100)
+    with cluster.verified_load(LIGHT) as load:
+        server.inject(bad_rkey=MANY)
+        for _ in range(10):
+            node.replug(0)
+            node.run("sleep 0.4")
+        server.inject(bad_rkey=0)
+        assert load.await_progress() < 15
+    assert_unharmed(load, 90)
+    assert "REM_ACCESS_ERR" in server.causes()
+    assert any(event["cause"] == "DEVICE_REMOVED" for event in node.history("lost", "failed"))
+
+
+@pytest.mark.full
+def test_address_of_the_server_moves_to_another_device(cluster, nfs_version):
+    """As a floating address does. Each side then reaches the other over the second rail."""
+    client, server = cluster.client, cluster.server
+    floating = "203.0.113.1"
+
+    def place(rail):
+        server.run(f"ip addr add {floating}/32 dev eth{rail}")
+        client.run(f"ip route replace {floating} dev eth{rail} src {client.addresses[rail]}")
+
+    client.after_test(f"ip route del {floating}")
+    server.after_test(f"ip addr del {floating}/32 dev eth1")
+    place(0)
+    client.mount(nfs_version, server=floating)
+    with cluster.verified_load(LIGHT) as load:
+        server.run(f"ip addr del {floating}/32 dev eth0")
+        place(1)
+    assert_unharmed(load)
+    assert [event["device"] for event in client.history("connected")] == ["rxe0", "rxe1"]
+
+
+@pytest.mark.full
+@either_side
+def test_bond_fails_over(cluster, nfs_version, side):
+    """The bond takes its new port's hardware address, which is what ends RDMA connections."""
+    node = getattr(cluster, side)
+    own = f"{node.addresses[1]}/24"
+    # Otherwise the device beneath the ports answers for the bond's address too.
+    node.override("/proc/sys/net/ipv4/conf/eth1/arp_ignore", 1)
+    node.after_test(f"""rdma link delete rxe1
+        for link in team first second; do ip link delete $link; done
+        ip addr add {own} dev eth1
+        rdma link add rxe1 type rxe netdev eth1""")
+    for each in cluster.nodes:
+        each.run("ip neigh flush dev eth1")
+        each.after_test("ip neigh flush dev eth1")
+    node.run(f"""modprobe -a bonding macvlan
+        rdma link delete rxe1
+        ip addr del {own} dev eth1
+        ip link add team type bond mode active-backup fail_over_mac active miimon 100
+        ip link set team mtu 9000
+        for port in first second; do
+            ip link add $port link eth1 type macvlan
+            ip link set $port master team
+        done
+        ip link set team up
+        ip addr add {own} dev team
+        rdma link add rxe1 type rxe netdev team""")
+    cluster.client.mount(nfs_version, server=address(SERVER, 1))
+    with cluster.verified_load(LIGHT) as load:
+        node.run("ip link set team type bond active_slave second")
+        node.await_event("lost", cause="ADDRESS_CHANGED")
+    assert_unharmed(load)

@@ -1,0 +1,67 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Drivers and adapters that misbehave, on either side."""
+
+import pytest
+
+from features.recovery import LIGHT, MANY, assert_unharmed, either_side, full, ours_on_both_ends
+
+pytestmark = [ours_on_both_ends, pytest.mark.nfs("3")]
+
+
+@pytest.mark.parametrize("side, fault", [
+    ("client", "lose_flush"), ("server", "repeat_flush"),
+    full("client", "repeat_flush"), full("server", "lose_flush")])
+def test_teardown_needs_no_flush_completions(cluster, mount, side, fault):
+    node = getattr(cluster, side)
+    with cluster.verified_load(LIGHT) as load:
+        node.inject(**{fault: MANY})
+        cluster.server.spoil_next_rkey()
+    assert_unharmed(load)
+    assert node.faults_left(fault) < MANY and mount.stats().connects == 2
+
+
+@either_side
+@pytest.mark.nfs("4.2")
+@pytest.mark.parametrize("fault, cause", [
+    full("qp_fatal", "QP_FATAL"), ("cq_error", "CQ_ERR"),
+    full("fail_post_send", "POST_FAILED"), full("fail_post_recv", "POST_FAILED")])
+def test_event_or_refused_post_is_survived_and_named(cluster, mount, side, fault, cause):
+    node = getattr(cluster, side)
+    with cluster.verified_load(LIGHT) as load:
+        node.fire(**{fault: 1})
+    assert_unharmed(load)
+    assert node.causes() == [cause] and mount.stats().connects == 2
+
+
+@pytest.mark.parametrize("side, fault", [
+    ("server", "fail_qp"), full("server", "fail_cq"),
+    full("client", "fail_qp"), full("client", "fail_cq"), full("client", "fail_mr")])
+def test_reconnect_outlasts_failing_allocations(cluster, mount, side, fault):
+    node = getattr(cluster, side)
+    with cluster.verified_load(LIGHT) as load:
+        node.inject(**{fault: 3})
+        cluster.server.spoil_next_rkey()
+        node.await_faults(fault)
+    assert_unharmed(load)
+    assert node.await_event("failed", cause="SETUP_FAILED")
+    if side == "server":
+        assert cluster.client.await_event("failed", cause="REJECTED")
+
+
+@pytest.mark.full
+def test_shortage_of_memory_regions_costs_no_connection(cluster, mount):
+    cluster.client.inject(fail_mr=MANY)
+    with cluster.verified_load([262144] * 12) as load:
+        pass
+    assert_unharmed(load)
+    assert cluster.client.faults_left("fail_mr") < MANY
+    assert mount.stats().failed_marshals > 0 and mount.stats().connects == 1
+
+
+@pytest.mark.full
+@pytest.mark.cluster(cmdline="ib_core.force_mr=1")
+def test_deep_writes_never_exhaust_the_servers_regions(cluster, mount):
+    with cluster.verified_load([1048576] * 48) as load:
+        assert cluster.server.rdma_resources()["mr"] > 0, "force_mr is not in effect"
+    assert_unharmed(load, 60)
+    assert mount.stats().connects == 1
