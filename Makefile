@@ -6,7 +6,7 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 PYTHON := /usr/bin/python3 -B
 PYTEST := $(PYTHON) -m pytest --verbose
 
-.PHONY: modules clean demo lint check check-full help
+.PHONY: modules tools clean demo lint check check-full help
 
 modules: ## build both modules for the running kernel, or for the headers in KDIR=
 	@test -f "$(KDIR)/Makefile" || { \
@@ -14,6 +14,9 @@ modules: ## build both modules for the running kernel, or for the headers in KDI
 		echo "Install linux-headers-$$(uname -r), or name others with KDIR=."; \
 		exit 1; } >&2
 	$(MAKE) -C "$(KDIR)" M="$(CURDIR)" modules
+
+tools: ## build the administrator's tool, build/bin/rpcrdmactl
+	$(MAKE) -C tools/rpcrdmactl
 
 clean: ## remove what building left in this tree
 	find . -name .git -prune -o \( $(foreach name,$(GENERATED),-name '$(name)' -o) -false \) \

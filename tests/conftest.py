@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: GPL-2.0
-pytest_plugins = ["harness.matrix", "harness.fixtures", "harness.totals"]
+pytest_plugins = ["harness.matrix", "harness.fixtures", "harness.tool", "harness.totals"]

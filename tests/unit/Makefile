@@ -1,14 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0
-# Builds the modules' own policy and parsing sources against the stand-in headers in linux/.
+# Builds the modules' own policy and parsing sources against the stand-in headers in linux/
+# and tools/include/.
 O ?= ../../build/unit
 ROOT := ../..
 CFLAGS ?= -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
 SOURCES := $(addprefix $(ROOT)/,xprtrdma/flight.c xprtrdma/fsm.c xprtrdma/plan.c xprtrdma/retry.c \
 	svcrdma/layout.c)
-HEADERS := $(wildcard *.h linux/*.h $(ROOT)/include/rpcrdma/*.h) $(SOURCES:.c=.h)
-COMPILE := $(CC) -std=gnu11 -Wall -Werror -I. -I$(ROOT) -I$(ROOT)/include $(CFLAGS) \
-	-DDOCUMENTATION='"$(abspath $(ROOT))/Documentation"'
+HEADERS := $(wildcard *.h linux/*.h $(ROOT)/include/rpcrdma/*.h $(ROOT)/tools/include/linux/*.h) \
+	$(SOURCES:.c=.h)
+COMPILE := $(CC) -std=gnu11 -Wall -Werror -I. -I$(ROOT) -I$(ROOT)/include \
+	-I$(ROOT)/tools/include $(CFLAGS) -DDOCUMENTATION='"$(abspath $(ROOT))/Documentation"'
 OBJECTS := $(addprefix $(O)/,$(notdir $(SOURCES:.c=.o)))
 
 vpath %.c $(sort $(dir $(SOURCES)))

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A page is a pointer to its own memory. */
-#ifndef UNIT_LINUX_MM_H
-#define UNIT_LINUX_MM_H
+#ifndef TOOLS_LINUX_MM_H
+#define TOOLS_LINUX_MM_H
 
 #ifndef PAGE_SIZE
 #define PAGE_SIZE 4096UL

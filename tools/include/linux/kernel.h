@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* As much of the kernel's basics as the sources under test use. */
-#ifndef UNIT_LINUX_KERNEL_H
-#define UNIT_LINUX_KERNEL_H
+/* As much of the kernel's basics as the modules' shared sources use in user space. */
+#ifndef TOOLS_LINUX_KERNEL_H
+#define TOOLS_LINUX_KERNEL_H
 
 #include <endian.h>
 #include <linux/types.h>
@@ -19,8 +19,14 @@
 #define U8_MAX UINT8_MAX
 #define U32_MAX UINT32_MAX
 
-#define be32_to_cpu be32toh
-#define cpu_to_be32 htobe32
+#ifdef __CHECKER__
+#define __force __attribute__((force))
+#else
+#define __force
+#endif
+
+#define be32_to_cpu(value) be32toh((__force u32)(value))
+#define cpu_to_be32(value) ((__force __be32)htobe32(value))
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
 #define container_of(pointer, type, member) ((type *)((char *)(pointer) - offsetof(type, member)))

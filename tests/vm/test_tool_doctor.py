@@ -1,0 +1,189 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Each mistake that rpcrdmactl doctor knows is made for real, and a healthy pair has none."""
+
+import re
+
+import pytest
+
+from harness.server import PORT
+
+pytestmark = [pytest.mark.cluster(pairings=["ours/ours"], ours="both", spread=1),
+              pytest.mark.nfs("3"), pytest.mark.usefixtures("blank_history")]
+
+PORTLIST = "/proc/fs/nfsd/portlist"
+COUNTERS = "/sys/class/infiniband/rxe1/ports/1/hw_counters"
+
+
+def change(node, script, undo):
+    node.after_test(undo)
+    node.run(script)
+
+
+def await_events(node, event, count):
+    node.await_true(f"[ $(grep -c event={event} /proc/net/{node.module}/history) -ge {count} ]")
+
+
+@pytest.fixture
+def stopped_server(cluster):
+    cluster.server.stop_nfsd()
+    yield cluster.server
+    cluster.server.stop_nfsd()
+    cluster.server.start_nfsd()
+
+
+def test_healthy_pair_has_no_finding(cluster, tool, mount):
+    with cluster.verified_load([4096]):
+        cluster.client.overrun_next_receive()
+    await_events(cluster.client, "lost", 1)
+    with cluster.verified_load() as load:
+        assert tool.doctor(cluster.client, cluster.server.address) == {}
+        assert tool.doctor(cluster.server) == {}
+    assert load.errors == []
+    assert tool.run(cluster.client, "doctor").startswith("No problem found")
+
+
+def test_missing_and_misplaced_devices(cluster, tool):
+    client, server = cluster.client, cluster.server.address
+    change(client, "rdma link delete rxe0", "rdma link add rxe0 type rxe netdev eth0")
+    findings = tool.doctor(client, server)
+    assert list(findings) == ["wrong-interface"]
+    assert "leaves by eth0" in findings["wrong-interface"]
+    assert "rxe1 port 1 (eth1)" in findings["wrong-interface"]
+
+    change(client, f"ip addr del {client.addresses[1]}/24 dev eth1",
+           f"ip addr add {client.addresses[1]}/24 dev eth1")
+    assert list(tool.doctor(client)) == ["wrong-interface"]
+
+    change(client, "rdma link delete rxe1", "rdma link add rxe1 type rxe netdev eth1")
+    assert list(tool.doctor(client, server)) == ["no-device"]
+
+
+def test_port_down_matters_only_if_it_is_needed(cluster, tool):
+    change(cluster.client, "ip link set eth1 down", "ip link set eth1 up")
+    findings = tool.doctor(cluster.client, cluster.server.addresses[1])
+    assert list(findings) == ["port-down"] and "ip link set eth1 up" in findings["port-down"]
+    report = tool.json(cluster.client, f"doctor {cluster.server.address}")
+    assert report["healthy"] and [note["id"] for note in report["notes"]] == ["port-down"]
+
+
+def test_in_tree_module(cluster, tool):
+    cluster.client.unload_transport()
+    cluster.client.run("modprobe --ignore-install rpcrdma")
+    assert list(tool.doctor(cluster.client, cluster.server.address)) == ["in-tree-module"]
+    cluster.client.run("rmmod rpcrdma")
+    cluster.client.load_transport()
+
+
+def test_no_listener_is_told_from_a_wrong_port(cluster, tool, stopped_server):
+    server = stopped_server
+    server.run("rpc.nfsd 8")
+    assert list(tool.doctor(cluster.client, server.address)) == ["no-listener"]
+    assert list(tool.doctor(server)) == ["no-listener"]
+
+    server.run(f"echo rdma 20555 > {PORTLIST}")
+    assert "port=20555" in tool.doctor(server, f"--port {PORT}")["wrong-port"]
+
+    server.run(f"echo rdma 2050 > {PORTLIST}")
+    findings = tool.doctor(cluster.client, server.address)
+    assert list(findings) == ["wrong-port"] and "port=2050" in findings["wrong-port"]
+
+
+def test_silent_server(cluster, tool):
+    assert list(tool.doctor(cluster.client, "192.0.2.99")) == ["no-answer"]
+    assert tool.json(cluster.client, f"ping {cluster.server.address} --count 1")["healthy"]
+    cluster.server.shape("loss 100%")
+    assert list(tool.doctor(cluster.client, cluster.server.address)) == ["no-answer"]
+
+
+def test_unusable_server_names(cluster, tool):
+    assert list(tool.doctor(cluster.client, "203.0.113.1")) == ["no-route"]
+    # A name server that never answers: the other guest, muted.
+    change(cluster.client, f"echo nameserver {cluster.server.address} > /etc/resolv.conf",
+           ": > /etc/resolv.conf")
+    cluster.server.shape("loss 100%")
+    assert "did not answer in time" in tool.doctor(cluster.client, "head")["unknown-name"]
+
+
+def test_user_space_without_its_module(cluster, tool):
+    change(cluster.client, "mv /dev/infiniband /dev/hidden", "mv /dev/hidden /dev/infiniband")
+    assert list(tool.doctor(cluster.client, cluster.server.address)) == ["cannot-test"]
+
+
+def test_mtu_mismatch(cluster, tool):
+    client, server = cluster.client, cluster.server
+    change(server, "ip link set eth0 mtu 1500", "ip link set eth0 mtu 9000")
+    findings = tool.doctor(client, server.address)
+    assert list(findings) == ["mtu-mismatch"]
+    assert "calls of 1024 bytes, but those of 2048 never" in findings["mtu-mismatch"]
+
+    # The client chooses the path MTU, so the reverse does no harm.
+    server.run("ip link set eth0 mtu 9000")
+    change(client, "ip link set eth0 mtu 1500", "ip link set eth0 mtu 9000")
+    assert tool.doctor(client, server.address) == {}
+    client.mount("3")
+    with cluster.verified_load([65536]) as load:
+        pass
+    assert load.errors == [] and client.causes() == []
+
+
+def test_blocked_nfsd(cluster, tool):
+    """Every thread waits for a frozen disk, but the listener's adapter still answers."""
+    client, server = cluster.client, cluster.server
+    mount = client.mount("3", transport="proto=tcp")
+    client.run(f"cd {mount.path}; mkdir $(seq 8); ls *")
+    server.run(f"fsfreeze --freeze {mount.export}")
+    writers = client.start(f"for i in $(seq 8); do touch {mount.path}/$i/file & done; wait")
+    server.await_true("[ $(ps -C nfsd -o state= | grep -c D) = 8 ]")
+    findings = tool.doctor(client, server.address)
+    server.run(f"fsfreeze --unfreeze {mount.export}")
+    writers.wait()
+    # Which of the two depends on whether accepting needs a thread.
+    assert list(findings) in (["no-reply"], ["no-answer"])
+    assert "nfsd threads" in "".join(findings.values())
+
+
+def test_reconnect_storm(cluster, tool, mount):
+    with cluster.verified_load([4096]):
+        for losses in range(1, 6):
+            cluster.client.inject(bad_lkey=1)
+            await_events(cluster.client, "lost", losses)
+            await_events(cluster.client, "connected", losses + 1)
+    assert "LOC_PROT_ERR" in tool.doctor(cluster.client)["reconnect-storm"]
+
+
+def test_poison_call(cluster, tool, mount):
+    cluster.server.run(f"head -c 1M /dev/urandom > {mount.export}/poison")
+    cluster.server.inject(min_length=4096, bad_rkey=1_000_000)
+    reader = cluster.client.start(f"dd if={mount.path}/poison of=/dev/null bs=1M iflag=direct")
+    await_events(cluster.client, "poison", 1)
+    findings = tool.doctor(cluster.client)
+    cluster.server.inject(bad_rkey=0)
+    reader.wait()
+    assert "READ call, XID 0x" in findings["poison-call"]
+
+
+def test_outage(cluster, tool, mount):
+    cluster.server.stop_nfsd()
+    waiter = cluster.client.start(f"touch {mount.path}/file")
+    cluster.client.await_true("grep -Eq 'outage_ms=([2-9][0-9]{3}|[0-9]{5})'"
+                              " /proc/net/xprtrdma/status")
+    findings = tool.doctor(cluster.client)
+    row, = tool.json(cluster.client, "status")["connections"]
+    cluster.server.start_nfsd()
+    waiter.wait()
+    assert "NO_LISTENER" in findings["outage"] and row["last_cause"] == "NO_LISTENER"
+
+
+def test_rising_error_counters(cluster, tool):
+    """The link flaps on the idle rail."""
+    client = cluster.client
+    client.after_test("rm /run/steady")
+    flapping = client.start("until [ -e /run/steady ]; do"
+                            " ip link set eth1 down; ip link set eth1 up; sleep 0.1; done")
+    client.await_true(f"[ $(cat {COUNTERS}/link_downed) -gt 0 ]")
+    findings = tool.doctor(client)
+    client.run("touch /run/steady")
+    flapping.wait()
+    # A packet that met the link down may have killed the connection manager's queue pair.
+    cluster.reusable = False
+    assert re.search(r"rxe1 .* link_downed \+\d", findings["error-counters"])

@@ -1,0 +1,23 @@
+# SPDX-License-Identifier: GPL-2.0
+O ?= ../../build
+CFLAGS ?= -O2 -g
+SPARSE := sparse -Wsparse-error
+
+SOURCES := $(wildcard *.c)
+HEADERS := $(wildcard *.h ../include/linux/*.h ../../include/rpcrdma/*.h)
+OBJECTS := $(SOURCES:%.c=$(O)/rpcrdmactl/%.o)
+FLAGS := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -I../include -I../../include
+LIBRARIES := -lrdmacm -libverbs -ljson-c -lanl
+
+$(O)/bin/rpcrdmactl: $(OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
+
+$(O)/rpcrdmactl/%.o: %.c $(HEADERS) Makefile
+	@mkdir -p $(@D)
+	$(CC) $(FLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+
+.PHONY: lint
+lint:
+	$(CC) $(FLAGS) -Werror -fsyntax-only $(SOURCES)
+	for source in $(SOURCES); do $(SPARSE) $(FLAGS) $$source || exit; done

@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * For each cause: where to look, and what to do next.
+ */
+#include <infiniband/verbs.h>
+
+#include "causes.h"
+
+enum place { HERE, PEER, NETWORK };
+
+/* In a step, $here stands for the side that saw the cause, and $peer for the other. */
+struct hint {
+	enum place place;
+	const char *step;
+};
+
+static const struct hint oversized = { PEER,
+	"$peer sent more than the Receive buffer holds. Compare both sides' inline sizes in 'rpcrdmactl status', and see in 'rpcrdmactl history' whether it is always the same call." };
+static const struct hint refused_request = { PEER,
+	"Look at the Receive on $peer at the same moment. LOC_LEN_ERR there (LOC_QP_OP_ERR on Soft-RoCE) means that the message was larger than its buffer." };
+static const struct hint refused_key = { PEER,
+	"$peer had withdrawn the memory, often for a call that it had abandoned. Look there for a killed process, a soft mount's timeout or a reconnect at the same moment." };
+static const struct hint stale_key = { HERE,
+	"$peer reached for memory that was not on offer, often that of an abandoned call. Look on $here for a killed process or a soft mount's timeout at the same moment." };
+static const struct hint local_fault = { HERE,
+	"Read the kernel log of $here for messages from the driver or the IOMMU. If it recurs, record with 'trace-cmd record -e rpcrdma -e sunrpc' and report it." };
+static const struct hint adapter = { HERE,
+	"Read the kernel log of $here for messages from the adapter's driver, check its firmware, and run 'rpcrdmactl doctor' there." };
+static const struct hint path = { NETWORK,
+	"Check that $peer is up, then run 'rpcrdmactl doctor SERVER' on the client. It tells a dead path from an MTU mismatch." };
+static const struct hint ask_peer = { PEER,
+	"Only $peer can say why. Run 'rpcrdmactl history' there, or 'rpcrdmactl explain' on its kernel log." };
+static const struct hint protocol = { PEER,
+	"$peer broke the protocol. Note its software and version, record with 'trace-cmd record -e rpcrdma -e sunrpc' on both sides, and report it." };
+static const struct hint memory = { HERE,
+	"Check free memory and the driver's messages on $here. Fewer credits or smaller inline sizes make a connection need less." };
+static const struct hint slow_server = { PEER,
+	"The server is reachable but slow to answer. Look there for blocked nfsd threads and a slow disk." };
+static const struct hint no_device = { HERE,
+	"Compare the interface in 'ip route get SERVER' with those in 'rdma link'. 'rpcrdmactl doctor SERVER' does so." };
+static const struct hint no_listener = { PEER,
+	"On the server, look for an rdma line in /proc/fs/nfsd/portlist. Add one with: echo 'rdma 20049' > /proc/fs/nfsd/portlist. Mount with that port." };
+static const struct hint reconfigured = { HERE,
+	"Find out what changed the device or address on $here: a driver reload, a bond's failover or a network manager. Connections return when it does." };
+static const struct hint unfit = { HERE,
+	"Use another adapter or driver on $here. 'ibv_devinfo -v' must list MEM_MGT_EXTENSIONS." };
+static const struct hint abandoned = { HERE,
+	"A READ or WRITE was given up, by a soft mount's timeout or 'umount -f'. Mount with 'hard', or find out why the server was slow." };
+static const struct hint busy_nfsd = { HERE,
+	"Check that nfsd and rpc.mountd are running on the server, and that nfsd has idle threads." };
+static const struct hint refused_call = { PEER,
+	"The call failed with EIO. Note its procedure and the server's software, and look at the server's log and trace for that XID." };
+
+static const struct hint *hint_for_status(u32 status)
+{
+	switch (status) {
+	case IBV_WC_LOC_LEN_ERR:
+	case IBV_WC_LOC_QP_OP_ERR:
+		return &oversized;
+	case IBV_WC_REM_INV_REQ_ERR:
+	case IBV_WC_REM_OP_ERR:
+		return &refused_request;
+	case IBV_WC_REM_ACCESS_ERR:
+		return &refused_key;
+	case IBV_WC_LOC_PROT_ERR:
+	case IBV_WC_LOC_ACCESS_ERR:
+	case IBV_WC_MW_BIND_ERR:
+		return &local_fault;
+	case IBV_WC_RETRY_EXC_ERR:
+	case IBV_WC_RESP_TIMEOUT_ERR:
+		return &path;
+	case IBV_WC_RNR_RETRY_EXC_ERR:
+	case IBV_WC_BAD_RESP_ERR:
+	case IBV_WC_REM_ABORT_ERR:
+	case IBV_WC_WR_FLUSH_ERR:
+		return &ask_peer;
+	default:
+		return &adapter;
+	}
+}
+
+static const struct hint *hint_for(const struct rpcrdma_cause *cause)
+{
+	switch (cause->reason) {
+	case RPCRDMA_CAUSE_COMPLETION:
+		return hint_for_status(cause->status);
+	case RPCRDMA_CAUSE_FLUSHED:
+	case RPCRDMA_CAUSE_DISCONNECTED:
+	case RPCRDMA_CAUSE_REJECTED:
+		return &ask_peer;
+	case RPCRDMA_CAUSE_QP_FATAL:
+	case RPCRDMA_CAUSE_CQ_ERR:
+		return &adapter;
+	case RPCRDMA_CAUSE_QP_ACCESS_ERR:
+		return &stale_key;
+	case RPCRDMA_CAUSE_NO_DEVICE:
+		return &no_device;
+	case RPCRDMA_CAUSE_NO_LISTENER:
+		return &no_listener;
+	case RPCRDMA_CAUSE_NO_ROUTE:
+	case RPCRDMA_CAUSE_NO_ANSWER:
+	case RPCRDMA_CAUSE_CONNECT_ERROR:
+	case RPCRDMA_CAUSE_PEER_SILENT:
+		return &path;
+	case RPCRDMA_CAUSE_DEVICE_REMOVED:
+	case RPCRDMA_CAUSE_ADDRESS_CHANGED:
+		return &reconfigured;
+	case RPCRDMA_CAUSE_DEVICE_UNFIT:
+		return &unfit;
+	case RPCRDMA_CAUSE_SETUP_FAILED:
+	case RPCRDMA_CAUSE_NO_MEMORY:
+		return &memory;
+	case RPCRDMA_CAUSE_RPC_TIMEOUT:
+	case RPCRDMA_CAUSE_RESEND_IGNORED:
+		return &slow_server;
+	case RPCRDMA_CAUSE_CALL_ABANDONED:
+		return &abandoned;
+	case RPCRDMA_CAUSE_CALL_DROPPED:
+	case RPCRDMA_CAUSE_SERVICE_CLOSED:
+	case RPCRDMA_CAUSE_BACKLOG_FULL:
+		return &busy_nfsd;
+	case RPCRDMA_CAUSE_QP_REQ_ERR:
+	case RPCRDMA_CAUSE_PEER_UNFIT:
+	case RPCRDMA_CAUSE_BAD_REPLY:
+	case RPCRDMA_CAUSE_BAD_INVALIDATION:
+	case RPCRDMA_CAUSE_CREDIT_OVERRUN:
+		return &protocol;
+	case RPCRDMA_CAUSE_ERR_VERS:
+	case RPCRDMA_CAUSE_ERR_CHUNK:
+		return &refused_call;
+	default:
+		return &local_fault;
+	}
+}
+
+static struct phrase name_sides(const char *step, const char *here, const char *peer)
+{
+	struct phrase named = {};
+	const char *mark;
+
+	for (; (mark = strchr(step, '$')); step = mark + strlen("$peer"))
+		text_append(&named, "%.*s%s %s", (int)(mark - step), step,
+			    mark == step && !*named.text ? "The" : "the",
+			    mark[1] == 'p' ? peer : here);
+	text_append(&named, "%s", step);
+	return named;
+}
+
+struct advice advice_for(const char *name, enum side seen_by)
+{
+	const char *places[] = { "reporting machine", "peer", "network" };
+	struct rpcrdma_cause cause;
+	const struct hint *hint = cause_find(name, &cause) ? hint_for(&cause) : &local_fault;
+
+	if (seen_by) {
+		places[HERE] = side_name(seen_by);
+		places[PEER] = side_name(seen_by == SIDE_CLIENT ? SIDE_SERVER : SIDE_CLIENT);
+	}
+	return (struct advice){ places[hint->place],
+				name_sides(hint->step, places[HERE], places[PEER]) };
+}

@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * rpcrdmactl doctor: runs the checks and shows what they found.
+ */
+#include <err.h>
+
+#include "deadline.h"
+#include "doctor.h"
+
+/* The promise is 15 s. The rest is for starting up and tearing down on a slow machine. */
+#define BUDGET_MS 12000
+
+void doctor_report(struct doctor *doctor, enum gravity gravity, const char *id,
+		   struct phrase summary, struct phrase remedy)
+{
+	struct json_object *entry =
+		doc_append_object(doc_get(doctor->doc, gravity == FINDING ? "findings" : "notes"));
+
+	doc_set_text(entry, "id", id);
+	doc_set_text(entry, "summary", summary.text);
+	doc_set_text(entry, "remedy", remedy.text);
+}
+
+static void print_entries(struct json_object *list, const char *title)
+{
+	struct json_object *entry;
+
+	doc_for_each(entry, list)
+		printf("%s [%s]: %s\n    %s\n", title, doc_text(entry, "id"),
+		       doc_text(entry, "summary"), doc_text(entry, "remedy"));
+}
+
+static void print_report(struct json_object *doc)
+{
+	print_entries(doc_get(doc, "findings"), "Problem");
+	print_entries(doc_get(doc, "notes"), "Note");
+	if (!doc_number(doc, "healthy"))
+		return;
+	if (doc_get(doc, "server"))
+		printf("No problem found. %s answers small and full-sized calls.\n",
+		       doc_text(doc, "server"));
+	else
+		puts("No problem found on this machine. To test a path, name the server.");
+}
+
+int doctor_run(const struct options *options)
+{
+	struct doctor doctor = { .options = options, .deadline = deadline_in(BUDGET_MS) };
+	struct target target;
+	bool healthy;
+
+	if (options->operand && *options->root)
+		errx(EXIT_USAGE, "a SERVER cannot be tested from the copy in --root");
+	if (options->operand)
+		target_parse(&target, options);
+	doctor.doc = doc_new();
+	doc_add_list(doctor.doc, "findings");
+	doc_add_list(doctor.doc, "notes");
+	doctor.status = checked(json_object_new_array());
+	doctor.history = checked(json_object_new_array());
+	for_each_side(side)
+		doctor.loaded[side] = records_read(options->root, side, "status", doctor.status);
+	records_read_both(options->root, "history", doctor.history);
+	doctor.ports = ports_read(options->root);
+
+	check_modules(&doctor);
+	check_listeners(&doctor);
+	/* Before our own calls can raise any. */
+	check_counters(&doctor);
+	if (options->operand && doctor.ports.count)
+		check_server(&doctor, &target);
+	else
+		check_ports(&doctor);
+	check_history(&doctor);
+
+	healthy = !doc_length(doctor.doc, "findings");
+	doc_set_flag(doctor.doc, "healthy", healthy);
+	doc_finish(doctor.doc, options->json, print_report);
+	json_object_put(doctor.status);
+	json_object_put(doctor.history);
+	ports_free(&doctor.ports);
+	return healthy ? EXIT_HEALTHY : EXIT_PROBLEM;
+}

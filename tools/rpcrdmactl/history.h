@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef RPCRDMACTL_HISTORY_H
+#define RPCRDMACTL_HISTORY_H
+
+#include "doc.h"
+
+/* Such as "READ call, XID 0x1a2b3c4d", for an event of the modules' history. */
+struct phrase history_call(struct json_object *event);
+
+#endif

@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <err.h>
+
+#include "text.h"
+
+/* As in the modules' files: what is not printable ASCII becomes a backslash and octal digits. */
+struct phrase text_escape(const char *raw)
+{
+	struct phrase safe = {};
+	char *end = safe.text;
+
+	for (; *raw && end + sizeof("\\000") <= safe.text + sizeof(safe.text); raw++) {
+		unsigned char byte = *raw;
+
+		if (byte >= ' ' && byte <= '~' && byte != '\\')
+			*end++ = byte;
+		else
+			end += sprintf(end, "\\%03o", byte);
+	}
+	return safe;
+}
+
+struct phrase text_duration(int64_t ms)
+{
+	long long s = ms / 1000;
+
+	if (ms < 1000)
+		return text_format("%lldms", (long long)ms);
+	if (s < 60)
+		return text_format("%lld.%llds", s, (long long)ms % 1000 / 100);
+	if (s < 3600)
+		return text_format("%lldm%02llds", s / 60, s % 60);
+	if (s < 86400)
+		return text_format("%lldh%02lldm", s / 3600, s / 60 % 60);
+	return text_format("%lldd%02lldh", s / 86400, s / 3600 % 24);
+}
+
+struct phrase text_format(const char *format, ...)
+{
+	struct phrase phrase;
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(phrase.text, sizeof(phrase.text), format, arguments);
+	va_end(arguments);
+	return phrase;
+}
+
+void text_append(struct phrase *phrase, const char *format, ...)
+{
+	size_t used = strlen(phrase->text);
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(phrase->text + used, sizeof(phrase->text) - used, format, arguments);
+	va_end(arguments);
+}
+
+void text_copy_sized(char *field, size_t size, const char *source)
+{
+	*(char *)mempcpy(field, source, strnlen(source, size - 1)) = '\0';
+}
+
+void *checked(void *allocation)
+{
+	if (!allocation)
+		errx(EXIT_PROBLEM, "out of memory");
+	return allocation;
+}

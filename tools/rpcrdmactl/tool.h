@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What the command line hands to a subcommand.
+ */
+#ifndef RPCRDMACTL_TOOL_H
+#define RPCRDMACTL_TOOL_H
+
+#include <linux/kernel.h>
+
+#ifndef __printf
+#define __printf(text, first) __attribute__((__format__(printf, text, first)))
+#endif
+
+enum exit_code {
+	EXIT_HEALTHY,
+	EXIT_PROBLEM,
+	EXIT_USAGE,
+};
+
+struct options {
+	const char *operand;	/* SERVER or FILE, or NULL */
+	const char *root;	/* what to put before /proc and /sys; empty for this machine */
+	bool json;
+	bool watch;
+	unsigned int interval_s;
+	unsigned int timeout_s;
+	unsigned int count;
+	unsigned int port;	/* zero if not given, like size */
+	unsigned int size;
+};
+
+int status_run(const struct options *options);
+int history_run(const struct options *options);
+int ping_run(const struct options *options);
+int doctor_run(const struct options *options);
+int explain_run(const struct options *options);
+int metrics_run(const struct options *options);
+
+#endif
