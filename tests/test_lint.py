@@ -30,7 +30,7 @@ def sources(suffixes, interpreter=None):
 
 
 C = sources((".c", ".h"))
-SHELL = sources(".sh", "(ba)?sh")
+SHELL = sources((".sh", ".bash"), "(ba)?sh")
 PYTHON = sources(".py", "python3")
 TYPED_PYTHON = [name for name in PYTHON if not name.startswith("tests/")]
 KBUILD_TREES = {"transport": PROJECT, "wrfault": PROJECT / "tests/wrfault"}
@@ -69,6 +69,10 @@ def test_sparse_and_extra_warnings(name, series):
             # An object that is up to date would not repeat its warnings on the next run.
             shutil.rmtree(tree)
             raise
+
+
+def test_tool_with_sparse_and_extra_warnings():
+    assert host.run("make", "-s", "-C", PROJECT / "tools/rpcrdmactl", "lint") == ""
 
 
 def test_flake8():

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 O ?= ../../build
 CFLAGS ?= -O2 -g
-SPARSE := sparse -Wsparse-error
+# sparse cannot parse the variable-length array in regexec()'s prototype.
+SPARSE := sparse -Wsparse-error -D__STDC_NO_VLA__
 
 SOURCES := $(wildcard *.c)
 HEADERS := $(wildcard *.h ../include/linux/*.h ../../include/rpcrdma/*.h)

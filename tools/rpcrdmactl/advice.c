@@ -148,14 +148,15 @@ static struct phrase name_sides(const char *step, const char *here, const char *
 
 struct advice advice_for(const char *name, enum side seen_by)
 {
-	const char *places[] = { "reporting machine", "peer", "network" };
+	static const char *const places[][NETWORK + 1] = {
+		[SIDE_UNKNOWN] = { "reporting machine", "peer", "network" },
+		[SIDE_CLIENT] = { "client", "server", "network" },
+		[SIDE_SERVER] = { "server", "client", "network" },
+	};
+	const char *const *place = places[seen_by];
 	struct rpcrdma_cause cause;
 	const struct hint *hint = cause_find(name, &cause) ? hint_for(&cause) : &local_fault;
 
-	if (seen_by) {
-		places[HERE] = side_name(seen_by);
-		places[PEER] = side_name(seen_by == SIDE_CLIENT ? SIDE_SERVER : SIDE_CLIENT);
-	}
-	return (struct advice){ places[hint->place],
-				name_sides(hint->step, places[HERE], places[PEER]) };
+	return (struct advice){ place[hint->place],
+				name_sides(hint->step, place[HERE], place[PEER]) };
 }

@@ -72,8 +72,7 @@ static FILE *seekable(struct input *input)
 /* Plug-ins would change how events are printed. */
 static FILE *start_report(FILE *trace, pid_t *child)
 {
-	static char words[][16] = { "trace-cmd", "report", "-N", "-i", "/proc/self/fd/0" };
-	char *argv[] = { words[0], words[1], words[2], words[3], words[4], NULL };
+	static char *const argv[] = { "trace-cmd", "report", "-N", "-i", "/proc/self/fd/0", NULL };
 	posix_spawn_file_actions_t plumbing;
 	int ends[2];
 

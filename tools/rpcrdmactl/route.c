@@ -58,5 +58,7 @@ struct phrase route_interface(const union address *server)
 
 bool route_shares_subnet(const char *interface, const union address *server)
 {
-	return *find_interface(interface, server).text;
+	struct phrase found = find_interface(interface, server);
+
+	return *found.text;
 }

@@ -4,7 +4,7 @@
 #define MESSAGE_MAX	768
 #define MARKER_MAX	32
 #define PREFIX_MAX	sizeof(((struct stamp *)NULL)->prefix)
-#define ESC		'\033'
+#define ESC		0x1b
 
 /* A space stands for a line break too. */
 static const struct marker {

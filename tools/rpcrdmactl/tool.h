@@ -8,7 +8,7 @@
 #include <linux/kernel.h>
 
 #ifndef __printf
-#define __printf(text, first) __attribute__((__format__(printf, text, first)))
+#define __printf(text, first) __attribute__((__format__(__printf__, text, first)))
 #endif
 
 enum exit_code {

@@ -1,0 +1,36 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Completion for rpcrdmactl. Install it as share/bash-completion/completions/rpcrdmactl.
+
+_rpcrdmactl() {
+	local current=$2 previous=$3 command='' word
+	local -a kind
+	local -A options=(
+		[status]='--root --watch --interval'
+		[history]='--root'
+		[ping]='--port --count --size --timeout'
+		[doctor]='--root --port'
+		[explain]=''
+		[metrics]='--root'
+	)
+
+	for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
+		if [[ -z $command && -n $word && -n ${options[$word]+known} ]]; then
+			command=$word
+		fi
+	done
+
+	COMPREPLY=()
+	case $previous:$command:$current in
+	--root:*) kind=(-d) ;;
+	--interval:* | --port:* | --count:* | --size:* | --timeout:*) return ;;
+	*::*) kind=(-W "${!options[*]} --help --version") ;;
+	*:-*) kind=(-W "${options[$command]} --json --help") ;;
+	*:ping:* | *:doctor:*) kind=(-A hostname) ;;
+	*:explain:*) kind=(-f) ;;
+	*) return ;;
+	esac
+	mapfile -t COMPREPLY < <(compgen "${kind[@]}" -- "$current")
+}
+
+complete -o filenames -F _rpcrdmactl rpcrdmactl
