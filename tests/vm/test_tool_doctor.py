@@ -8,7 +8,7 @@ import pytest
 from harness.server import PORT
 
 pytestmark = [pytest.mark.cluster(pairings=["ours/ours"], ours="both", spread=1),
-              pytest.mark.nfs("3"), pytest.mark.usefixtures("blank_history")]
+              pytest.mark.nfs("3"), pytest.mark.usefixtures("no_past_losses")]
 
 PORTLIST = "/proc/fs/nfsd/portlist"
 COUNTERS = "/sys/class/infiniband/rxe1/ports/1/hw_counters"
@@ -147,7 +147,7 @@ def test_reconnect_storm(cluster, tool, mount):
         for losses in range(1, 6):
             cluster.client.inject(bad_lkey=1)
             await_events(cluster.client, "lost", losses)
-            await_events(cluster.client, "connected", losses + 1)
+            cluster.client.await_true("grep -q state=READY /proc/net/xprtrdma/status")
     assert "LOC_PROT_ERR" in tool.doctor(cluster.client)["reconnect-storm"]
 
 

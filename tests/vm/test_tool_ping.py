@@ -55,7 +55,7 @@ def test_ping_says_why_it_fails(cluster, tool):
 
 @pytest.mark.full
 @pytest.mark.cluster(provider="siw", kernels=["6.12"])
-def test_ping_and_doctor_on_iwarp(cluster, tool, blank_history):
+def test_ping_and_doctor_on_iwarp(cluster, tool, no_past_losses):
     result = tool.json(cluster.client, f"ping {cluster.server.address} --size 30000")
     assert answered(result) == [(68, True, 3), (30000, False, 3)] and "mtu" not in result
     assert tool.doctor(cluster.client, cluster.server.address) == {}

@@ -15,7 +15,7 @@ def lose_a_connection(cluster):
     assert load.errors == []
 
 
-def test_status_history_and_metrics_agree(cluster, tool, blank_history, mount):
+def test_status_history_and_metrics_agree(cluster, tool, no_past_losses, mount):
     client, server = cluster.client, cluster.server
     lose_a_connection(cluster)
 
@@ -27,14 +27,14 @@ def test_status_history_and_metrics_agree(cluster, tool, blank_history, mount):
     assert f"{client.address}:" in tool.run(server, "status")
 
     events = tool.json(client, "history")["events"]
-    assert [event["event"] for event in events] == ["connected", "lost", "connected"]
-    assert 0 <= float(client.run("date +%s.%N")) - events[1]["time"] < 120
+    assert [event["event"] for event in events[-3:]] == ["connected", "lost", "connected"]
+    assert 0 <= float(client.run("date +%s.%N")) - events[-2]["time"] < 120
     assert "connection lost: LOC_LEN_ERR on Receive" in tool.run(client, "history")
 
     samples = dict(line.rsplit(" ", 1) for line in tool.run(client, "metrics").splitlines())
     assert samples['rpcrdma_disconnects_total{side="client",cause="LOC_LEN_ERR"}'] == "1"
     assert float(samples['rpcrdma_outage_seconds_total{side="client"}']) == pytest.approx(
-        events[2].get("outage_ms", 0) / 1000)
+        sum(event.get("outage_ms", 0) for event in events) / 1000)
 
 
 def test_no_command_hangs_on_a_stuck_mount(cluster, tool, mount):

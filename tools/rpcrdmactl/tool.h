@@ -7,9 +7,8 @@
 
 #include <linux/kernel.h>
 
-#ifndef __printf
-#define __printf(text, first) __attribute__((__format__(__printf__, text, first)))
-#endif
+#define __attribute_list(...) __attribute__((__VA_ARGS__))
+#define __printf(text, first) __attribute_list(format(printf, text, first))
 
 enum exit_code {
 	EXIT_HEALTHY,

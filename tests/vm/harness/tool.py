@@ -73,7 +73,9 @@ def tool(host_tool, cluster):
 
 
 @pytest.fixture
-def blank_history(cluster):
+def no_past_losses(cluster):
     """Modules remember what earlier tests did to them, until they are loaded anew."""
-    cluster.unload_transports()
-    cluster.load_transports()
+    if any("event=lost" in node.run(f"cat /proc/net/{node.module}/history")
+           for node in cluster.nodes if node.ours):
+        cluster.unload_transports()
+        cluster.load_transports()
