@@ -110,11 +110,13 @@ def test_user_space_without_its_module(cluster, tool):
 
 
 def test_mtu_mismatch(cluster, tool):
+    """A virtio adapter receives frames beyond its MTU, so here it is the replies that fail."""
     client, server = cluster.client, cluster.server
     change(server, "ip link set eth0 mtu 1500", "ip link set eth0 mtu 9000")
     findings = tool.doctor(client, server.address)
     assert list(findings) == ["mtu-mismatch"]
-    assert "calls of 1024 bytes, but those of 2048 never" in findings["mtu-mismatch"]
+    assert "of 2048 bytes never arrive" in findings["mtu-mismatch"]
+    assert tool.json(client, f"ping {server.address} --count 1")["failure"]["stage"] == "call"
 
     # The client chooses the path MTU, so the reverse does no harm.
     server.run("ip link set eth0 mtu 9000")
@@ -148,7 +150,8 @@ def test_reconnect_storm(cluster, tool, mount):
             cluster.client.inject(bad_lkey=1)
             await_events(cluster.client, "lost", losses)
             cluster.client.await_true("grep -q state=READY /proc/net/xprtrdma/status")
-    assert "LOC_PROT_ERR" in tool.doctor(cluster.client)["reconnect-storm"]
+    storm = tool.doctor(cluster.client)["reconnect-storm"]
+    assert storm.startswith(f"5 connections in a row with {cluster.server.address} ")
 
 
 def test_poison_call(cluster, tool, mount):

@@ -24,7 +24,8 @@ def test_ping_needs_no_module_and_reports_the_terms(cluster, tool):
     client.load_transport()
 
     inline = 20480 if server.ours else 4096
-    assert answered(result) == [(68, True, 2), (4096, True, 2)] and served.total() == 4
+    assert answered(result)[:2] == [(68, True, 2), (4096, True, 2)] and served.total() == 7
+    assert result["calls"][2]["reply_bytes"] == (4108 if server.ours else 4076)
     assert [result[key] for key in ("peer", "device", "mtu", "inline_send", "credits")] == [
         f"{server.address}:{PORT}", "rxe0", 4096, inline, 64]
     assert all(0 < call["min_ms"] <= call["avg_ms"] <= call["max_ms"] for call in result["calls"])
@@ -57,7 +58,7 @@ def test_ping_says_why_it_fails(cluster, tool):
 @pytest.mark.cluster(provider="siw", kernels=["6.12"])
 def test_ping_and_doctor_on_iwarp(cluster, tool, no_past_losses):
     result = tool.json(cluster.client, f"ping {cluster.server.address} --size 30000")
-    assert answered(result) == [(68, True, 3), (30000, False, 3)] and "mtu" not in result
+    assert answered(result)[:2] == [(68, True, 3), (30000, False, 3)] and "mtu" not in result
     assert tool.doctor(cluster.client, cluster.server.address) == {}
     assert list(tool.doctor(cluster.client, f"{cluster.server.address}:20555")) == ["wrong-port"]
     assert tool.doctor(cluster.server) == {}

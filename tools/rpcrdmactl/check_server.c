@@ -23,7 +23,7 @@ static bool answers(const struct doctor *doctor, const union address *server, in
 	int64_t deadline = deadline_within(doctor->deadline, wait_ms);
 	struct session session;
 	bool answered = session_open(&session, server, deadline) &&
-			session_call(&session, SESSION_SMALL_CALL, deadline) >= 0;
+			session_call(&session, TO_SERVER, SESSION_SMALL_CALL, deadline) >= 0;
 
 	session_close(&session);
 	return answered;
@@ -136,45 +136,73 @@ static void diagnose_connect(struct doctor *doctor, const struct session *sessio
 		report_other(doctor, session, "cannot-connect", "Connecting to");
 }
 
+/* A server that cannot transmit a reply hangs up. */
 static bool went_unanswered(const struct rpcrdma_cause *cause)
 {
 	return cause->reason == RPCRDMA_CAUSE_NO_ANSWER ||
+	       cause->reason == RPCRDMA_CAUSE_DISCONNECTED ||
+	       cause->reason == RPCRDMA_CAUSE_FLUSHED ||
 	       (cause->reason == RPCRDMA_CAUSE_COMPLETION && cause->status == IBV_WC_RETRY_EXC_ERR);
 }
 
-/* A new connection tells a size that cannot pass from a server that has just died. */
-static void diagnose_call(struct doctor *doctor, const struct session *session, unsigned int passed,
-			  unsigned int size)
+static bool passes(const struct doctor *doctor, struct session *session, enum direction large,
+		   unsigned int size)
+{
+	return session_call(session, large, size, deadline_within(doctor->deadline, CALL_MS)) >= 0;
+}
+
+/* A new connection tells a size that cannot pass from a server that is slow or has just died. */
+static bool size_is_to_blame(const struct doctor *doctor, const union address *server,
+			     enum direction large, unsigned int size)
+{
+	struct session again;
+	bool blamed = session_open(&again, server, deadline_within(doctor->deadline, CONNECT_MS)) &&
+		      passes(doctor, &again, TO_SERVER, SESSION_SMALL_CALL) &&
+		      !passes(doctor, &again, large, size);
+
+	session_close(&again);
+	return blamed;
+}
+
+static void diagnose_call(struct doctor *doctor, const struct session *session,
+			  enum direction large, unsigned int size)
 {
 	struct phrase server = address_text(&session->server);
 
-	if (!went_unanswered(&session->cause))
-		report_other(doctor, session, "call-failed", "A NULL call to");
-	else if (passed && session->mtu && !session->delivered &&
-		 answers(doctor, &session->server, CONNECT_MS))
+	if (size > SESSION_SMALL_CALL && session->mtu && went_unanswered(&session->cause) &&
+	    size_is_to_blame(doctor, &session->server, large, size))
 		report_mtu(doctor, session,
-			   text_format("%s answers calls of %u bytes, but those of %u never reach it.",
-				       server.text, passed, size));
-	else
+			   text_format("%s answers small calls, but %s of %u bytes never arrive.",
+				       server.text, large == TO_SERVER ? "calls" : "its replies",
+				       size));
+	else if (session->cause.reason == RPCRDMA_CAUSE_NO_ANSWER)
 		doctor_report(doctor, FINDING, "no-reply",
 			      text_format("%s accepts a connection, but does not answer a NULL call.",
 					  server.text),
 			      text_format("Look on the server for blocked nfsd threads and a slow disk, and on the path for packet loss."));
+	else
+		report_other(doctor, session, "call-failed", "A NULL call to");
+}
+
+/* Doubles @size up to a full packet. */
+static bool check_sizes(struct doctor *doctor, struct session *session, enum direction large,
+			unsigned int size)
+{
+	for (; size <= session_full_size(session); size = max(2 * size, SMALLEST_MTU)) {
+		if (passes(doctor, session, large, size))
+			continue;
+		session_close(session);
+		if (large == TO_SERVER || !session_declined(session, size))
+			diagnose_call(doctor, session, large, size);
+		return false;
+	}
+	return true;
 }
 
 static void check_calls(struct doctor *doctor, struct session *session)
 {
-	unsigned int passed = 0, size = SESSION_SMALL_CALL;
-
-	while (passed < session_full_size(session)) {
-		if (session_call(session, size, deadline_within(doctor->deadline, CALL_MS)) < 0) {
-			session_close(session);
-			diagnose_call(doctor, session, passed, size);
-			return;
-		}
-		passed = size;
-		size = size < SMALLEST_MTU ? SMALLEST_MTU : 2 * size;
-	}
+	if (check_sizes(doctor, session, TO_SERVER, SESSION_SMALL_CALL))
+		check_sizes(doctor, session, TO_CLIENT, SESSION_SAFE_SIZE);
 }
 
 void check_server(struct doctor *doctor, struct target *target)

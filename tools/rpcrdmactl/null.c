@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * NULL calls of any size. Servers ignore what follows a NULL's empty arguments,
- * so a call is made large with zeroes.
+ * so a call is made large with zeroes. A reply is made large with a Write chunk
+ * of many segments, which the server returns unused (RFC 8166, 4.3.2).
  */
 #include <errno.h>
 #include <poll.h>
@@ -16,6 +17,7 @@
 #define NFS_PROGRAM	100003
 /* A server without this version says so, which is as good an answer as any. */
 #define NFS_VERSION	3
+#define SMALL_REPLY	(RPCRDMA_MIN_HEADER + 24)
 #define SEND_ID		SESSION_RECEIVES
 #define MAX_PAGES	(SESSION_MAX_CALL / PAGE_SIZE + 1)
 
@@ -27,16 +29,44 @@ static struct rpcrdma_cursor cursor_over(u8 *buffer, u32 length, struct page **p
 	return (struct rpcrdma_cursor){ .pages = pages, .end = length };
 }
 
-static struct ibv_sge encode_inline(struct session *session, unsigned int size)
+/* As many as make a reply of @size bytes, if both messages can still go inline. */
+static u32 segments_for(const struct session *session, unsigned int size)
+{
+	u32 room = min(session->agreed.send_size - SESSION_SMALL_CALL,
+		       session->agreed.receive_size - SMALL_REPLY);
+	u32 wanted = size - SMALL_REPLY + RPCRDMA_SEGMENT_SIZE - 1;
+
+	return (min(wanted, room) - rpcrdma_write_chunk_size(0)) / RPCRDMA_SEGMENT_SIZE;
+}
+
+static void put_header(struct rpcrdma_cursor *cursor, const struct session *session, u32 segments)
+{
+	struct rpcrdma_segment unused = { session->mr->rkey, RPCRDMA_WORD,
+					  (uintptr_t)session->buffers->call };
+
+	rpcrdma_put_fixed(cursor, session->xid, RPCRDMA_VERSION, 1, RPCRDMA_MSG);
+	rpcrdma_put(cursor, 0);
+	if (segments) {
+		rpcrdma_put(cursor, 1);
+		rpcrdma_put(cursor, segments);
+	}
+	while (segments--)
+		rpcrdma_put_segment(cursor, unused);
+	rpcrdma_put(cursor, 0);
+	rpcrdma_put(cursor, 0);
+}
+
+static struct ibv_sge encode_inline(struct session *session, unsigned int size, u32 segments)
 {
 	const u32 words[] = { session->xid, RPC_CALL, RPC_VERSION, NFS_PROGRAM, NFS_VERSION };
 	struct page *pages[MAX_PAGES];
 	struct rpcrdma_cursor cursor = cursor_over(session->buffers->call, size, pages);
 
-	rpcrdma_put_plain(&cursor, session->xid, 1);
+	memset(session->buffers->call, 0, size);
+	put_header(&cursor, session, segments);
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
 		rpcrdma_put(&cursor, words[i]);
-	/* The procedure and AUTH_NONE are all zeroes, as is the rest of the buffer. */
+	/* The procedure and AUTH_NONE are all zeroes, as is the padding. */
 	return (struct ibv_sge){ (uintptr_t)session->buffers->call, size, session->mr->lkey };
 }
 
@@ -73,6 +103,7 @@ static bool take_reply(struct session *session, const struct ibv_wc *completion)
 	if (!rpcrdma_carries(&header, RPC_REPLY))
 		return session_fail(session, RPCRDMA_CAUSE_BAD_REPLY, 0);
 	session->credits = header.credits;
+	session->reply_size = completion->byte_len;
 	return session_post_receive(session, completion->wr_id);
 }
 
@@ -108,19 +139,27 @@ static bool await_completion(struct session *session, struct ibv_wc *completion,
 	return false;
 }
 
-int64_t session_call(struct session *session, unsigned int size, int64_t deadline)
+bool session_declined(const struct session *session, unsigned int size)
 {
+	return size <= SESSION_SAFE_SIZE || session->cause.reason == RPCRDMA_CAUSE_ERR_CHUNK;
+}
+
+int64_t session_call(struct session *session, enum direction large, unsigned int size,
+		     int64_t deadline)
+{
+	u32 segments = large == TO_CLIENT ? segments_for(session, size) : 0;
 	struct ibv_sge message;
 	struct ibv_send_wr request = { .wr_id = SEND_ID, .sg_list = &message, .num_sge = 1,
 				       .opcode = IBV_WR_SEND }, *bad;
-	bool is_long = size > session->agreed.send_size, sent = false;
 	int64_t start = clock_us(), round_trip = -1;
+	bool sent = false;
 	int error;
 
 	session->xid++;
-	session->delivered = false;
-	message = encode_inline(session, size);
-	if (is_long)
+	session->call_size = segments ? SESSION_SMALL_CALL + rpcrdma_write_chunk_size(segments) :
+					size;
+	message = encode_inline(session, session->call_size, segments);
+	if (session->call_size > session->agreed.send_size)
 		message = encode_long(session, message);
 	error = ibv_post_send(session->id->qp, &request, &bad);
 	if (error) {
@@ -132,15 +171,12 @@ int64_t session_call(struct session *session, unsigned int size, int64_t deadlin
 
 		if (!await_completion(session, &completion, deadline))
 			return -1;
-		if (completion.wr_id == SEND_ID) {
+		if (completion.wr_id == SEND_ID)
 			sent = true;
-			/* On iWARP a Send completes as soon as TCP has taken it. */
-			session->delivered = !is_long && !session->iwarp;
-		} else if (take_reply(session, &completion)) {
+		else if (take_reply(session, &completion))
 			round_trip = clock_us() - start;
-		} else {
+		else
 			return -1;
-		}
 	}
 	return round_trip;
 }

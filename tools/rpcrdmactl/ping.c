@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * rpcrdmactl ping: small NULL calls, then ones that fill a packet.
+ * rpcrdmactl ping: small NULL calls, then ones that fill a packet, then ones whose replies do.
  */
 #include <rpcrdma/wire.h>
 
@@ -34,15 +34,21 @@ static void note_session_failure(struct json_object *doc, const struct session *
 		     text_format("%s: %s", what, session_failure(session).text).text);
 }
 
-static bool call_series(struct json_object *doc, struct session *session, unsigned int size,
-			const struct options *options)
+static int64_t call(struct session *session, enum direction large, unsigned int size,
+		    const struct options *options)
 {
-	struct json_object *series = doc_append_object(doc_get(doc, "calls"));
+	return session_call(session, large, size, deadline_in(options->timeout_s * 1000));
+}
+
+static bool call_series(struct json_object *doc, struct session *session, enum direction large,
+			unsigned int size, const struct options *options)
+{
+	struct json_object *series;
 	int64_t least = INT64_MAX, most = 0, sum = 0;
 	unsigned int answered;
 
 	for (answered = 0; answered < options->count; answered++) {
-		int64_t us = session_call(session, size, deadline_in(options->timeout_s * 1000));
+		int64_t us = call(session, large, size, options);
 
 		if (us < 0)
 			break;
@@ -50,19 +56,24 @@ static bool call_series(struct json_object *doc, struct session *session, unsign
 		most = max(most, us);
 		sum += us;
 	}
-	doc_set_number(series, "bytes", size);
-	doc_set_flag(series, "inline", size <= session->agreed.send_size);
+	if (!answered && large == TO_CLIENT && session_declined(session, size))
+		return false;
+	series = doc_append_object(doc_get(doc, "calls"));
+	doc_set_number(series, "bytes", session->call_size);
+	doc_set_flag(series, "inline", session->call_size <= session->agreed.send_size);
 	doc_set_number(series, "sent", min(answered + 1, options->count));
 	doc_set_number(series, "answered", answered);
 	if (answered) {
 		doc_set_number(doc, "credits", session->credits);
+		doc_set_number(series, "reply_bytes", session->reply_size);
 		doc_set_thousandths(series, "min_ms", least);
 		doc_set_thousandths(series, "avg_ms", sum / answered);
 		doc_set_thousandths(series, "max_ms", most);
 	}
 	if (answered < options->count)
 		note_session_failure(doc, session, "call",
-				     text_format("a call of %u bytes failed", size).text);
+				     text_format("a call %s %u bytes failed", large == TO_CLIENT ?
+						 "for a reply of" : "of", size).text);
 	return answered == options->count;
 }
 
@@ -79,8 +90,10 @@ static void ping(struct json_object *doc, const struct target *target,
 	if (open) {
 		doc_set_thousandths(doc, "connect_ms", clock_us() - start);
 		note_terms(doc, &session);
-		if (call_series(doc, &session, SESSION_SMALL_CALL, options))
-			call_series(doc, &session, large + rpcrdma_pad(large), options);
+		if (call_series(doc, &session, TO_SERVER, SESSION_SMALL_CALL, options) &&
+		    call_series(doc, &session, TO_SERVER, large + rpcrdma_pad(large), options) &&
+		    call(&session, TO_CLIENT, SESSION_SAFE_SIZE, options) >= 0)
+			call_series(doc, &session, TO_CLIENT, session_full_size(&session), options);
 	} else {
 		note_session_failure(doc, &session, "connect", "cannot connect");
 	}
@@ -110,7 +123,8 @@ static void print_result(struct json_object *doc)
 		       doc_number(series, "inline") ? "" : " by RDMA Read",
 		       doc_text(series, "answered"), doc_text(series, "sent"));
 		if (doc_number(series, "answered"))
-			printf(", min/avg/max %s/%s/%s ms", doc_text(series, "min_ms"),
+			printf(" with %s bytes, min/avg/max %s/%s/%s ms",
+			       doc_text(series, "reply_bytes"), doc_text(series, "min_ms"),
 			       doc_text(series, "avg_ms"), doc_text(series, "max_ms"));
 		putchar('\n');
 	}

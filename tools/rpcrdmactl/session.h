@@ -17,6 +17,11 @@
 #define SESSION_MAX_CALL	65536U
 #define SESSION_RECEIVES	2
 
+/* A packet of about this size passes any network. */
+#define SESSION_SAFE_SIZE	1024U
+
+enum direction { TO_SERVER, TO_CLIENT };
+
 struct session_buffers {
 	u8 call[SESSION_MAX_CALL];
 	u8 long_call_header[RPCRDMA_MIN_INLINE];
@@ -41,7 +46,8 @@ struct session {
 	struct rpcrdma_handshake agreed;
 	bool offers_invalidation;
 	u32 credits;
-	bool delivered;			/* the server's adapter has all of the last call */
+	u32 call_size;			/* of the last call, and of the last reply */
+	u32 reply_size;
 	struct rpcrdma_cause cause;	/* of the failure */
 	const char *failed_call;	/* into a library, if that was the failure */
 };
@@ -51,8 +57,15 @@ bool session_open_target(struct session *session, const struct target *target, i
 bool session_open(struct session *session, const union address *server, int64_t deadline);
 void session_close(struct session *session);
 
-/* Returns the round trip in microseconds, or -1, after which the session is of no more use. */
-int64_t session_call(struct session *session, unsigned int size, int64_t deadline);
+/*
+ * Makes the call, or else its reply, @size bytes long. Returns the round trip in
+ * microseconds, or -1, after which the session is of no more use.
+ */
+int64_t session_call(struct session *session, enum direction large, unsigned int size,
+		     int64_t deadline);
+
+/* Did a call for a large reply fail because the server dislikes the means, not the size? */
+bool session_declined(const struct session *session, unsigned int size);
 
 /* The size of a call that fills a packet. */
 unsigned int session_full_size(const struct session *session);
