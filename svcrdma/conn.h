@@ -66,6 +66,7 @@ struct svcrdma_conn {
 	u32 read_depth;
 	u32 max_call;
 	u32 transfer_pages;
+	u32 packet_limit;		/* zero if our port can carry the path MTU */
 
 	struct delayed_work work;
 	enum svcrdma_state state;	/* the worker's */

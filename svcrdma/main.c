@@ -8,6 +8,7 @@
 #include <rpcrdma/version.h>
 
 #include "backchannel.h"
+#include "mtu.h"
 #include "report.h"
 #include "transport.h"
 #include "tunables.h"
@@ -26,9 +27,12 @@ static int __init svcrdma_init(void)
 		error = -ENOMEM;
 		goto stop_reports;
 	}
-	error = svcrdma_tunables_register();
+	error = svcrdma_mtu_start();
 	if (error)
 		goto destroy_queue;
+	error = svcrdma_tunables_register();
+	if (error)
+		goto stop_mtu;
 	error = xprt_register_transport(&svcrdma_backchannel_class);
 	if (error)
 		goto unregister_tunables;
@@ -41,6 +45,8 @@ unregister_backchannel:
 	xprt_unregister_transport(&svcrdma_backchannel_class);
 unregister_tunables:
 	svcrdma_tunables_unregister();
+stop_mtu:
+	svcrdma_mtu_stop();
 destroy_queue:
 	destroy_workqueue(svcrdma_workqueue);
 stop_reports:
@@ -54,6 +60,7 @@ static void __exit svcrdma_exit(void)
 	svc_unreg_xprt_class(&svcrdma_transport_class);
 	xprt_unregister_transport(&svcrdma_backchannel_class);
 	svcrdma_tunables_unregister();
+	svcrdma_mtu_stop();
 	destroy_workqueue(svcrdma_workqueue);
 	svcrdma_report_stop();
 }

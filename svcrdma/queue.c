@@ -9,6 +9,7 @@
  */
 #include <rdma/rw.h>
 
+#include "mtu.h"
 #include "queue.h"
 #include "trace.h"
 #include "tunables.h"
@@ -120,6 +121,15 @@ static bool svcrdma_queue_has_room(const struct svcrdma_conn *conn, u32 entries)
 	return rpcrdma_sendq_room(&conn->sendq) >= requests + KEPT_FREE;
 }
 
+static bool svcrdma_queue_fits_port(struct svcrdma_conn *conn, const struct svcrdma_work *work,
+				    u32 length)
+{
+	if (svcrdma_mtu_allows(conn, length))
+		return true;
+	svcrdma_conn_fault(conn, RPCRDMA_CAUSE(MTU_MISMATCH, work->operation, .xid = work->xid));
+	return false;
+}
+
 /* Chains the next part of @move. Returns false if that has to wait, or has failed. */
 static bool svcrdma_queue_add_transfer(struct svcrdma_conn *conn, struct svcrdma_job *job,
 				       const struct svcrdma_move *move, struct rpcrdma_chain *chain)
@@ -138,6 +148,8 @@ static bool svcrdma_queue_add_transfer(struct svcrdma_conn *conn, struct svcrdma
 	transfer->work.xid = job->work.xid;
 	transfer->work.procedure = job->work.procedure;
 	transfer->work.operation = job->send ? RPCRDMA_OP_WRITE : RPCRDMA_OP_READ;
+	if (!svcrdma_queue_fits_port(conn, &transfer->work, length))
+		return false;
 	status = rdma_rw_ctx_init(&transfer->rw, conn->verbs.qp, port, transfer->table.sgl,
 				  transfer->entries, 0, move->remote + job->moved, move->handle,
 				  svcrdma_transfer_direction(transfer));
@@ -183,6 +195,8 @@ static bool svcrdma_queue_post_job(struct svcrdma_conn *conn, struct svcrdma_job
 	};
 	struct rpcrdma_chain chain = {};
 
+	if (job->send && !svcrdma_queue_fits_port(conn, &job->work, job->layout.length))
+		return false;
 	if (rpcrdma_sendq_room(&conn->sendq) < KEPT_FREE ||
 	    !svcrdma_queue_add_transfers(conn, job, &chain)) {
 		svcrdma_queue_post(conn, &chain, true);

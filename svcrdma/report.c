@@ -80,17 +80,25 @@ static bool svcrdma_report_is_orderly(const struct svcrdma_conn *conn,
 				 event->cause.reason == RPCRDMA_CAUSE_SERVICE_CLOSED);
 }
 
-/* A request that has failed is never retired, so it is still among the posted. */
+static const char *svcrdma_report_find_in(struct list_head *works, u32 xid)
+{
+	struct svcrdma_work *work;
+
+	list_for_each_entry(work, works, node)
+		if (work->xid == xid && work->procedure)
+			return work->procedure;
+	return NULL;
+}
+
+/* A request that has failed is never retired, so it is still on its list. */
 static const char *svcrdma_report_find_procedure(struct svcrdma_conn *conn, u32 xid)
 {
-	const char *procedure = NULL;
-	struct svcrdma_work *work;
 	struct svcrdma_call *call;
+	const char *procedure;
 
 	mutex_lock(&conn->gate);
-	list_for_each_entry(work, &conn->posted, node)
-		if (work->xid == xid)
-			procedure = procedure ?: work->procedure;
+	procedure = svcrdma_report_find_in(&conn->posted, xid) ?:
+		    svcrdma_report_find_in(&conn->backlog, xid);
 	list_for_each_entry(call, &conn->calls, sibling)
 		if (call->arrived_at && call->header.xid == xid)
 			procedure = procedure ?: svcrdma_report_procedure(&call->header);

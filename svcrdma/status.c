@@ -5,6 +5,7 @@
  * A connection is listed only while its list of calls stands still, from the
  * accept to the fence. So a reader needs no gate, which a driver could hold up.
  */
+#include "mtu.h"
 #include "receive.h"
 #include "status.h"
 
@@ -15,6 +16,7 @@ void svcrdma_status_add(struct svcrdma_conn *conn)
 {
 	mutex_lock(&svcrdma_conns_lock);
 	list_add_tail(&conn->node, &svcrdma_conns);
+	svcrdma_mtu_check(conn);
 	mutex_unlock(&svcrdma_conns_lock);
 }
 
@@ -22,6 +24,16 @@ void svcrdma_status_remove(struct svcrdma_conn *conn)
 {
 	mutex_lock(&svcrdma_conns_lock);
 	list_del(&conn->node);
+	mutex_unlock(&svcrdma_conns_lock);
+}
+
+void svcrdma_status_for_each(void (*visit)(struct svcrdma_conn *conn))
+{
+	struct svcrdma_conn *conn;
+
+	mutex_lock(&svcrdma_conns_lock);
+	list_for_each_entry(conn, &svcrdma_conns, node)
+		visit(conn);
 	mutex_unlock(&svcrdma_conns_lock);
 }
 

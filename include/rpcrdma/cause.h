@@ -44,6 +44,8 @@ enum rpcrdma_reason {
 	RPCRDMA_CAUSE_ERR_CHUNK,
 	RPCRDMA_CAUSE_SERVICE_CLOSED,
 	RPCRDMA_CAUSE_BACKLOG_FULL,
+	RPCRDMA_CAUSE_MTU_MISMATCH,
+	RPCRDMA_CAUSE_PEER_GAVE_UP,
 	RPCRDMA_REASONS
 };
 
@@ -150,6 +152,8 @@ static inline struct rpcrdma_meaning rpcrdma_cause_meaning(const struct rpcrdma_
 		RPCRDMA_MEANS(ERR_CHUNK, "the server could not use the call's chunks"),
 		RPCRDMA_MEANS(SERVICE_CLOSED, "nfsd closed the connection"),
 		RPCRDMA_MEANS(BACKLOG_FULL, "too many connections wait for an nfsd thread"),
+		RPCRDMA_MEANS(MTU_MISMATCH, "the client's path MTU is larger than our port's MTU"),
+		RPCRDMA_MEANS(PEER_GAVE_UP, "the peer stopped waiting for our answer"),
 	};
 
 	return cause->reason == RPCRDMA_CAUSE_COMPLETION ? rpcrdma_status_meaning(cause->status) :

@@ -132,6 +132,24 @@ def test_call_that_breaks_every_connection_lets_the_others_flow(cluster, mount):
 
 @pytest.mark.full
 @pytest.mark.nfs("3")
+def test_port_with_too_small_an_mtu_is_named_and_lets_small_calls_flow(cluster, mount):
+    client, server = cluster.client, cluster.server
+    checksum = server.run("head -c 64k /dev/urandom | tee /export/large | md5sum")
+    server.after_test("ip link set eth0 mtu 9000")
+    with cluster.verified_load(sizes=[1021]) as load:
+        server.run("ip link set eth0 mtu 1500")
+        reader = client.start(f"dd if={mount.path}/large bs=64k iflag=direct status=none | md5sum")
+        client.await_event("poison", procedure="READ")
+    assert not reader.done()
+    server.run("ip link set eth0 mtu 9000")
+    assert reader.wait(PROMPTLY) == checksum
+    assert_unharmed(load, 5)
+    assert set(server.causes()) == {"MTU_MISMATCH"}
+    assert server.await_event("lost", operation="write", procedure="READ")
+
+
+@pytest.mark.full
+@pytest.mark.nfs("3")
 def test_poison_limit_fails_that_call_alone(cluster, mount):
     client, server = cluster.client, cluster.server
     client.override("/sys/module/xprtrdma/parameters/poison_limit", 5)

@@ -50,6 +50,8 @@ static const struct hint busy_nfsd = { HERE,
 	"Check that nfsd and rpc.mountd are running on the server, and that nfsd has idle threads." };
 static const struct hint refused_call = { PEER,
 	"The call failed with EIO. Note its procedure and the server's software, and look at the server's log and trace for that XID." };
+static const struct hint mtu = { NETWORK,
+	"Give the client, the server and every switch between them the same MTU. Compare 'ip link' on both, then run 'rpcrdmactl doctor SERVER' on the client." };
 
 static const struct hint *hint_for_status(u32 status)
 {
@@ -101,7 +103,10 @@ static const struct hint *hint_for(const struct rpcrdma_cause *cause)
 	case RPCRDMA_CAUSE_NO_ANSWER:
 	case RPCRDMA_CAUSE_CONNECT_ERROR:
 	case RPCRDMA_CAUSE_PEER_SILENT:
+	case RPCRDMA_CAUSE_PEER_GAVE_UP:
 		return &path;
+	case RPCRDMA_CAUSE_MTU_MISMATCH:
+		return &mtu;
 	case RPCRDMA_CAUSE_DEVICE_REMOVED:
 	case RPCRDMA_CAUSE_ADDRESS_CHANGED:
 		return &reconfigured;

@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * On RoCE the client chooses the path MTU from its own port alone. If ours is
+ * smaller, full-sized packets vanish, and the queue pair retries for seconds or
+ * for ever. So we end such a connection, by name, before it needs one.
+ */
+#include <linux/netdevice.h>
+#include <rdma/ib_addr.h>
+
+#include "mtu.h"
+#include "status.h"
+
+/* Around the payload of an RDMA Write's first packet, over IPv6. */
+#define RDMA_HEADER_BYTES 16
+#define PACKET_OVERHEAD \
+	(IB_GRH_BYTES + IB_UDP_BYTES + IB_BTH_BYTES + RDMA_HEADER_BYTES + IB_ICRC_BYTES)
+
+/* Returns zero if a full-sized packet fits. An adapter heeds its port's MTU, not a VLAN's. */
+static u32 svcrdma_mtu_packet_limit(const struct svcrdma_conn *conn)
+{
+	const struct rdma_dev_addr *address = &conn->cm_id->route.addr.dev_addr;
+	struct net_device *device;
+	u32 mtu = U32_MAX;
+
+	if (!rdma_protocol_roce(conn->cm_id->device, conn->cm_id->port_num))
+		return 0;
+	rcu_read_lock();
+	device = dev_get_by_index_rcu(address->net, address->bound_dev_if);
+	if (device)
+		mtu = READ_ONCE((rdma_vlan_dev_real_dev(device) ?: device)->mtu);
+	rcu_read_unlock();
+	if (mtu >= conn->identity.mtu + PACKET_OVERHEAD)
+		return 0;
+	return max_t(int, mtu - PACKET_OVERHEAD, 1);
+}
+
+/* Under the lock of status.c's list, as a connection joins that. */
+void svcrdma_mtu_check(struct svcrdma_conn *conn)
+{
+	WRITE_ONCE(conn->packet_limit, svcrdma_mtu_packet_limit(conn));
+}
+
+/* Packets that no longer fit may be on their way already. */
+static void svcrdma_mtu_check_again(struct svcrdma_conn *conn)
+{
+	u32 before = conn->packet_limit ?: U32_MAX;
+
+	svcrdma_mtu_check(conn);
+	if (!svcrdma_mtu_allows(conn, before))
+		svcrdma_conn_fault(conn, RPCRDMA_CAUSE(MTU_MISMATCH));
+}
+
+static int svcrdma_mtu_on_event(struct notifier_block *watch, unsigned long event, void *data)
+{
+	if (event == NETDEV_CHANGEMTU)
+		svcrdma_status_for_each(svcrdma_mtu_check_again);
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block svcrdma_mtu_watch = { .notifier_call = svcrdma_mtu_on_event };
+
+int svcrdma_mtu_start(void)
+{
+	return register_netdevice_notifier(&svcrdma_mtu_watch);
+}
+
+void svcrdma_mtu_stop(void)
+{
+	unregister_netdevice_notifier(&svcrdma_mtu_watch);
+}
