@@ -58,6 +58,7 @@ enum rpcrdma_operation {
 	RPCRDMA_OP_REGISTER,
 	RPCRDMA_OP_INVALIDATE,
 	RPCRDMA_OP_PROBE,
+	RPCRDMA_OPERATIONS
 };
 
 struct rpcrdma_cause {
@@ -177,20 +178,25 @@ static inline const char *rpcrdma_cause_index_name(u32 index)
 					 rpcrdma_status_meaning(index - RPCRDMA_REASONS).name;
 }
 
-static inline const char *rpcrdma_operation_name(enum rpcrdma_operation operation)
+static inline struct rpcrdma_meaning rpcrdma_operation_meaning(enum rpcrdma_operation operation)
 {
-	static const char *const names[] = {
-		[RPCRDMA_OP_NONE] = "",
-		[RPCRDMA_OP_RECEIVE] = "Receive",
-		[RPCRDMA_OP_SEND] = "Send",
-		[RPCRDMA_OP_READ] = "RDMA Read",
-		[RPCRDMA_OP_WRITE] = "RDMA Write",
-		[RPCRDMA_OP_REGISTER] = "memory registration",
-		[RPCRDMA_OP_INVALIDATE] = "local invalidation",
-		[RPCRDMA_OP_PROBE] = "path probe",
+	static const struct rpcrdma_meaning operations[RPCRDMA_OPERATIONS] = {
+		[RPCRDMA_OP_NONE] = { "", "" },
+		[RPCRDMA_OP_RECEIVE] = { "receive", "Receive" },
+		[RPCRDMA_OP_SEND] = { "send", "Send" },
+		[RPCRDMA_OP_READ] = { "read", "RDMA Read" },
+		[RPCRDMA_OP_WRITE] = { "write", "RDMA Write" },
+		[RPCRDMA_OP_REGISTER] = { "register", "memory registration" },
+		[RPCRDMA_OP_INVALIDATE] = { "invalidate", "local invalidation" },
+		[RPCRDMA_OP_PROBE] = { "probe", "path probe" },
 	};
 
-	return names[operation];
+	return operations[operation];
+}
+
+static inline const char *rpcrdma_operation_name(enum rpcrdma_operation operation)
+{
+	return rpcrdma_operation_meaning(operation).words;
 }
 
 /*

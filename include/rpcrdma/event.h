@@ -118,21 +118,12 @@ static inline void rpcrdma_show_event(struct seq_file *seq, const struct rpcrdma
 		[RPCRDMA_EVENT_UNBOUND] = "unbound",
 		[RPCRDMA_EVENT_LISTENING] = "listening",
 	};
-	static const char *const operations[] = {
-		[RPCRDMA_OP_RECEIVE] = "receive",
-		[RPCRDMA_OP_SEND] = "send",
-		[RPCRDMA_OP_READ] = "read",
-		[RPCRDMA_OP_WRITE] = "write",
-		[RPCRDMA_OP_REGISTER] = "register",
-		[RPCRDMA_OP_INVALIDATE] = "invalidate",
-		[RPCRDMA_OP_PROBE] = "probe",
-	};
 
 	seq_printf(seq, " event=%s ", kinds[event->kind]);
 	rpcrdma_show_identity(seq, &event->identity);
 	rpcrdma_show_text(seq, "state", event->state);
 	rpcrdma_show_cause(seq, "cause", &event->cause);
-	rpcrdma_show_text(seq, "operation", operations[event->cause.operation]);
+	rpcrdma_show_text(seq, "operation", rpcrdma_operation_meaning(event->cause.operation).name);
 	if (event->cause.xid)
 		seq_printf(seq, " xid=0x%08x", event->cause.xid);
 	rpcrdma_show_text(seq, "procedure", event->procedure);

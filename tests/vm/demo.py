@@ -2,9 +2,11 @@
 """Copy a file over NFS/RDMA between two guests, and break the connection on the way."""
 
 import argparse
+import shutil
 import sys
 import time
 
+from harness import build
 from harness.cluster import Cluster
 from harness.config import BASELINE, PAIRINGS, Config
 from harness.host import HarnessError
@@ -66,17 +68,27 @@ def copy_through_a_fault(cluster, mount):
     reconnects = mount.stats().connects - connects
     require(reconnects, "the fault did not break the connection")
 
-    step(f"The copy ended without an error. Reconnects: {reconnects}. The kernels logged:")
-    for node in cluster.nodes:
-        show("\n".join(line for line in node.log().splitlines() if f"{node.module}:" in line))
-
-    step("Comparing SHA-256 checksums")
+    step(f"The copy ended without an error. Reconnects: {reconnects}. Comparing SHA-256 checksums")
     jobs = {"the original": checksum(client, SOURCE),
             "on the head node's disk": checksum(server, stored),
             "read back over RDMA": checksum(client, target)}
     sums = {where: job.wait(COPY_TIMEOUT).split()[0] for where, job in jobs.items()}
     show("\n".join(f"{digest}  {where}" for where, digest in sums.items()))
     require(len(set(sums.values())) == 1, "the checksums differ")
+
+
+def show_the_cause(cluster):
+    """What an administrator would type, with nothing switched on beforehand."""
+    shutil.copy(build.programs("tools/rpcrdmactl") / "bin/rpcrdmactl", cluster.work)
+    client, server = cluster.client, cluster.server
+    for role, node, command in (("compute", client, f"dmesg | grep {client.module}:.*conn"),
+                                ("compute", client, "rpcrdmactl status"),
+                                ("head", server, f"dmesg | grep {server.module}:.*conn"),
+                                ("head", server, "dmesg | rpcrdmactl explain")):
+        show(f"\n{role}# {command}")
+        output = node.run(f"PATH=$PATH:{cluster.work}; {command}", check=False)
+        show(output)
+    require(not server.ours or "REM_ACCESS_ERR" in output, "the cause was not named")
 
 
 def demonstrate(cluster):
@@ -90,7 +102,8 @@ def demonstrate(cluster):
     show(cluster.client.run(f"grep {mount.path} /proc/mounts"))
     copy_through_a_fault(cluster, mount)
     require(not cluster.splats(), "\n".join(["a guest's kernel complained:", *cluster.splats()]))
-    step("The data survived the broken connection.")
+    step("The data survived. Why did the connection break?")
+    show_the_cause(cluster)
 
 
 def main():

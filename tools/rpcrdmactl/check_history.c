@@ -8,6 +8,8 @@
 #define LATELY_S	120
 #define STORM_LOSSES	5
 #define POISON_LOSSES	3
+/* Connections that fall together do so within this time. */
+#define TOGETHER_S	3
 
 /*
  * The transport on a client, the peer's address on a server, since each
@@ -45,15 +47,28 @@ static void report_storm(struct doctor *doctor, struct json_object *loss, const 
 	const char *cause = doc_text_or(loss, "cause", "FLUSHED");
 
 	doctor_report(doctor, FINDING, "reconnect-storm",
-		      text_format("%lld connections in a row with %s were lost within %d s, the last to %s (%s).",
-				  (long long)losses, address_of(party), LATELY_S, cause,
-				  cause_words(cause)),
+		      text_format("%lld connections in a row with %s were lost lately, the last to %s (%s).",
+				  (long long)losses, address_of(party), cause, cause_words(cause)),
 		      advice_for(cause, records_side(loss)).next_step);
 }
 
 static void keep(struct json_object *tally, const char *key, struct json_object *event)
 {
 	json_object_object_add(tally, key, json_object_get(event));
+}
+
+static double last_time(struct json_object *event)
+{
+	return doc_real(event, doc_get(event, "last") ? "last" : "time");
+}
+
+/* The module only counts the rest of a storm, in one entry. */
+static void count_repeats(struct json_object *tally, struct json_object *event)
+{
+	if (last_time(event) - doc_real(event, "time") < TOGETHER_S)
+		return;
+	doc_set_number(tally, "losses", doc_number(tally, "losses") + doc_number(event, "count") - 1);
+	keep(tally, "loss", event);
 }
 
 /* Connections that fall together, as with nconnect, count once: a storm takes reconnects. */
@@ -91,6 +106,7 @@ static void count_event(struct json_object *tallies, struct json_object *event)
 		doc_set_flag(tally, "down", false);
 	} else if (text_is(kind, "lost")) {
 		count_loss(tally, event);
+		count_repeats(tally, event);
 	} else if (text_is(kind, "poison")) {
 		doc_set_number(tally, "strikes", doc_number(event, "strikes"));
 		keep(tally, "poison", event);
@@ -120,7 +136,7 @@ void check_history(struct doctor *doctor)
 	for_each_side(side)
 		since[side] = records_time(doctor->options->root, side) - LATELY_S;
 	doc_for_each(record, doctor->history)
-		if (doc_real(record, "time") >= since[records_side(record)])
+		if (last_time(record) >= since[records_side(record)])
 			count_event(tallies, record);
 	doc_for_each_member(party, tallies) {
 		struct json_object *tally = member_value(party);

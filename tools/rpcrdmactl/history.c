@@ -20,18 +20,8 @@ static struct phrase wall_clock(double seconds)
 
 static const char *operation_words(const char *key)
 {
-	static const char *const keys[] = {
-		[RPCRDMA_OP_RECEIVE] = "receive",
-		[RPCRDMA_OP_SEND] = "send",
-		[RPCRDMA_OP_READ] = "read",
-		[RPCRDMA_OP_WRITE] = "write",
-		[RPCRDMA_OP_REGISTER] = "register",
-		[RPCRDMA_OP_INVALIDATE] = "invalidate",
-		[RPCRDMA_OP_PROBE] = "probe",
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
-		if (text_is(key, keys[i]))
+	for (int i = RPCRDMA_OP_NONE + 1; i < RPCRDMA_OPERATIONS; i++)
+		if (text_is(key, rpcrdma_operation_meaning(i).name))
 			return rpcrdma_operation_name(i);
 	return key;
 }

@@ -75,7 +75,8 @@ def tool(host_tool, cluster):
 @pytest.fixture
 def no_past_losses(cluster):
     """Modules remember what earlier tests did to them, until they are loaded anew."""
-    if any("event=lost" in node.run(f"cat /proc/net/{node.module}/history")
-           for node in cluster.nodes if node.ours):
+    if any(len(node.records("totals")) > 1 for node in cluster.nodes if node.ours):
         cluster.unload_transports()
         cluster.load_transports()
+        for node in cluster.nodes:
+            node.forget_log()
