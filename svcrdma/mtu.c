@@ -4,34 +4,53 @@
  * smaller, full-sized packets vanish, and the queue pair retries for seconds or
  * for ever. So we end such a connection, by name, before it needs one.
  */
+#include <linux/ip.h>
 #include <linux/netdevice.h>
-#include <rdma/ib_addr.h>
+#include <rdma/ib_pack.h>
 
 #include "mtu.h"
 #include "status.h"
 
-/* Around the payload of an RDMA Write's first packet, over IPv6. */
-#define RDMA_HEADER_BYTES 16
-#define PACKET_OVERHEAD \
-	(IB_GRH_BYTES + IB_UDP_BYTES + IB_BTH_BYTES + RDMA_HEADER_BYTES + IB_ICRC_BYTES)
+/* Between the IP header and the payload of an RDMA Write's first packet, and after that. */
+#define RDMA_HEADER_BYTES	16
+#define TRANSPORT_BYTES		(IB_UDP_BYTES + IB_BTH_BYTES + RDMA_HEADER_BYTES + IB_ICRC_BYTES)
 
-/* Returns zero if a full-sized packet fits. An adapter heeds its port's MTU, not a VLAN's. */
-static u32 svcrdma_mtu_packet_limit(const struct svcrdma_conn *conn)
+static int svcrdma_mtu_note_largest(struct net_device *device, struct netdev_nested_priv *walk)
 {
-	const struct rdma_dev_addr *address = &conn->cm_id->route.addr.dev_addr;
-	struct net_device *device;
-	u32 mtu = U32_MAX;
+	u32 *largest = walk->data;
 
-	if (!rdma_protocol_roce(conn->cm_id->device, conn->cm_id->port_num))
-		return 0;
+	*largest = max(*largest, READ_ONCE(device->mtu));
+	return 0;
+}
+
+/* An adapter heeds its port's MTU, not that of a VLAN or other device on top. Zero if unknown. */
+static u32 svcrdma_mtu_of_port(const struct rdma_dev_addr *address)
+{
+	u32 mtu = 0;
+	struct netdev_nested_priv walk = { .data = &mtu };
+	struct net_device *device;
+
 	rcu_read_lock();
 	device = dev_get_by_index_rcu(address->net, address->bound_dev_if);
-	if (device)
-		mtu = READ_ONCE((rdma_vlan_dev_real_dev(device) ?: device)->mtu);
+	if (device) {
+		svcrdma_mtu_note_largest(device, &walk);
+		netdev_walk_all_lower_dev_rcu(device, svcrdma_mtu_note_largest, &walk);
+	}
 	rcu_read_unlock();
-	if (mtu >= conn->identity.mtu + PACKET_OVERHEAD)
+	return mtu;
+}
+
+/* Returns zero if a full-sized packet fits. */
+static u32 svcrdma_mtu_packet_limit(const struct svcrdma_conn *conn)
+{
+	u32 headers = TRANSPORT_BYTES +
+		      (conn->peer.ss_family == AF_INET ? sizeof(struct iphdr) : IB_GRH_BYTES);
+	u32 mtu = svcrdma_mtu_of_port(&conn->cm_id->route.addr.dev_addr);
+
+	if (!rdma_protocol_roce(conn->cm_id->device, conn->cm_id->port_num) || mtu <= headers ||
+	    mtu - headers >= conn->identity.mtu)
 		return 0;
-	return max_t(int, mtu - PACKET_OVERHEAD, 1);
+	return mtu - headers;
 }
 
 /* Under the lock of status.c's list, as a connection joins that. */

@@ -47,7 +47,8 @@ void xprtrdma_conn_fault(struct xprtrdma_conn *conn, struct rpcrdma_cause cause)
 	unsigned long flags;
 	bool first;
 
-	if (!cause.reason)
+	/* A rejection flushes first. Its event follows, or else the deadline. */
+	if (!cause.reason || (cause.reason == RPCRDMA_CAUSE_FLUSHED && !READ_ONCE(conn->established)))
 		return;
 	spin_lock_irqsave(&conn->cause_lock, flags);
 	first = !conn->cause.reason;
@@ -103,7 +104,10 @@ static int xprtrdma_conn_on_cm_event(struct rdma_cm_id *id, struct rdma_cm_event
 
 static void xprtrdma_conn_on_drained(struct rpcrdma_verbs *verbs)
 {
-	xprtrdma_conn_raise(container_of(verbs, struct xprtrdma_conn, verbs), XPRTRDMA_ON_DRAINED);
+	struct xprtrdma_conn *conn = container_of(verbs, struct xprtrdma_conn, verbs);
+
+	xprtrdma_conn_raise(conn, XPRTRDMA_ON_DRAINED);
+	complete(&conn->drained);
 }
 
 /* Frees by our own lists, so it does not matter which completions came, or how often. */
@@ -122,6 +126,8 @@ static void xprtrdma_conn_reap(struct work_struct *work)
 
 	if (!conn->established) {
 		rpcrdma_verbs_disconnect(&conn->verbs, conn->cm_id);
+		wait_for_completion_timeout(&conn->drained,
+					    msecs_to_jiffies(xprtrdma_tunable(fence_timeout_ms)));
 		rpcrdma_verbs_stop(&conn->verbs, conn->cm_id);
 		xprtrdma_conn_free_all(conn);
 		atomic_dec(&conn->link->stragglers);
@@ -145,6 +151,7 @@ struct xprtrdma_conn *xprtrdma_conn_create(struct xprtrdma_link *link)
 	conn->identity = rpcrdma_identity_of(link->xprt.id, conn->id, &conn->peer);
 	conn->started_at = xprtrdma_now();
 	INIT_WORK(&conn->reaper, xprtrdma_conn_reap);
+	init_completion(&conn->drained);
 	rpcrdma_verbs_init(&conn->verbs, xprtrdma_conn_on_drained);
 	spin_lock_init(&conn->cause_lock);
 	xprtrdma_flight_init(&conn->flight, link->xprt.max_reqs);

@@ -34,6 +34,7 @@ struct xprtrdma_conn {
 	bool established;		/* until then the server is shown no memory */
 	enum xprtrdma_state last_state;	/* before the present one, or before FENCING */
 	struct work_struct reaper;
+	struct completion drained;
 
 	unsigned long events;		/* for the link's worker */
 	spinlock_t cause_lock;		/* taken in any context */

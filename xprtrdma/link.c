@@ -64,7 +64,7 @@ static void xprtrdma_link_greet(struct xprtrdma_link *link)
 {
 	struct xprtrdma_conn *conn = link->conn;
 
-	conn->established = true;
+	WRITE_ONCE(conn->established, true);
 	trace_xprtrdma_inline_thresh(conn);
 	xprtrdma_backoff_connected(&link->backoff, xprtrdma_now() - conn->started_at);
 	mutex_lock(&link->gate);

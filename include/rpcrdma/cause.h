@@ -235,6 +235,11 @@ static inline bool rpcrdma_cause_replaces(enum rpcrdma_reason later, enum rpcrdm
 	case RPCRDMA_CAUSE_DEVICE_REMOVED:
 		return first == RPCRDMA_CAUSE_NONE || first == RPCRDMA_CAUSE_FLUSHED ||
 		       first == RPCRDMA_CAUSE_DISCONNECTED;
+	/* The connection manager fails the queue pair before it reports a rejection. */
+	case RPCRDMA_CAUSE_NO_LISTENER:
+	case RPCRDMA_CAUSE_REJECTED:
+	case RPCRDMA_CAUSE_PEER_GAVE_UP:
+		return first == RPCRDMA_CAUSE_NONE || first == RPCRDMA_CAUSE_FLUSHED;
 	default:
 		return first == RPCRDMA_CAUSE_NONE;
 	}

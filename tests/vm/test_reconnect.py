@@ -3,6 +3,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.cluster(spread=1)
+
 
 def assert_survived(load, mount, connects_before):
     assert load.errors == [] and load.mismatches == 0

@@ -42,6 +42,7 @@ def test_healthy_pair_has_no_finding(cluster, tool, mount):
     assert tool.run(cluster.client, "doctor").startswith("No problem found")
 
 
+@pytest.mark.full
 def test_missing_and_misplaced_devices(cluster, tool):
     client, server = cluster.client, cluster.server.address
     change(client, "rdma link delete rxe0", "rdma link add rxe0 type rxe netdev eth0")
@@ -58,6 +59,7 @@ def test_missing_and_misplaced_devices(cluster, tool):
     assert list(tool.doctor(client, server)) == ["no-device"]
 
 
+@pytest.mark.full
 def test_port_down_matters_only_if_it_is_needed(cluster, tool):
     change(cluster.client, "ip link set eth1 down", "ip link set eth1 up")
     findings = tool.doctor(cluster.client, cluster.server.addresses[1])
@@ -66,6 +68,7 @@ def test_port_down_matters_only_if_it_is_needed(cluster, tool):
     assert report["healthy"] and [note["id"] for note in report["notes"]] == ["port-down"]
 
 
+@pytest.mark.full
 def test_in_tree_module(cluster, tool):
     cluster.client.unload_transport()
     cluster.client.run("modprobe --ignore-install rpcrdma")
@@ -74,6 +77,7 @@ def test_in_tree_module(cluster, tool):
     cluster.client.load_transport()
 
 
+@pytest.mark.full
 def test_no_listener_is_told_from_a_wrong_port(cluster, tool, stopped_server):
     server = stopped_server
     server.run("rpc.nfsd 8")
@@ -88,6 +92,7 @@ def test_no_listener_is_told_from_a_wrong_port(cluster, tool, stopped_server):
     assert list(findings) == ["wrong-port"] and "port=2050" in findings["wrong-port"]
 
 
+@pytest.mark.full
 def test_silent_server(cluster, tool):
     assert list(tool.doctor(cluster.client, "192.0.2.99")) == ["no-answer"]
     assert tool.json(cluster.client, f"ping {cluster.server.address} --count 1")["healthy"]
@@ -95,6 +100,7 @@ def test_silent_server(cluster, tool):
     assert list(tool.doctor(cluster.client, cluster.server.address)) == ["no-answer"]
 
 
+@pytest.mark.full
 def test_unusable_server_names(cluster, tool):
     assert list(tool.doctor(cluster.client, "203.0.113.1")) == ["no-route"]
     # A name server that never answers: the other guest, muted.
@@ -104,6 +110,7 @@ def test_unusable_server_names(cluster, tool):
     assert "did not answer in time" in tool.doctor(cluster.client, "head")["unknown-name"]
 
 
+@pytest.mark.full
 def test_user_space_without_its_module(cluster, tool):
     change(cluster.client, "mv /dev/infiniband /dev/hidden", "mv /dev/hidden /dev/infiniband")
     assert list(tool.doctor(cluster.client, cluster.server.address)) == ["cannot-test"]
@@ -128,6 +135,7 @@ def test_mtu_mismatch(cluster, tool):
     assert load.errors == [] and client.causes() == []
 
 
+@pytest.mark.full
 def test_blocked_nfsd(cluster, tool):
     """Every thread waits for a frozen disk, but the listener's adapter still answers."""
     client, server = cluster.client, cluster.server
@@ -144,6 +152,7 @@ def test_blocked_nfsd(cluster, tool):
     assert "nfsd threads" in "".join(findings.values())
 
 
+@pytest.mark.full
 def test_reconnect_storm(cluster, tool, mount):
     with cluster.verified_load([4096]):
         for losses in range(1, 6):
@@ -154,6 +163,7 @@ def test_reconnect_storm(cluster, tool, mount):
     assert storm.startswith(f"5 connections in a row with {cluster.server.address} ")
 
 
+@pytest.mark.full
 def test_poison_call(cluster, tool, mount):
     cluster.server.run(f"head -c 1M /dev/urandom > {mount.export}/poison")
     cluster.server.inject(min_length=4096, bad_rkey=1_000_000)
@@ -165,6 +175,7 @@ def test_poison_call(cluster, tool, mount):
     assert "READ call, XID 0x" in findings["poison-call"]
 
 
+@pytest.mark.full
 def test_outage(cluster, tool, mount):
     cluster.server.stop_nfsd()
     waiter = cluster.client.start(f"touch {mount.path}/file")
@@ -177,6 +188,7 @@ def test_outage(cluster, tool, mount):
     assert "NO_LISTENER" in findings["outage"] and row["last_cause"] == "NO_LISTENER"
 
 
+@pytest.mark.full
 def test_rising_error_counters(cluster, tool):
     """The link flaps on the idle rail."""
     client = cluster.client

@@ -34,6 +34,7 @@ def test_ping_needs_no_module_and_reports_the_terms(cluster, tool):
     assert server.causes() == []
 
 
+@pytest.mark.full
 def test_ping_takes_names_and_ipv6(cluster, tool):
     for host, node in enumerate(cluster.nodes, 1):
         node.run(f"ip -6 addr add 2001:db8::{host}/64 dev eth0 nodad")

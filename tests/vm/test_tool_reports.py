@@ -37,6 +37,7 @@ def test_status_history_and_metrics_agree(cluster, tool, no_past_losses, mount):
         sum(event.get("outage_ms", 0) for event in events) / 1000)
 
 
+@pytest.mark.full
 def test_no_command_hangs_on_a_stuck_mount(cluster, tool, mount):
     cluster.server.shape("loss 100%")
     waiter = cluster.client.start(f"touch {mount.path}/file")
@@ -48,6 +49,7 @@ def test_no_command_hangs_on_a_stuck_mount(cluster, tool, mount):
     waiter.wait()
 
 
+@pytest.mark.full
 @pytest.mark.cluster(pairings=["ours/ours", "in-tree/ours"], ours="server", kernels=["6.12"],
                      spread=2)
 def test_explain_reads_a_real_trace_and_log(cluster, tool, host_tool, mount):
