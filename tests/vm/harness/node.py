@@ -58,10 +58,11 @@ class Node(Machine):
             script += ["modprobe -a crc32_generic rdma_rxe"]
         for rail, address in enumerate(self.addresses):
             script += [f"ip addr add {address}/24 dev eth{rail}",
-                       f"ip link set eth{rail} mtu 9000 up",
-                       f"rdma link add {provider}{rail} type {provider} netdev eth{rail}"]
+                       f"ip link set eth{rail} mtu 9000 up"]
+            # First the qdisc: after a power cycle a client may be asking for an answer already.
             if self.config.netem:
                 script += [f"tc qdisc add dev eth{rail} {NETEM}"]
+            script += [f"rdma link add {provider}{rail} type {provider} netdev eth{rail}"]
         self.run("\n".join(script))
         self.load_transport()
         self._test_began = 0
