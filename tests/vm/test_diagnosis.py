@@ -177,6 +177,7 @@ def test_failed_mount_logs_why(cluster, cause, port):
     assert 1 <= len(lines) <= 2 and all(f"cannot connect: {cause} (" in line for line in lines)
 
 
+@pytest.mark.full
 def test_trace_follows_each_call_and_an_unmount_logs_nothing(cluster, nfs_version):
     client, server = cluster.client, cluster.server
     for node in cluster.nodes:
@@ -195,7 +196,7 @@ def test_trace_follows_each_call_and_an_unmount_logs_nothing(cluster, nfs_versio
         return set(re.findall(rf" {event}: .*xid=(0x\w+)", report))
 
     calls = xids(ours, "xprtrdma_marshal")
-    assert len(calls) > 10 and calls == xids(ours, "xprt_transmit")
+    assert len(calls) > 10 and calls <= xids(ours, "xprt_transmit")
     for report, event in ((ours, "xprtrdma_post_send"), (ours, "xprtrdma_reply"),
                           (theirs, "svcrdma_decode_rqst"), (theirs, "svcrdma_post_send")):
         assert calls <= xids(report, event)

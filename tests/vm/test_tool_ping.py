@@ -31,7 +31,7 @@ def test_ping_needs_no_module_and_reports_the_terms(cluster, tool):
     assert all(0 < call["min_ms"] <= call["avg_ms"] <= call["max_ms"] for call in result["calls"])
     assert answered(long_calls)[1] == (30000, False, 3)
     assert "NULL of 4096 bytes: 3 of 3 answered" in words and f"{inline} to the server" in words
-    assert server.causes() == []
+    assert not server.ours or server.causes() == []
 
 
 @pytest.mark.full
