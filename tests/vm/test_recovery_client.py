@@ -140,7 +140,8 @@ def test_calls_that_end_during_disconnects_harm_nobody(cluster):
     soft = client.mount("3", "soft,timeo=10,retrans=1,nconnect=8,nosharecache", path="/mnt/soft")
     client.mount("4.2", server=server.addresses[1])
     loops = [client.start(f"""while [ ! -e /run/enough ]; do
-            timeout -s KILL 0.$(shuf -i 2-9 -n 1) {command.format(soft.path)} 2>&1 >/dev/null ||
+            patience=$(shuf -n 1 -e 0.2 0.5 0.9 20)
+            timeout -s KILL $patience {command.format(soft.path)} 2>&1 >/dev/null ||
                 echo "ended with $?"
         done""") for command in COMMANDS.values()]
     client.after_test("rm /run/enough")
@@ -148,7 +149,7 @@ def test_calls_that_end_during_disconnects_harm_nobody(cluster):
         for turn in range(9):
             server.shape("loss 100%")
             client.inject(qp_fatal=turn % 3)
-            time.sleep(1.5 + turn % 3)
+            time.sleep(2 + 2 * (turn % 3))
             server.shape()
             time.sleep(1)
         client.inject(qp_fatal=0)
