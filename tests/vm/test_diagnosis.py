@@ -88,8 +88,8 @@ def error_during_slow_call(cluster):
         cluster.server.await_frozen_call()
         cluster.client.inject(bad_lkey=1)
         cluster.client.run("stat -f /mnt/nfs")
-    # 6.12's Soft-RoCE forgets the status of a Send that fails locally, and flushes it.
-    cause = "LOC_PROT_ERR on Send" if cluster.config.kernel == "6.1" else "FLUSHED"
+    # An adapter would say LOC_PROT_ERR. 6.12's Soft-RoCE forgets the status, and flushes the Send.
+    cause = "LOC_QP_OP_ERR on Send, FSSTAT call" if cluster.config.kernel == "6.1" else "FLUSHED"
     return {cluster.client: f"connection lost: {cause}"}
 
 
