@@ -35,6 +35,7 @@ def test_mount_carries_data_in_megabyte_calls(cluster, mount):
         assert loaded_transports(node) == {node.module}
 
 
+@pytest.mark.cluster(spread=1)
 def test_modules_unload_without_a_trace_and_load_again(cluster):
     cluster.unload_transports()
     baselines = {node: node.rdma_resources() for node in cluster.nodes}
