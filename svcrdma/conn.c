@@ -5,11 +5,11 @@
  */
 #include <linux/sunrpc/addr.h>
 
+#include "mtu.h"
 #include "receive.h"
 #include "replay.h"
 #include "reply.h"
 #include "report.h"
-#include "status.h"
 #include "trace.h"
 #include "tunables.h"
 
@@ -18,6 +18,7 @@
 /* How often to look whether probing has been switched on again. */
 #define UNPROBED_INTERVAL_MS	10000
 
+struct rpcrdma_roster svcrdma_conns = RPCRDMA_ROSTER_INIT(svcrdma_conns);
 struct workqueue_struct *svcrdma_workqueue;
 static atomic_t svcrdma_last_conn_id;
 
@@ -169,16 +170,19 @@ static struct rpcrdma_cause svcrdma_conn_accept(struct svcrdma_conn *conn)
 	if (error)
 		return RPCRDMA_CAUSE(SETUP_FAILED, .error = error);
 
+	rpcrdma_roster_add(&svcrdma_conns, &conn->node);
+	svcrdma_mtu_check(conn);
 	rpcrdma_handshake_encode(&offer, handshake);
 	answer.initiator_depth = conn->read_depth;
 	rdma_lock_handler(conn->cm_id);
 	error = rdma_accept(conn->cm_id, &answer);
 	rdma_unlock_handler(conn->cm_id);
-	if (error)
+	if (error) {
+		rpcrdma_roster_remove(&svcrdma_conns, &conn->node);
 		return RPCRDMA_CAUSE(CONNECT_ERROR, .error = error);
+	}
 	svcrdma_report_open(conn);
 	svcrdma_conn_enter(conn, SVCRDMA_ACCEPTING);
-	svcrdma_status_add(conn);
 	return RPCRDMA_CAUSE(NONE);
 }
 
@@ -249,7 +253,7 @@ static void svcrdma_conn_fence(struct svcrdma_conn *conn)
 		rdma_reject(conn->cm_id, NULL, 0, IB_CM_REJ_CONSUMER_DEFINED);
 	} else {
 		svcrdma_conn_drain(conn);
-		svcrdma_status_remove(conn);
+		rpcrdma_roster_remove(&svcrdma_conns, &conn->node);
 	}
 	cause = svcrdma_conn_cause(conn);
 	svcrdma_report_end(conn, state, &cause, calls);
@@ -309,6 +313,7 @@ struct svcrdma_conn *svcrdma_conn_create(struct rdma_cm_id *id,
 	conn->agreed = rpcrdma_handshake_decode(request->private_data, request->private_data_len);
 	conn->read_depth = request->initiator_depth;
 	conn->callback_grant = 1;
+	conn->state_since = jiffies;
 
 	kref_init(&conn->ref);
 	INIT_DELAYED_WORK(&conn->work, svcrdma_conn_work);

@@ -10,6 +10,7 @@
 #include <rpcrdma/event.h>
 #include <rpcrdma/fault.h>
 #include <rpcrdma/handshake.h>
+#include <rpcrdma/roster.h>
 #include <rpcrdma/sendq.h>
 #include <rpcrdma/verbs.h>
 
@@ -53,7 +54,7 @@ struct svcrdma_conn {
 	struct svc_xprt xprt;		/* initialised when nfsd accepts it */
 	struct kref ref;
 	struct list_head pending;	/* on its listener, until then */
-	struct list_head node;		/* in status.c's list */
+	struct list_head node;		/* in svcrdma_conns, from the accept to the fence */
 	u32 id;
 	struct rpcrdma_identity identity;
 	struct sockaddr_storage peer;
@@ -129,6 +130,7 @@ static inline bool svcrdma_conn_has_write_space(const struct svcrdma_conn *conn)
 	return READ_ONCE(conn->busy_replies) < svcrdma_conn_reply_window(conn);
 }
 
+extern struct rpcrdma_roster svcrdma_conns;
 extern struct workqueue_struct *svcrdma_workqueue;
 
 struct svcrdma_conn *svcrdma_conn_create(struct rdma_cm_id *id,

@@ -9,7 +9,6 @@
 #include <rdma/ib_pack.h>
 
 #include "mtu.h"
-#include "status.h"
 
 /* Between the IP header and the payload of an RDMA Write's first packet, and after that. */
 #define RDMA_HEADER_BYTES	16
@@ -53,10 +52,12 @@ static u32 svcrdma_mtu_packet_limit(const struct svcrdma_conn *conn)
 	return mtu - headers;
 }
 
-/* Under the lock of status.c's list, as a connection joins that. */
+/* For a connection that is listed already, so that it misses no change. */
 void svcrdma_mtu_check(struct svcrdma_conn *conn)
 {
+	mutex_lock(&svcrdma_conns.lock);
 	WRITE_ONCE(conn->packet_limit, svcrdma_mtu_packet_limit(conn));
+	mutex_unlock(&svcrdma_conns.lock);
 }
 
 /* Packets that no longer fit may be on their way already. */
@@ -64,15 +65,21 @@ static void svcrdma_mtu_check_again(struct svcrdma_conn *conn)
 {
 	u32 before = conn->packet_limit ?: U32_MAX;
 
-	svcrdma_mtu_check(conn);
+	WRITE_ONCE(conn->packet_limit, svcrdma_mtu_packet_limit(conn));
 	if (!svcrdma_mtu_allows(conn, before))
 		svcrdma_conn_fault(conn, RPCRDMA_CAUSE(MTU_MISMATCH));
 }
 
 static int svcrdma_mtu_on_event(struct notifier_block *watch, unsigned long event, void *data)
 {
-	if (event == NETDEV_CHANGEMTU)
-		svcrdma_status_for_each(svcrdma_mtu_check_again);
+	struct svcrdma_conn *conn;
+
+	if (event != NETDEV_CHANGEMTU)
+		return NOTIFY_DONE;
+	mutex_lock(&svcrdma_conns.lock);
+	list_for_each_entry(conn, &svcrdma_conns.members, node)
+		svcrdma_mtu_check_again(conn);
+	mutex_unlock(&svcrdma_conns.lock);
 	return NOTIFY_DONE;
 }
 

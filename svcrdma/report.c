@@ -20,7 +20,7 @@ static struct rpcrdma_log svcrdma_log;
 int svcrdma_report_start(void)
 {
 	rpcrdma_log_open(&svcrdma_log);
-	return rpcrdma_history_open(&svcrdma_history, &svcrdma_status_operations);
+	return rpcrdma_history_open(&svcrdma_history, &svcrdma_status_operations, &svcrdma_conns);
 }
 
 void svcrdma_report_stop(void)

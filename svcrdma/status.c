@@ -5,37 +5,8 @@
  * A connection is listed only while its list of calls stands still, from the
  * accept to the fence. So a reader needs no gate, which a driver could hold up.
  */
-#include "mtu.h"
 #include "receive.h"
 #include "status.h"
-
-static DEFINE_MUTEX(svcrdma_conns_lock);
-static LIST_HEAD(svcrdma_conns);
-
-void svcrdma_status_add(struct svcrdma_conn *conn)
-{
-	mutex_lock(&svcrdma_conns_lock);
-	list_add_tail(&conn->node, &svcrdma_conns);
-	svcrdma_mtu_check(conn);
-	mutex_unlock(&svcrdma_conns_lock);
-}
-
-void svcrdma_status_remove(struct svcrdma_conn *conn)
-{
-	mutex_lock(&svcrdma_conns_lock);
-	list_del(&conn->node);
-	mutex_unlock(&svcrdma_conns_lock);
-}
-
-void svcrdma_status_for_each(void (*visit)(struct svcrdma_conn *conn))
-{
-	struct svcrdma_conn *conn;
-
-	mutex_lock(&svcrdma_conns_lock);
-	list_for_each_entry(conn, &svcrdma_conns, node)
-		visit(conn);
-	mutex_unlock(&svcrdma_conns_lock);
-}
 
 static void svcrdma_status_show_calls(struct seq_file *seq, const struct svcrdma_conn *conn)
 {
@@ -72,25 +43,5 @@ static int svcrdma_status_show(struct seq_file *seq, void *node)
 	return 0;
 }
 
-static void *svcrdma_status_start(struct seq_file *seq, loff_t *position)
-{
-	mutex_lock(&svcrdma_conns_lock);
-	return seq_list_start(&svcrdma_conns, *position);
-}
-
-static void *svcrdma_status_next(struct seq_file *seq, void *node, loff_t *position)
-{
-	return seq_list_next(node, &svcrdma_conns, position);
-}
-
-static void svcrdma_status_stop(struct seq_file *seq, void *node)
-{
-	mutex_unlock(&svcrdma_conns_lock);
-}
-
-const struct seq_operations svcrdma_status_operations = {
-	.start	= svcrdma_status_start,
-	.next	= svcrdma_status_next,
-	.stop	= svcrdma_status_stop,
-	.show	= svcrdma_status_show,
-};
+const struct seq_operations svcrdma_status_operations =
+	RPCRDMA_ROSTER_OPERATIONS(svcrdma_status_show);

@@ -111,7 +111,7 @@ static void xprtrdma_conn_on_drained(struct rpcrdma_verbs *verbs)
 }
 
 /* Frees by our own lists, so it does not matter which completions came, or how often. */
-static void xprtrdma_conn_free_all(struct xprtrdma_conn *conn)
+void xprtrdma_conn_free_all(struct xprtrdma_conn *conn)
 {
 	xprtrdma_call_free_all(conn);
 	xprtrdma_mr_free_all(conn);
@@ -264,18 +264,6 @@ void xprtrdma_conn_shut(struct xprtrdma_conn *conn)
 		rpcrdma_verbs_disconnect(&conn->verbs, conn->cm_id);
 	else
 		xprtrdma_conn_raise(conn, XPRTRDMA_ON_DRAINED);
-}
-
-void xprtrdma_conn_fence(struct xprtrdma_conn *conn)
-{
-	if (conn->established)
-		rpcrdma_verbs_stop(&conn->verbs, conn->cm_id);
-}
-
-void xprtrdma_conn_empty(struct xprtrdma_conn *conn)
-{
-	if (conn->established)
-		xprtrdma_conn_free_all(conn);
 }
 
 void xprtrdma_conn_destroy(struct xprtrdma_conn *conn)

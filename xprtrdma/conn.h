@@ -83,8 +83,7 @@ struct xprtrdma_conn *xprtrdma_conn_create(struct xprtrdma_link *link);
 void xprtrdma_conn_resolve(struct xprtrdma_conn *conn);
 void xprtrdma_conn_connect(struct xprtrdma_conn *conn);
 void xprtrdma_conn_shut(struct xprtrdma_conn *conn);
-void xprtrdma_conn_fence(struct xprtrdma_conn *conn);
-void xprtrdma_conn_empty(struct xprtrdma_conn *conn);
+void xprtrdma_conn_free_all(struct xprtrdma_conn *conn);	/* if established, once fenced */
 void xprtrdma_conn_destroy(struct xprtrdma_conn *conn);
 
 #endif

@@ -17,6 +17,7 @@
 
 #define WATCH_INTERVAL_MS 500
 
+struct rpcrdma_roster xprtrdma_links = RPCRDMA_ROSTER_INIT(xprtrdma_links);
 static struct workqueue_struct *xprtrdma_link_queue;
 
 int xprtrdma_link_create_workqueue(void)
@@ -143,6 +144,18 @@ static void xprtrdma_link_learn(struct xprtrdma_link *link, struct xprtrdma_conn
 	spin_unlock(&link->lock);
 }
 
+/* The report needs the final cause, which the fence settles, and the calls, which go with it. */
+static void xprtrdma_link_fence(struct xprtrdma_conn *conn)
+{
+	if (!conn->established) {
+		xprtrdma_report_end(conn);
+		return;
+	}
+	rpcrdma_verbs_stop(&conn->verbs, conn->cm_id);
+	xprtrdma_report_end(conn);
+	xprtrdma_conn_free_all(conn);
+}
+
 /* Only after the fence do the tasks hear that their calls must be sent again. */
 static void xprtrdma_link_release(struct xprtrdma_link *link)
 {
@@ -151,9 +164,7 @@ static void xprtrdma_link_release(struct xprtrdma_link *link)
 
 	link->backoff_delay = xprtrdma_tunable(max_backoff_ms);
 	if (conn) {
-		xprtrdma_conn_fence(conn);
-		xprtrdma_report_end(conn);
-		xprtrdma_conn_empty(conn);
+		xprtrdma_link_fence(conn);
 		xprtrdma_link_learn(link, conn);
 		xprtrdma_conn_destroy(conn);
 	}

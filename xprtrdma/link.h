@@ -10,6 +10,7 @@
 
 #include <linux/sunrpc/xprt.h>
 #include <rpcrdma/handshake.h>
+#include <rpcrdma/roster.h>
 
 #include "fsm.h"
 #include "retry.h"
@@ -38,7 +39,7 @@ struct xprtrdma_counters {
 
 struct xprtrdma_link {
 	struct rpc_xprt xprt;		/* first, for xprt_alloc() */
-	struct list_head node;		/* in status.c's list */
+	struct list_head node;		/* in xprtrdma_links */
 
 	/* Held throughout a send, so that clearing @open shuts every sender out. */
 	struct mutex gate;
@@ -89,6 +90,8 @@ static inline u64 xprtrdma_now(void)
 {
 	return ktime_to_ms(ktime_get_coarse());
 }
+
+extern struct rpcrdma_roster xprtrdma_links;
 
 int xprtrdma_link_create_workqueue(void);
 void xprtrdma_link_destroy_workqueue(void);

@@ -23,7 +23,7 @@ static struct rpcrdma_log xprtrdma_log;
 int xprtrdma_report_start(void)
 {
 	rpcrdma_log_open(&xprtrdma_log);
-	return rpcrdma_history_open(&xprtrdma_history, &xprtrdma_status_operations);
+	return rpcrdma_history_open(&xprtrdma_history, &xprtrdma_status_operations, &xprtrdma_links);
 }
 
 void xprtrdma_report_stop(void)

@@ -6,23 +6,6 @@
 #include "conn.h"
 #include "status.h"
 
-static DEFINE_MUTEX(xprtrdma_links_lock);
-static LIST_HEAD(xprtrdma_links);
-
-void xprtrdma_status_add(struct xprtrdma_link *link)
-{
-	mutex_lock(&xprtrdma_links_lock);
-	list_add_tail(&link->node, &xprtrdma_links);
-	mutex_unlock(&xprtrdma_links_lock);
-}
-
-void xprtrdma_status_remove(struct xprtrdma_link *link)
-{
-	mutex_lock(&xprtrdma_links_lock);
-	list_del(&link->node);
-	mutex_unlock(&xprtrdma_links_lock);
-}
-
 static void xprtrdma_status_show_traffic(struct seq_file *seq, struct xprtrdma_conn *conn, u64 now)
 {
 	const struct xprtrdma_ticket *oldest =
@@ -59,28 +42,8 @@ static int xprtrdma_status_show(struct seq_file *seq, void *node)
 	return 0;
 }
 
-static void *xprtrdma_status_start(struct seq_file *seq, loff_t *position)
-{
-	mutex_lock(&xprtrdma_links_lock);
-	return seq_list_start(&xprtrdma_links, *position);
-}
-
-static void *xprtrdma_status_next(struct seq_file *seq, void *node, loff_t *position)
-{
-	return seq_list_next(node, &xprtrdma_links, position);
-}
-
-static void xprtrdma_status_stop(struct seq_file *seq, void *node)
-{
-	mutex_unlock(&xprtrdma_links_lock);
-}
-
-const struct seq_operations xprtrdma_status_operations = {
-	.start	= xprtrdma_status_start,
-	.next	= xprtrdma_status_next,
-	.stop	= xprtrdma_status_stop,
-	.show	= xprtrdma_status_show,
-};
+const struct seq_operations xprtrdma_status_operations =
+	RPCRDMA_ROSTER_OPERATIONS(xprtrdma_status_show);
 
 /* Monitoring tools depend on this layout. Documentation/reference.md names the fields. */
 void xprtrdma_status_mountstats(struct rpc_xprt *xprt, struct seq_file *seq)

@@ -6,8 +6,6 @@
 
 extern const struct seq_operations xprtrdma_status_operations;
 
-void xprtrdma_status_add(struct xprtrdma_link *link);
-void xprtrdma_status_remove(struct xprtrdma_link *link);
 void xprtrdma_status_mountstats(struct rpc_xprt *xprt, struct seq_file *seq);
 
 #endif

@@ -88,7 +88,7 @@ static void xprtrdma_transport_destroy(struct rpc_xprt *xprt)
 	struct xprtrdma_link *link = xprtrdma_link_of(xprt);
 
 	xprtrdma_link_destroy(link);
-	xprtrdma_status_remove(link);
+	rpcrdma_roster_remove(&xprtrdma_links, &link->node);
 	xprtrdma_transport_free(link);
 	module_put(THIS_MODULE);
 }
@@ -156,7 +156,7 @@ static struct rpc_xprt *xprtrdma_transport_setup(struct xprt_create *args)
 	xprt->idle_timeout = xprtrdma_tunable(idle_timeout_s) * HZ;
 	if (rpc_get_port(args->dstaddr))
 		xprt_set_bound(xprt);
-	xprtrdma_status_add(link);
+	rpcrdma_roster_add(&xprtrdma_links, &link->node);
 	__module_get(THIS_MODULE);
 	return xprt;
 }
