@@ -63,6 +63,7 @@ def test_killed_process_leaves_whatever_the_state_of_the_link(cluster, link):
     mount = client.mount("3", "actimeo=600,nocto")
     server.run(FILES)
     client.run(f"cd {mount.path}; for name in first second third directory; do : < $name; done")
+    dropped = server.dropped()
     server.shape("loss 100%")
     if link == "reconnecting":
         client.inject(qp_fatal=1)
@@ -71,6 +72,7 @@ def test_killed_process_leaves_whatever_the_state_of_the_link(cluster, link):
             for name, command in COMMANDS.items()}
     server.shape()
     assert max(took.values()) < 3, took
+    assert server.dropped() > dropped
     assert link == "silent" or "QP_FATAL" in client.causes()
     assert_carries_data(cluster, mount)
 
@@ -123,7 +125,10 @@ def test_shutdown_is_not_held_up(cluster, side):
     for each in cluster.nodes:
         each.shape("loss 100%")
     node.inject(lose_flush=MANY)
-    node.start("rpc.nfsd 0; busybox reboot -n -f" if side == "server" else "busybox reboot -n -f")
+    stop = "rpc.nfsd 0" if side == "server" else f"umount -f -i -c {mount.path} || true"
+    node.start(f"""{stop}
+        while [ $(cat /sys/module/wrfault/parameters/lose_flush) = {MANY} ]; do sleep 0.05; done
+        busybox reboot -n -f""")
     deadline = time.monotonic() + PROMPTLY
     while node.powered and time.monotonic() < deadline:
         time.sleep(0.2)
@@ -138,7 +143,7 @@ def test_calls_that_end_during_disconnects_harm_nobody(cluster):
     client, server = cluster.client, cluster.server
     server.run(FILES)
     soft = client.mount("3", "soft,timeo=10,retrans=1,nconnect=8,nosharecache", path="/mnt/soft")
-    client.mount("4.2", server=server.addresses[1])
+    client.mount("4.2")
     loops = [client.start(f"""while [ ! -e /run/enough ]; do
             patience=$(shuf -n 1 -e 0.2 0.5 0.9 20)
             timeout -s KILL $patience {command.format(soft.path)} 2>&1 >/dev/null ||
@@ -151,7 +156,7 @@ def test_calls_that_end_during_disconnects_harm_nobody(cluster):
             client.inject(qp_fatal=turn % 3)
             time.sleep(2 + 2 * (turn % 3))
             server.shape()
-            time.sleep(1)
+            load.await_progress()
         client.inject(qp_fatal=0)
     client.run("touch /run/enough")
     output = "".join(loop.wait() for loop in loops)

@@ -112,6 +112,10 @@ class Node(Machine):
         self._cures.add(f"tc qdisc change dev eth{rail} {NETEM}")
         self.run(f"tc qdisc change dev eth{rail} {NETEM} {netem}")
 
+    def dropped(self, rail=0):
+        """How many packets `shape` has dropped on a rail since the boot."""
+        return json.loads(self.run(f"tc -j -s qdisc show dev eth{rail}"))[0]["drops"]
+
     def rdma_resources(self):
         """How many objects of each kind exist on all of the guest's RDMA devices."""
         devices = json.loads(self.run("rdma -j resource show"))
