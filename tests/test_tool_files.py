@@ -5,6 +5,7 @@ import json
 import os
 import signal
 import subprocess
+import time
 
 import pytest
 
@@ -213,3 +214,17 @@ def test_doctor_names_only_counters_that_rise(host_tool, machine, tmp_path):
             machine({f"{PORT}/1/{name}": f"{then}\n" for name, (_, then) in readings.items()})
         assert "mlx5_0 port 1 (ens1) are rising: symbol_error +2.\n" in doctor.stdout.read()
     assert doctor.returncode == 1
+
+
+def test_doctor_is_on_time_when_a_check_never_returns(host_tool, machine, tmp_path):
+    """Opening a pipe that nobody writes stands for a wait on nfsd's mutex."""
+    root = machine({**SERVER, "sys/module/rpcrdma/refcnt": "0\n", "xprtrdma/status": WAITING})
+    portlist = tmp_path / "proc/fs/nfsd/portlist"
+    portlist.unlink()
+    os.mkfifo(portlist)
+    began = time.monotonic()
+    report = host_tool.json("doctor", root, timeout=60)
+    assert time.monotonic() - began < 15 and set(report) == {"findings", "notes", "healthy"}
+    assert [entry["id"] for entry in report["findings"]] == [
+        "in-tree-module", "unfinished", "outage"]
+    assert "nfsd/portlist" in report["findings"][1]["summary"]

@@ -158,7 +158,7 @@ static bool size_is_to_blame(const struct doctor *doctor, const union address *s
 	struct session again;
 	bool blamed = session_open(&again, server, deadline_within(doctor->deadline, CONNECT_MS)) &&
 		      passes(doctor, &again, TO_SERVER, SESSION_SMALL_CALL) &&
-		      !passes(doctor, &again, large, size);
+		      !passes(doctor, &again, large, size) && deadline_left_ms(doctor->deadline);
 
 	session_close(&again);
 	return blamed;
@@ -175,6 +175,13 @@ static void diagnose_call(struct doctor *doctor, const struct session *session,
 			   text_format("%s answers small calls, but %s of %u bytes never arrive.",
 				       server.text, large == TO_SERVER ? "calls" : "its replies",
 				       size));
+	else if (session->cause.reason == RPCRDMA_CAUSE_NO_ANSWER &&
+		 !deadline_left_ms(doctor->deadline))
+		doctor_report(doctor, FINDING, "unfinished",
+			      text_format("%s is too slow for every size of call to be tried in time.",
+					  server.text),
+			      text_format("Run 'rpcrdmactl ping %s', which waits longer. Look on the server for busy nfsd threads, and on the path for packet loss.",
+					  server.text));
 	else if (session->cause.reason == RPCRDMA_CAUSE_NO_ANSWER)
 		doctor_report(doctor, FINDING, "no-reply",
 			      text_format("%s accepts a connection, but does not answer a NULL call.",

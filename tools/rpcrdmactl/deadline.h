@@ -36,4 +36,8 @@ static inline int64_t deadline_within(int64_t outer, int64_t ms)
 	return min(inner, outer);
 }
 
+/* For system calls that take no timeout: from @deadline on, they fail with EINTR. */
+void deadline_start_interrupts(int64_t deadline);
+void deadline_stop_interrupts(void);
+
 #endif

@@ -8,7 +8,11 @@
 #include "doctor.h"
 
 /* The promise is 15 s. The rest is for starting up and tearing down on a slow machine. */
-#define BUDGET_MS 12000
+#define BUDGET_MS	12000
+#define WATCHDOG_MS	13500
+
+static const char ask_driver[] =
+	"Read the kernel log for hung tasks, and for messages from the adapter's driver.";
 
 void doctor_report(struct doctor *doctor, enum gravity gravity, const char *id,
 		   struct phrase summary, struct phrase remedy)
@@ -19,6 +23,7 @@ void doctor_report(struct doctor *doctor, enum gravity gravity, const char *id,
 	doc_set_text(entry, "id", id);
 	doc_set_text(entry, "summary", summary.text);
 	doc_set_text(entry, "remedy", remedy.text);
+	watchdog_publish(doctor);
 }
 
 static void print_entries(struct json_object *list, const char *title)
@@ -43,16 +48,35 @@ static void print_report(struct json_object *doc)
 		puts("No problem found on this machine. To test a path, name the server.");
 }
 
+static void run_checks_that_may_block(struct doctor *doctor)
+{
+	watchdog_step(doctor, "reading /proc/fs/nfsd/portlist",
+		      "nfsd holds its lock, as when it is being stopped while a thread is blocked. Look for nfsd threads in state D, and at the exported disks.");
+	check_listeners(doctor);
+
+	watchdog_step(doctor, "reading the RDMA ports and their counters", ask_driver);
+	doctor->ports = ports_read(doctor->options->root);
+	/* Before our own calls can raise any. */
+	check_counters(doctor);
+	if (doctor->options->operand && doctor->ports.count) {
+		watchdog_step(doctor, "testing the way to the server", ask_driver);
+		check_server(doctor, &doctor->target);
+	} else {
+		check_ports(doctor);
+	}
+	ports_free(&doctor->ports);
+}
+
 int doctor_run(const struct options *options)
 {
 	struct doctor doctor = { .options = options, .deadline = deadline_in(BUDGET_MS) };
-	struct target target;
+	int64_t limit = deadline_in(WATCHDOG_MS);
 	bool healthy;
 
 	if (options->operand && *options->root)
 		errx(EXIT_USAGE, "a SERVER cannot be tested from the copy in --root");
 	if (options->operand)
-		target_parse(&target, options);
+		target_parse(&doctor.target, options);
 	doctor.doc = doc_new();
 	doc_add_list(doctor.doc, "findings");
 	doc_add_list(doctor.doc, "notes");
@@ -61,16 +85,9 @@ int doctor_run(const struct options *options)
 	for_each_side(side)
 		doctor.loaded[side] = records_read(options->root, side, "status", doctor.status);
 	records_read_both(options->root, "history", doctor.history);
-	doctor.ports = ports_read(options->root);
 
 	check_modules(&doctor);
-	check_listeners(&doctor);
-	/* Before our own calls can raise any. */
-	check_counters(&doctor);
-	if (options->operand && doctor.ports.count)
-		check_server(&doctor, &target);
-	else
-		check_ports(&doctor);
+	watchdog_run(&doctor, run_checks_that_may_block, limit);
 	check_history(&doctor);
 
 	healthy = !doc_length(doctor.doc, "findings");
@@ -78,6 +95,5 @@ int doctor_run(const struct options *options)
 	doc_finish(doctor.doc, options->json, print_report);
 	json_object_put(doctor.status);
 	json_object_put(doctor.history);
-	ports_free(&doctor.ports);
 	return healthy ? EXIT_HEALTHY : EXIT_PROBLEM;
 }

@@ -16,7 +16,9 @@ enum gravity { NOTE, FINDING };
 
 struct doctor {
 	const struct options *options;
+	struct target target;		/* if the options name one */
 	int64_t deadline;
+	int progress;			/* in the watchdog's child, the pipe to its parent */
 	struct json_object *doc;
 	struct json_object *status;	/* both modules' records */
 	struct json_object *history;
@@ -28,6 +30,12 @@ struct doctor {
 
 void doctor_report(struct doctor *doctor, enum gravity gravity, const char *id,
 		   struct phrase summary, struct phrase remedy);
+
+/* Gives up on @checks at @deadline. Of what they change, only the document is kept. */
+void watchdog_run(struct doctor *doctor, void (*checks)(struct doctor *doctor), int64_t deadline);
+/* Says what comes next, and what to do if it never ends. */
+void watchdog_step(struct doctor *doctor, const char *step, const char *remedy);
+void watchdog_publish(const struct doctor *doctor);
 
 void check_modules(struct doctor *doctor);
 void check_listeners(struct doctor *doctor);

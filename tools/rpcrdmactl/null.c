@@ -124,7 +124,8 @@ static bool await_completion(struct session *session, struct ibv_wc *completion,
 		if (channels[1].revents &&
 		    !session_await(session, RDMA_CM_EVENT_ESTABLISHED, deadline))
 			return false;
-		if (!poll(channels, ARRAY_SIZE(channels), deadline_left_ms(deadline)))
+		if (!deadline_left_ms(deadline) ||
+		    !poll(channels, ARRAY_SIZE(channels), deadline_left_ms(deadline)))
 			return session_fail(session, RPCRDMA_CAUSE_NO_ANSWER, 0);
 		if (channels[0].revents && !ibv_get_cq_event(session->completions, &cq, &context))
 			ibv_ack_cq_events(cq, 1);
