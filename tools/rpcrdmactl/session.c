@@ -155,6 +155,31 @@ static bool create_queues(struct session *session)
 	return true;
 }
 
+/* Soft-iWARP makes its TCP connection within rdma_connect(), and so reports by errno. */
+static bool request_connection(struct session *session, struct rdma_conn_param *terms,
+			       int64_t deadline)
+{
+	int error;
+
+	deadline_start_interrupts(deadline);
+	error = rdma_connect(session->id, terms) ? errno : 0;
+	deadline_stop_interrupts();
+	switch (error) {
+	case 0:
+		return true;
+	case ECONNREFUSED:
+		return session_fail(session, RPCRDMA_CAUSE_NO_LISTENER, 0);
+	case EINTR:
+	case ETIMEDOUT:
+		return session_fail(session, RPCRDMA_CAUSE_NO_ANSWER, 0);
+	case EHOSTUNREACH:
+	case ENETUNREACH:
+		return session_fail(session, RPCRDMA_CAUSE_NO_ROUTE, -error);
+	default:
+		return session_fail(session, RPCRDMA_CAUSE_CONNECT_ERROR, -error);
+	}
+}
+
 bool session_open(struct session *session, const union address *server, int64_t deadline)
 {
 	u8 handshake[RPCRDMA_HANDSHAKE_SIZE];
@@ -170,9 +195,8 @@ bool session_open(struct session *session, const union address *server, int64_t 
 	if (!find_route(session, deadline) || !create_queues(session))
 		return false;
 	rpcrdma_handshake_encode(&offer, handshake);
-	if (rdma_connect(session->id, &terms))
-		return library_failed(session, "rdma_connect", RPCRDMA_CAUSE_CONNECT_ERROR);
-	return session_await(session, RDMA_CM_EVENT_ESTABLISHED, deadline);
+	return request_connection(session, &terms, deadline) &&
+	       session_await(session, RDMA_CM_EVENT_ESTABLISHED, deadline);
 }
 
 /* If all fail, the first failure that got as far as a device says the most. */
