@@ -1,11 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0
 """rpcrdmactl explain, on each kind of input and in each way that people paste it."""
 
+import bz2
 import gzip
+import io
+import lzma
 import random
 import re
 import subprocess
 import textwrap
+import zipfile
 
 import pytest
 
@@ -153,12 +157,48 @@ OLD = ["RPC: rpcrdma_sendcq_process_wc: frmr ffff8800aa (stale): WR flushed",
      "2025-06-03T08:00:00,000000+00:00", 0.5),
     ("1750000000.000000 n1 kernel: ", "1750000004.000000 n1 kernel: ", "1750000000.000000", 4),
     ("Mär 03 08:00:00 n1 kernel: ", "Mär 03 08:00:05 n1 kernel: ", "08:00:00", 5),
+    ("Feb 29 23:59:50 n1 kernel: ", "Mar  1 00:00:10 n1 kernel: ", "Feb 29 23:59:50", 20),
+    ("Dec 31 23:59:50 n1 kernel: ", "Jan  1 00:00:10 n1 kernel: ", "Dec 31 23:59:50", 20),
+    ("[   10.500000 <    0.000100>] ", "[   12.000000 <    1.500000>] ", "10.500000", 1.5),
+    ("[Tue Jun  3 08:00:00 2025 <    0.000100>] ", "[Tue Jun  3 08:00:02 2025 <    2.000000>] ",
+     "Jun 3 08:00:00 2025", 2),
     ("[Jun 3 08:00] ", "[  +0.400000] ", "Jun 3 08:00", None),
     ("", "", None, None)])
 @pytest.mark.parametrize("newline", ["\n", " ", ""])
 def test_timestamps(explain, before, after, time, seconds, newline):
     outage, = explain(before + OLD[0] + newline + after + OLD[1])["outages"]
     assert (outage.get("time"), outage.get("seconds"), outage["recovered"]) == (time, seconds, True)
+
+
+@pytest.mark.parametrize("tag", ["kernel:", "kernel[0]:", "kernel - - -"])
+def test_hosts_of_a_central_log_are_told_apart(explain, tag):
+    verdict = explain(f"<4>1 2025-06-03T08:00:00Z n1 {tag} {LOST}\n"
+                      f"<4>1 2025-06-03T08:00:01Z n2 {tag} {BACK}\n")
+    assert [(outage["host"], outage["recovered"]) for outage in verdict["outages"]] == [
+        ("n1", False)]
+
+
+def test_line_cut_by_a_pager_gives_no_wrong_value(explain):
+    whole = explain(dmesg(LOST))["first_cause"]
+    for length in range(LOST.index("LOC_PROT_ERR"), LOST.index(";")):
+        verdict = explain(dmesg(LOST[:length] + ">", "eth0: up, 9000"))
+        first = verdict.get("first_cause", {})
+        assert all(first[key] == whole[key] for key in first if key != "message"), LOST[:length]
+        assert first or "cut short" in verdict["next_step"]
+    outage, = explain(dmesg(LOST, BACK.removesuffix("12 s") + ">"))["outages"]
+    assert outage["seconds"] == 2, "the time between the lines"
+
+
+def test_failed_mount_is_no_lost_connection(host_tool):
+    words = host_tool.run("explain", input=INPUTS["failed mount"][0].encode()).stdout
+    assert "could not connect to 192.0.2.1:20049 at 100.250000 and never connected" in words
+
+
+@pytest.mark.parametrize("failure, look_at", [
+    ("LOC_LEN_ERR on Receive", "server"), ("LOC_QP_OP_ERR on Receive", "server"),
+    ("LOC_LEN_ERR on Send", "client"), ("LOC_QP_OP_ERR on Send", "client")])
+def test_only_a_receive_is_overrun_by_the_peer(explain, failure, look_at):
+    assert explain(f"{OURS} connection lost: {failure} (words)")["look_at"] == look_at
 
 
 def test_old_log_has_outages_but_no_cause(host_tool, explain):
@@ -223,6 +263,7 @@ def test_every_cause_has_its_words_and_a_next_step(explain):
 def test_finding_nothing_is_said(host_tool, text):
     done = host_tool.run("explain", "-", input=text)
     assert done.returncode == 0 and done.stdout.startswith("Found nothing")
+    assert ("is empty" in done.stderr) == (not text)
 
 
 def test_text_from_the_log_stays_text(host_tool):
@@ -244,9 +285,22 @@ def test_messages_are_found_wherever_buffers_end(explain):
     assert [entry["count"] for entry in explain(text)["timeline"]] == [20_000]
 
 
-def test_what_is_not_text_is_refused(host_tool):
-    done = host_tool.run("explain", input=gzip.compress(LOST.encode()))
-    assert done.returncode == 2 and "zcat" in done.stderr
+def zipped(log):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("dmesg", log)
+    return packed.getvalue()
+
+
+@pytest.mark.parametrize("reader, pack", [
+    ("zcat", gzip.compress), ("xzcat", lzma.compress), ("unzip -p", zipped),
+    ("bzcat", lambda log: bz2.compress(log, 1))])
+def test_packed_log_is_refused(host_tool, reader, pack):
+    done = host_tool.run("explain", input=pack(LOST.encode()))
+    assert done.returncode == 2 and f"'{reader} FILE" in done.stderr
+
+
+def test_damaged_trace_dat_is_refused(host_tool):
     damaged = b"\x17\x08\x44tracing6\0"
     done = host_tool.run("explain", input=damaged)
     assert (done.returncode, done.stdout) == (2, "") and "trace-cmd cannot read" in done.stderr

@@ -50,15 +50,17 @@ static const struct hint busy_nfsd = { HERE,
 	"Check that nfsd and rpc.mountd are running on the server, and that nfsd has idle threads." };
 static const struct hint refused_call = { PEER,
 	"The call failed with EIO. Note its procedure and the server's software, and look at the server's log and trace for that XID." };
+static const struct hint other_version = { PEER,
+	"$peer uses another version of RPC-over-RDMA. Enable version 1 on both sides, or mount with proto=tcp." };
 static const struct hint mtu = { NETWORK,
 	"Give the client, the server and every switch between them the same MTU. Compare 'ip link' on both, then run 'rpcrdmactl doctor SERVER' on the client." };
 
-static const struct hint *hint_for_status(u32 status)
+static const struct hint *hint_for_status(u32 status, enum rpcrdma_operation operation)
 {
 	switch (status) {
 	case IBV_WC_LOC_LEN_ERR:
 	case IBV_WC_LOC_QP_OP_ERR:
-		return &oversized;
+		return !operation || operation == RPCRDMA_OP_RECEIVE ? &oversized : &local_fault;
 	case IBV_WC_REM_INV_REQ_ERR:
 	case IBV_WC_REM_OP_ERR:
 		return &refused_request;
@@ -85,7 +87,7 @@ static const struct hint *hint_for(const struct rpcrdma_cause *cause)
 {
 	switch (cause->reason) {
 	case RPCRDMA_CAUSE_COMPLETION:
-		return hint_for_status(cause->status);
+		return hint_for_status(cause->status, cause->operation);
 	case RPCRDMA_CAUSE_FLUSHED:
 	case RPCRDMA_CAUSE_DISCONNECTED:
 	case RPCRDMA_CAUSE_REJECTED:
@@ -131,6 +133,7 @@ static const struct hint *hint_for(const struct rpcrdma_cause *cause)
 	case RPCRDMA_CAUSE_CREDIT_OVERRUN:
 		return &protocol;
 	case RPCRDMA_CAUSE_ERR_VERS:
+		return &other_version;
 	case RPCRDMA_CAUSE_ERR_CHUNK:
 		return &refused_call;
 	default:
@@ -151,7 +154,7 @@ static struct phrase name_sides(const char *step, const char *here, const char *
 	return named;
 }
 
-struct advice advice_for(const char *name, enum side seen_by)
+struct advice advice_for(const char *name, enum rpcrdma_operation operation, enum side seen_by)
 {
 	static const char *const places[][NETWORK + 1] = {
 		[SIDE_UNKNOWN] = { "reporting machine", "peer", "network" },
@@ -160,8 +163,12 @@ struct advice advice_for(const char *name, enum side seen_by)
 	};
 	const char *const *place = places[seen_by];
 	struct rpcrdma_cause cause;
-	const struct hint *hint = cause_find(name, &cause) ? hint_for(&cause) : &local_fault;
+	const struct hint *hint = &local_fault;
 
+	if (cause_find(name, &cause)) {
+		cause.operation = operation;
+		hint = hint_for(&cause);
+	}
 	return (struct advice){ place[hint->place],
 				name_sides(hint->step, place[HERE], place[PEER]) };
 }

@@ -21,10 +21,15 @@ const char *side_name(enum side side);
 
 /* Returns false for a name that this release does not know. */
 bool cause_find(const char *name, struct rpcrdma_cause *cause);
+/* Is @name only the beginning of a cause's name, or empty? */
+bool cause_is_cut_short(const char *name);
 const char *cause_words(const char *name);
 const char *cause_reason_name(enum rpcrdma_reason reason);
 
-/* @seen_by is the side that reported the cause. */
-struct advice advice_for(const char *name, enum side seen_by);
+/* From its name in the modules' files. RPCRDMA_OP_NONE if there is no such operation. */
+enum rpcrdma_operation operation_find(const char *name);
+
+/* @seen_by is the side that reported the cause, and @operation what failed, if that is known. */
+struct advice advice_for(const char *name, enum rpcrdma_operation operation, enum side seen_by);
 
 #endif

@@ -49,7 +49,8 @@ static void report_storm(struct doctor *doctor, struct json_object *loss, const 
 	doctor_report(doctor, FINDING, "reconnect-storm",
 		      text_format("%lld connections in a row with %s were lost lately, the last to %s (%s).",
 				  (long long)losses, address_of(party), cause, cause_words(cause)),
-		      advice_for(cause, records_side(loss)).next_step);
+		      advice_for(cause, operation_find(doc_text(loss, "operation")),
+				 records_side(loss)).next_step);
 }
 
 static void keep(struct json_object *tally, const char *key, struct json_object *event)
@@ -124,7 +125,7 @@ static void check_outage(struct doctor *doctor, struct json_object *row)
 		      text_format("Calls have waited %s for a connection to %s: %s (%s).",
 				  text_duration(doc_number(row, "outage_ms")).text,
 				  doc_text_or(row, "peer", "-"), cause, cause_words(cause)),
-		      advice_for(cause, SIDE_CLIENT).next_step);
+		      advice_for(cause, RPCRDMA_OP_NONE, SIDE_CLIENT).next_step);
 }
 
 void check_history(struct doctor *doctor)

@@ -57,7 +57,7 @@ static void diagnose_refusal(struct doctor *doctor, const struct session *sessio
 	doctor_report(doctor, FINDING, "no-listener",
 		      text_format("Nothing listens for RDMA at %s, nor on the usual ports.",
 				  address_text(&session->server).text),
-		      advice_for(cause_reason_name(RPCRDMA_CAUSE_NO_LISTENER),
+		      advice_for(cause_reason_name(RPCRDMA_CAUSE_NO_LISTENER), RPCRDMA_OP_NONE,
 				 SIDE_CLIENT).next_step);
 }
 
@@ -94,7 +94,7 @@ static void report_other(struct doctor *doctor, const struct session *session, c
 	doctor_report(doctor, FINDING, id,
 		      text_format("%s %s failed: %s.", what, address_text(&session->server).text,
 				  session_failure(session).text),
-		      advice_for(cause, SIDE_CLIENT).next_step);
+		      advice_for(cause, RPCRDMA_OP_NONE, SIDE_CLIENT).next_step);
 }
 
 /* Did the libraries fail for want of what user space needs, whatever the kernel could do? */

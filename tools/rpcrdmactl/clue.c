@@ -59,6 +59,10 @@ bool take_cause(const char **at, struct clue *clue)
 		length--;
 	text_copy_sized(clue->cause, min(sizeof(clue->cause), length + 1), *at);
 	*at += length;
+	if (cause_is_cut_short(clue->cause)) {
+		*clue->cause = '\0';
+		clue->next_step = "A line is cut short before the end of its cause. Get it whole, as with 'journalctl -k --no-pager | rpcrdmactl explain'.";
+	}
 	return length;
 }
 

@@ -35,6 +35,7 @@ struct clue {
 	unsigned int events;	/* that a summary line stands for, and the losses among them */
 	unsigned int losses;
 	bool recovered;		/* by the end of those events */
+	bool attempt;		/* what failed was not yet a connection */
 	bool from_cqe;
 	u8 syndrome;
 	u8 vendor_syndrome;
@@ -65,6 +66,12 @@ static inline void clue_set(struct clue *clue, enum clue_kind kind, const char *
 {
 	clue->kind = kind;
 	clue->what = what;
+}
+
+static inline void clue_set_cannot_connect(struct clue *clue)
+{
+	clue_set(clue, CLUE_LOST, "cannot connect");
+	clue->attempt = true;
 }
 
 /* A flush is never a cause. */

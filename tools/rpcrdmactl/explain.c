@@ -22,7 +22,9 @@ static const struct {
 	{ "\x1f\x8b", "zcat" },
 	{ "\xfd\x37zXZ", "xzcat" },
 	{ "\x28\xb5\x2f\xfd", "zstdcat" },
-	{ "BZh91AY", "bzcat" },
+	{ "BZh", "bzcat" },
+	{ "\x04\x22\x4d\x18", "lz4cat" },
+	{ "PK\x03\x04", "unzip -p" },
 	{ "LPKSHHRH", "journalctl -k --file" },
 };
 
@@ -121,7 +123,9 @@ int explain_run(const struct options *options)
 		err(EXIT_USAGE, "%s", name.text);
 	if (isatty(fileno(input.stream)))
 		warnx("paste the log, then press Ctrl-D");
-	read_block(&input);
+	/* As when dmesg was not allowed to read the log. */
+	if (!read_block(&input))
+		warnx("%s is empty", name.text);
 	for (size_t i = 0; i < ARRAY_SIZE(packed_formats); i++)
 		if (has_magic(&input, packed_formats[i].magic))
 			errx(EXIT_USAGE, "%s is not text; use '%s FILE | rpcrdmactl explain'",

@@ -20,10 +20,9 @@ static struct phrase wall_clock(double seconds)
 
 static const char *operation_words(const char *key)
 {
-	for (int i = RPCRDMA_OP_NONE + 1; i < RPCRDMA_OPERATIONS; i++)
-		if (text_is(key, rpcrdma_operation_meaning(i).name))
-			return rpcrdma_operation_name(i);
-	return key;
+	enum rpcrdma_operation operation = operation_find(key);
+
+	return operation ? rpcrdma_operation_name(operation) : key;
 }
 
 struct phrase history_call(struct json_object *event)

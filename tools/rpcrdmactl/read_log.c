@@ -4,25 +4,27 @@
  */
 #include "clue.h"
 
-/* The ", READ call, XID 0x1a2b3c4d" of a line, of which either half may be missing. */
+#define XID_DIGITS 8
+
+/* The ", READ call, XID 0x1a2b3c4d" of a line. The procedure may be missing, or all of it. */
 static void take_call(const char **at, const char *before, struct clue *clue)
 {
-	const char *name = *at, *end;
+	const char *name = *at, *end = *at, *after;
 	long long xid;
 
-	if (take(&name, before) && strncmp(name, "XID ", 4)) {
+	if (take(&name, before) && strncmp(name, "XID ", 4))
 		end = name + strcspn(name, ",(;");
-		if (end - name < (ptrdiff_t)sizeof(clue->procedure) && end > name) {
-			size_t length = end - name - (end[-1] == ' ');
-
-			if (length > 5 && !strncmp(name + length - 5, " call", 5))
-				length -= 5;
-			text_copy_sized(clue->procedure, length + 1, name);
-			*at = end - (end[-1] == ' ');
-		}
-	}
-	if (take_number(at, ", XID ", 16, &xid))
-		clue->xid = xid;
+	after = end;
+	if (end - name >= (ptrdiff_t)sizeof(clue->procedure) ||
+	    !take_number(&after, ", XID 0x", 16, &xid) ||
+	    after - end != sizeof(", XID 0x") - 1 + XID_DIGITS)
+		return;
+	if (end - name > 5 && !strncmp(end - 5, " call", 5))
+		end -= 5;
+	if (end > name)
+		text_copy_sized(clue->procedure, end - name + 1, name);
+	clue->xid = xid;
+	*at = after;
 }
 
 static void read_cause(const char *at, struct clue *clue)
@@ -37,7 +39,7 @@ static void read_cause(const char *at, struct clue *clue)
 	if (!take(&at, " ("))
 		return;
 	error = memmem(at, strcspn(at, ")"), ", error ", strlen(", error "));
-	if (error && take_number(&error, ", error ", 10, &number))
+	if (error && take_number(&error, ", error ", 10, &number) && take(&error, ")"))
 		clue->error = number;
 }
 
@@ -46,7 +48,8 @@ static void read_outage(const char *at, struct clue *clue)
 	long long seconds, ms;
 
 	clue_set(clue, CLUE_CONNECTED, "connected");
-	if (take_number(&at, "", 10, &seconds) && take_number(&at, ".", 10, &ms))
+	if (take_number(&at, "", 10, &seconds) && take_number(&at, ".", 10, &ms) &&
+	    take(&at, " s"))
 		clue->outage_ms = (u32)seconds * INT64_C(1000) + (u16)ms;
 }
 
@@ -94,7 +97,7 @@ static void read_event(const char *at, struct clue *clue)
 		clue_set(clue, CLUE_LOST, "connection lost");
 		read_cause(at, clue);
 	} else if (take(&at, "cannot connect: ")) {
-		clue_set(clue, CLUE_LOST, "cannot connect");
+		clue_set_cannot_connect(clue);
 		read_cause(at, clue);
 	} else if (take(&at, "cannot accept: ")) {
 		clue_set(clue, CLUE_FAULT, "cannot accept");

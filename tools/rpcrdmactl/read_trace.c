@@ -134,7 +134,7 @@ static void read_connect(const char *fields, struct clue *clue)
 	clue->qp = number_field(fields, "qp=");
 	clue->error = number_field(fields, "rc=");
 	if (clue->error)
-		clue_set(clue, CLUE_LOST, "cannot connect");
+		clue_set_cannot_connect(clue);
 	else
 		clue_set(clue, CLUE_CONNECTED, "connected");
 }

@@ -15,9 +15,16 @@
 #define HUMAN	MONTH " ?[0-9]{1,2} [0-9]{2}:[0-9]{2}"
 #define SECONDS	"\\+?[0-9]+\\.[0-9]{6,9}"
 
-#define SYSLOG_TAG	" kernel:"
+#define SYSLOG_TAG	" kernel"
 /* How far before its message the tag can be, with the kernel's own time and a device between. */
 #define TAG_REACH	72
+
+/* The tag ends in a colon or a process id, or as in RFC 5424. */
+static bool is_tag(const char *at)
+{
+	at += strlen(SYSLOG_TAG);
+	return *at == ':' || *at == '[' || !strncmp(at, " - ", 3);
+}
 
 void stamp_set(struct stamp *stamp, const char *prefix, size_t length)
 {
@@ -29,7 +36,7 @@ void stamp_set(struct stamp *stamp, const char *prefix, size_t length)
 		*at = ' ';
 	*stamp->host = '\0';
 	for (char *at = text + kept - min(kept, TAG_REACH); (at = strstr(at, SYSLOG_TAG)); at++)
-		tag = at;
+		tag = is_tag(at) ? at : tag;
 	if (!tag)
 		return;
 
@@ -40,6 +47,13 @@ void stamp_set(struct stamp *stamp, const char *prefix, size_t length)
 		text_copy(stamp->host, host + 1);
 		*host = '\0';
 	}
+}
+
+/* dmesg -d and journalctl -o short-delta add the time since the last line, as <0.000100>. */
+static bool is_delta(const char *prefix, const char *time)
+{
+	time -= time > prefix && time[-1] == ' ';
+	return time > prefix && time[-1] == '<';
 }
 
 struct phrase stamp_time(const struct stamp *stamp)
@@ -55,19 +69,21 @@ struct phrase stamp_time(const struct stamp *stamp)
 	compiled = true;
 	for (const char *at = stamp->prefix; !regexec(&pattern, at, 1, &match, 0);
 	     at += match.rm_eo)
-		last = text_format("%.*s", (int)(match.rm_eo - match.rm_so), at + match.rm_so);
+		if (!is_delta(stamp->prefix, at + match.rm_so))
+			last = text_format("%.*s", (int)(match.rm_eo - match.rm_so),
+					   at + match.rm_so);
 	return last;
 }
 
 /* Returns a number for the style of the time, or -1 if it is not one to reckon with. */
-static int to_seconds(const char *text, double *seconds)
+static int to_seconds(const char *text, int year, double *seconds)
 {
 	static const char *const styles[] = { "%Y-%m-%dT%T", "%Y-%m-%d %T", "%b %d %T", "%T" };
 	int style;
 	char *end;
 
 	for (style = 0; style < (int)ARRAY_SIZE(styles); style++) {
-		struct tm parts = { .tm_year = 101, .tm_mday = 1 }, zone = {};
+		struct tm parts = { .tm_year = year - 1900, .tm_mday = 1 }, zone = {};
 		const char *rest = strptime(text, styles[style], &parts);
 		double fraction = 0, unit = 1;
 
@@ -91,10 +107,14 @@ static int to_seconds(const char *text, double *seconds)
 
 int64_t stamp_ms_between(const struct stamp *from, const struct stamp *to)
 {
+	struct phrase first = stamp_time(from), last = stamp_time(to);
+	/* Syslog gives no year, so any will do that has these days. */
+	int year = strstr(first.text, "Feb 29") || strstr(last.text, "Feb 29") ? 2004 : 2001;
+	bool new_year = !strncmp(first.text, "Dec", 3) && !strncmp(last.text, "Jan", 3);
 	double start, end;
-	int style = to_seconds(stamp_time(from).text, &start);
+	int style = to_seconds(first.text, year, &start);
 
-	if (style < 0 || style != to_seconds(stamp_time(to).text, &end) || end < start)
+	if (style < 0 || style != to_seconds(last.text, year + new_year, &end) || end < start)
 		return -1;
 	return (end - start) * 1000 + 0.5;
 }

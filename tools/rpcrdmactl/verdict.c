@@ -81,6 +81,7 @@ static void add_outage(struct json_object *outages, const struct outage *outage)
 	doc_set_text(entry, "cause", outage->start.clue.cause);
 	if (outage->start.clue.error)
 		doc_set_number(entry, "error", outage->start.clue.error);
+	doc_set_flag(entry, "lost", !outage->start.clue.attempt);
 	doc_set_flag(entry, "recovered", outage->recovered);
 	if (outage->recovered && ms >= 0)
 		doc_set_thousandths(entry, "seconds", ms);
@@ -104,7 +105,7 @@ static void add_first_cause(struct json_object *doc, const struct story *story)
 {
 	struct json_object *first = doc_add_object(doc, "first_cause");
 	const struct clue *clue = &story->first.clue;
-	struct advice advice = advice_for(clue->cause, clue->side);
+	struct advice advice = advice_for(clue->cause, clue->operation, clue->side);
 	struct json_object *others = doc_add_list(doc, "other_causes");
 
 	doc_set_text(first, "cause", clue->cause);
@@ -176,7 +177,11 @@ static void print_timeline(struct json_object *verdict)
 
 static void print_outage(struct json_object *outage)
 {
-	printf("%s lost its connection", doc_text_or(outage, "host", "The client"));
+	bool lost = doc_number(outage, "lost");
+	const char *connected = lost ? "reconnected" : "connected";
+
+	printf("%s %s", doc_text_or(outage, "host", "The client"),
+	       lost ? "lost its connection" : "could not connect");
 	if (doc_get(outage, "peer"))
 		printf(" to %s", doc_text(outage, "peer"));
 	if (doc_get(outage, "time"))
@@ -184,11 +189,11 @@ static void print_outage(struct json_object *outage)
 	if (doc_get(outage, "error"))
 		printf(" (%s)", error_text(doc_number(outage, "error")).text);
 	if (doc_get(outage, "seconds"))
-		printf(" and reconnected after %.10g s.\n", doc_real(outage, "seconds"));
+		printf(" and %s after %.10g s.\n", connected, doc_real(outage, "seconds"));
 	else if (doc_number(outage, "recovered"))
-		puts(" and reconnected.");
+		printf(" and %s.\n", connected);
 	else
-		puts(" and never reconnected in this input.");
+		printf(" and never %s in this input.\n", connected);
 }
 
 static void print_first_cause(struct json_object *first, struct json_object *others)
