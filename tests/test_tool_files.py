@@ -81,6 +81,28 @@ def test_missing_modules_are_named(host_tool, tmp_path, command):
     assert "in-tree" in host_tool.run(command, "--root", tmp_path).stderr
 
 
+def test_other_namespace_is_not_taken_for_missing_modules(host_tool, tmp_path):
+    (tmp_path / "sys/module/xprtrdma").mkdir(parents=True)
+    done = host_tool.run("status", "--root", tmp_path)
+    assert done.returncode == 1 and "initial network namespace" in done.stderr
+    notes = host_tool.json("doctor", "--root", tmp_path)["notes"]
+    assert [note["id"] for note in notes] == ["other-namespace"]
+
+
+def test_file_that_cannot_be_read_is_named(host_tool, tmp_path):
+    (tmp_path / "proc/net/xprtrdma/status").mkdir(parents=True)
+    done = host_tool.run("status", "--root", tmp_path)
+    assert done.returncode == 2 and "xprtrdma/status: Is a directory" in done.stderr
+
+
+def test_connection_that_is_still_being_accepted_is_no_problem(host_tool, machine):
+    root = machine({**SERVER, "svcrdma/status": SERVING.replace("OPEN", "NEW")})
+    status = host_tool.json("status", root)
+    assert status["healthy"] and status["connections"][1]["state"] == "NEW"
+    assert host_tool.json("doctor", root)["healthy"]
+    assert 'connections{side="server",state="NEW"} 1\n' in host_tool.run("metrics", root).stdout
+
+
 @pytest.mark.parametrize("field", ["qp=seven", "qp=", "qp", "time=1e99", f"calls={10 ** 30}"])
 def test_damaged_line_is_refused(host_tool, machine, field):
     done = host_tool.run("status", machine({"xprtrdma/status": f"{READY}xprt=2 {field}\n"}))

@@ -41,7 +41,7 @@ def test_version_is_the_modules(host_tool):
 @pytest.mark.parametrize("arguments, complaint", [
     ("", "no command"), ("stats", "unknown command 'stats'"), ("status -xh", "'-x'"),
     ("status --nope", "'--nope'"), ("status --json=1", "'--json=1'"),
-    ("status extra", "not take 'extra'"),
+    ("status extra", "not take 'extra'"), ("status --json -xh", "'-x'"),
     ("history --watch", "history does not take --watch"), ("status --interval 2", "needs --watch"),
     ("status --root", "needs a value"), ("status --root /no/such", "No such file"),
     ("status --root /dev/null", "not a directory"), ("ping", "needs a SERVER"),
@@ -86,3 +86,6 @@ def test_completion_offers_what_each_command_takes(host_tool, tmp_path):
     (tmp_path / "my trace.dat").touch()
     assert completions("explain", f"{tmp_path}/") == {f"{tmp_path}/my trace.dat"}
     assert completions("ping", "--port", "") == set()
+    (tmp_path / "copy").mkdir()
+    assert completions("status", "--root", "=", f"{tmp_path}/") == {f"{tmp_path}/copy"}
+    assert completions("ping", "2001:db8::1", "--c") == {"--count"}

@@ -9,11 +9,17 @@
 
 void check_modules(struct doctor *doctor)
 {
+	bool unseen = !doctor->loaded[SIDE_CLIENT] && !doctor->loaded[SIDE_SERVER];
+
 	if (records_in_tree_loaded(doctor->options->root))
 		doctor_report(doctor, FINDING, "in-tree-module",
 			      text_format("The in-tree rpcrdma module is loaded in place of xprtrdma and svcrdma."),
 			      text_format("Unmount NFS/RDMA filesystems, stop nfsd, run 'modprobe -r rpcrdma', and load xprtrdma or svcrdma before mounting or starting nfsd again."));
-	else if (!doctor->loaded[SIDE_CLIENT] && !doctor->loaded[SIDE_SERVER])
+	else if (unseen && records_ours_loaded(doctor->options->root))
+		doctor_report(doctor, NOTE, "other-namespace",
+			      text_format("The modules' connections and history cannot be checked from this network namespace."),
+			      text_format("Run the doctor in the initial one too, as with 'nsenter -t 1 -n' on the host."));
+	else if (unseen)
 		doctor_report(doctor, NOTE, "not-loaded",
 			      text_format("Neither xprtrdma nor svcrdma is loaded."),
 			      text_format("Load xprtrdma before mounting, and svcrdma before starting nfsd."));

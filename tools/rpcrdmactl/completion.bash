@@ -20,15 +20,24 @@ _rpcrdmactl() {
 		fi
 	done
 
+	# Bash makes three words of --root=DIR.
+	if [[ $previous == = ]]; then
+		previous=${COMP_WORDS[COMP_CWORD - 2]}
+	fi
+
 	COMPREPLY=()
-	case $previous:$command:$current in
-	--root:*) kind=(-d) ;;
-	--interval:* | --port:* | --count:* | --size:* | --timeout:*) return ;;
-	*::*) kind=(-W "${!options[*]} --help --version") ;;
-	*:-*) kind=(-W "${options[$command]} --json --help") ;;
-	*:ping:* | *:doctor:*) kind=(-A hostname) ;;
-	*:explain:*) kind=(-f) ;;
-	*) return ;;
+	case $previous in
+	--root) kind=(-d) ;;
+	--interval | --port | --count | --size | --timeout) return ;;
+	*)
+		case $command:$current in
+		:*) kind=(-W "${!options[*]} --help --version") ;;
+		"$command":-*) kind=(-W "${options[$command]} --json --help") ;;
+		ping:* | doctor:*) kind=(-A hostname) ;;
+		explain:*) kind=(-f) ;;
+		*) return ;;
+		esac
+		;;
 	esac
 	mapfile -t COMPREPLY < <(compgen "${kind[@]}" -- "$current")
 }

@@ -154,15 +154,17 @@ int main(int argc, char **argv)
 	struct options options = { .root = "", .interval_s = 1, .timeout_s = 5, .count = 3 };
 	const struct command *command;
 	bool given[U8_MAX] = {};
-	int letter;
+	int letter, before = optind;
 
 	while ((letter = getopt_long(argc, argv, ":hV", long_options, NULL)) != -1) {
 		/* Within a group such as -xy, optind has not moved on yet. */
-		bool unknown_letter = letter == '?' && strncmp(argv[optind - 1], "--", 2);
+		bool unknown_letter = letter == '?' &&
+				      (optind == before || strncmp(argv[optind - 1], "--", 2));
 		char short_option[] = { '-', optopt, '\0' };
 
 		take_option(&options, letter, unknown_letter ? short_option : argv[optind - 1]);
 		given[letter] = true;
+		before = optind;
 	}
 	command = find_command(argv[optind++]);
 	for (const struct option *option = long_options; option->name; option++)

@@ -120,7 +120,7 @@ bool records_read(const char *root, enum side side, const char *file, struct jso
 	while (stream && getline(&line, &size, stream) > 0)
 		take_line(list, side, line, path, ++number);
 	if (stream ? ferror(stream) : errno != ENOENT)
-		err(EXIT_PROBLEM, "%s", text_escape(path).text);
+		err(EXIT_USAGE, "%s", text_escape(path).text);
 	if (stream)
 		fclose(stream);
 	free(line);
@@ -137,19 +137,32 @@ bool records_read_both(const char *root, const char *file, struct json_object *l
 	return loaded;
 }
 
-bool records_in_tree_loaded(const char *root)
+static bool is_loaded(const char *root, const char *module)
 {
-	char *path = records_path(root, "sys/module/rpcrdma");
+	char *path = records_path(root, text_format("sys/module/%s", module).text);
 	bool loaded = !access(path, F_OK);
 
 	free(path);
 	return loaded;
 }
 
+bool records_in_tree_loaded(const char *root)
+{
+	return is_loaded(root, "rpcrdma");
+}
+
+bool records_ours_loaded(const char *root)
+{
+	return is_loaded(root, records_module(SIDE_CLIENT)) ||
+	       is_loaded(root, records_module(SIDE_SERVER));
+}
+
 void records_warn_unloaded(const char *root)
 {
 	if (records_in_tree_loaded(root))
 		warnx("the in-tree rpcrdma module is loaded, and keeps no such record");
+	else if (records_ours_loaded(root))
+		warnx("the modules show their files only in the initial network namespace; try 'nsenter -t 1 -n' on the host");
 	else
 		warnx("neither xprtrdma nor svcrdma is loaded: %s/proc/net has no files of theirs",
 		      text_escape(root).text);

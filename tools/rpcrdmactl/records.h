@@ -26,6 +26,9 @@ bool records_read_both(const char *root, const char *file, struct json_object *l
 void records_warn_unloaded(const char *root);
 bool records_in_tree_loaded(const char *root);
 
+/* Unlike their files, this shows in any network namespace. */
+bool records_ours_loaded(const char *root);
+
 /* When the files were read, in seconds since the epoch. For a copy that is when it was made. */
 double records_time(const char *root, enum side side);
 
