@@ -1,12 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0
 """Each mistake that rpcrdmactl doctor knows is made for real, and a healthy pair has none."""
 
+import json
 import re
 
 import pytest
 
 from harness.server import PORT
+from harness.tool import DOCTOR_SECONDS
+from wirepeer.wire import ERR_VERS
 
+pytest_plugins = ["wirepeer.fixtures"]
 pytestmark = [pytest.mark.cluster(pairings=["ours/ours"], ours="both", spread=1),
               pytest.mark.nfs("3"), pytest.mark.usefixtures("no_past_losses")]
 
@@ -21,6 +25,24 @@ def change(node, script, undo):
 
 def await_events(node, event, count):
     node.await_true(f"[ $(grep -c event={event} /proc/net/{node.module}/history) -ge {count} ]")
+
+
+def show(tool, node, arguments):
+    """The words for a problem, which are also printed for the manual to quote (pytest -rP)."""
+    words = tool.run(node, arguments, status=1)
+    print(f"# rpcrdmactl {arguments}\n{words}")
+    return words
+
+
+def doctor_against(relay, cluster, tool, answer):
+    """The one finding about a scripted server that gives each call to `answer`."""
+    doctor = cluster.client.start(f"timeout {DOCTOR_SECONDS} {tool.program} --json doctor"
+                                  f" {cluster.server.address}:{relay.port} 2>/dev/null")
+    relay.serve(doctor.done, answer)
+    output = doctor.wait(check=False)
+    assert doctor.status == 1, output
+    finding, = json.loads(output)["findings"]
+    return finding
 
 
 @pytest.fixture
@@ -90,6 +112,8 @@ def test_no_listener_is_told_from_a_wrong_port(cluster, tool, stopped_server):
     server.run(f"echo rdma 2050 > {PORTLIST}")
     findings = tool.doctor(cluster.client, server.address)
     assert list(findings) == ["wrong-port"] and "port=2050" in findings["wrong-port"]
+    assert "NO_LISTENER" in show(tool, cluster.client, f"ping {server.address}")
+    assert "Problem [wrong-port]" in show(tool, cluster.client, f"doctor {server.address}")
 
 
 @pytest.mark.full
@@ -124,6 +148,8 @@ def test_mtu_mismatch(cluster, tool):
     assert list(findings) == ["mtu-mismatch"]
     assert "of 2048 bytes never arrive" in findings["mtu-mismatch"]
     assert tool.json(client, f"ping {server.address} --count 1")["failure"]["stage"] == "call"
+    assert "68 bytes: 3 of 3 answered" in show(tool, client, f"ping {server.address}")
+    assert "Problem [mtu-mismatch]" in show(tool, client, f"doctor {server.address}")
 
     # The client chooses the path MTU, so the reverse does no harm.
     server.run("ip link set eth0 mtu 9000")
@@ -150,6 +176,59 @@ def test_blocked_nfsd(cluster, tool):
     # Which of the two depends on whether accepting needs a thread.
     assert list(findings) in (["no-reply"], ["no-answer"])
     assert "nfsd threads" in "".join(findings.values())
+
+
+@pytest.mark.full
+def test_server_that_cannot_make_a_queue_pair(cluster, tool):
+    client, server = cluster.client, cluster.server
+    server.inject(fail_qp=1)
+    findings = tool.doctor(client, server.address)
+    assert server.faults_left("fail_qp") == 0 and server.await_event("failed", cause="SETUP_FAILED")
+    assert list(findings) == ["cannot-connect"] and "REJECTED" in findings["cannot-connect"]
+    assert tool.doctor(client, server.address) == {}
+
+
+@pytest.mark.full
+def test_server_of_another_version(cluster, tool, relay):
+    finding = doctor_against(relay, cluster, tool, lambda call: relay.refuse(call, ERR_VERS, 2, 2))
+    assert len(relay.requests) == 1 and relay.unanswered == []
+    assert finding["id"] == "call-failed" and "ERR_VERS" in finding["summary"]
+
+
+@pytest.mark.full
+def test_server_that_accepts_but_never_replies(cluster, tool, relay):
+    finding = doctor_against(relay, cluster, tool, lambda call: None)
+    assert len(relay.unanswered) == 1 and finding["id"] == "no-reply"
+
+
+@pytest.mark.full
+def test_nfsd_that_cannot_stop_does_not_hold_up_the_doctor(cluster, tool):
+    """nfsd waits for a blocked thread, with the mutex that a reader of its port list needs."""
+    client, server = cluster.client, cluster.server
+    mount = client.mount("3", transport="proto=tcp")
+    with server.frozen():
+        writer = client.start(f"touch {mount.path}/file")
+        server.await_frozen_call()
+        stopping = server.start("rpc.nfsd 0")
+        server.await_true('grep -qs write_threads "/proc/$(pidof -s rpc.nfsd)/stack"')
+        findings = tool.doctor(server)
+        assert not stopping.done()
+    stopping.wait()
+    server.start_nfsd()
+    writer.wait()
+    assert list(findings) == ["unfinished"] and PORTLIST in findings["unfinished"]
+
+
+@pytest.mark.full
+def test_notes_on_modules_that_cannot_be_seen(cluster, tool):
+    def notes(prefix=""):
+        return [note["id"] for note in tool.json(cluster.client, "doctor", prefix)["notes"]]
+
+    assert notes("unshare --net") == ["other-namespace"]
+    cluster.client.unload_transport()
+    unloaded = notes()
+    cluster.client.load_transport()
+    assert unloaded == ["not-loaded"]
 
 
 @pytest.mark.full

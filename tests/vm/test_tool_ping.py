@@ -22,6 +22,7 @@ def test_ping_needs_no_module_and_reports_the_terms(cluster, tool):
     long_calls = tool.json(client, f"ping {server.address} --size 30000")
     words = tool.run(client, f"ping {server.address}:{PORT}")
     client.load_transport()
+    print(f"# rpcrdmactl ping {server.address}:{PORT}\n{words}")
 
     inline = 20480 if server.ours else 4096
     assert answered(result)[:2] == [(68, True, 2), (4096, True, 2)] and served.total() == 7
@@ -63,3 +64,19 @@ def test_ping_and_doctor_on_iwarp(cluster, tool, no_past_losses):
     assert tool.doctor(cluster.client, cluster.server.address) == {}
     assert list(tool.doctor(cluster.client, f"{cluster.server.address}:20555")) == ["wrong-port"]
     assert tool.doctor(cluster.server) == {}
+
+
+@pytest.mark.full
+@pytest.mark.cluster(provider="siw", kernels=["6.12"])
+def test_silent_iwarp_server_is_given_up_in_time(cluster, tool, no_past_losses):
+    """With the address already resolved, it is TCP's handshake that goes unanswered."""
+    client, server = cluster.client, cluster.server
+    link_address = server.run("cat /sys/class/net/eth0/address").strip()
+    client.after_test(f"ip neigh del {server.address} dev eth0")
+    client.run(f"ip neigh replace {server.address} lladdr {link_address} dev eth0")
+    dropped = server.dropped()
+    server.shape("loss 100%")
+    result = tool.json(client, f"ping {server.address} --timeout 2", prefix="timeout 15")
+    assert (result["device"], result["failure"]["cause"]) == ("siw0", "NO_ANSWER")
+    assert list(tool.doctor(client, server.address)) == ["no-answer"]
+    assert server.dropped() > dropped
