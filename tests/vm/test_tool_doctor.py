@@ -206,6 +206,7 @@ def test_nfsd_that_cannot_stop_does_not_hold_up_the_doctor(cluster, tool):
     """nfsd waits for a blocked thread, with the mutex that a reader of its port list needs."""
     client, server = cluster.client, cluster.server
     mount = client.mount("3", transport="proto=tcp")
+    assert tool.doctor(server) == {}
     with server.frozen():
         writer = client.start(f"touch {mount.path}/file")
         server.await_frozen_call()

@@ -9,7 +9,7 @@
 
 /* The promise is 15 s. The rest is for starting up and tearing down on a slow machine. */
 #define BUDGET_MS	12000
-#define WATCHDOG_MS	13500
+#define WATCHDOG_MS	13000
 
 static const char ask_driver[] =
 	"Read the kernel log for hung tasks, and for messages from the adapter's driver.";
