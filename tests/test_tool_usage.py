@@ -41,7 +41,7 @@ def test_version_is_the_modules(host_tool):
 @pytest.mark.parametrize("arguments, complaint", [
     ("", "no command"), ("stats", "unknown command 'stats'"), ("status -xh", "'-x'"),
     ("status --nope", "'--nope'"), ("status --json=1", "'--json=1'"),
-    ("status extra", "not take 'extra'"), ("status --json -xh", "'-x'"),
+    ("status extra", "not take 'extra'"), ("--json -xh status", "'-x'"),
     ("history --watch", "history does not take --watch"), ("status --interval 2", "needs --watch"),
     ("status --root", "needs a value"), ("status --root /no/such", "No such file"),
     ("status --root /dev/null", "not a directory"), ("ping", "needs a SERVER"),
