@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: GPL-2.0
+# Builds libFuzzer programs from the modules' and the tool's own parsing sources.
+O ?= ../../build/fuzz
+ROOT := ../..
+TOOL := $(ROOT)/tools/rpcrdmactl
+CLANG ?= clang-14
+CFLAGS ?= -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+
+HEADERS := $(wildcard *.h $(ROOT)/include/rpcrdma/*.h $(ROOT)/tools/include/linux/*.h $(TOOL)/*.h) \
+	$(ROOT)/svcrdma/layout.h
+COMPILE := $(CLANG) -std=gnu11 -D_GNU_SOURCE -Wall -Werror -I$(ROOT) -I$(ROOT)/include \
+	-I$(ROOT)/tools/include $(CFLAGS)
+EXPLAIN := advice causes clue doc scanner stamp story text verdict \
+	$(basename $(notdir $(wildcard $(TOOL)/read_*.c)))
+
+vpath %.c $(ROOT)/svcrdma $(TOOL)
+
+PROGRAMS := $(patsubst %.c,$(O)/%,$(wildcard fuzz_*.c))
+
+all: $(PROGRAMS)
+
+$(O)/fuzz_layout: $(O)/layout.o
+$(O)/fuzz_explain: $(EXPLAIN:%=$(O)/%.o)
+$(O)/fuzz_explain: LIBRARIES := -libverbs -ljson-c
+
+$(PROGRAMS): %: %.o
+	$(COMPILE) -fsanitize=fuzzer -o $@ $^ $(LIBRARIES)
+
+$(O)/%.o: %.c $(HEADERS) Makefile
+	@mkdir -p $(O)
+	$(COMPILE) -fsanitize=fuzzer-no-link -c -o $@ $<

@@ -1,0 +1,81 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Where each fuzzer starts: its seeds, its dictionary and its longest input."""
+
+import re
+from typing import NamedTuple
+
+from harness.host import PROJECT
+from test_tool_explain import INPUTS, PASTES
+from wirepeer.wire import (DONE, ERR_CHUNK, ERR_VERS, ERROR, MSGP, NOMSG, Message, Segment, Terms,
+                           at)
+from wirepeer.xdr import words
+
+XID = 1
+
+
+class Start(NamedTuple):
+    seeds: list
+    dictionary: list
+    longest: int
+
+
+def chunk(*lengths):
+    return [Segment(0x100, length, index << 20) for index, length in enumerate(lengths)]
+
+
+def wire():
+    """Each form of call, reply and error, and headers at the decoder's limits."""
+    call = words(XID, 0, 2, 100003, 3, 0, 0, 0, 0, 0)
+    reply = words(XID, 1, 0, 0, 0, 0)
+    forms = [
+        {},
+        {"reads": at(24, chunk(4096, 0, 1001))},
+        {"reads": at(8, chunk(5001)) + at(5016, chunk(16))},
+        {"reads": [entry for index in range(16) for entry in at(8 + 4 * index, chunk(3))]},
+        {"writes": [chunk(4096, 1 << 20)]},
+        {"writes": [[], chunk(0), chunk(100, 1 << 20)], "reply": chunk(512, 1 << 24)},
+        {"writes": [chunk(1 << 20)] * 16},
+        {"writes": [[Segment(handle, 4096, 0) for handle in range(300)]]},
+        {"reply": chunk(*[4096] * 1024)},
+    ]
+    messages = [Message(XID, inline=body, **form) for form in forms for body in (call, reply)]
+    messages += [
+        Message(XID, NOMSG, reads=at(0, chunk(100, 8000))),
+        Message(XID, NOMSG, reads=at(0, chunk(64, 64)) + at(96, chunk(999)), reply=chunk(8192)),
+        Message(XID, NOMSG, reply=chunk(2048)),
+        Message(XID, ERROR, error=(ERR_CHUNK,)),
+        Message(XID, ERROR, error=(ERR_VERS, 1, 1)),
+        Message(XID, inline=reply, credits=0),
+        Message(XID, inline=call, version=2),
+        Message(XID, MSGP),
+        Message(XID, DONE),
+    ]
+    segment = chunk(4096)[0].encode()
+    edges = (0, 1, 2, 16, 1024, 4096, 1 << 20, 1 << 31, 0xfffffffc, 0xffffffff)
+    return Start([message.encode() for message in messages],
+                 [segment, words(1, 8) + segment, words(1, 1) + segment, *map(words, edges)], 28672)
+
+
+def handshake():
+    offers = [Terms().encode(), Terms(20480, 262144, True).encode()]
+    return Start([bytes(before) + offer for offer in offers for before in (0, 3, 48)],
+                 [offers[0][:5]], 255)
+
+
+def explain():
+    """The logs of the tool's tests, and every string that its readers mention."""
+    logs = [text for text, _, _ in INPUTS.values()]
+    stamps = ["Jun 13 08:00:00 n1 kernel: ", "[Tue Dec 31 23:59:59 2024] ", "<4>[10.5][ T71] ",
+              "2025-03-30T01:59:59.250000+01:00 n1 kernel: ", "1750000000.000000 n1 kernel: "]
+    seeds = [log.encode() for log in (*logs, "".join(logs))]
+    seeds += [paste(logs[0]) for paste in PASTES.values()]
+    seeds += [re.sub(r"(?m)^\[.*?\] ", stamp, logs[0]).encode() for stamp in stamps]
+    tool = PROJECT / "tools/rpcrdmactl"
+    sources = [tool / "scanner.c", tool / "stamp.c", *tool.glob("read_*.c")]
+    strings = {string for source in sources
+               for string in re.findall(rb'"((?:[^"\\\n]|\\.)*)"', source.read_bytes())}
+    return Start(seeds, sorted(string for string in strings if 2 < len(string) <= 64), 8192)
+
+
+STARTS = {"fuzz_client": wire, "fuzz_explain": explain, "fuzz_handshake": handshake,
+          "fuzz_layout": wire, "fuzz_server": wire}
