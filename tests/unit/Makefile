@@ -7,17 +7,21 @@ CFLAGS ?= -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
 SOURCES := $(addprefix $(ROOT)/,xprtrdma/flight.c xprtrdma/fsm.c xprtrdma/plan.c xprtrdma/retry.c \
 	svcrdma/layout.c)
-HEADERS := $(wildcard *.h linux/*.h $(ROOT)/include/rpcrdma/*.h $(ROOT)/tools/include/linux/*.h) \
+MODEL := $(wildcard model/*.c)
+HEADERS := $(wildcard *.h */*.h $(ROOT)/include/rpcrdma/*.h $(ROOT)/tools/include/linux/*.h) \
 	$(SOURCES:.c=.h)
 COMPILE := $(CC) -std=gnu11 -Wall -Werror -I. -I$(ROOT) -I$(ROOT)/include \
 	-I$(ROOT)/tools/include $(CFLAGS) -DDOCUMENTATION='"$(abspath $(ROOT))/Documentation"'
 OBJECTS := $(addprefix $(O)/,$(notdir $(SOURCES:.c=.o)))
+MODEL_OBJECTS := $(addprefix $(O)/,$(notdir $(MODEL:.c=.o)))
 
-vpath %.c $(sort $(dir $(SOURCES)))
+vpath %.c $(sort $(dir $(SOURCES) $(MODEL)))
 
 all: $(patsubst %.c,$(O)/%,$(wildcard test_*.c))
 
-$(OBJECTS): $(O)/%.o: %.c $(HEADERS) Makefile
+$(O)/test_exploration $(O)/test_mutants: $(MODEL_OBJECTS)
+
+$(OBJECTS) $(MODEL_OBJECTS): $(O)/%.o: %.c $(HEADERS) Makefile
 	mkdir -p $(O)
 	$(COMPILE) -c -o $@ $<
 

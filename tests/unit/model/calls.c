@@ -1,0 +1,402 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Tasks, their calls, and the server's replies.
+ *
+ * A world is packed. Each move unpacks what flight.c or retry.c needs, and packs the result.
+ */
+#include "world.h"
+
+#define NOW		1000
+#define LONGEST_PAUSE	2500
+/* From none, which is illegal, to more than any scenario requests. */
+#define GRANTS		(MAX_TASKS + 2)
+
+struct credits {
+	struct xprtrdma_flight flight;
+	struct xprtrdma_ticket tickets[CALLS];
+};
+
+struct suspect {
+	struct xprtrdma_quarantine quarantine;
+	struct xprtrdma_record record;
+};
+
+static void credits_unpack(const struct step *step, struct credits *credits)
+{
+	const struct world *world = &step->world;
+
+	xprtrdma_flight_init(&credits->flight, step->scenario->credits);
+	if (world->conn.established)
+		credits->flight.granted = world->conn.granted;
+	for (u32 xid = 0; xid < CALLS; xid++) {
+		credits->tickets[xid].xid = xid;
+		if (world->conn.calls[xid])
+			xprtrdma_flight_add(&credits->flight, &credits->tickets[xid], NOW);
+	}
+}
+
+static struct suspect suspect_unpack(const struct world *world, const struct task *task)
+{
+	return (struct suspect){
+		{ world->on_trial, world->acquitted, NOW + world->trial_runs,
+		  NOW + world->sentence_runs },
+		{ task->strikes, task->convicted, task->resent, false, task->on_trial,
+		  task->tried_alone },
+	};
+}
+
+/* Further strikes and convictions change only how long a wait is. */
+static void suspect_pack(struct world *world, struct task *task, const struct suspect *suspect)
+{
+	world->on_trial = suspect->quarantine.on_trial;
+	world->acquitted = suspect->quarantine.acquitted;
+	world->trial_runs = suspect->quarantine.trial_ends > NOW && world->on_trial;
+	world->sentence_runs = suspect->quarantine.parole_at > NOW;
+	task->strikes = min(suspect->record.strikes, 2);
+	task->convicted = suspect->record.convictions > 0;
+	task->resent = suspect->record.resent;
+	task->on_trial = suspect->record.on_trial;
+	task->tried_alone = suspect->record.tried_alone && task->on_trial;
+}
+
+/* NULL for the greeting and for an abandoned call. */
+static struct task *owner(struct world *world, u32 xid)
+{
+	return xid != GREETING && world->tasks[xid].in_flight ? &world->tasks[xid] : NULL;
+}
+
+void tasks_wake(struct world *world, enum task_phase phase)
+{
+	for (u32 xid = 0; xid < MAX_TASKS; xid++)
+		if (world->tasks[xid].phase == phase)
+			world->tasks[xid].phase = RUNNABLE;
+}
+
+bool calls_in_flight(const struct world *world)
+{
+	for (u32 xid = 0; xid < CALLS; xid++)
+		if (world->conn.calls[xid])
+			return true;
+	return false;
+}
+
+bool calls_can_be_overdue(const struct world *world)
+{
+	for (u32 xid = 0; xid < MAX_TASKS; xid++)
+		if (world->conn.calls[xid] && (!world->tasks[xid].in_flight || world->tasks[xid].resent))
+			return true;
+	return world->conn.calls[GREETING];
+}
+
+/*
+ * Merges worlds that differ only in what is never read again. A failed connection sends
+ * nothing, and the loss that makes a suspect or a convict overwrites the quarantine.
+ */
+void calls_forget(struct world *world)
+{
+	bool suspects = false, convicts = false;
+
+	if (world->conn.blame && world->conn.established) {
+		world->conn.granted = 1;
+		world->conn.true_grant = 1;
+	}
+	for (u32 xid = 0; xid < MAX_TASKS; xid++) {
+		suspects |= world->tasks[xid].strikes == 2;
+		convicts |= world->tasks[xid].convicted;
+	}
+	world->sentence_runs &= convicts;
+	if (suspects)
+		return;
+	world->on_trial = 0;
+	world->acquitted = 0;
+	world->trial_runs = false;
+}
+
+static void require_fence(struct step *step, u32 xid)
+{
+	require(step, xid != READER || !step->world.conn.reader_exposed, UNFENCED);
+}
+
+static void task_end(struct step *step, u32 xid)
+{
+	require_fence(step, xid);
+	step->world.tasks[xid] = (struct task){};
+}
+
+static void post(struct step *step, u32 xid)
+{
+	struct conn *conn = &step->world.conn;
+
+	require(step, conn->unanswered < conn->true_grant, OVERDRAWN);
+	conn->unanswered++;
+	conn->calls[xid] = AT_SERVER;
+	conn->reader_exposed |= xid == READER;
+}
+
+void calls_greet(struct step *step)
+{
+	struct credits credits;
+
+	credits_unpack(step, &credits);
+	step->world.conn.granted = credits.flight.granted;
+	step->world.conn.true_grant = 1;
+	post(step, GREETING);
+}
+
+/* Afterwards the task ends, or encodes its call again. */
+static void land(struct step *step, u32 xid, bool completes)
+{
+	struct task *task = owner(&step->world, xid);
+
+	step->world.conn.calls[xid] = LANDED;
+	if (!task)
+		return;
+	require_fence(step, xid);
+	task->in_flight = false;
+	task->phase = completes || task->phase == AWAITS_FENCE ? ABSENT : RUNNABLE;
+	if (task->phase == ABSENT)
+		task_end(step, xid);
+}
+
+void calls_lose(struct step *step)
+{
+	struct world *world = &step->world;
+	struct rpcrdma_cause cause = { world->conn.blame == BLAMES_CALLS ? RPCRDMA_CAUSE_COMPLETION :
+									  RPCRDMA_CAUSE_RPC_TIMEOUT };
+
+	for (u32 xid = 0; xid < MAX_TASKS; xid++) {
+		struct task *task = owner(world, xid);
+		struct suspect suspect;
+
+		if (!task)
+			continue;
+		suspect = suspect_unpack(world, task);
+		xprtrdma_suspect_lost(&suspect.quarantine, &suspect.record, &cause, LONGEST_PAUSE, NOW);
+		suspect_pack(world, task, &suspect);
+		land(step, xid, false);
+	}
+}
+
+static void finish(struct step *step, u32 xid, bool completes)
+{
+	struct world *world = &step->world;
+	struct task *task = owner(world, xid);
+
+	if (xid == GREETING) {
+		world->conn.greeted = true;
+		conn_raise(&world->conn, XPRTRDMA_ON_GREETED);
+	}
+	if (task && task->resent) {
+		struct suspect suspect = suspect_unpack(world, task);
+
+		xprtrdma_suspect_answered(&suspect.quarantine, &suspect.record);
+		suspect_pack(world, task, &suspect);
+	}
+	land(step, xid, completes);
+	tasks_wake(world, AWAITS_CREDIT);
+}
+
+/* A task's XID is free again once the call that it abandoned has landed. */
+static bool task_starts(struct step *step, u32 xid)
+{
+	struct world *world = &step->world;
+
+	if (xid >= step->scenario->tasks || world->tasks[xid].phase || world->conn.calls[xid])
+		return false;
+	world->tasks[xid].phase = RUNNABLE;
+	return true;
+}
+
+/* A parked suspect stays runnable, because it has a timer of its own. */
+static enum task_phase admit(struct step *step, u32 xid)
+{
+	struct world *world = &step->world;
+	struct task *task = &world->tasks[xid];
+	struct suspect suspect = suspect_unpack(world, task);
+	struct credits credits;
+
+	if (task->in_flight)
+		return AWAITS_REPLY;
+	if (xprtrdma_suspect_wait(&suspect.quarantine, &suspect.record, NOW))
+		return RUNNABLE;
+	credits_unpack(step, &credits);
+	if (world->conn.blame || !xprtrdma_flight_has_credit(&credits.flight))
+		return AWAITS_CREDIT;
+	xprtrdma_suspect_sent(&suspect.quarantine, &suspect.record, NOW);
+	suspect_pack(world, task, &suspect);
+	task->in_flight = true;
+	post(step, xid);
+	return AWAITS_REPLY;
+}
+
+/* Whoever closes the link holds the send lock. */
+static bool task_runs(struct step *step, u32 xid)
+{
+	struct world *world = &step->world;
+
+	if (world->tasks[xid].phase != RUNNABLE || world->closer_waits)
+		return false;
+	if (!world->open)
+		world->events |= 1 << XPRTRDMA_ON_WANT;
+	world->tasks[xid].phase = world->open ? admit(step, xid) : AWAITS_LINK;
+	return true;
+}
+
+static bool task_is_killed(struct step *step, u32 xid)
+{
+	struct task *task = &step->world.tasks[xid];
+
+	if (task->phase == ABSENT || task->phase == AWAITS_FENCE)
+		return false;
+	if (task->in_flight && xid == READER && step->scenario->flaw != SKIPS_FENCE_WAIT) {
+		task->phase = AWAITS_FENCE;
+		return true;
+	}
+	if (step->scenario->flaw == FORGETS_ABANDONED)
+		step->world.conn.calls[xid] = LANDED;
+	task_end(step, xid);
+	return true;
+}
+
+static bool grace_ends(struct step *step, u32 unused)
+{
+	conn_fault(&step->world.conn, BLAMELESS);
+	return step->world.tasks[READER].phase == AWAITS_FENCE;
+}
+
+static bool task_times_out(struct step *step, u32 xid)
+{
+	conn_fault(&step->world.conn, BLAMELESS);
+	return step->world.tasks[xid].phase == AWAITS_REPLY;
+}
+
+static bool quarantine_ends(struct step *step, u32 sentence)
+{
+	struct world *world = &step->world;
+	bool ran = sentence ? world->sentence_runs : world->trial_runs;
+
+	world->sentence_runs &= !sentence;
+	world->trial_runs &= sentence;
+	return ran;
+}
+
+/* Replies still come on a connection that has failed or been shut. */
+static bool receive(struct step *step, u32 xid, struct credits *credits)
+{
+	struct conn *conn = &step->world.conn;
+
+	if (conn->calls[xid] != AT_SERVER)
+		return false;
+	credits_unpack(step, credits);
+	require(step, xprtrdma_flight_find(&credits->flight, xid) == &credits->tickets[xid], MISUSE);
+	conn_hear(conn);
+	conn->unanswered--;
+	return true;
+}
+
+static bool reply(struct step *step, u32 xid, u32 grant)
+{
+	struct conn *conn = &step->world.conn;
+	struct credits credits;
+
+	if (grant > step->scenario->credits + 1 || !receive(step, xid, &credits))
+		return false;
+	xprtrdma_flight_grant(&credits.flight, grant);
+	if (step->scenario->flaw != IGNORES_SHRINKING || credits.flight.granted > conn->granted)
+		conn->granted = credits.flight.granted;
+	conn->true_grant = min(grant ?: 1, step->scenario->credits);
+	return true;
+}
+
+/* It invalidates the call's key, if there is one. */
+static bool server_replies(struct step *step, u32 variant)
+{
+	u32 xid = variant / GRANTS;
+
+	if (!reply(step, xid, variant % GRANTS))
+		return false;
+	step->world.conn.reader_exposed &= xid != READER;
+	finish(step, xid, true);
+	return true;
+}
+
+static bool server_leaves_key(struct step *step, u32 grant)
+{
+	if (!reply(step, READER, grant))
+		return false;
+	step->world.conn.calls[READER] = INVALIDATING;
+	return true;
+}
+
+/* ERR_CHUNK grants nothing. The call is sent again, unless it is a suspect and so was generous. */
+static bool server_refuses(struct step *step, u32 xid)
+{
+	struct credits credits;
+
+	if (!receive(step, xid, &credits))
+		return false;
+	step->world.conn.reader_exposed &= xid != READER;
+	finish(step, xid, xid != GREETING && step->world.tasks[xid].strikes == 2);
+	return true;
+}
+
+static bool server_drops(struct step *step, u32 xid)
+{
+	if (step->world.conn.calls[xid] != AT_SERVER)
+		return false;
+	step->world.conn.calls[xid] = DROPPED;
+	return true;
+}
+
+/* A second reply shows that the peer lives. It must find no call that still awaits one. */
+static bool server_repeats(struct step *step, u32 xid)
+{
+	struct conn *conn = &step->world.conn;
+	struct credits credits;
+
+	if (!conn->greeted || conn->calls[xid] == AT_SERVER || conn->calls[xid] == DROPPED)
+		return false;
+	credits_unpack(step, &credits);
+	require(step, !xprtrdma_flight_find(&credits.flight, xid) == !conn->calls[xid], MISUSE);
+	conn_hear(conn);
+	return true;
+}
+
+static bool invalidation_succeeds(struct step *step, u32 unused)
+{
+	if (step->world.conn.calls[READER] != INVALIDATING)
+		return false;
+	step->world.conn.reader_exposed = false;
+	finish(step, READER, true);
+	return true;
+}
+
+static bool invalidation_is_flushed(struct step *step, u32 unused)
+{
+	struct conn *conn = &step->world.conn;
+
+	if (conn->calls[READER] != INVALIDATING)
+		return false;
+	conn_fault(conn, step->scenario->suspects ? BLAMES_CALLS : BLAMELESS);
+	conn->calls[READER] = DROPPED;
+	if (step->scenario->flaw == TRUSTS_FLUSH)
+		finish(step, READER, true);
+	return true;
+}
+
+const struct move call_moves[] = {
+	{ "a task starts", DEMAND, task_starts, MAX_TASKS },
+	{ "a task runs", CLIENT, task_runs, MAX_TASKS },
+	{ "a task is killed", MISHAP, task_is_killed, MAX_TASKS },
+	{ "the killed reader's grace ends", CLIENT, grace_ends, 1 },
+	{ "a task times out", RPC_TIMER, task_times_out, MAX_TASKS },
+	{ "a trial or a sentence ends", CLIENT, quarantine_ends, 2 },
+	{ "the server replies", PEER, server_replies, CALLS * GRANTS },
+	{ "the server replies and leaves the key valid", PEER, server_leaves_key, GRANTS },
+	{ "the server answers ERR_CHUNK", MISHAP, server_refuses, CALLS },
+	{ "the server drops a call", MISHAP, server_drops, CALLS },
+	{ "the server repeats a reply", MISHAP, server_repeats, CALLS },
+	{ "the invalidation succeeds", PEER, invalidation_succeeds, 1 },
+	{ "the invalidation is flushed", MISHAP, invalidation_is_flushed, 1 },
+	{}
+};
