@@ -22,10 +22,12 @@ all: $(PROGRAMS)
 $(O)/fuzz_layout: $(O)/layout.o
 $(O)/fuzz_explain: $(EXPLAIN:%=$(O)/%.o)
 $(O)/fuzz_explain: LIBRARIES := -libverbs -ljson-c
+# It makes several comparisons for each byte, and what it looks for is in the dictionary.
+$(O)/scanner.o: COVERAGE := -fno-sanitize-coverage=trace-cmp
 
 $(PROGRAMS): %: %.o
 	$(COMPILE) -fsanitize=fuzzer -o $@ $^ $(LIBRARIES)
 
 $(O)/%.o: %.c $(HEADERS) Makefile
 	@mkdir -p $(O)
-	$(COMPILE) -fsanitize=fuzzer-no-link -c -o $@ $<
+	$(COMPILE) -fsanitize=fuzzer-no-link $(COVERAGE) -c -o $@ $<

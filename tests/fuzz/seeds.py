@@ -74,7 +74,7 @@ def explain():
     sources = [tool / "scanner.c", tool / "stamp.c", *tool.glob("read_*.c")]
     strings = {string for source in sources
                for string in re.findall(rb'"((?:[^"\\\n]|\\.)*)"', source.read_bytes())}
-    return Start(seeds, sorted(string for string in strings if 2 < len(string) <= 64), 8192)
+    return Start(seeds, sorted(string for string in strings if 2 < len(string) <= 64), 4096)
 
 
 STARTS = {"fuzz_client": wire, "fuzz_explain": explain, "fuzz_handshake": handshake,
