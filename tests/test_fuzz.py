@@ -7,6 +7,7 @@ instead, from a new random seed, and keeps its corpus in the cache.
 
 import os
 import re
+from contextlib import nullcontext
 
 import pytest
 
@@ -18,6 +19,8 @@ SOURCES = [source for directory in ("fuzz", "fakeverbs")
            for source in sorted((host.PROJECT / "tests" / directory).glob("fuzz_*.c"))]
 QUICK_RUNS = {"fuzz_explain": 1500, "fuzz_handshake": 200_000, "fuzz_layout": 20_000}
 DEFAULT_QUICK_RUNS = 2000
+# Well below what a quick run reaches, so that only a lost path falls short.
+FEWEST_EDGES = {"fuzz_explain": 500, "fuzz_handshake": 40, "fuzz_layout": 180}
 
 
 @pytest.fixture(params=SOURCES, ids=lambda source: source.stem)
@@ -60,10 +63,9 @@ def test_fuzz(program, tmp_path, capsys):
 
     _, trivial_edges = fuzz(program, "-seed=1", "-runs=0")
     executions, edges = fuzz(program, *length, corpus, *start)
-    if SECONDS:
-        with capsys.disabled():
-            print(f"\n{program.name}: {executions} executions in {SECONDS} s, {edges} edges")
-    else:
-        assert executions == runs
+    with capsys.disabled() if SECONDS else nullcontext():
+        print(f"\n{program.name}: {executions} executions, {edges} edges")
+    assert SECONDS or executions >= runs
     assert edges > trivial_edges, "no input got further than an empty one"
+    assert edges >= FEWEST_EDGES.get(program.name, 0)
     assert any(corpus.iterdir()), "no mutation found anything that the seeds had not"
