@@ -70,6 +70,8 @@ def explain():
     seeds = [log.encode() for log in (*logs, "".join(logs))]
     seeds += [paste(logs[0]) for paste in PASTES.values()]
     seeds += [re.sub(r"(?m)^\[.*?\] ", stamp, logs[0]).encode() for stamp in stamps]
+    # The length and the last bytes of these lay them across the end of the scanner's window.
+    seeds += [logs[0].encode().ljust(509) + bytes([cut, 0, 0]) for cut in range(32, 256, 32)]
     tool = PROJECT / "tools/rpcrdmactl"
     sources = [tool / "scanner.c", tool / "stamp.c", *tool.glob("read_*.c")]
     strings = {string for source in sources
