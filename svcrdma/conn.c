@@ -11,6 +11,7 @@
 #include "reply.h"
 #include "report.h"
 #include "trace.h"
+#include "transfer.h"
 #include "tunables.h"
 
 #define SEND_QUEUE_DEPTH	512U
@@ -35,9 +36,18 @@ void svcrdma_conn_put(struct svcrdma_conn *conn)
 	kref_put(&conn->ref, svcrdma_conn_free);
 }
 
-void svcrdma_conn_kick(struct svcrdma_conn *conn)
+static void svcrdma_conn_kick(struct svcrdma_conn *conn)
 {
 	mod_delayed_work(svcrdma_workqueue, &conn->work, 0);
+}
+
+/* A fault has queued the work already, and during an unload it could not be queued again. */
+void svcrdma_conn_note_first_message(struct svcrdma_conn *conn)
+{
+	spin_lock_irq(&conn->cause_lock);
+	if (!conn->cause.reason)
+		svcrdma_conn_kick(conn);
+	spin_unlock_irq(&conn->cause_lock);
 }
 
 /* The kick is inside the lock, so a worker that has seen the cause can cancel it. */
@@ -122,9 +132,6 @@ static bool svcrdma_conn_size(struct svcrdma_conn *conn, struct rpcrdma_handshak
 	conn->read_depth = min3(conn->read_depth, svcrdma_tunable(read_depth),
 				(u32)device->max_qp_init_rd_atom);
 	conn->sendq.depth = min(depth, SEND_QUEUE_DEPTH);
-	/* So that a transfer needs one memory region at most, and always fits the queue. */
-	conn->transfer_pages = min_not_zero(conn->sendq.depth / 2,
-					    device->max_fast_reg_page_list_len);
 
 	*capacity = (struct ib_qp_cap){
 		.max_send_wr = conn->sendq.depth,
@@ -258,9 +265,9 @@ static void svcrdma_conn_fence(struct svcrdma_conn *conn)
 	cause = svcrdma_conn_cause(conn);
 	svcrdma_report_end(conn, state, &cause, calls);
 
-	svcrdma_queue_unmap_all(conn);
+	svcrdma_transfer_return_regions(conn);
 	rpcrdma_verbs_stop(&conn->verbs, conn->cm_id);
-	svcrdma_queue_free_all(conn);
+	svcrdma_transfer_free_all(conn);
 	svcrdma_reply_free_all(conn);
 	svcrdma_receive_free_all(conn);
 	rpcrdma_verbs_free(&conn->verbs);

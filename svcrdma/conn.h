@@ -66,7 +66,7 @@ struct svcrdma_conn {
 	u32 credits;
 	u32 read_depth;
 	u32 max_call;
-	u32 transfer_pages;
+	bool registers_reads;
 	u32 packet_limit;		/* zero if our port can carry the path MTU */
 
 	struct delayed_work work;
@@ -140,7 +140,7 @@ void svcrdma_conn_put(struct svcrdma_conn *conn);
 bool svcrdma_conn_attach(struct svcrdma_conn *conn, struct svc_xprt *listener);
 void svcrdma_conn_detach(struct svcrdma_conn *conn);
 void svcrdma_conn_wake_nfsd(struct svcrdma_conn *conn);
-void svcrdma_conn_kick(struct svcrdma_conn *conn);
+void svcrdma_conn_note_first_message(struct svcrdma_conn *conn);
 /* From any context. */
 void svcrdma_conn_fault(struct svcrdma_conn *conn, struct rpcrdma_cause cause);
 

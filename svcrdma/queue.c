@@ -7,25 +7,14 @@
  * A failed completion only reports a fault. It frees nothing, so it may be lost
  * or come twice. conn->gate guards everything here.
  */
-#include <rdma/rw.h>
-
 #include "mtu.h"
 #include "queue.h"
 #include "trace.h"
+#include "transfer.h"
 #include "tunables.h"
 
-/* Invalidate, register, transfer. */
-#define REQUESTS_WITH_MR 3U
 /* A job's transfers also leave room for its Send. */
 #define KEPT_FREE (RPCRDMA_KEPT_FREE + 1)
-
-/* Part of one segment, on its way. */
-struct svcrdma_transfer {
-	struct svcrdma_work work;
-	struct rdma_rw_ctx rw;
-	struct sg_table table;
-	u32 entries;		/* mapped */
-};
 
 int svcrdma_job_reserve(struct svcrdma_job *job, const struct rpcrdma_header *header)
 {
@@ -43,43 +32,6 @@ void svcrdma_job_free(struct svcrdma_job *job)
 {
 	rpcrdma_pages_free(&job->pages);
 	kvfree(job->layout.moves);
-}
-
-static enum dma_data_direction svcrdma_transfer_direction(const struct svcrdma_transfer *transfer)
-{
-	return transfer->work.operation == RPCRDMA_OP_READ ? DMA_FROM_DEVICE : DMA_TO_DEVICE;
-}
-
-static void svcrdma_transfer_retire(struct svcrdma_conn *conn, struct svcrdma_work *work)
-{
-	struct svcrdma_transfer *transfer = container_of(work, struct svcrdma_transfer, work);
-
-	rdma_rw_ctx_destroy(&transfer->rw, conn->verbs.qp, conn->cm_id->port_num,
-			    transfer->table.sgl, transfer->entries,
-			    svcrdma_transfer_direction(transfer));
-	list_add(&work->node, &conn->free_transfers);
-}
-
-static int svcrdma_transfer_add(struct svcrdma_conn *conn)
-{
-	struct svcrdma_transfer *transfer = kzalloc(sizeof(*transfer), GFP_KERNEL);
-
-	if (!transfer || sg_alloc_table(&transfer->table, conn->transfer_pages, GFP_KERNEL)) {
-		kfree(transfer);
-		return -ENOMEM;
-	}
-	transfer->work.retire = svcrdma_transfer_retire;
-	list_add(&transfer->work.node, &conn->free_transfers);
-	conn->transfer_count++;
-	return 0;
-}
-
-/* It stays on the free list. If there is none, one is in use and will come back. */
-static struct svcrdma_transfer *svcrdma_transfer_peek(struct svcrdma_conn *conn)
-{
-	if (list_empty(&conn->free_transfers) && conn->transfer_count < SVCRDMA_MAX_TRANSFERS)
-		svcrdma_transfer_add(conn);
-	return list_first_entry_or_null(&conn->free_transfers, struct svcrdma_transfer, work.node);
 }
 
 static void svcrdma_queue_on_completion(struct ib_cq *cq, struct ib_wc *wc);
@@ -102,23 +54,20 @@ static void svcrdma_queue_add(struct svcrdma_conn *conn, struct svcrdma_work *wo
 /* If a post fails, part of the chain may be queued. Only the fence settles that. */
 static void svcrdma_queue_post(struct svcrdma_conn *conn, struct rpcrdma_chain *chain, bool signal)
 {
+	const struct ib_send_wr *refused = chain->first;
+	struct svcrdma_work *work;
 	int error;
 
 	if (!chain->length)
 		return;
 	if (rpcrdma_sendq_signal(&conn->sendq, signal))
 		chain->last->send_flags |= IB_SEND_SIGNALED;
-	error = ib_post_send(conn->verbs.qp, chain->first, NULL);
-	if (error)
-		svcrdma_conn_fault(conn, RPCRDMA_CAUSE(POST_FAILED, .error = error));
-}
-
-static bool svcrdma_queue_has_room(const struct svcrdma_conn *conn, u32 entries)
-{
-	u32 per_request = max(min(conn->verbs.qp->max_read_sge, conn->verbs.qp->max_write_sge), 1U);
-	u32 requests = max(DIV_ROUND_UP(entries, per_request), REQUESTS_WITH_MR);
-
-	return rpcrdma_sendq_room(&conn->sendq) >= requests + KEPT_FREE;
+	error = ib_post_send(conn->verbs.qp, chain->first, &refused);
+	if (!error)
+		return;
+	work = container_of(refused->wr_cqe, struct svcrdma_work, cqe);
+	svcrdma_conn_fault(conn, RPCRDMA_CAUSE(POST_FAILED, work->operation, .error = error,
+					       .xid = work->xid));
 }
 
 static bool svcrdma_queue_fits_port(struct svcrdma_conn *conn, const struct svcrdma_work *work,
@@ -134,32 +83,29 @@ static bool svcrdma_queue_fits_port(struct svcrdma_conn *conn, const struct svcr
 static bool svcrdma_queue_add_transfer(struct svcrdma_conn *conn, struct svcrdma_job *job,
 				       const struct svcrdma_move *move, struct rpcrdma_chain *chain)
 {
-	struct svcrdma_transfer *transfer = svcrdma_transfer_peek(conn);
-	u32 port = conn->cm_id->port_num, length = move->length - job->moved;
-	int status;
+	struct svcrdma_transfer *transfer;
+	struct ib_send_wr *requests;
+	u32 length;
 
+	if (rpcrdma_sendq_room(&conn->sendq) < SVCRDMA_TRANSFER_REQUESTS + KEPT_FREE)
+		return false;
+	transfer = svcrdma_transfer_peek(conn);
 	if (!transfer)
 		return false;
-	transfer->entries = rpcrdma_xdr_to_sg(&job->message, move->local + job->moved, &length,
-					      transfer->table.sgl, conn->transfer_pages);
-	if (!svcrdma_queue_has_room(conn, transfer->entries))
-		return false;
-
 	transfer->work.xid = job->work.xid;
 	transfer->work.procedure = job->work.procedure;
 	transfer->work.operation = job->send ? RPCRDMA_OP_WRITE : RPCRDMA_OP_READ;
+	length = svcrdma_transfer_cover(conn, transfer, &job->message, move->local + job->moved,
+					move->length - job->moved);
 	if (!svcrdma_queue_fits_port(conn, &transfer->work, length))
 		return false;
-	status = rdma_rw_ctx_init(&transfer->rw, conn->verbs.qp, port, transfer->table.sgl,
-				  transfer->entries, 0, move->remote + job->moved, move->handle,
-				  svcrdma_transfer_direction(transfer));
-	if (status < 0) {
+	requests = svcrdma_transfer_map(conn, transfer, move->handle, move->remote + job->moved);
+	if (IS_ERR(requests)) {
 		svcrdma_conn_fault(conn, RPCRDMA_CAUSE(MAPPING_FAILED, transfer->work.operation,
-						       .error = status, .xid = job->work.xid));
+						       .error = PTR_ERR(requests), .xid = job->work.xid));
 		return false;
 	}
-	svcrdma_queue_add(conn, &transfer->work, chain,
-			  rdma_rw_ctx_wrs(&transfer->rw, conn->verbs.qp, port, NULL, NULL));
+	svcrdma_queue_add(conn, &transfer->work, chain, requests);
 	job->moved += length;
 	if (job->send)
 		svcrdma_count(writes);
@@ -294,32 +240,5 @@ int svcrdma_queue_stock(struct svcrdma_conn *conn)
 	INIT_LIST_HEAD(&conn->probe.node);
 	conn->probe.operation = RPCRDMA_OP_PROBE;
 	conn->probe.retire = svcrdma_queue_retire_probe;
-	return svcrdma_transfer_add(conn);
-}
-
-/*
- * rdma_rw needs the queue pair to unmap, so this cannot wait for the fence. The
- * queue pair is in the error state, and the pages are kept until it is destroyed.
- */
-void svcrdma_queue_unmap_all(struct svcrdma_conn *conn)
-{
-	struct svcrdma_work *work, *next;
-
-	mutex_lock(&conn->gate);
-	list_for_each_entry_safe(work, next, &conn->posted, node) {
-		list_del_init(&work->node);
-		if (work->retire == svcrdma_transfer_retire)
-			svcrdma_transfer_retire(conn, work);
-	}
-	mutex_unlock(&conn->gate);
-}
-
-void svcrdma_queue_free_all(struct svcrdma_conn *conn)
-{
-	struct svcrdma_transfer *transfer, *next;
-
-	list_for_each_entry_safe(transfer, next, &conn->free_transfers, work.node) {
-		sg_free_table(&transfer->table);
-		kfree(transfer);
-	}
+	return svcrdma_transfer_stock(conn);
 }

@@ -8,9 +8,6 @@
 #include "conn.h"
 #include "layout.h"
 
-/* As many as rdma_rw has memory regions for, so that its pool never runs dry. */
-#define SVCRDMA_MAX_TRANSFERS 32U
-
 /* The RDMA Reads of a call, or the RDMA Writes and Send of a reply. */
 struct svcrdma_job {
 	struct svcrdma_work work;	/* on the backlog, then posted */
@@ -32,9 +29,5 @@ void svcrdma_job_free(struct svcrdma_job *job);
 int svcrdma_queue_stock(struct svcrdma_conn *conn);
 void svcrdma_queue_submit(struct svcrdma_conn *conn, struct svcrdma_job *job);
 void svcrdma_queue_probe(struct svcrdma_conn *conn);
-
-/* From the fence, before and after the queue pair is destroyed. */
-void svcrdma_queue_unmap_all(struct svcrdma_conn *conn);
-void svcrdma_queue_free_all(struct svcrdma_conn *conn);
 
 #endif

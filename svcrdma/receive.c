@@ -77,7 +77,7 @@ static void svcrdma_receive_on_completion(struct ib_cq *cq, struct ib_wc *wc)
 	mutex_lock(&conn->gate);
 	if (rpcrdma_receive_complete(&call->receive, &conn->verbs, wc) && !conn->shut) {
 		if (!conn->spoken)
-			svcrdma_conn_kick(conn);
+			svcrdma_conn_note_first_message(conn);
 		conn->spoken = true;
 		conn->heard = true;
 		conn->active_calls++;

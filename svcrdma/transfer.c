@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * From a range of a message to RDMA Reads or Writes. conn->gate guards everything here.
+ *
+ * Reads on a device that wants their memory registered go through rdma_rw. It
+ * allocates for each one, so all else is built here, in arrays that are kept.
+ */
+#include "transfer.h"
+
+static bool svcrdma_transfer_is_read(const struct svcrdma_transfer *transfer)
+{
+	return transfer->work.operation == RPCRDMA_OP_READ;
+}
+
+static enum dma_data_direction svcrdma_transfer_direction(const struct svcrdma_transfer *transfer)
+{
+	return svcrdma_transfer_is_read(transfer) ? DMA_FROM_DEVICE : DMA_TO_DEVICE;
+}
+
+static bool svcrdma_transfer_uses_rw(const struct svcrdma_conn *conn,
+				     const struct svcrdma_transfer *transfer)
+{
+	return conn->registers_reads && svcrdma_transfer_is_read(transfer);
+}
+
+static u32 svcrdma_transfer_max_sge(const struct svcrdma_conn *conn,
+				    const struct svcrdma_transfer *transfer)
+{
+	const struct ib_qp *qp = conn->verbs.qp;
+
+	return max(svcrdma_transfer_is_read(transfer) ? qp->max_read_sge : qp->max_write_sge, 1U);
+}
+
+static void svcrdma_transfer_retire(struct svcrdma_conn *conn, struct svcrdma_work *work)
+{
+	struct svcrdma_transfer *transfer = container_of(work, struct svcrdma_transfer, work);
+	enum dma_data_direction direction = svcrdma_transfer_direction(transfer);
+
+	if (svcrdma_transfer_uses_rw(conn, transfer))
+		rdma_rw_ctx_destroy(&transfer->rw, conn->verbs.qp, conn->cm_id->port_num,
+				    transfer->table.sgl, transfer->entries, direction);
+	else
+		ib_dma_unmap_sg(svcrdma_conn_device(conn), transfer->table.sgl, transfer->entries,
+				direction);
+	list_move(&work->node, &conn->free_transfers);
+}
+
+static void svcrdma_transfer_free(struct svcrdma_transfer *transfer)
+{
+	sg_free_table(&transfer->table);
+	kfree(transfer->sges);
+	kfree(transfer);
+}
+
+static int svcrdma_transfer_add(struct svcrdma_conn *conn)
+{
+	struct svcrdma_transfer *transfer = kzalloc(sizeof(*transfer), GFP_KERNEL);
+
+	if (!transfer)
+		return -ENOMEM;
+	transfer->sges = kmalloc_array(SVCRDMA_TRANSFER_PAGES, sizeof(*transfer->sges), GFP_KERNEL);
+	if (!transfer->sges || sg_alloc_table(&transfer->table, SVCRDMA_TRANSFER_PAGES, GFP_KERNEL)) {
+		svcrdma_transfer_free(transfer);
+		return -ENOMEM;
+	}
+	transfer->work.retire = svcrdma_transfer_retire;
+	list_add(&transfer->work.node, &conn->free_transfers);
+	conn->transfer_count++;
+	return 0;
+}
+
+/* The RDMA core gives a queue pair memory regions only if its device has a use for them. */
+int svcrdma_transfer_stock(struct svcrdma_conn *conn)
+{
+	conn->registers_reads = !list_empty(&conn->verbs.qp->rdma_mrs);
+	return svcrdma_transfer_add(conn);
+}
+
+/* It stays on the free list. If there is none, one is in use and will come back. */
+struct svcrdma_transfer *svcrdma_transfer_peek(struct svcrdma_conn *conn)
+{
+	if (list_empty(&conn->free_transfers) && conn->transfer_count < SVCRDMA_MAX_TRANSFERS)
+		svcrdma_transfer_add(conn);
+	return list_first_entry_or_null(&conn->free_transfers, struct svcrdma_transfer, work.node);
+}
+
+/*
+ * Takes as much of the range as fits one memory region and SVCRDMA_TRANSFER_REQUESTS
+ * requests, and returns its length. The transfer's operation is set already.
+ */
+u32 svcrdma_transfer_cover(struct svcrdma_conn *conn, struct svcrdma_transfer *transfer,
+			   const struct xdr_buf *message, u32 offset, u32 length)
+{
+	const struct ib_device *device = svcrdma_conn_device(conn);
+	u32 pages = SVCRDMA_TRANSFER_REQUESTS * svcrdma_transfer_max_sge(conn, transfer);
+
+	if (svcrdma_transfer_uses_rw(conn, transfer))
+		pages = rdma_protocol_iwarp(device, conn->cm_id->port_num) ?
+			device->attrs.max_fast_reg_page_list_len :
+			min_not_zero(pages, device->attrs.max_fast_reg_page_list_len);
+	transfer->entries = rpcrdma_xdr_to_sg(message, offset, &length, transfer->table.sgl,
+					      min(pages, SVCRDMA_TRANSFER_PAGES));
+	return length;
+}
+
+static struct ib_send_wr *svcrdma_transfer_build(struct svcrdma_conn *conn,
+						 struct svcrdma_transfer *transfer, u32 mapped,
+						 u32 handle, u64 remote)
+{
+	u32 max_sge = svcrdma_transfer_max_sge(conn, transfer), i;
+	struct rpcrdma_chain chain = {};
+	struct scatterlist *sg;
+
+	for_each_sg(transfer->table.sgl, sg, mapped, i) {
+		struct ib_rdma_wr *request = &transfer->requests[i / max_sge];
+
+		if (i % max_sge == 0) {
+			*request = (struct ib_rdma_wr){
+				.wr.sg_list = &transfer->sges[i],
+				.wr.opcode = svcrdma_transfer_is_read(transfer) ? IB_WR_RDMA_READ :
+										  IB_WR_RDMA_WRITE,
+				.remote_addr = remote,
+				.rkey = handle,
+			};
+			rpcrdma_chain_add(&chain, &request->wr);
+		}
+		transfer->sges[i] = (struct ib_sge){ sg_dma_address(sg), sg_dma_len(sg),
+						     conn->verbs.pd->local_dma_lkey };
+		request->wr.num_sge++;
+		remote += sg_dma_len(sg);
+	}
+	return chain.first;
+}
+
+/* Returns the chain of requests, or an error. The caller puts the transfer on conn->posted. */
+struct ib_send_wr *svcrdma_transfer_map(struct svcrdma_conn *conn,
+					struct svcrdma_transfer *transfer, u32 handle, u64 remote)
+{
+	enum dma_data_direction direction = svcrdma_transfer_direction(transfer);
+	u32 port = conn->cm_id->port_num;
+	int status;
+
+	if (svcrdma_transfer_uses_rw(conn, transfer)) {
+		status = rdma_rw_ctx_init(&transfer->rw, conn->verbs.qp, port, transfer->table.sgl,
+					  transfer->entries, 0, remote, handle, direction);
+		return status < 0 ? ERR_PTR(status) :
+				    rdma_rw_ctx_wrs(&transfer->rw, conn->verbs.qp, port, NULL, NULL);
+	}
+	status = ib_dma_map_sg(svcrdma_conn_device(conn), transfer->table.sgl, transfer->entries,
+			       direction);
+	return status ? svcrdma_transfer_build(conn, transfer, status, handle, remote) :
+			ERR_PTR(-ENOMEM);
+}
+
+/*
+ * rdma_rw needs the queue pair to unmap, so this cannot wait for the fence. The
+ * queue pair is in the error state, and the pages are kept until it is destroyed.
+ */
+void svcrdma_transfer_return_regions(struct svcrdma_conn *conn)
+{
+	struct svcrdma_work *work, *next;
+
+	mutex_lock(&conn->gate);
+	list_for_each_entry_safe(work, next, &conn->posted, node)
+		if (work->retire == svcrdma_transfer_retire &&
+		    svcrdma_transfer_uses_rw(conn, container_of(work, struct svcrdma_transfer, work)))
+			svcrdma_transfer_retire(conn, work);
+	mutex_unlock(&conn->gate);
+}
+
+/* Before the jobs on conn->posted are freed. */
+void svcrdma_transfer_free_all(struct svcrdma_conn *conn)
+{
+	struct svcrdma_work *work, *next;
+
+	list_for_each_entry_safe(work, next, &conn->posted, node)
+		if (work->retire == svcrdma_transfer_retire)
+			svcrdma_transfer_retire(conn, work);
+	list_for_each_entry_safe(work, next, &conn->free_transfers, node)
+		svcrdma_transfer_free(container_of(work, struct svcrdma_transfer, work));
+}
