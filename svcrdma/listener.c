@@ -88,7 +88,8 @@ static int svcrdma_listener_on_address(struct notifier_block *watch, unsigned lo
 
 	if (ipv4->sin_family == AF_INET && ipv4->sin_addr.s_addr == address4->ifa_local)
 		device = address4->ifa_dev->dev;
-	if (ipv6->sin6_family == AF_INET6 && ipv6_addr_equal(&ipv6->sin6_addr, &address6->addr))
+	if (ipv6->sin6_family == AF_INET6 && ipv6_addr_equal(&ipv6->sin6_addr, &address6->addr) &&
+	    (!ipv6->sin6_scope_id || ipv6->sin6_scope_id == address6->idev->dev->ifindex))
 		device = address6->idev->dev;
 	if (device && net_eq(dev_net(device), listener->xprt.xpt_net))
 		mod_delayed_work(svcrdma_workqueue, &listener->rebind, 0);

@@ -113,12 +113,13 @@ void svcrdma_report_end(struct svcrdma_conn *conn, enum svcrdma_state state,
 	struct rpcrdma_event event = { RPCRDMA_EVENT_CLOSED, conn->identity,
 				       svcrdma_state_name(state), *cause, .calls = calls };
 
-	trace_svcrdma_disconnect(conn, cause);
-	if (svcrdma_report_is_orderly(conn, &event)) {
+	if (!svcrdma_report_is_orderly(conn, &event))
+		event.kind = conn->spoken ? RPCRDMA_EVENT_LOST : RPCRDMA_EVENT_FAILED;
+	trace_svcrdma_disconnect(&event);
+	if (event.kind == RPCRDMA_EVENT_CLOSED) {
 		rpcrdma_history_add(&svcrdma_history, &event);
 		return;
 	}
-	event.kind = conn->spoken ? RPCRDMA_EVENT_LOST : RPCRDMA_EVENT_FAILED;
 	if (cause->xid)
 		strscpy(event.procedure, svcrdma_report_find_procedure(conn, cause->xid),
 			sizeof(event.procedure));

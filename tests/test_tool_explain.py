@@ -62,8 +62,8 @@ INPUTS = {
         "xprtrdma_wc_receive:  conn=4 xid=0x00000000 status=WR_FLUSH_ERR (5/0x0)",
         "xprtrdma_wc_fastreg:  conn=4 xid=0x0000000a status=MW_BIND_ERR (6/0x0)",
         "xprtrdma_state:       conn=4 xprt=1 READY -> FENCING event=FAULT cause=MW_BIND_ERR",
-        "xprtrdma_disconnect:  conn=4 peer=192.0.2.1:20049 cause=MW_BIND_ERR xid=0x0000000a"
-        " error=0 operation=memory registration",
+        "xprtrdma_disconnect:  conn=4 peer=192.0.2.1:20049 event=lost calls=1 cause=MW_BIND_ERR"
+        " xid=0x0000000a error=0 operation=memory registration",
         "xprtrdma_connect:     conn=5 peer=192.0.2.1:20049 device=rxe0 qp=20"), {
         "cause": "MW_BIND_ERR", "operation": "memory registration", "xid": "0x0000000a",
         "peer": "192.0.2.1:20049", "time": "52.000100"}, "client"),
@@ -224,8 +224,16 @@ def test_flushes_are_no_cause_and_an_unmount_is_no_fault(explain):
         verdict = explain(trace(*flushes))
         assert "first_cause" not in verdict and not verdict["healthy"]
         assert [entry["count"] for entry in verdict["timeline"]] == [30]
-    assert explain(trace(*flushes, "xprtrdma_disconnect: conn=4 peer=192.0.2.1:20049 cause=CLOSED"
-                         " xid=0x00000000 error=0 operation="))["healthy"]
+    assert explain(trace(*flushes, "xprtrdma_disconnect: conn=4 peer=192.0.2.1:20049 event=closed"
+                         " calls=0 cause=CLOSED xid=0x00000000 error=0 operation="))["healthy"]
+
+
+@pytest.mark.parametrize("module", ["xprtrdma", "svcrdma"])
+@pytest.mark.parametrize("event", ["closed", "lost"])
+def test_trace_says_whether_a_hang_up_was_a_loss(explain, module, event):
+    assert explain(trace(f"{module}_disconnect: conn=4 peer=192.0.2.1:20049 event={event} calls=0"
+                         " cause=DISCONNECTED xid=0x00000000 error=0 operation=")
+                   )["healthy"] == (event == "closed")
 
 
 def test_each_server_has_its_own_outage(explain):

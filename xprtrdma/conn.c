@@ -245,13 +245,12 @@ static struct rpcrdma_cause xprtrdma_conn_build(struct xprtrdma_conn *conn)
 void xprtrdma_conn_connect(struct xprtrdma_conn *conn)
 {
 	struct rpcrdma_cause cause = xprtrdma_conn_build(conn);
-	int error;
 
 	spin_lock(&conn->link->lock);
 	rpcrdma_identity_add_path(&conn->identity, conn->cm_id);
 	spin_unlock(&conn->link->lock);
-	error = cause.reason ? 0 : xprtrdma_conn_request(conn);
-	xprtrdma_conn_fault(conn, error ? RPCRDMA_CAUSE(CONNECT_ERROR, .error = error) : cause);
+	xprtrdma_conn_fault(conn, cause.reason ? cause :
+				  rpcrdma_connect_cause(xprtrdma_conn_request(conn)));
 }
 
 /* A sender may still be at work, but whatever it prepares is no longer posted. */

@@ -47,6 +47,7 @@ static void xprtrdma_link_resolve(struct xprtrdma_link *link)
 	struct xprtrdma_conn *conn = xprtrdma_conn_create(link);
 
 	if (!conn) {
+		xprtrdma_report_no_attempt(link);
 		xprtrdma_link_raise(link, XPRTRDMA_ON_FAULT);
 		return;
 	}

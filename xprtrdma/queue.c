@@ -159,10 +159,25 @@ void xprtrdma_queue_put_send(struct xprtrdma_conn *conn, struct xprtrdma_send *s
 	spin_unlock(&conn->link->lock);
 }
 
+static enum rpcrdma_operation xprtrdma_queue_operation(const struct ib_send_wr *wr)
+{
+	switch (wr->opcode) {
+	case IB_WR_REG_MR:
+		return RPCRDMA_OP_REGISTER;
+	case IB_WR_LOCAL_INV:
+		return RPCRDMA_OP_INVALIDATE;
+	case IB_WR_RDMA_WRITE:
+		return RPCRDMA_OP_PROBE;
+	default:
+		return RPCRDMA_OP_SEND;
+	}
+}
+
 /* If a post fails, part of the chain may be queued. Only the fence settles that. */
 static void xprtrdma_queue_post(struct xprtrdma_conn *conn, struct xprtrdma_work *work,
 				struct rpcrdma_chain chain, bool signal)
 {
+	const struct ib_send_wr *refused = chain.first;
 	int error;
 
 	if (conn->shut)
@@ -170,10 +185,10 @@ static void xprtrdma_queue_post(struct xprtrdma_conn *conn, struct xprtrdma_work
 	work->serial = rpcrdma_sendq_post(&conn->sendq, chain.length);
 	if (rpcrdma_sendq_signal(&conn->sendq, signal))
 		chain.last->send_flags |= IB_SEND_SIGNALED;
-	error = ib_post_send(conn->verbs.qp, chain.first, NULL);
+	error = ib_post_send(conn->verbs.qp, chain.first, &refused);
 	if (error)
-		xprtrdma_conn_fault(conn, RPCRDMA_CAUSE(POST_FAILED, .error = error,
-							.xid = work->xid));
+		xprtrdma_conn_fault(conn, RPCRDMA_CAUSE(POST_FAILED, xprtrdma_queue_operation(refused),
+							.error = error, .xid = work->xid));
 }
 
 void xprtrdma_queue_post_signalled(struct xprtrdma_conn *conn, struct xprtrdma_work *work,

@@ -123,28 +123,53 @@ static void xprtrdma_report_note_failure(struct xprtrdma_conn *conn,
 	spin_unlock(&link->lock);
 }
 
-/* After the fence, when the cause is final. An outage's attempts log each of their causes once. */
+/* An outage's attempts log each of their causes once. */
+static void xprtrdma_report_log_attempt(struct xprtrdma_link *link,
+					const struct rpcrdma_event *event)
+{
+	u32 cause = rpcrdma_cause_index(&event->cause);
+	char text[RPCRDMA_CAUSE_TEXT_SIZE];
+
+	if (!test_bit(cause, link->logged_failures) &&
+	    rpcrdma_log(&xprtrdma_log, event, "cannot connect: %s",
+			rpcrdma_cause_text(&event->cause, event->procedure, text)))
+		__set_bit(cause, link->logged_failures);
+}
+
+/* There was no memory even for the connection's own state. */
+void xprtrdma_report_no_attempt(struct xprtrdma_link *link)
+{
+	struct rpcrdma_event event = {
+		RPCRDMA_EVENT_FAILED, rpcrdma_identity_of(link->xprt.id, 0, &link->xprt.addr),
+		xprtrdma_fsm[link->state].name, RPCRDMA_CAUSE(NO_MEMORY),
+	};
+
+	link->owes_recovery = true;
+	rpcrdma_history_add(&xprtrdma_history, &event);
+	xprtrdma_report_log_attempt(link, &event);
+}
+
+/* After the fence, when the cause is final. */
 void xprtrdma_report_end(struct xprtrdma_conn *conn)
 {
 	struct rpcrdma_event event = xprtrdma_report_event(conn, RPCRDMA_EVENT_CLOSED);
 	char text[RPCRDMA_CAUSE_TEXT_SIZE];
 
 	event.cause = xprtrdma_conn_cause(conn);
-	trace_xprtrdma_disconnect(conn, &event.cause);
 	xprtrdma_report_add_calls(conn, &event);
 	if (!xprtrdma_report_is_orderly(conn, &event)) {
 		event.kind = conn->was_open ? RPCRDMA_EVENT_LOST : RPCRDMA_EVENT_FAILED;
 		xprtrdma_report_note_failure(conn, &event);
 	}
+	trace_xprtrdma_disconnect(&event);
 	rpcrdma_history_add(&xprtrdma_history, &event);
 
-	rpcrdma_cause_text(&event.cause, event.procedure, text);
 	if (event.kind == RPCRDMA_EVENT_LOST)
 		rpcrdma_log(&xprtrdma_log, &event, "connection lost: %s; %u call%s will be resent",
-			    text, event.calls, event.calls == 1 ? "" : "s");
-	else if (event.kind == RPCRDMA_EVENT_FAILED &&
-		 !__test_and_set_bit(rpcrdma_cause_index(&event.cause), conn->link->logged_failures))
-		rpcrdma_log(&xprtrdma_log, &event, "cannot connect: %s", text);
+			    rpcrdma_cause_text(&event.cause, event.procedure, text), event.calls,
+			    event.calls == 1 ? "" : "s");
+	else if (event.kind == RPCRDMA_EVENT_FAILED)
+		xprtrdma_report_log_attempt(conn->link, &event);
 }
 
 /* For an open connection, whose identity no longer changes. */

@@ -11,6 +11,7 @@ void xprtrdma_report_stop(void);
 void xprtrdma_report_step(struct xprtrdma_link *link, enum xprtrdma_event event,
 			  enum xprtrdma_state next);
 void xprtrdma_report_open(struct xprtrdma_conn *conn);
+void xprtrdma_report_no_attempt(struct xprtrdma_link *link);
 void xprtrdma_report_end(struct xprtrdma_conn *conn);
 
 void xprtrdma_report_poison(struct xprtrdma_conn *conn, const struct rpc_rqst *rqst);

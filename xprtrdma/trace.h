@@ -72,28 +72,7 @@ TRACE_EVENT(xprtrdma_connect,
 		  __entry->qp)
 );
 
-TRACE_EVENT(xprtrdma_disconnect,
-	TP_PROTO(const struct xprtrdma_conn *conn, const struct rpcrdma_cause *cause),
-	TP_ARGS(conn, cause),
-	TP_STRUCT__entry(
-		__field(u32, conn)
-		__field(u32, xid)
-		__field(int, error)
-		__array(char, peer, RPCRDMA_TRACE_ADDRESS_SIZE)
-		__array(char, cause, RPCRDMA_TRACE_NAME_SIZE)
-		__array(char, operation, RPCRDMA_TRACE_NAME_SIZE)
-	),
-	TP_fast_assign(
-		__entry->conn = conn->id;
-		__entry->xid = cause->xid;
-		__entry->error = cause->error;
-		snprintf(__entry->peer, sizeof(__entry->peer), "%pISpc", &conn->peer);
-		rpcrdma_trace_name(cause, rpcrdma_cause_meaning(cause).name);
-		rpcrdma_trace_name(operation, rpcrdma_operation_name(cause->operation));
-	),
-	TP_printk("conn=%u peer=%s cause=%s xid=0x%08x error=%d operation=%s", __entry->conn,
-		  __entry->peer, __entry->cause, __entry->xid, __entry->error, __entry->operation)
-);
+RPCRDMA_DISCONNECT_EVENT(xprtrdma_disconnect);
 
 TRACE_EVENT(xprtrdma_inline_thresh,
 	TP_PROTO(const struct xprtrdma_conn *conn),

@@ -221,8 +221,8 @@ static inline bool rpcrdma_cause_blames_call(const struct rpcrdma_cause *cause)
 }
 
 /*
- * A flush, or the peer's disconnect, can overtake the error that led to it. Our
- * own fence flushes too, so a flush never replaces anything.
+ * A flush, a refused post or the peer's disconnect can overtake the error that led
+ * to it. Our own fence flushes too, so a flush never replaces anything.
  */
 static inline bool rpcrdma_cause_replaces(enum rpcrdma_reason later, enum rpcrdma_reason first)
 {
@@ -234,7 +234,7 @@ static inline bool rpcrdma_cause_replaces(enum rpcrdma_reason later, enum rpcrdm
 	case RPCRDMA_CAUSE_CQ_ERR:
 	case RPCRDMA_CAUSE_DEVICE_REMOVED:
 		return first == RPCRDMA_CAUSE_NONE || first == RPCRDMA_CAUSE_FLUSHED ||
-		       first == RPCRDMA_CAUSE_DISCONNECTED;
+		       first == RPCRDMA_CAUSE_DISCONNECTED || first == RPCRDMA_CAUSE_POST_FAILED;
 	/* The connection manager fails the queue pair before it reports a rejection. */
 	case RPCRDMA_CAUSE_NO_LISTENER:
 	case RPCRDMA_CAUSE_REJECTED:

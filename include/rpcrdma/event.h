@@ -105,7 +105,7 @@ static inline void rpcrdma_show_identity(struct seq_file *seq,
 	rpcrdma_show_nonzero(seq, "qp", identity->qp);
 }
 
-static inline void rpcrdma_show_event(struct seq_file *seq, const struct rpcrdma_event *event)
+static inline const char *rpcrdma_event_name(enum rpcrdma_event_kind kind)
 {
 	static const char *const kinds[] = {
 		[RPCRDMA_EVENT_CONNECTED] = "connected",
@@ -119,7 +119,12 @@ static inline void rpcrdma_show_event(struct seq_file *seq, const struct rpcrdma
 		[RPCRDMA_EVENT_LISTENING] = "listening",
 	};
 
-	seq_printf(seq, " event=%s ", kinds[event->kind]);
+	return kinds[kind];
+}
+
+static inline void rpcrdma_show_event(struct seq_file *seq, const struct rpcrdma_event *event)
+{
+	seq_printf(seq, " event=%s ", rpcrdma_event_name(event->kind));
 	rpcrdma_show_identity(seq, &event->identity);
 	rpcrdma_show_text(seq, "state", event->state);
 	rpcrdma_show_cause(seq, "cause", &event->cause);

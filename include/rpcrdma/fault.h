@@ -48,6 +48,21 @@ static inline struct rpcrdma_cause rpcrdma_async_cause(const struct ib_event *ev
 	}
 }
 
+/* Soft-iWARP connects inside rdma_connect(), and returns what others report as an event. */
+static inline struct rpcrdma_cause rpcrdma_connect_cause(int error)
+{
+	switch (error) {
+	case 0:
+		return RPCRDMA_CAUSE(NONE);
+	case -ECONNREFUSED:
+		return RPCRDMA_CAUSE(NO_LISTENER);
+	case -ETIMEDOUT:
+		return RPCRDMA_CAUSE(NO_ANSWER);
+	default:
+		return RPCRDMA_CAUSE(CONNECT_ERROR, .error = error);
+	}
+}
+
 /* The status of a rejection is a reason code on InfiniBand and RoCE, and an errno on iWARP. */
 static inline struct rpcrdma_cause rpcrdma_cm_cause(const struct rdma_cm_event *event)
 {

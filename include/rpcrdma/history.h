@@ -20,6 +20,7 @@ struct rpcrdma_history_entry {
 	struct rpcrdma_event event;
 	ktime_t first;
 	ktime_t last;
+	ktime_t recent_until;		/* on the clock that nobody sets */
 	u32 count;
 };
 
@@ -72,7 +73,7 @@ rpcrdma_history_find_repeated(struct rpcrdma_history *history, const struct rpcr
 		struct rpcrdma_history_entry *entry = rpcrdma_history_entry(history, number);
 		const struct rpcrdma_event *earlier = &entry->event;
 
-		if (ktime_before(ktime_add_ms(entry->last, RPCRDMA_HISTORY_RECENT_MS), now) ||
+		if (ktime_before(entry->recent_until, now) ||
 		    !rpcrdma_history_same_source(&event->identity, &earlier->identity))
 			continue;
 		retried &= earlier->kind == event->kind;
@@ -94,13 +95,14 @@ static inline void rpcrdma_history_add(struct rpcrdma_history *history,
 	ktime_t now;
 
 	spin_lock(&history->lock);
-	now = ktime_get_real();
+	now = ktime_get();
 	entry = rpcrdma_history_find_repeated(history, event, now);
 	if (!entry) {
 		entry = rpcrdma_history_entry(history, history->added++);
-		*entry = (struct rpcrdma_history_entry){ *event, now };
+		*entry = (struct rpcrdma_history_entry){ *event, ktime_mono_to_real(now) };
 	}
-	entry->last = now;
+	entry->last = ktime_mono_to_real(now);
+	entry->recent_until = ktime_add_ms(now, RPCRDMA_HISTORY_RECENT_MS);
 	entry->count++;
 
 	history->connected += event->kind == RPCRDMA_EVENT_CONNECTED;

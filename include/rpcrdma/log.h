@@ -101,7 +101,8 @@ static inline bool rpcrdma_log_admit(struct rpcrdma_log *log, const struct rpcrd
 	return admitted;
 }
 
-static inline __printf(3, 4) void rpcrdma_log(struct rpcrdma_log *log,
+/* Returns false if the line was only counted. */
+static inline __printf(3, 4) bool rpcrdma_log(struct rpcrdma_log *log,
 					      const struct rpcrdma_event *event,
 					      const char *format, ...)
 {
@@ -111,7 +112,7 @@ static inline __printf(3, 4) void rpcrdma_log(struct rpcrdma_log *log,
 	char qp[16] = "";
 
 	if (!rpcrdma_log_admit(log, event))
-		return;
+		return false;
 	if (identity->qp)
 		snprintf(qp, sizeof(qp), ", QP %u", identity->qp);
 	va_start(arguments, format);
@@ -119,6 +120,7 @@ static inline __printf(3, 4) void rpcrdma_log(struct rpcrdma_log *log,
 	pr_warn("%pISpc%s%s%s: %pV\n", &identity->peer, *identity->device ? " via " : "",
 		identity->device, qp, &message);
 	va_end(arguments);
+	return true;
 }
 
 static inline void rpcrdma_log_sum_up(const struct rpcrdma_log_ration *ration, bool shared)

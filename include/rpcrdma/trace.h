@@ -6,7 +6,7 @@
 #ifndef RPCRDMA_TRACE_H
 #define RPCRDMA_TRACE_H
 
-#include <rpcrdma/cause.h>
+#include <rpcrdma/event.h>
 #include <rpcrdma/wire.h>
 
 #define rpcrdma_show_type(type) \
@@ -20,5 +20,33 @@
 #define RPCRDMA_TRACE_ADDRESS_SIZE	56
 
 #define rpcrdma_trace_name(field, text) strscpy_pad(__entry->field, text, sizeof(__entry->field))
+
+#define RPCRDMA_DISCONNECT_EVENT(title) TRACE_EVENT(title,					\
+	TP_PROTO(const struct rpcrdma_event *event),						\
+	TP_ARGS(event),										\
+	TP_STRUCT__entry(									\
+		__field(u32, conn)								\
+		__field(u32, calls)								\
+		__field(u32, xid)								\
+		__field(int, error)								\
+		__array(char, peer, RPCRDMA_TRACE_ADDRESS_SIZE)					\
+		__array(char, event, RPCRDMA_TRACE_NAME_SIZE)					\
+		__array(char, cause, RPCRDMA_TRACE_NAME_SIZE)					\
+		__array(char, operation, RPCRDMA_TRACE_NAME_SIZE)				\
+	),											\
+	TP_fast_assign(										\
+		__entry->conn = event->identity.conn;						\
+		__entry->calls = event->calls;							\
+		__entry->xid = event->cause.xid;						\
+		__entry->error = event->cause.error;						\
+		snprintf(__entry->peer, sizeof(__entry->peer), "%pISpc", &event->identity.peer);	\
+		rpcrdma_trace_name(event, rpcrdma_event_name(event->kind));			\
+		rpcrdma_trace_name(cause, rpcrdma_cause_meaning(&event->cause).name);		\
+		rpcrdma_trace_name(operation, rpcrdma_operation_name(event->cause.operation));	\
+	),											\
+	TP_printk("conn=%u peer=%s event=%s calls=%u cause=%s xid=0x%08x error=%d operation=%s",	\
+		  __entry->conn, __entry->peer, __entry->event, __entry->calls, __entry->cause,	\
+		  __entry->xid, __entry->error, __entry->operation)				\
+)
 
 #endif

@@ -135,6 +135,7 @@ static void the_true_cause_outlasts_its_consequences(void **state)
 	char text[RPCRDMA_CAUSE_TEXT_SIZE];
 
 	assert_true(rpcrdma_cause_replaces(RPCRDMA_CAUSE_COMPLETION, RPCRDMA_CAUSE_DISCONNECTED));
+	assert_true(rpcrdma_cause_replaces(RPCRDMA_CAUSE_QP_FATAL, RPCRDMA_CAUSE_POST_FAILED));
 	assert_true(rpcrdma_cause_replaces(RPCRDMA_CAUSE_PEER_GAVE_UP, RPCRDMA_CAUSE_FLUSHED));
 	assert_false(rpcrdma_cause_replaces(RPCRDMA_CAUSE_FLUSHED, RPCRDMA_CAUSE_COMPLETION));
 	assert_false(rpcrdma_cause_replaces(RPCRDMA_CAUSE_COMPLETION, RPCRDMA_CAUSE_COMPLETION));

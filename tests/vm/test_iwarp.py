@@ -8,6 +8,7 @@ There an RDMA Read needs a registered buffer, which costs the server more Send Q
 import pytest
 
 import test_data
+import test_diagnosis
 import test_names
 
 MIB = 1 << 20
@@ -57,6 +58,10 @@ class TestSiw(DataTests):
     def only_siw(self, cluster):
         for node in cluster.nodes:
             assert node.run("ls /sys/class/infiniband").split() == ["siw0", "siw1"]
+
+    @pytest.mark.cluster(ours="client")
+    def test_wrong_port_is_named(self, cluster, no_past_losses):
+        test_diagnosis.test_failed_mount_logs_why(cluster, "NO_LISTENER", 20555)
 
 
 class TestForcedRegistration(DataTests):

@@ -87,17 +87,15 @@ static void read_completion(const char *name, const char *fields, bool ours, str
 			clue->operation = completions[i].operation;
 }
 
-/* A server's trace cannot tell an unmount from a client that hangs up after a fault of its own. */
-static bool is_orderly(const struct clue *clue)
+/* The event that follows says whether the peer's hanging up was a loss. */
+static bool may_be_orderly(const struct clue *clue)
 {
 	struct rpcrdma_cause cause;
 
-	if (!cause_find(clue->cause, &cause))
-		return false;
-	return cause.reason == RPCRDMA_CAUSE_NONE || cause.reason == RPCRDMA_CAUSE_CLOSED ||
-	       (clue->side == SIDE_SERVER && (cause.reason == RPCRDMA_CAUSE_DISCONNECTED ||
-					      cause.reason == RPCRDMA_CAUSE_FLUSHED ||
-					      cause.reason == RPCRDMA_CAUSE_SERVICE_CLOSED));
+	return cause_find(clue->cause, &cause) &&
+	       (cause.reason == RPCRDMA_CAUSE_NONE || cause.reason == RPCRDMA_CAUSE_CLOSED ||
+		cause.reason == RPCRDMA_CAUSE_DISCONNECTED || cause.reason == RPCRDMA_CAUSE_FLUSHED ||
+		cause.reason == RPCRDMA_CAUSE_SERVICE_CLOSED);
 }
 
 static void read_our_disconnect(const char *fields, struct clue *clue)
@@ -107,11 +105,14 @@ static void read_our_disconnect(const char *fields, struct clue *clue)
 	if (!seek(&at, "cause=") || !take_cause(&at, clue))
 		return;
 	peer_field(fields, "peer=", clue);
-	if (is_orderly(clue)) {
+	if (strstr(fields, " event=closed ")) {
 		clue_set(clue, CLUE_CLOSED, "closed");
 		return;
 	}
-	clue_set(clue, CLUE_LOST, "connection ended");
+	if (strstr(fields, " event=failed "))
+		clue_set_cannot_connect(clue);
+	else
+		clue_set(clue, CLUE_LOST, "connection ended");
 	clue->xid = number_field(fields, "xid=");
 	clue->error = number_field(fields, "error=");
 	if (seek(&at, "operation="))
@@ -124,7 +125,7 @@ static void read_state(const char *at, struct clue *clue)
 
 	if (!next || !(take(&next, " -> FENCING ") || take(&next, " -> CLOSING ")))
 		return;
-	if (seek(&next, "cause=") && take_cause(&next, clue) && !is_orderly(clue))
+	if (seek(&next, "cause=") && take_cause(&next, clue) && !may_be_orderly(clue))
 		clue_set(clue, CLUE_FAULT, "shutting the connection");
 }
 
