@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: GPL-2.0
+# Builds the modules' own sources against the stand-ins in kernel/ and the adapter in device/.
+O ?= ../../build/fakeverbs
+ROOT := ../..
+CLANG ?= clang
+CFLAGS ?= -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+
+# All but loading, reporting, listening and watching network devices.
+LEFT_OUT := %/main %/report %/status %.mod svcrdma/listener svcrdma/mtu svcrdma/transport
+module = $(filter-out $(LEFT_OUT),$(patsubst $(ROOT)/%.c,%,$(wildcard $(ROOT)/$(1)/*.c)))
+CLIENT := $(call module,xprtrdma)
+SERVER := $(call module,svcrdma)
+FAKE := $(basename $(wildcard kernel/*.c device/*.c)) fake message
+
+SOURCES := $(patsubst %,$(ROOT)/%.c,$(CLIENT) $(SERVER))
+HEADERS := $(wildcard *.h */*.h $(ROOT)/include/rpcrdma/*.h $(ROOT)/xprtrdma/*.h $(ROOT)/svcrdma/*.h \
+	$(ROOT)/tools/include/linux/*.h)
+# Every source starts with kernel/all.h, so the kernel headers that it names can be empty.
+EMPTY := $(addprefix $(O)/include/,$(filter-out linux/errno.h linux/kernel.h linux/types.h, \
+	$(sort $(shell sed -nE 's,^.include <((linux|net|rdma|trace)/.*)>,\1,p' $(SOURCES) $(HEADERS)))))
+COMPILE := $(CLANG) -std=gnu11 -D_GNU_SOURCE -Wall -Werror -Wno-missing-braces -fno-strict-aliasing \
+	-I. -I$(O)/include -I$(ROOT) -I$(ROOT)/include -I$(ROOT)/tools/include \
+	-include kernel/all.h $(CFLAGS)
+
+PROGRAMS := $(patsubst %.c,$(O)/%,$(wildcard test_*.c fuzz_*.c))
+objects = $(patsubst %,$(O)/%.o,$(1))
+
+all: $(PROGRAMS)
+
+$(EMPTY):
+	mkdir -p $(@D)
+	touch $@
+
+# Only the modules' code guides the fuzzers.
+$(call objects,$(CLIENT) $(SERVER)): $(O)/%.o: $(ROOT)/%.c $(HEADERS) Makefile | $(EMPTY)
+	mkdir -p $(@D)
+	$(COMPILE) -fsanitize=fuzzer-no-link -c -o $@ $<
+
+$(O)/%.o: %.c $(HEADERS) Makefile | $(EMPTY)
+	mkdir -p $(@D)
+	$(COMPILE) -c -o $@ $<
+
+$(filter $(O)/test_client% $(O)/fuzz_client,$(PROGRAMS)): $(call objects,$(CLIENT) client responder)
+$(filter $(O)/test_server% $(O)/fuzz_server,$(PROGRAMS)): $(call objects,$(SERVER) server requester)
+
+$(PROGRAMS): %: %.o $(call objects,$(FAKE))
+	$(CLANG) $(CFLAGS) -o $@ $^ $(if $(filter fuzz_%,$(@F)),-fsanitize=fuzzer,-lcmocka)

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The client module, with SUNRPC's part played above it and a server's below. */
+#ifndef CLIENT_H
+#define CLIENT_H
+
+#include <xprtrdma/slot.h>
+#include <xprtrdma/tunables.h>
+
+#include "message.h"
+
+#define GREETING_XID 0x67000000
+
+struct rpc {
+	struct list_head node;
+	struct rpc_rqst rqst;
+	struct rpc_task task;
+	struct shape shape;
+	u32 xid;
+	struct page *call_pages[260], *reply_pages[260];
+};
+
+struct client {
+	struct rpc_xprt *xprt;
+	struct svc_serv callback_service;
+	struct list_head rpcs;
+	struct rpcrdma_cause first_loss;
+	u32 losses, refusals, unmappable;
+
+	/* The server. */
+	u32 grant;
+	bool invalidates;
+	struct {
+		u32 reads, writes, replies, long_calls, most_segments;
+	} chunks;
+};
+
+extern struct client client;
+
+/* Starts a scenario, with the tunables at their defaults. Set them, then mount. */
+void client_start(const struct fake_adapter *adapter);
+void client_mount(void);
+void client_connect(void);
+/* Unmounts, and checks that nothing is left over. */
+void client_finish(void);
+
+/* A READ asks for @spare bytes more than it gets. */
+struct rpc *rpc_start(u32 xid, struct shape shape, u32 spare);
+bool rpc_is_answered(const struct rpc *rpc);
+/* Sends what can be sent, or asks for a connection. */
+void client_transmit(void);
+/* Goes on as a hard mount would until every RPC is answered, checks the replies and ends them. */
+void client_complete(void);
+void rpc_end(struct rpc *rpc);
+
+/* Checks a call, writes its chunks, and prepares the reply. Returns false if the wire broke. */
+bool responder_prepare(const struct message *call, struct message *reply);
+/* Answers each call that has arrived. */
+void responder_serve(void);
+
+#endif

@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The start and the end of a scenario, and the faults in between. */
+#include <sanitizer/asan_interface.h>
+#include <stdarg.h>
+
+#include "device/device.h"
+
+struct fake fake;
+
+const struct fake_adapter fake_adapters[FAKE_ADAPTERS] = {
+	[FAKE_ROOMY]		= { "roomy", FAKE_SCATTERED, 4096, 30, 512 },
+	[FAKE_IOMMU]		= { "iommu", FAKE_MERGED, 4096, 4, 64 },
+	[FAKE_BOUNCING]		= { "bouncing", FAKE_GAPPED, 256, 6, 256 },
+	/* The least that the client accepts. */
+	[FAKE_TINY]		= { "tiny", FAKE_GAPPED, 83, 1, 21 },
+	[FAKE_REGISTERING]	= { "registering", FAKE_SCATTERED, 128, 2, 32, true },
+};
+
+/* Enough for a scenario. With the default, most of the time goes into page faults. */
+const char *__asan_default_options(void)
+{
+	return "quarantine_size_mb=16:malloc_context_size=6";
+}
+
+void fake_violation(const char *format, ...)
+{
+	va_list arguments;
+
+	fprintf(stderr, "broken rule, on the %s adapter%s%s: ", fake.adapter->name,
+		*fake.scenario ? ", " : "", fake.scenario);
+	va_start(arguments, format);
+	vfprintf(stderr, format, arguments);
+	va_end(arguments);
+	fputc('\n', stderr);
+	__sanitizer_print_stack_trace();
+	abort();
+}
+
+bool fake_strikes(enum fake_fault fault)
+{
+	if (!fake.countdown[fault] || --fake.countdown[fault])
+		return false;
+	fake.struck[fault]++;
+	return true;
+}
+
+void fake_start(const struct fake_adapter *adapter)
+{
+	fake = (struct fake){
+		.adapter = adapter,
+		.peer = { 4096, 4096, true },
+		.device = { adapter->name, {
+			.max_qp_wr = adapter->depth,
+			.max_cqe = 2 * adapter->depth,
+			.max_send_sge = adapter->sges,
+			.max_recv_sge = adapter->sges,
+			.max_qp_rd_atom = 16,
+			.max_qp_init_rd_atom = 16,
+			.max_fast_reg_page_list_len = adapter->mr_pages,
+			.device_cap_flags = IB_DEVICE_MEM_MGT_EXTENSIONS,
+		}, &fake.device },
+	};
+	jiffies = HZ;
+}
+
+void fake_run(u32 ms)
+{
+	fake_wait(false, ms);
+}
+
+void fake_finish(void)
+{
+	static const char *const names[] = { "allocations", "pages", "mappings", "work items" };
+
+	fake_run(0);
+	fake_peer_forget();
+	for (int kind = FAKE_OBJECTS - 1; kind >= 0; kind--)
+		fake_check(!fake.live[kind], "%u %s are left over", fake.live[kind], names[kind]);
+}

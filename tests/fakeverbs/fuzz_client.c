@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A message reaches a client that has a call of each shape in flight, with XIDs
+ * from 1. The server has filled their chunks. Keys and addresses never vary.
+ */
+#include "client.h"
+#include "fuzz.h"
+
+static const struct shape shapes[] = {
+	{ 0, 100 },
+	{ 1001, 0 },
+	{ 0, 1002 },
+	{ 0, 4001, 300 },	/* in two segments */
+	{ 1003, 1003, .whole = true },
+};
+
+static struct message true_replies[ARRAY_SIZE(shapes)];
+static u32 keys[2 * ARRAY_SIZE(shapes)];
+
+static void send_calls(void)
+{
+	static struct message call;
+	u32 *key = keys;
+
+	for (u32 i = 0; i < ARRAY_SIZE(shapes); i++)
+		rpc_start(1 + i, shapes[i], 0);
+	client_transmit();
+	for (u32 i = 0; i < ARRAY_SIZE(shapes); i++) {
+		fake_check(message_receive(&call) && responder_prepare(&call, &true_replies[i]),
+			   "a call is not in flight");
+		*key++ = true_replies[i].invalidate;
+		*key++ = call.read.segments->handle;
+	}
+}
+
+/* Sends each callback back as its own reply. */
+static void serve_callbacks(void)
+{
+	struct list_head *callbacks = &client.callback_service.sv_cb_list;
+	struct rpc_rqst *rqst;
+
+	while ((rqst = list_first_entry_or_null(callbacks, struct rpc_rqst, rq_bc_list))) {
+		list_del(&rqst->rq_bc_list);
+		rqst->rq_snd_buf.len = rqst->rq_private_buf.len;
+		read_bytes_from_xdr_buf(&rqst->rq_rcv_buf, 0, rqst->rq_snd_buf.head->iov_base,
+					rqst->rq_snd_buf.len);
+		client.xprt->ops->send_request(rqst);
+		client.xprt->ops->bc_free_rqst(rqst);
+	}
+}
+
+static void check_only_its_call_is_answered(const u8 *data, size_t size)
+{
+	struct rpc *rpc;
+
+	list_for_each_entry(rpc, &client.rpcs, node)
+		fake_check(!rpc_is_answered(rpc) ||
+			   (size >= XDR_UNIT && !memcmp(data, &rpc->rqst.rq_xid, XDR_UNIT)),
+			   "a message answers a call with another XID");
+}
+
+/* No seed knows the keys and addresses, so now and then a mutation starts from a true reply. */
+size_t LLVMFuzzerCustomMutator(u8 *data, size_t size, size_t max_size, unsigned int seed)
+{
+	if (seed % 16 == 0) {
+		struct kvec reply = message_encode(&true_replies[seed / 16 % ARRAY_SIZE(shapes)]);
+
+		size = min(reply.iov_len, max_size);
+		memcpy(data, reply.iov_base, size);
+	}
+	return LLVMFuzzerMutate(data, size, max_size);
+}
+
+int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
+{
+	u8 options = fuzz_control(data, size, 1), key = fuzz_control(data, size, 2);
+
+	client_start(&fake_adapters[FAKE_BOUNCING]);
+	xprtrdma_tunables.slots = ARRAY_SIZE(shapes);
+	xprtrdma_tunables.inline_send = RPCRDMA_MIN_INLINE;
+	xprtrdma_tunables.inline_receive = size > PAGE_SIZE ? RPCRDMA_DEFAULT_INLINE : PAGE_SIZE;
+	fake.peer = (struct rpcrdma_handshake){ RPCRDMA_MIN_INLINE, RPCRDMA_MIN_INLINE, true };
+	fake.flush = options / 4 % FAKE_FLUSHES;
+	client_mount();
+	client_connect();
+	send_calls();
+
+	fake.stalled = options & 1;
+	fake_peer_send(data, size, key < ARRAY_SIZE(keys) ? keys[key] : 0);
+	fake_run(0);
+	if (options & 2)
+		fake_peer_send(data, size, 0);
+	fake_run(0);
+	serve_callbacks();
+	fake_run(0);
+	check_only_its_call_is_answered(data, size);
+	client_finish();
+	return 0;
+}

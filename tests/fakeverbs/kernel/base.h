@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Types, arithmetic, bits and counters. There is one thread, so nothing needs to be atomic. */
+#ifndef KERNEL_BASE_H
+#define KERNEL_BASE_H
+
+#include <arpa/inet.h>
+#include <errno.h>
+#include <linux/kernel.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define s64 __s64
+#define fake_attribute(...) __attribute__((__VA_ARGS__))
+#define __aligned(bytes) fake_attribute(aligned(bytes))
+#define fallthrough fake_attribute(__fallthrough__)
+#define __must_hold(...)
+
+/* Ends the program if the code under test has broken a rule. */
+#define fake_check(condition, ...) ((condition) ? (void)0 : fake_violation(__VA_ARGS__))
+_Noreturn void fake_violation(const char *format, ...);
+
+#define READ_ONCE(place) (place)
+#define WRITE_ONCE(place, value) ((place) = (value))
+#define cmpxchg(place, old, new) __sync_val_compare_and_swap(place, old, new)
+#define smp_mb() ((void)0)			/* one thread */
+#define smp_mb__before_atomic() ((void)0)	/* likewise */
+
+#define max_t(type, a, b) max((type)(a), (type)(b))
+#define min3(a, b, c) min(min(a, b), c)
+#define min_not_zero(a, b) min((a) ?: (b), (b) ?: (a))
+#define swap(a, b) ({ typeof(a) was = (a); (a) = (b); (b) = was; })
+#define DIV_ROUND_UP(value, unit) (((value) + (unit) - 1) / (unit))
+#define round_down(value, unit) ((value) / (unit) * (unit))
+#define round_up(value, unit) (DIV_ROUND_UP(value, unit) * (unit))
+#define struct_size(pointer, array, count) (sizeof(*(pointer)) + (count) * sizeof(*(pointer)->array))
+#define strscpy(to, from, size) snprintf(to, size, "%s", from)
+
+static inline unsigned long roundup_pow_of_two(unsigned long value)
+{
+	return value > 1 ? 2UL << (63 - __builtin_clzl(value - 1)) : 1;
+}
+
+#define ERR_PTR(error) ((void *)(long)(error))
+#define PTR_ERR(pointer) ((long)(pointer))
+#define IS_ERR(pointer) ((unsigned long)(pointer) > -4096UL)
+#define IS_ERR_OR_NULL(pointer) (!(pointer) || IS_ERR(pointer))
+
+#define BIT(bit) (1UL << (bit))
+#define DECLARE_BITMAP(name, bits) unsigned long name[DIV_ROUND_UP(bits, 64)]
+#define test_bit(bit, word) (!!(*(word) & BIT(bit)))
+#define set_bit(bit, word) (*(word) |= BIT(bit))
+#define clear_bit(bit, word) (*(word) &= ~BIT(bit))
+#define assign_bit(bit, word, on) ((on) ? set_bit(bit, word) : clear_bit(bit, word))
+#define test_and_set_bit(bit, word) ({ bool was = test_bit(bit, word); set_bit(bit, word); was; })
+#define test_and_clear_bit(bit, word) ({ bool was = test_bit(bit, word); clear_bit(bit, word); was; })
+
+#define atomic_t int
+#define atomic_read(counter) (*(counter))
+#define atomic_set(counter, value) (*(counter) = (value))
+#define atomic_inc(counter) (++*(counter))
+#define atomic_dec(counter) (--*(counter))
+#define atomic_inc_return(counter) (++*(counter))
+#define atomic_dec_and_test(counter) (!--*(counter))
+
+struct kref {
+	int count;
+};
+
+#define kref_init(ref) ((ref)->count = 1)
+#define kref_get(ref) ((ref)->count++)
+#define kref_put(ref, release) (--(ref)->count ? (void)0 : release(ref))
+
+#endif

@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Time, locks, work items and waits. Whoever waits runs everything else meanwhile,
+ * and the clock moves only when nothing is left to run.
+ */
+#ifndef KERNEL_WORK_H
+#define KERNEL_WORK_H
+
+extern unsigned long jiffies;
+
+#define HZ 1000
+#define ktime_t s64
+#define ktime_get() ((ktime_t)jiffies)
+#define ktime_get_coarse() ktime_get()
+#define ktime_to_ms(time) (time)
+#define ktime_after(a, b) ((a) > (b))
+#define msecs_to_jiffies(ms) ((unsigned long)(ms))
+#define jiffies_to_msecs(ticks) (ticks)
+#define time_before(a, b) ((a) < (b))
+#define time_after_eq(a, b) ((a) >= (b))
+
+struct mutex {
+	bool held;
+};
+
+void fake_lock(struct mutex *lock, bool spins);
+void fake_unlock(struct mutex *lock, bool spins);
+void might_sleep(void);
+
+#define __MUTEX_INITIALIZER(...) {}
+#define mutex_init(lock) ((lock)->held = false)
+#define mutex_lock(lock) fake_lock(lock, false)
+#define mutex_unlock(lock) fake_unlock(lock, false)
+#define spinlock_t struct mutex
+#define DEFINE_SPINLOCK(name) spinlock_t name
+#define spin_lock_init mutex_init
+#define spin_lock(lock) fake_lock(lock, true)
+#define spin_unlock(lock) fake_unlock(lock, true)
+#define spin_lock_irq spin_lock
+#define spin_unlock_irq spin_unlock
+#define spin_lock_irqsave(lock, flags) ((flags) = 0, spin_lock(lock))
+#define spin_unlock_irqrestore(lock, flags) ((void)(flags), spin_unlock(lock))
+#define synchronize_rcu might_sleep
+
+struct work_struct {
+	struct list_head node;
+	void (*function)(struct work_struct *work);
+	unsigned long due;
+};
+
+struct delayed_work {
+	struct work_struct work;
+};
+
+struct workqueue_struct;
+
+void fake_work_queue(struct workqueue_struct *queue, struct work_struct *work, unsigned long delay);
+void fake_work_cancel(struct work_struct *work);
+
+#define alloc_workqueue(...) ((struct workqueue_struct *)&jiffies)
+#define destroy_workqueue(queue) ((void)(queue))
+#define INIT_WORK(work, run) (*(work) = (struct work_struct){ .function = (run) })
+#define INIT_DELAYED_WORK(delayed, run) INIT_WORK(&(delayed)->work, run)
+#define queue_work(queue, work) fake_work_queue(queue, work, 0)
+#define queue_delayed_work(queue, delayed, delay) fake_work_queue(queue, &(delayed)->work, delay)
+#define cancel_delayed_work(delayed) fake_work_cancel(&(delayed)->work)
+#define cancel_delayed_work_sync cancel_delayed_work
+#define mod_delayed_work(queue, delayed, delay) \
+	(cancel_delayed_work(delayed), queue_delayed_work(queue, delayed, delay))
+
+/* Runs one thing, or moves the clock on. Returns false once nothing is left before @deadline. */
+bool fake_step(unsigned long deadline);
+
+#define fake_wait(condition, timeout) ({			\
+	unsigned long deadline = jiffies + (timeout);		\
+	while (!(condition) && fake_step(deadline))		\
+		;						\
+	!!(condition);						\
+})
+#define fake_await(condition) \
+	fake_check(fake_wait(condition, 600 * HZ), "the wait for %s never ends", #condition)
+
+#define wait_queue_head_t int
+#define init_waitqueue_head(queue) ((void)(queue))
+#define wq_has_sleeper(...) true
+#define wake_up_all(queue) ((void)(queue))
+#define wake_up_var(variable) ((void)(variable))
+#define wait_event(queue, condition) ((void)(queue), fake_await(condition))
+#define wait_var_event(variable, condition) wait_event(variable, condition)
+#define wait_event_timeout(queue, condition, timeout) ((void)(queue), fake_wait(condition, timeout))
+
+struct completion {
+	u32 done;
+};
+
+#define init_completion(completion) ((completion)->done = 0)
+#define complete(completion) ((completion)->done++)
+#define wait_for_completion(completion) (fake_await((completion)->done), (completion)->done--)
+
+static inline bool wait_for_completion_timeout(struct completion *completion, unsigned long timeout)
+{
+	return fake_wait(completion->done, timeout) && completion->done--;
+}
+
+#endif

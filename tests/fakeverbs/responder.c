@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The server that the client meets. It checks every byte of every call. */
+#include "client.h"
+
+static const struct shape *shape_of(u32 xid)
+{
+	struct rpc *rpc;
+
+	list_for_each_entry(rpc, &client.rpcs, node)
+		if (rpc->xid == xid)
+			return &rpc->shape;
+	return NULL;
+}
+
+static void count_chunks(const struct message *call)
+{
+	u32 segments = max(call->read.count, max(call->write.count, call->reply.count));
+
+	client.chunks.reads += call->read.count && call->position;
+	client.chunks.long_calls += call->type == RPCRDMA_NOMSG;
+	client.chunks.writes += !!call->write.count;
+	client.chunks.replies += !!call->reply.count;
+	client.chunks.most_segments = max(client.chunks.most_segments, segments);
+	fake_check(segments <= 16, "a chunk has more segments than every server accepts");
+}
+
+static bool pull(const struct message *call, const struct shape *shape)
+{
+	static u8 rpc[LARGEST_RPC];
+	u32 at = call->position;
+
+	fake_check(call->length + xdr_align_size(chunk_length(&call->read)) == call_length(shape) &&
+		   at <= call->length, "a call has the wrong length");
+	memcpy(rpc, call->body, at);
+	for (u32 i = 0; i < call->read.count; i++) {
+		const struct rpcrdma_segment *segment = &call->read.segments[i];
+
+		if (!fake_peer_read(segment->handle, segment->offset, rpc + at, segment->length))
+			return false;
+		at += segment->length;
+	}
+	memset(rpc + at, 0, XDR_UNIT);
+	memcpy(rpc + xdr_align_size(at), call->body + call->position, call->length - call->position);
+	check_bytes("a call", rpc, call_bytes(call->xid, shape), call_length(shape));
+	return true;
+}
+
+static bool push(struct chunk *echo, const struct chunk *offer, const u8 *bytes, u32 length)
+{
+	*echo = *offer;
+	for (u32 i = 0; i < echo->count; i++) {
+		struct rpcrdma_segment *segment = &echo->segments[i];
+
+		segment->length = min(segment->length, length);
+		if (!fake_peer_write(segment->handle, segment->offset, bytes, segment->length))
+			return false;
+		bytes += segment->length;
+		length -= segment->length;
+	}
+	fake_check(!length, "a chunk is too short for its reply");
+	return true;
+}
+
+static u32 first_key(const struct message *call)
+{
+	return call->write.segments->handle ?: call->reply.segments->handle ?:
+	       call->read.segments->handle;
+}
+
+bool responder_prepare(const struct message *call, struct message *reply)
+{
+	static const struct shape greeting;
+	const struct shape *shape = shape_of(call->xid);
+	const u8 *rpc;
+
+	message_init(reply, call->xid, client.grant);
+	count_chunks(call);
+	if (shape && !pull(call, shape))
+		return false;
+	shape = shape ?: &greeting;
+	rpc = reply_bytes(call->xid, shape);
+	if (client.invalidates && fake.peer.remote_invalidation)
+		reply->invalidate = first_key(call);
+
+	if (call->write.count) {
+		message_append(reply, rpc, REPLY_HEAD);
+		return push(&reply->write, &call->write, rpc + REPLY_HEAD, shape->reply_payload);
+	}
+	if (call->reply.count) {
+		reply->type = RPCRDMA_NOMSG;
+		return push(&reply->reply, &call->reply, rpc, reply_length(shape));
+	}
+	fake_check(RPCRDMA_MIN_HEADER + reply_length(shape) <=
+		   min(fake.peer.send_size, fake.offer.receive_size), "a long reply has no chunk");
+	message_append(reply, rpc, reply_length(shape));
+	return true;
+}
+
+/* The client gets to run only afterwards, so it needs a Receive for each reply at once. */
+void responder_serve(void)
+{
+	static struct message call, reply;
+
+	while (message_receive(&call))
+		if (responder_prepare(&call, &reply))
+			message_send(&reply);
+	fake_run(0);
+}

@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What the listener and nfsd do with a connection, and what the server's reports would say. */
+#include <svcrdma/mtu.h>
+#include <svcrdma/reply.h>
+#include <svcrdma/report.h>
+
+#include "server.h"
+
+struct server server;
+
+static struct svc_serv nfsd = { MIB + PAGE_SIZE };
+static struct svc_xprt listener = { .xpt_server = &nfsd };
+
+void server_start(const struct fake_adapter *adapter)
+{
+	static struct svcrdma_tunables defaults;
+
+	if (!defaults.credits)
+		defaults = svcrdma_tunables;
+	svcrdma_tunables = defaults;
+	svcrdma_counters = (struct svcrdma_counters){};
+	fake_start(adapter);
+	server = (struct server){};
+	INIT_LIST_HEAD(&server.requests);
+}
+
+static void close_connection(void)
+{
+	struct svcrdma_conn *conn = server.conn;
+
+	if (!conn)
+		return;
+	svcrdma_conn_detach(conn);
+	fake_await(conn->state == SVCRDMA_GONE);
+	svcrdma_conn_put(conn);
+	server.conn = NULL;
+}
+
+bool server_connect(void)
+{
+	struct rdma_conn_param request;
+	struct rdma_cm_id *id;
+
+	close_connection();
+	id = fake_cm_request(&request);
+	if (IS_ERR(id))
+		return false;
+	server.conn = svcrdma_conn_create(id, &request, &listener);
+	if (!server.conn) {
+		rdma_destroy_id(id);
+		return false;
+	}
+	fake_run(0);
+	server.grant = 1;
+	return svcrdma_conn_attach(server.conn, &listener);
+}
+
+void server_finish(void)
+{
+	close_connection();
+	while (!list_empty(&server.requests))
+		request_end(list_first_entry(&server.requests, struct request, node));
+	fake_finish();
+}
+
+struct svc_rqst *thread_take(void)
+{
+	struct svc_xprt *xprt = &server.conn->xprt;
+
+	while (test_bit(XPT_DATA, &xprt->xpt_flags) && !test_bit(XPT_CLOSE, &xprt->xpt_flags) &&
+	       svcrdma_conn_has_write_space(server.conn)) {
+		struct svc_rqst *thread = calloc(1, sizeof(*thread));
+		const struct xdr_buf *call = &thread->rq_arg;
+
+		thread->rq_xprt = xprt;
+		if (svcrdma_receive_from(thread) > 0) {
+			fake_check(call->len == call->head->iov_len + call->page_len &&
+				   call->len <= nfsd.sv_max_mesg && call->head->iov_len >= 2 * XDR_UNIT,
+				   "nfsd is given a call of the wrong length");
+			kref_get(&server.conn->ref);
+			return thread;
+		}
+		free(thread);
+	}
+	return NULL;
+}
+
+static u32 thread_xid(const struct svc_rqst *thread)
+{
+	return ntohl(*(__be32 *)thread->rq_arg.head->iov_base);
+}
+
+/* nfsd gives up its pages as far as rq_next_page, and writes its next reply over the others. */
+void thread_drop(struct svc_rqst *thread)
+{
+	svcrdma_receive_release(thread->rq_xprt, thread->rq_xprt_ctxt);
+	for (struct page **page = thread->rq_respages; *page; page++) {
+		if (page >= thread->rq_next_page)
+			memset(page_address(*page), 0, PAGE_SIZE);
+		put_page(*page);
+	}
+	svcrdma_conn_put(svcrdma_conn_of(thread->rq_xprt));
+	free(thread);
+}
+
+void thread_reply(struct svc_rqst *thread, const struct shape *shape)
+{
+	u32 pages = rpcrdma_page_count(shape->page_base + shape->reply_payload);
+	struct xdr_buf *reply = &thread->rq_res;
+
+	for (u32 i = 0; i < 1 + pages; i++)
+		thread->rq_respages[i] = fake_page_alloc();
+	xdr_buf_init(reply, page_address(*thread->rq_next_page++), REPLY_HEAD);
+	reply->pages = thread->rq_next_page;
+	reply->page_base = shape->page_base;
+	reply->page_len = shape->reply_payload;
+	reply->len = reply_length(shape);
+	reply->tail[0] = (struct kvec){ reply->head->iov_base + REPLY_HEAD,
+					reply->len - REPLY_HEAD - reply->page_len };
+	write_bytes_to_xdr_buf(reply, 0, reply_bytes(thread_xid(thread), shape), reply->len);
+	if (!shape->whole)
+		svcrdma_reply_note_payload(thread, REPLY_HEAD, shape->reply_payload);
+	svcrdma_reply_send(thread);
+	thread_drop(thread);
+}
+
+void thread_serve(struct svc_rqst *thread)
+{
+	const struct request *request = request_find(thread_xid(thread));
+
+	fake_check(thread->rq_arg.len == call_length(&request->shape), "a call has the wrong length");
+	check_xdr("a call", &thread->rq_arg, call_bytes(request->xid, &request->shape),
+		  thread->rq_arg.len);
+	thread_reply(thread, &request->shape);
+}
+
+void svcrdma_report_end(struct svcrdma_conn *conn, enum svcrdma_state state,
+			const struct rpcrdma_cause *cause, u32 calls)
+{
+	if (cause->reason != RPCRDMA_CAUSE_SERVICE_CLOSED && !server.losses++)
+		server.first_loss = *cause;
+}
+
+const char *svcrdma_report_procedure(const struct rpcrdma_header *header)
+{
+	return NULL;
+}
+
+void svcrdma_report_open(struct svcrdma_conn *conn) {}
+void svcrdma_mtu_check(struct svcrdma_conn *conn) {}

@@ -1,0 +1,18 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Builds and runs the programs of tests/fakeverbs, which test both modules on a fake adapter."""
+
+import pytest
+
+from harness import build, host
+
+PROGRAMS = sorted(source.stem for source in (host.PROJECT / "tests/fakeverbs").glob("test_*.c"))
+
+
+@pytest.fixture(scope="module")
+def built():
+    return build.programs("tests/fakeverbs")
+
+
+@pytest.mark.parametrize("program", PROGRAMS)
+def test_fakeverbs(built, program):
+    assert "[  PASSED  ]" in host.run(built / program, cwd=built)
