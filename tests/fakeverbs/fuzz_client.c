@@ -62,11 +62,13 @@ static void check_only_its_call_is_answered(const u8 *data, size_t size)
 /* No seed knows the keys and addresses, so now and then a mutation starts from a true reply. */
 size_t LLVMFuzzerCustomMutator(u8 *data, size_t size, size_t max_size, unsigned int seed)
 {
-	if (seed % 16 == 0) {
-		struct kvec reply = message_encode(&true_replies[seed / 16 % ARRAY_SIZE(shapes)]);
+	if (seed % 8 == 0) {
+		struct kvec reply = message_encode(&true_replies[seed / 8 % ARRAY_SIZE(shapes)]);
 
-		size = min(reply.iov_len, max_size);
-		memcpy(data, reply.iov_base, size);
+		/* One more word, so that the reply's own end does not steer the scenario. */
+		size = min(reply.iov_len + XDR_UNIT, max_size);
+		memset(data, 0, size);
+		memcpy(data, reply.iov_base, min(reply.iov_len, size));
 	}
 	return LLVMFuzzerMutate(data, size, max_size);
 }
