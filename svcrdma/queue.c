@@ -99,7 +99,12 @@ static bool svcrdma_queue_add_transfer(struct svcrdma_conn *conn, struct svcrdma
 					move->length - job->moved);
 	if (!svcrdma_queue_fits_port(conn, &transfer->work, length))
 		return false;
-	requests = svcrdma_transfer_map(conn, transfer, move->handle, move->remote + job->moved);
+	do {
+		requests = svcrdma_transfer_map(conn, transfer, move->handle,
+						move->remote + job->moved);
+	} while (requests == ERR_PTR(-EINVAL) &&
+		 svcrdma_transfer_shorten(conn, transfer, &job->message, move->local + job->moved,
+					  &length));
 	if (IS_ERR(requests)) {
 		svcrdma_conn_fault(conn, RPCRDMA_CAUSE(MAPPING_FAILED, transfer->work.operation,
 						       .error = PTR_ERR(requests), .xid = job->work.xid));

@@ -103,6 +103,24 @@ u32 svcrdma_transfer_cover(struct svcrdma_conn *conn, struct svcrdma_transfer *t
 	return length;
 }
 
+/*
+ * Bounce buffers move part of a page to another offset, and rdma_rw cannot register
+ * across the gap. Leaves such a part to a transfer of its own, or else takes a single
+ * page. Returns false if there is nothing to leave out.
+ */
+bool svcrdma_transfer_shorten(struct svcrdma_conn *conn, struct svcrdma_transfer *transfer,
+			      const struct xdr_buf *message, u32 offset, u32 *length)
+{
+	u32 first = transfer->table.sgl->length;
+
+	if (transfer->entries == 1)
+		return false;
+	*length = svcrdma_transfer_cover(conn, transfer, message, offset,
+					 first == PAGE_SIZE && offset_in_page(*length) ?
+					 round_down(*length, PAGE_SIZE) : first);
+	return true;
+}
+
 static struct ib_send_wr *svcrdma_transfer_build(struct svcrdma_conn *conn,
 						 struct svcrdma_transfer *transfer, u32 mapped,
 						 u32 handle, u64 remote)

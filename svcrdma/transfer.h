@@ -29,6 +29,8 @@ int svcrdma_transfer_stock(struct svcrdma_conn *conn);
 struct svcrdma_transfer *svcrdma_transfer_peek(struct svcrdma_conn *conn);
 u32 svcrdma_transfer_cover(struct svcrdma_conn *conn, struct svcrdma_transfer *transfer,
 			   const struct xdr_buf *message, u32 offset, u32 length);
+bool svcrdma_transfer_shorten(struct svcrdma_conn *conn, struct svcrdma_transfer *transfer,
+			      const struct xdr_buf *message, u32 offset, u32 *length);
 struct ib_send_wr *svcrdma_transfer_map(struct svcrdma_conn *conn,
 					struct svcrdma_transfer *transfer, u32 handle, u64 remote);
 

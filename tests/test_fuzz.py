@@ -20,7 +20,8 @@ SOURCES = [source for directory in ("fuzz", "fakeverbs")
 QUICK_RUNS = {"fuzz_explain": 1500, "fuzz_handshake": 200_000, "fuzz_layout": 20_000}
 DEFAULT_QUICK_RUNS = 2000
 # Well below what a quick run reaches, so that only a lost path falls short.
-FEWEST_EDGES = {"fuzz_explain": 500, "fuzz_handshake": 40, "fuzz_layout": 180}
+FEWEST_EDGES = {"fuzz_client": 600, "fuzz_explain": 500, "fuzz_handshake": 40, "fuzz_layout": 180,
+                "fuzz_server": 500}
 
 
 @pytest.fixture(params=SOURCES, ids=lambda source: source.stem)

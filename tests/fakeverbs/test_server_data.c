@@ -45,6 +45,18 @@ static void test_every_size_and_offset(void **state)
 	}
 }
 
+/* Bounce buffers open gaps, which the region for an RDMA Read cannot span. */
+static void test_bounced_reads_into_regions(void **state)
+{
+	static const struct fake_adapter both = { "bouncing and registering", FAKE_GAPPED, 256, 4,
+						  256, true };
+
+	server_start(&both);
+	exchange_every_size();
+	assert_true(fake.gaps && fake.registrations);
+	finish_unharmed();
+}
+
 static void test_inline_messages_of_several_pages(void **state)
 {
 	server_start(&fake_adapters[FAKE_BOUNCING]);
@@ -121,6 +133,7 @@ int main(void)
 		cmocka_unit_test(test_every_credit_in_use),
 		cmocka_unit_test(test_calls_overtake_send_completions),
 		cmocka_unit_test(test_unfit_adapter_is_refused),
+		cmocka_unit_test(test_bounced_reads_into_regions),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
