@@ -3,9 +3,9 @@
 #include "peer.h"
 
 #define RESOLVE_TIMEOUT_MS 5000
-#define READ_DEPTH 16
-/* Seven would mean for ever. RNR retries stay at zero, so a Send without a credit is fatal. */
+/* RNR retries stay at zero, so a Send without a credit is fatal. */
 #define RETRY_COUNT 6
+#define RETRY_FOR_EVER 7
 
 static struct rdma_event_channel *events;
 static struct connection *connections;
@@ -86,7 +86,11 @@ void command_connect(void)
 	struct connection *conn = connection_create(create_id());
 
 	next_terms(conn);
-	conn->offer.responder_resources = READ_DEPTH;
+	conn->offer.responder_resources = next_number();
+	if (next_number()) {
+		conn->offer.retry_count = RETRY_FOR_EVER;
+		conn->offer.rnr_retry_count = RETRY_FOR_EVER;
+	}
 	if (rdma_resolve_addr(conn->id, NULL, (struct sockaddr *)&address, RESOLVE_TIMEOUT_MS))
 		err(1, "rdma_resolve_addr");
 	printf("ok %u\n", conn->number);

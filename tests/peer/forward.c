@@ -9,7 +9,7 @@
 #include "peer.h"
 
 #define NFS_PORT 2049
-#define TIMEOUT_SECONDS 20
+#define TIMEOUT_SECONDS 60
 #define LAST_FRAGMENT 0x80000000u
 
 static int connect_to_nfsd(void)

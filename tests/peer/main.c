@@ -32,6 +32,7 @@ static const struct command {
 	{ "close", command_close },
 	{ "expose", command_expose },
 	{ "dump", command_dump },
+	{ "stock", command_stock },
 	{ "send", command_send },
 	{ "write", command_write },
 	{ "read", command_read },

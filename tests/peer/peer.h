@@ -12,6 +12,7 @@
 #include <string.h>
 
 #define SEND_QUEUE_DEPTH 256
+#define RECEIVE_QUEUE_DEPTH 128
 
 struct bytes {
 	uint8_t *data;
@@ -74,6 +75,7 @@ void work_close_queues(struct connection *conn);
 void work_report_completions(struct connection *conn);
 void work_handle_interrupt(struct connection *conn);
 uint32_t work_bind_window(struct connection *conn, struct buffer *buffer);
+void command_stock(void);
 void command_send(void);
 void command_write(void);
 void command_read(void);

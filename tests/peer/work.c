@@ -36,6 +36,12 @@ static void post_receive(struct connection *conn, struct buffer *buffer)
 		err(1, "ibv_post_recv");
 }
 
+static void add_receives(struct connection *conn, unsigned int count)
+{
+	while (count--)
+		post_receive(conn, blank_buffer(conn, conn->receive_size, 0));
+}
+
 static void post(struct connection *conn, struct buffer *buffer, struct ibv_send_wr *wr)
 {
 	struct ibv_send_wr *bad;
@@ -65,7 +71,7 @@ void work_open_queues(struct connection *conn)
 		.qp_type = IBV_QPT_RC,
 		.sq_sig_all = 1,
 		.cap.max_send_wr = SEND_QUEUE_DEPTH,
-		.cap.max_recv_wr = conn->receive_count ?: 1,
+		.cap.max_recv_wr = RECEIVE_QUEUE_DEPTH,
 		.cap.max_send_sge = 1,
 		.cap.max_recv_sge = 1,
 	};
@@ -74,7 +80,7 @@ void work_open_queues(struct connection *conn)
 	conn->channel = ibv_create_comp_channel(device);
 	if (!conn->pd || !conn->channel)
 		err(1, "opening the device");
-	conn->cq = ibv_create_cq(device, 2 * (SEND_QUEUE_DEPTH + conn->receive_count), NULL,
+	conn->cq = ibv_create_cq(device, 2 * (SEND_QUEUE_DEPTH + RECEIVE_QUEUE_DEPTH), NULL,
 				 conn->channel, 0);
 	if (!conn->cq || ibv_req_notify_cq(conn->cq, 0))
 		err(1, "ibv_create_cq");
@@ -83,8 +89,7 @@ void work_open_queues(struct connection *conn)
 	if (rdma_create_qp(conn->id, conn->pd, &attr))
 		err(1, "rdma_create_qp");
 
-	for (unsigned int i = 0; i < conn->receive_count; i++)
-		post_receive(conn, blank_buffer(conn, conn->receive_size, 0));
+	add_receives(conn, conn->receive_count);
 	watch_completions(conn);
 }
 
@@ -116,6 +121,14 @@ uint32_t work_bind_window(struct connection *conn, struct buffer *buffer)
 	};
 	post(conn, buffer, &wr);
 	return wr.bind_mw.rkey;
+}
+
+void command_stock(void)
+{
+	struct connection *conn = next_connection();
+
+	add_receives(conn, next_number());
+	puts("ok");
 }
 
 void command_send(void)

@@ -4,7 +4,8 @@
 import time
 from collections import deque
 
-PATIENCE = 20
+PATIENCE = 60
+READ_DEPTH = 16
 
 
 class ConnectionEnded(AssertionError):
@@ -68,11 +69,12 @@ class Engine:
         """Listen on a free port, and return it. Connect requests gather in `requests`."""
         return int(self.ask("listen", address, 0)[0])
 
-    def connect(self, address, port, receive_size, receive_count, private_data):
-        [number] = self.ask("connect", address, port, receive_size, receive_count, private_data)
-        connection = self._connection(number)
-        connection.expect(lambda: connection.established, "the connection")
-        return connection
+    def dial(self, address, port, receive_size=1024, receive_count=0, private_data=b"",
+             read_depth=READ_DEPTH, endless_retries=False):
+        """Begin to connect, without waiting for the outcome."""
+        [number] = self.ask("connect", address, port, receive_size, receive_count, private_data,
+                            read_depth, endless_retries)
+        return self._connection(number)
 
     def forward(self, call):
         """The reply of the NFS server in the engine's own guest, asked over TCP."""
@@ -113,6 +115,17 @@ class Connection:
         self.engine.expect(lambda: condition() or self.ended, what)
         if not condition():
             raise ConnectionEnded(f"waiting for {what}: {self.ended[0]}")
+
+    def await_established(self):
+        self.expect(lambda: self.established, "the connection")
+
+    def await_end(self):
+        """Returns the first thing that the engine said of the end."""
+        self.engine.expect(lambda: self.ended, "the end of the connection")
+        return self.ended[0]
+
+    def stock(self, receive_count):
+        self.engine.tell("stock", self.number, receive_count)
 
     def accept(self, receive_size, receive_count, private_data):
         self.engine.tell("accept", self.number, receive_size, receive_count, private_data)

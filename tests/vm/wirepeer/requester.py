@@ -3,7 +3,7 @@
 
 from dataclasses import dataclass
 
-from . import wire
+from . import nfs3, wire
 from .wire import Message, Segment, Terms
 
 RECEIVES = 16
@@ -69,10 +69,11 @@ class Reply:
 
 
 class Requester:
-    def __init__(self, engine, address, port, private_data):
+    def __init__(self, engine, address, port, private_data, receives=RECEIVES, **options):
         self.terms = Terms.decode(private_data)
-        self.connection = engine.connect(address, port, self.terms.receive_size, RECEIVES,
-                                         private_data)
+        self.connection = engine.dial(address, port, self.terms.receive_size, receives,
+                                      private_data, **options)
+        self.connection.await_established()
         self.server_terms = Terms.decode(self.connection.private_data)
 
     def source(self, data, lengths=None, invalidatable=False):
@@ -145,6 +146,22 @@ class Requester:
     def call(self, call, **chunks):
         """Send `call` inline, offering any `writes` and `reply` chunks."""
         return self.exchange(call, self.inline(call, **chunks))
+
+    def post(self, calls):
+        """Send calls inline, without waiting for their replies."""
+        for call in calls:
+            self.send(self.inline(call).encode())
+
+    def results(self, calls):
+        """The results of posted calls, in the order of the calls."""
+        waiting, results = {call.xid: call for call in calls}, {}
+        while waiting:
+            call = waiting.pop(self.next_xid())
+            results[call.xid] = self.reply_to(call, self.inline(call)).result
+        return [results[call.xid] for call in calls]
+
+    def assert_usable(self):
+        assert self.call(nfs3.null()).result is None
 
     def stays_silent(self, seconds=0.3):
         connection = self.connection

@@ -81,9 +81,15 @@ class Responder:
                                deadline - time.monotonic()):
             if pending := self._pending():
                 return self._take_call(pending[0])
-            self.connections.append(self.engine.requests.popleft())
-            self.connections[-1].accept(self.terms.receive_size, RECEIVES, self.private_data)
+            self.accept()
         return None
+
+    def accept(self, receives=RECEIVES):
+        """Accept the next connect request, and return its connection."""
+        self.engine.expect(lambda: self.engine.requests, "a connect request")
+        self.connections.append(self.engine.requests.popleft())
+        self.connections[-1].accept(self.terms.receive_size, receives, self.private_data)
+        return self.connections[-1]
 
     def _take_call(self, connection):
         data, _ = connection.receive()
@@ -158,6 +164,15 @@ class Responder:
 
     def answer(self, request, stream=None):
         self.send(request, self.prepare(request, stream))
+
+    def answer_resent(self, *requests):
+        """These calls come again, under their XIDs and on one new connection. Answer them."""
+        resent = [self.hold(request.procedure) for request in requests]
+        assert {request.xid for request in resent} == {request.xid for request in requests}
+        assert {request.connection for request in resent} == {self.connections[-1]}
+        assert self.connections[-1] is not requests[0].connection
+        for request in resent:
+            self.answer(request)
 
     def refuse(self, request, *error):
         self.send(request, Message(request.xid, wire.ERROR, error=error, credits=self.grant))
