@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Our client with a scripted server, which relays NFSv3 to the real one and bends the replies."""
 
+import signal
 from dataclasses import replace
 
 import pytest
@@ -8,37 +9,13 @@ import pytest
 from wirepeer import nfs3, wire
 from wirepeer.files import differences, pattern
 from wirepeer.mount import IO_SIZE, digest
-from wirepeer.wire import ERR_CHUNK, ERR_VERS, Terms
+from wirepeer.reading import assert_working, hold_reads, make_directory_entries, start_reads
+from wirepeer.wire import ERR_CHUNK, ERR_VERS
 
 pytest_plugins = ["wirepeer.fixtures"]
 pytestmark = pytest.mark.cluster(pairings=["ours/ours"], ours="client", spread=1)
 
 GENEROUS = 64 * 1024
-
-
-def start_reads(mount, files, count):
-    """Have the client want `count` READs at once. Returns the job, and what it must print."""
-    data = pattern(count * IO_SIZE)
-    files.create("file", data)
-    job = mount.start(f"dd if=file iflag=direct bs={len(data)} count=1 status=none | sha256sum")
-    return job, digest(data)
-
-
-def hold_reads(relay, count):
-    return [relay.hold(nfs3.READ) for _ in range(count)]
-
-
-def assert_working(mount, files):
-    data = pattern(5000)
-    files.create("still-working", data)
-    assert mount.run("sha256sum < still-working") == digest(data)
-
-
-def make_directory_entries(files, count):
-    names = [f"{number:03}-{'x' * 60}" for number in range(count)]
-    for name in names:
-        files.create(name)
-    return names
 
 
 def test_server_without_private_data(relay, peer_mount, peer_files):
@@ -60,8 +37,9 @@ def test_server_without_private_data(relay, peer_mount, peer_files):
     assert len(relay.connections) == 1
 
 
-def test_grant_of_one_credit(relay, peer_mount, peer_files):
-    relay.grant = 1
+@pytest.mark.parametrize("grant", [1, 0], ids=["one", "zero-counts-as-one"])
+def test_grant_of_one_credit(relay, peer_mount, peer_files, grant):
+    relay.grant = grant
     mount = peer_mount()
     job, expected = start_reads(mount, peer_files, 8)
     for _ in range(2):
@@ -70,6 +48,29 @@ def test_grant_of_one_credit(relay, peer_mount, peer_files):
         relay.answer(read)
     assert mount.finish(job) == expected
     assert (relay.most_unanswered, len(relay.connections)) == (1, 1)
+
+
+def test_huge_grant_is_cut_to_what_was_asked(relay, peer_mount, peer_files):
+    relay.grant = 0xffffffff
+    mount = peer_mount()
+    assert_working(mount, peer_files)
+    assert int(mount.status()["credits"]) == relay.requests[-1].message.credits < relay.grant
+
+
+def test_killed_call_keeps_its_credit_until_its_reply(cluster, relay, peer_mount, peer_files):
+    relay.grant = 1
+    mount = peer_mount()
+    job = mount.start("echo $$ > /run/doomed.pid; exec mkdir made")
+    orphan = relay.hold(nfs3.MKDIR)
+    cluster.client.run("kill -KILL $(cat /run/doomed.pid)")
+    job.wait(check=False)
+    assert job.status == -signal.SIGKILL
+
+    job, expected = start_reads(mount, peer_files, 1)
+    assert relay.stays_silent() and mount.status()["calls"] == "1"
+    relay.answer(orphan)
+    assert mount.finish(job) == expected
+    assert mount.stats().bad_xids == 0
 
 
 def test_shrinking_grant(relay, peer_mount, peer_files):
@@ -94,7 +95,7 @@ def test_shrinking_grant(relay, peer_mount, peer_files):
     assert (relay.most_unanswered, len(relay.connections)) == (2, 1)
 
 
-def test_one_call_until_the_first_grant(relay, peer_mount, peer_files):
+def test_one_call_until_the_first_grant(cluster, witness, relay, peer_mount, peer_files):
     """Shown on a second connection, when calls are waiting and an earlier grant could mislead."""
     mount = peer_mount()
     job, expected = start_reads(mount, peer_files, 6)
@@ -110,6 +111,7 @@ def test_one_call_until_the_first_grant(relay, peer_mount, peer_files):
     for read in resent:
         relay.answer(read)
     assert mount.finish(job) == expected
+    witness.expect(cluster.client, "lost", "DISCONNECTED", calls="6")
 
 
 def test_replies_out_of_order(relay, peer_mount, peer_files):
@@ -171,144 +173,24 @@ def test_err_chunk_is_retried_with_a_reply_chunk(relay, peer_mount, peer_files):
     assert mount.finish(job) == "" and peer_files.exists("made")
 
 
-def test_second_err_chunk_fails_that_call_alone(relay, peer_mount, peer_files):
+def test_second_err_chunk_fails_that_call_alone(cluster, relay, peer_mount, peer_files):
     mount = peer_mount()
     job, second = refuse_mkdir_once(relay, mount)
     relay.refuse(second, ERR_CHUNK)
     assert "Input/output error" in mount.finish(job) and not peer_files.exists("made")
+    cluster.client.await_event("refused", cause="ERR_CHUNK", procedure="MKDIR")
     assert_working(mount, peer_files)
 
 
-def test_err_vers_fails_that_call_alone(relay, peer_mount, peer_files):
+def test_err_vers_fails_that_call_alone(cluster, relay, peer_mount, peer_files):
     mount = peer_mount()
     reader, expected = start_reads(mount, peer_files, 1)
     bystander = relay.hold(nfs3.READ)
     job = mount.start("mkdir made 2>&1 || true")
     relay.refuse(relay.hold(nfs3.MKDIR), ERR_VERS, 2, 3)
     assert "Input/output error" in mount.finish(job) and not peer_files.exists("made")
+    cluster.client.await_event("refused", cause="ERR_VERS", procedure="MKDIR")
     relay.answer(bystander)
     assert mount.finish(reader) == expected
     assert_working(mount, peer_files)
     assert len(relay.connections) == 1
-
-
-@pytest.mark.cluster(spread=2)
-def test_oversized_inline_reply_is_cured_by_a_reply_chunk(relay, peer_mount, peer_files):
-    mount, overruns = peer_mount(), []
-    too_long = relay.client_terms(relay.connections[0]).receive_size + 8192
-
-    def answer(request):
-        """A server whose MKDIR reply is too long, and goes inline if it has nowhere else to go."""
-        stream = relay.true_reply(request)
-        if request.procedure != nfs3.MKDIR:
-            relay.answer(request, stream)
-        elif request.message.reply:
-            relay.answer(request, stream.ljust(too_long, b"\0"))
-        else:
-            relay.send(request, wire.Message(request.xid, inline=stream.ljust(too_long, b"\0")))
-            overruns.append(request)
-
-    assert mount.run("mkdir made", answer) == "" and peer_files.exists("made")
-    assert len(overruns) == 1 and overruns[0].connection.ended
-    assert len(relay.connections) == 2
-    assert_working(mount, peer_files)
-
-
-def test_unknown_and_duplicate_replies_are_ignored(relay, peer_mount, peer_files):
-    relay.grant = 1
-    mount = peer_mount()
-    job, expected = start_reads(mount, peer_files, 3)
-    first = relay.hold(nfs3.READ)
-    duplicate = relay.prepare(first)
-    relay.send(first, duplicate)
-
-    second = relay.hold(nfs3.READ)
-    stranger = nfs3.null()
-    unknown = wire.Message(stranger.xid, credits=1, inline=relay.engine.forward(stranger.whole()))
-    unknown_error = wire.Message(stranger.xid, wire.ERROR, error=(ERR_CHUNK,), credits=1)
-    for stray in duplicate, unknown, unknown_error:
-        second.connection.send(stray.encode())
-        assert relay.stays_silent(), f"a credit was freed by {stray}"
-    relay.answer(second)
-    assert mount.finish(job) == expected
-    assert len(relay.connections) == 1
-
-
-def test_messages_that_are_discarded_in_silence(relay, peer_mount, peer_files):
-    mount = peer_mount()
-    job, expected = start_reads(mount, peer_files, 1)
-    read = relay.hold(nfs3.READ)
-    reply = relay.prepare(read)
-    for stray in (reply.encode()[:wire.SMALLEST_HEADER - 4],
-                  replace(reply, version=2).encode(),
-                  replace(reply, kind=wire.MSGP).encode(),
-                  replace(reply, kind=wire.DONE).encode(),
-                  wire.Message(read.xid, wire.ERROR).encode(),
-                  wire.Message(read.xid, wire.ERROR, error=(77,)).encode()):
-        read.connection.send(stray)
-    assert relay.stays_silent() and not job.done()
-    relay.send(read, reply)
-    assert mount.finish(job) == expected
-    assert len(relay.connections) == 1
-
-
-def test_callback_with_a_chunk_draws_err_chunk(relay, peer_mount, peer_files):
-    """It has the XID of a call in flight, which must not take it for its reply."""
-    mount = peer_mount()
-    job, expected = start_reads(mount, peer_files, 1)
-    read, callback = relay.hold(nfs3.READ), nfs3.null()
-    stream = read.stream[:4] + callback.whole()[4:]
-    read.connection.send(wire.Message(read.xid, reply=[wire.Segment(1, 4096, 0)],
-                                      inline=stream).encode())
-    refusal = wire.Message.decode(read.connection.receive()[0])
-    assert (refusal.xid, refusal.version, refusal.error) == (read.xid, 1, (ERR_CHUNK,))
-    relay.answer(read)
-    assert mount.finish(job) == expected
-    assert len(relay.connections) == 1
-
-
-def assert_resent_on_a_new_connection(relay, requests):
-    resent = [relay.hold(request.procedure) for request in requests]
-    assert {request.xid for request in resent} == {request.xid for request in requests}
-    assert {request.connection for request in resent} == set(relay.connections[1:])
-    assert len(relay.connections) == 2
-    for request in resent:
-        relay.answer(request)
-
-
-def overstated(chunk):
-    return [*chunk[:-1], chunk[-1]._replace(length=chunk[-1].length + 4)]
-
-
-def test_write_chunk_returned_longer_than_offered(relay, peer_mount, peer_files):
-    mount = peer_mount()
-    job, expected = start_reads(mount, peer_files, 1)
-    read = relay.hold(nfs3.READ)
-    relay.send(read, replace(relay.prepare(read), writes=[overstated(read.message.writes[0])]))
-    assert_resent_on_a_new_connection(relay, [read])
-    assert mount.finish(job) == expected
-
-
-def test_reply_chunk_returned_longer_than_offered(relay, peer_mount, peer_files):
-    mount = peer_mount()
-    names = make_directory_entries(peer_files, 5)
-    job = mount.start("ls")
-    listing = relay.hold(nfs3.READDIRPLUS)
-    relay.send(listing, replace(relay.prepare(listing), reply=overstated(listing.message.reply)))
-    assert_resent_on_a_new_connection(relay, [listing])
-    assert mount.finish(job).split() == names
-
-
-def test_invalidation_of_the_right_handle_and_then_of_another_call(relay, peer_mount, peer_files):
-    relay.private_data = Terms(4096, 4096, remote_invalidation=True).encode()
-    mount = peer_mount()
-    assert relay.client_terms(relay.connections[0]).remote_invalidation
-    job, expected = start_reads(mount, peer_files, 3)
-    honest, culprit, victim = hold_reads(relay, 3)
-
-    relay.send(honest, relay.prepare(honest), invalidate=honest.message.writes[0][0].handle)
-    assert relay.stays_silent() and not honest.connection.ended
-
-    relay.send(culprit, relay.prepare(culprit), invalidate=victim.message.writes[0][0].handle)
-    assert_resent_on_a_new_connection(relay, [culprit, victim])
-    assert mount.finish(job) == expected

@@ -66,6 +66,25 @@ def test_read_chunk_of_one_byte_segments(connect_peer, peer_files, padded):
         assert peer_files.contents(file) == data
 
 
+def test_empty_read_chunk_and_empty_segments(connect_peer, peer_files):
+    client, file = connect_peer(), peer_files.create("file")
+    for data, lengths in (b"", [0]), (pattern(101), [0, 100, 0, 1, 0]):
+        call = nfs3.write(file, data)
+        message = client.chunked(call, lambda total: lengths)
+        assert client.exchange(call, message).result == len(data)
+        assert peer_files.contents(file) == data
+
+
+def test_call_that_begins_near_the_end_of_a_page(connect_peer, peer_files):
+    """The transport header leaves 12 bytes of the Receive's first page for the RPC header."""
+    client, file, data = connect_peer(), peer_files.create("file"), pattern(5001)
+    call = nfs3.write(file, data)
+    message = client.inline(call, writes=[client.sink(*[1] * 253)])
+    assert len(message.encode()) - len(message.inline) == nfs4.PAGE_SIZE - 12
+    assert client.exchange(call, message).result == len(data)
+    assert not differences(peer_files.contents(file), data)
+
+
 def test_symlink_text_in_a_read_chunk(connect_peer, peer_files):
     client, target = connect_peer(), pattern(500).hex().encode()[:999]
     call = nfs3.symlink(peer_files.directory, "link", target)
@@ -237,6 +256,16 @@ def test_write_chunk_must_hold_the_data_but_not_its_pad(connect_peer, peer_files
     reply = client.call(second_short, writes=[client.sink(200), client.sink(99)])
     assert reply.error == (ERR_CHUNK,)
     reply = client.call(nfs3.read(file, 5001), writes=[client.sink(5001)])
+    assert not differences(reply.result, data)
+
+
+@pytest.mark.parametrize("role", ["writes", "reply"])
+def test_chunk_whose_lengths_add_up_to_4_gib(connect_peer, peer_files, role):
+    client, data = connect_peer(b""), pattern(5001)
+    chunk = client.sink(8, 8000, 8)
+    chunk[1:] = chunk[1]._replace(length=0x80000000), chunk[2]._replace(length=0x80000000 - 8)
+    offer = {role: [chunk] if role == "writes" else chunk}
+    reply = client.call(nfs3.read(peer_files.create("file", data), len(data)), **offer)
     assert not differences(reply.result, data)
 
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Our server with a scripted client: broken headers, credits and the duplicate reply cache."""
+"""Our server with a scripted client: broken headers, and the duplicate reply cache."""
 
 from dataclasses import replace
 
@@ -7,6 +7,7 @@ import pytest
 
 from wirepeer import nfs3, nfs4, wire
 from wirepeer.files import pattern
+from wirepeer.rpc import accepted_reply
 from wirepeer.wire import DONE, ERR_CHUNK, ERR_VERS, ERROR, MSG, MSGP, NOMSG, Message, at
 from wirepeer.xdr import words
 
@@ -14,16 +15,12 @@ pytest_plugins = ["wirepeer.fixtures"]
 pytestmark = pytest.mark.cluster(pairings=["ours/ours"], ours="server", spread=1)
 
 
-def assert_usable(client):
-    assert client.call(nfs3.null()).result is None
-
-
 def assert_each_refused(client, xid, cases):
     """Each case, a message or its bytes, draws ERR_CHUNK and leaves the connection usable."""
     for name, case in cases.items():
         client.send(case.encode() if isinstance(case, Message) else case)
         assert client.receive(xid, about=name).error == (ERR_CHUNK,), name
-    assert_usable(client)
+    client.assert_usable()
 
 
 def test_unknown_version_draws_err_vers_with_the_range(connect_peer):
@@ -33,7 +30,7 @@ def test_unknown_version_draws_err_vers_with_the_range(connect_peer):
         reply = client.exchange(call, replace(client.inline(call), version=version))
         assert reply.error == (ERR_VERS, 1, 1)
         assert reply.message.version == version, "RFC 8166, 4.5"
-    assert_usable(client)
+    client.assert_usable()
 
 
 def test_unknown_types_draw_err_chunk(connect_peer):
@@ -60,6 +57,12 @@ def test_malformed_lists_draw_err_chunk(connect_peer):
         "RDMA_NOMSG with no position-zero chunk":
             Message(call.xid, NOMSG, at(4, client.source(rpc[4:]))),
         "RDMA_MSG with no call": Message(call.xid),
+        "RDMA_MSG with half a call's first words": Message(call.xid, inline=rpc[:7]),
+        "RDMA_MSG with a position-zero chunk": Message(call.xid, reads=at(0, client.source(rpc))),
+        "position-zero chunk of 4 GiB":
+            Message(call.xid, NOMSG, at(0, [client.source(rpc)[0]._replace(length=0xffffffff)])),
+        "a reply in a position-zero chunk":
+            client.long(Message(call.xid, inline=accepted_reply(call.xid))),
     })
 
 
@@ -107,13 +110,14 @@ def test_xid_mismatch_draws_err_chunk(connect_peer, peer_files):
     assert not peer_files.exists("never")
 
 
-@pytest.mark.parametrize("kind", ["done", "error", "short"])
+@pytest.mark.parametrize("kind", ["done", "error", "reply", "short"])
 def test_messages_that_are_dropped_in_silence(connect_peer, kind):
     client, call = connect_peer(), nfs3.null()
     messages = {
         "done": [words(call.xid, 1, 1, DONE), replace(client.inline(call), kind=DONE).encode()],
         "error": [Message(call.xid, ERROR, error=error).encode()
                   for error in [(ERR_CHUNK,), (ERR_VERS, 1, 1)]],
+        "reply": [Message(call.xid, inline=accepted_reply(call.xid)).encode()],
         # A short message is not even looked at, so its version draws no ERR_VERS.
         "short": [replace(client.inline(call), version=version).encode()[:length]
                   for length in range(wire.SMALLEST_HEADER) for version in (1, 2)],
@@ -124,19 +128,9 @@ def test_messages_that_are_dropped_in_silence(connect_peer, kind):
     for sent in range(max(2 * credits, len(messages))):
         client.send(messages[sent % len(messages)])
         if sent % 8 == 7:
-            assert_usable(client)
+            client.assert_usable()
     assert client.stays_silent()
-    assert_usable(client)
-
-
-def test_every_reply_grants_credits_whatever_was_asked(connect_peer):
-    client = connect_peer()
-    for asked in 0, 1, 0xffffffff:
-        for version, error in (1, ()), (2, (ERR_VERS, 1, 1)):
-            call = nfs3.null()
-            message = replace(client.inline(call), credits=asked, version=version)
-            reply = client.exchange(call, message)
-            assert reply.error == error and 0 < reply.message.credits < 0xffffffff
+    client.assert_usable()
 
 
 @pytest.mark.cluster(spread=2)
@@ -155,14 +149,28 @@ def test_reply_cache_matches_after_a_reconnect(connect_peer, peer_files):
     assert after.call(nfs3.remove(peer_files.directory, "doomed")).result == nfs3.Failed(nfs3.NOENT)
 
 
-def test_connection_is_closed_when_nfsd_drops_a_call(cluster, connect_peer, peer_files):
+def test_duplicate_of_a_running_call_gets_the_same_reply(cluster, connect_peer, peer_files):
+    """A later call overtakes both. Run twice, the guarded CREATE would fail."""
+    client, create = connect_peer(), nfs3.create(peer_files.directory, "once")
+    with cluster.server.trace("svcrdma_park") as parked, cluster.server.frozen():
+        client.post([create])
+        cluster.server.await_frozen_call()
+        client.post([create])
+        cluster.server.await_true("grep -q svcrdma_park /sys/kernel/tracing/trace")
+        client.assert_usable()
+    assert len(parked) == 1
+    assert client.results([create]) == client.results([create]) == [peer_files.find("once")]
+
+
+def test_connection_is_closed_when_nfsd_drops_a_call(cluster, witness, connect_peer, peer_files):
     """nfsd cannot defer a large call, so it drops one that it cannot authorise in time."""
     client, file = connect_peer(), peer_files.create("file")
     call = nfs3.write(file, bytes(50_000))
     mountd = cluster.server.run("pidof rpc.mountd").strip()
     cluster.server.run(f"kill -STOP {mountd}; echo 1 > /proc/net/rpc/auth.unix.ip/flush")
     client.send(client.chunked(call).encode())
-    client.connection.engine.wait(lambda: client.connection.ended, 30)
+    client.connection.await_end()
     cluster.server.run(f"kill -CONT {mountd}")
-    assert client.connection.ended and not client.connection.received
+    assert not client.connection.received
+    witness.expect(cluster.server, "lost", "SERVICE_CLOSED", calls="1")
     assert peer_files.contents(file) == b""

@@ -14,8 +14,10 @@ from .pipe import GuestPipe
 from .requester import Requester
 from .responder import Responder
 from .wire import Terms
+from .witness import Witness
 
 ROOMY = Terms(20480, 20480)
+WITNESS = pytest.StashKey[Witness]()
 
 
 def _passed(request):
@@ -35,12 +37,28 @@ def peer_program():
 
 
 @pytest.fixture
-def peer_on_client(request, cluster, peer_program):
+def witness(request, cluster):
+    """Every case that starts a peer has one."""
+    witness = request.node.stash[WITNESS] = Witness(cluster)
+    yield witness
+    if _passed(request):
+        witness.leave()
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_runtest_call(item):
+    """Runs after a test's body has passed, while the peer's connections are as it left them."""
+    if WITNESS in item.stash:
+        item.stash[WITNESS].check()
+
+
+@pytest.fixture
+def peer_on_client(request, cluster, witness, peer_program):
     yield from _engine(request, cluster.client, peer_program)
 
 
 @pytest.fixture
-def peer_on_server(request, cluster, peer_program):
+def peer_on_server(request, cluster, witness, peer_program):
     yield from _engine(request, cluster.server, peer_program)
 
 
@@ -52,9 +70,9 @@ def peer_files(peer_on_server):
 @pytest.fixture
 def connect_peer(cluster, peer_on_client):
     """Connects a scripted client to the kernel's server, with `Terms` or raw private data."""
-    def connect(terms=ROOMY):
+    def connect(terms=ROOMY, **options):
         private_data = terms.encode() if isinstance(terms, Terms) else terms
-        return Requester(peer_on_client, cluster.server.address, PORT, private_data)
+        return Requester(peer_on_client, cluster.server.address, PORT, private_data, **options)
     return connect
 
 
@@ -68,8 +86,8 @@ def peer_mount(request, cluster, relay, peer_files):
     """Mounts `peer_files` through `relay`, once the test has set the relay's terms."""
     mounts = []
 
-    def mount():
-        mounts.append(RelayedMount(cluster, relay, peer_files.name))
+    def mount(version="3"):
+        mounts.append(RelayedMount(cluster, relay, peer_files.name, version))
         return mounts[-1]
 
     yield mount

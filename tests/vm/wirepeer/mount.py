@@ -3,7 +3,7 @@
 
 import hashlib
 
-from harness.client import MOUNT_POINT
+from harness.client import MOUNT_POINT, Mount
 from harness.server import EXPORT
 
 IO_SIZE = 32768
@@ -15,13 +15,18 @@ def digest(data):
 
 
 class RelayedMount:
-    """A hard NFSv3 mount of one directory. MOUNT itself goes to the real server."""
+    """A hard mount of one directory. NFSv3's MOUNT goes to the real server.
 
-    def __init__(self, cluster, relay, directory):
+    NFSv4.1 is only good for its backchannel: the relay can place none of its results.
+    """
+
+    def __init__(self, cluster, relay, directory, version):
         self.client, self.relay = cluster.client, relay
-        options = (f"vers=3,proto=rdma,port={relay.port},mountproto=tcp,nolock,noacl,hard,retry=0,"
-                   f"rsize={IO_SIZE},wsize={IO_SIZE}")
-        source = f"{cluster.server.address}:{EXPORT}/{directory}"
+        self.stats = Mount(self.client, version, MOUNT_POINT, f"{EXPORT}/{directory}").stats
+        root, extra = (EXPORT, ",mountproto=tcp,nolock,noacl") if version == "3" else ("", "")
+        options = (f"vers={version},proto=rdma,port={relay.port},hard,retry=0,"
+                   f"rsize={IO_SIZE},wsize={IO_SIZE}{extra}")
+        source = f"{cluster.server.address}:{root}/{directory}"
         self.finish(self.client.start(
             f"mkdir -p {MOUNT_POINT}; mount -t nfs -o {options} {source} {MOUNT_POINT}"))
 
@@ -35,6 +40,12 @@ class RelayedMount:
 
     def run(self, script, answer=None):
         return self.finish(self.start(script), answer)
+
+    def status(self):
+        """Its line of the client's status file."""
+        [line] = [line for line in self.client.records("status")
+                  if line["peer"].endswith(f":{self.relay.port}")]
+        return line
 
     def unmount(self):
         self.finish(self.client.start(f"umount {MOUNT_POINT}"))

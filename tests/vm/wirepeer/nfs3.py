@@ -3,12 +3,12 @@
 
 from typing import NamedTuple
 
-from .rpc import Call, Movable, Results
+from .rpc import Call, Movable, Results, accepted_reply
 from .xdr import hyper, opaque, words
 
 NULL, GETATTR, LOOKUP, READLINK, READ, WRITE, CREATE, MKDIR, SYMLINK = 0, 1, 3, 5, 6, 7, 8, 9, 10
 REMOVE, READDIR, READDIRPLUS = 12, 16, 17
-NOENT, ISDIR = 2, 21
+NOENT, ISDIR, JUKEBOX = 2, 21, 10008
 UNSTABLE, GUARDED = 0, 1
 ATTRIBUTES_SIZE, PRE_OP_SIZE = 84, 24
 # RPC header, status, attributes, count, end of file, length.
@@ -102,6 +102,10 @@ def symlink(directory, name, target):
 
 def remove(directory, name):
     return _call(REMOVE, [opaque(directory), opaque(name.encode())], _skip_change)
+
+
+def failed_read(xid, status):
+    return accepted_reply(xid) + words(status, 0)
 
 
 def _at_attributes(reply):

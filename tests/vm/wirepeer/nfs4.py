@@ -23,7 +23,7 @@ class Operation(NamedTuple):
     decode: Callable | None = None
 
 
-def compound(*operations):
+def compound(*operations, minor_version=0):
     """Its result lists the values of the operations that have one, up to the first `Failed`."""
     def decode(results):
         values = []
@@ -39,7 +39,7 @@ def compound(*operations):
 
     arguments = [part for operation in operations
                  for part in (words(operation.code), *operation.arguments)]
-    return Call(4, 1, [opaque(b""), words(0, len(operations)), *arguments], decode)
+    return Call(4, 1, [opaque(b""), words(minor_version, len(operations)), *arguments], decode)
 
 
 def putrootfh():

@@ -7,7 +7,7 @@ import random
 from .xdr import Reader, opaque, pad, words
 
 CALL, REPLY = 0, 1
-NFS_PROGRAM = 100003
+NFS_PROGRAM, CALLBACK_PROGRAM = 100003, 0x40000000
 AUTH_NONE = words(0, 0)
 AUTH_SYS_ROOT = words(1) + opaque(words(0) + opaque(b"peer") + words(0, 0, 0))
 
@@ -51,6 +51,17 @@ class Call:
         results.finish()
         assert not any(results.placed), "a Write chunk was filled with no result to match"
         return value
+
+
+def null_callback():
+    call = Call(1, 0, [], lambda results: None)
+    call.parts = [words(call.xid, CALL, 2, CALLBACK_PROGRAM, 1, 0), AUTH_NONE, AUTH_NONE]
+    return call
+
+
+def accepted_reply(xid):
+    """The header of a successful reply."""
+    return words(xid, REPLY, 0) + AUTH_NONE + words(0)
 
 
 class Results(Reader):

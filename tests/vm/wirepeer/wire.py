@@ -14,6 +14,7 @@ from .xdr import Reader, hyper, words
 MSG, NOMSG, MSGP, DONE, ERROR = range(5)
 ERR_VERS, ERR_CHUNK = 1, 2
 SMALLEST_HEADER = 28
+UNUSED_HANDLE = 0x7fffff00
 PRIVATE_DATA = struct.Struct(">IBBBB")
 PRIVATE_MAGIC = 0xf6ab0e18
 
