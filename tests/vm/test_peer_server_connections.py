@@ -1,0 +1,110 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Our server with scripted clients that connect badly, too often, or all at once."""
+
+import pytest
+
+from harness.server import PORT
+from wirepeer import nfs3
+from wirepeer.nfsd import NFSD_THREADS, await_frozen_threads
+from wirepeer.witness import MIB, eventually
+
+pytest_plugins = ["wirepeer.fixtures"]
+pytestmark = pytest.mark.cluster(pairings=["ours/ours"], ours="server", spread=1)
+
+REJECTED = "RDMA_CM_EVENT_REJECTED status 28"
+MOST_PENDING = 256
+# 66 Receives and 8 Sends of 20 KiB. The rest of an idle connection is the driver's queues.
+IDLE_BUFFERS = 74 * 20480
+IDLE_CONNECTION = 3 * MIB
+LONGEST_TIMEOUT_MS = 600_000
+
+
+def connections_opened(server):
+    return int(server.records("totals")[0]["connected"])
+
+
+def await_only_the_bystander(server):
+    assert eventually(lambda: len(server.records("status")) == 1), server.records("status")
+
+
+def test_client_that_never_speaks(cluster, witness, peer_on_client):
+    witness.tune(cluster.server, accept_timeout_ms=1000)
+    connection = peer_on_client.dial(cluster.server.address, PORT, receive_count=1)
+    connection.await_end()
+    witness.expect(cluster.server, "failed", "NO_ANSWER", state="ACCEPTING")
+    assert not connection.received
+
+
+def test_client_that_allows_no_rdma_read(cluster, witness, peer_on_client):
+    assert peer_on_client.dial(cluster.server.address, PORT, read_depth=0).await_end() == REJECTED
+    witness.expect(cluster.server, "failed", "PEER_UNFIT")
+
+
+def test_memory_of_idle_connections(cluster, witness, connect_peer):
+    """The lower bound shows that the witness's gauge sees what the module allocates."""
+    witness.tune(cluster.server, accept_timeout_ms=LONGEST_TIMEOUT_MS)
+    clients = [connect_peer(receives=1) for _ in range(24)]
+    assert witness.growth(cluster.server) >= len(clients) * IDLE_BUFFERS * 0.9
+    witness.check(extra_memory=len(clients) * IDLE_CONNECTION)
+    for client in clients:
+        client.assert_usable()
+        client.connection.close()
+    await_only_the_bystander(cluster.server)
+
+
+@pytest.mark.parametrize("count", [
+    20, pytest.param(1000, marks=[pytest.mark.full, pytest.mark.timeout(3600, func_only=True)])])
+def test_connects_in_a_row(cluster, witness, connect_peer, count):
+    """Every other client sends too much, so that each would be worth a line in the log."""
+    before = connections_opened(cluster.server)
+    for number in range(count):
+        client = connect_peer(receives=1)
+        client.assert_usable()
+        if number % 2:
+            client.connection.send(bytes(client.server_terms.receive_size + 1))
+            client.connection.await_end()
+        client.connection.close()
+    witness.expect(cluster.server, "lost", "LOC_QP_OP_ERR", count // 2)
+    await_only_the_bystander(cluster.server)
+    assert connections_opened(cluster.server) == before + count
+
+
+@pytest.mark.full
+@pytest.mark.timeout(900, func_only=True)
+def test_limit_on_connections_that_wait_for_a_thread(cluster, witness, connect_peer, peer_on_client,
+                                                     peer_files):
+    witness.tune(cluster.server, accept_timeout_ms=LONGEST_TIMEOUT_MS)
+    blocker = connect_peer()
+    calls = [nfs3.create(peer_files.directory, f"file-{n}") for n in range(NFSD_THREADS)]
+    with cluster.server.frozen():
+        blocker.post(calls)
+        await_frozen_threads(cluster.server)
+        # A connection keeps its place until a thread comes, even if it has ended.
+        for _ in range(MOST_PENDING):
+            waiting = peer_on_client.dial(cluster.server.address, PORT)
+            waiting.await_established()
+            waiting.close()
+        assert peer_on_client.dial(cluster.server.address, PORT).await_end() == REJECTED
+        witness.expect(cluster.server, "failed", "BACKLOG_FULL")
+    assert blocker.results(calls) == [peer_files.find(f"file-{n}") for n in range(NFSD_THREADS)]
+    connect_peer().assert_usable()
+
+
+@pytest.mark.full
+@pytest.mark.cluster(kernels=["6.12"])
+@pytest.mark.timeout(900, func_only=True)
+def test_nfsd_limits_only_connections_that_have_used_no_file(cluster, connect_peer, peer_files):
+    """It closes the oldest when a new one finds more than 64. The nfsd of 6.1 counts them all."""
+    def connect(call, result):
+        client = connect_peer(b"", receives=1)
+        assert client.call(call).result == result
+        return client
+
+    file = peer_files.create("file", b"data")
+    readers = [connect(nfs3.read(file, 4), b"data") for _ in range(70)]
+    oldest, *strangers = [connect(nfs3.null(), None) for _ in range(66)]
+    oldest.connection.await_end()
+    cluster.server.await_event("closed", cause="SERVICE_CLOSED")
+    for client in readers + strangers:
+        client.assert_usable()
+        client.connection.close()
