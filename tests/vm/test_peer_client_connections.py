@@ -3,7 +3,7 @@
 
 import pytest
 
-from wirepeer import nfs3
+from wirepeer import nfs3, storm
 from wirepeer.reading import start_reads
 
 pytest_plugins = ["wirepeer.fixtures"]
@@ -47,13 +47,13 @@ def test_server_that_never_speaks(cluster, witness, relay, recover):
     recover()
 
 
-@pytest.mark.parametrize("count", [
-    10, pytest.param(1000, marks=[pytest.mark.full, pytest.mark.timeout(3600, func_only=True)])])
+@pytest.mark.parametrize("count", storm.SIZES)
 def test_server_that_hangs_up_on_each_greeting(cluster, witness, relay, recover, count):
-    for _ in range(count):
-        connection = relay.accept(receives=1)
-        connection.await_established()
-        connection.receive("the greeting")
-        connection.close()
-    witness.expect(cluster.client, "failed", "DISCONNECTED", count, state="GREETING")
+    for _ in range(count // storm.ROUND):
+        for _ in range(storm.ROUND):
+            connection = relay.accept(receives=1)
+            connection.receive("the greeting")
+            connection.close()
+        witness.expect(cluster.client, "failed", "DISCONNECTED", storm.ROUND, state="GREETING")
+        witness.check()
     recover()

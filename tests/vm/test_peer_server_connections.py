@@ -4,7 +4,7 @@
 import pytest
 
 from harness.server import PORT
-from wirepeer import nfs3
+from wirepeer import nfs3, storm
 from wirepeer.nfsd import NFSD_THREADS, await_frozen_threads
 from wirepeer.witness import MIB, eventually
 
@@ -52,19 +52,20 @@ def test_memory_of_idle_connections(cluster, witness, connect_peer):
     await_only_the_bystander(cluster.server)
 
 
-@pytest.mark.parametrize("count", [
-    20, pytest.param(1000, marks=[pytest.mark.full, pytest.mark.timeout(3600, func_only=True)])])
+@pytest.mark.parametrize("count", storm.SIZES)
 def test_connects_in_a_row(cluster, witness, connect_peer, count):
     """Every other client sends too much, so that each would be worth a line in the log."""
     before = connections_opened(cluster.server)
-    for number in range(count):
-        client = connect_peer(receives=1)
-        client.assert_usable()
-        if number % 2:
-            client.connection.send(bytes(client.server_terms.receive_size + 1))
-            client.connection.await_end()
-        client.connection.close()
-    witness.expect(cluster.server, "lost", "LOC_QP_OP_ERR", count // 2)
+    for _ in range(count // storm.ROUND):
+        for number in range(storm.ROUND):
+            client = connect_peer(receives=1)
+            client.assert_usable()
+            if number % 2:
+                client.connection.send(bytes(client.server_terms.receive_size + 1))
+                client.connection.await_end()
+            client.connection.close()
+        witness.expect(cluster.server, "lost", "LOC_QP_OP_ERR", storm.ROUND // 2)
+        witness.check()
     await_only_the_bystander(cluster.server)
     assert connections_opened(cluster.server) == before + count
 
