@@ -97,7 +97,7 @@ def test_symlink_text_in_chunks_and_in_a_long_call(relay, peer_mount, peer_files
     mount, target = peer_mount(), pattern(500).hex()[:999]
     peer_files.symlink("theirs", target.encode())
     assert mount.run("readlink theirs") == f"{target}\n"
-    assert last(relay, nfs3.READLINK).message.writes
+    assert last(relay, nfs3.READLINK).message.reply
 
     # Once the call has to offer a Reply chunk too, its name no longer fits inline.
     name = "n" * 255
