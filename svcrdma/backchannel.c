@@ -36,25 +36,39 @@ static void svcrdma_backchannel_complete(struct rpc_xprt *xprt, const struct rpc
 	spin_unlock(&xprt->queue_lock);
 }
 
+/* SUNRPC forgets a callback that has timed out, but its late reply still returns the credit. */
+static bool svcrdma_backchannel_return_credit(struct svcrdma_conn *conn, u32 xid)
+{
+	u32 i;
+
+	for (i = 0; i < conn->callbacks; i++) {
+		if (conn->callback_xids[i] == xid) {
+			conn->callback_xids[i] = conn->callback_xids[--conn->callbacks];
+			return true;
+		}
+	}
+	return false;
+}
+
 void svcrdma_backchannel_receive(struct svcrdma_conn *conn, const struct rpcrdma_header *header)
 {
 	trace_svcrdma_cb_reply(conn, header->xid, rpcrdma_inline_length(header));
 	spin_lock(&conn->lock);
-	if (conn->attached && conn->callbacks) {
-		conn->callbacks--;
+	if (conn->attached && svcrdma_backchannel_return_credit(conn, header->xid)) {
 		conn->callback_grant = clamp(header->credits, 1U, SVCRDMA_CALLBACK_CREDITS);
 		svcrdma_backchannel_complete(conn->xprt.xpt_bc_xprt, header);
 	}
 	spin_unlock(&conn->lock);
 }
 
-static bool svcrdma_backchannel_take_credit(struct svcrdma_conn *conn)
+static bool svcrdma_backchannel_take_credit(struct svcrdma_conn *conn, u32 xid)
 {
 	bool taken;
 
 	spin_lock(&conn->lock);
 	taken = conn->callbacks < conn->callback_grant;
-	conn->callbacks += taken;
+	if (taken)
+		conn->callback_xids[conn->callbacks++] = xid;
 	spin_unlock(&conn->lock);
 	return taken;
 }
@@ -68,7 +82,7 @@ static int svcrdma_backchannel_send(struct rpc_rqst *rqst)
 
 	rqst->rq_xtime = ktime_get();
 	mutex_lock(&conn->gate);
-	sent = !conn->shut && svcrdma_backchannel_take_credit(conn);
+	sent = !conn->shut && svcrdma_backchannel_take_credit(conn, xid);
 	if (sent) {
 		trace_svcrdma_cb_call(conn, xid, rqst->rq_snd_buf.len);
 		svcrdma_reply_send_callback(conn, xid, &rqst->rq_snd_buf);

@@ -105,6 +105,7 @@ struct svcrdma_conn {
 	bool closed;
 	struct list_head ready;		/* calls that wait for a thread */
 	u32 callbacks;			/* outstanding */
+	u32 callback_xids[SVCRDMA_CALLBACK_CREDITS];
 	u32 callback_grant;
 };
 

@@ -52,6 +52,15 @@ def test_callback_reply_with_no_credits_and_excess_bytes(session, delegated, pee
     assert_reply_was_taken(session, peer_files, recall, delegated[1])
 
 
+def test_unknown_and_duplicate_callback_replies_are_ignored(session, delegated, peer_files):
+    provoke_recall(peer_files, delegated[0])
+    recall = session.next_recall()
+    for answered in recall._replace(xid=recall.xid ^ 0x80000000), recall, recall:
+        session.client.send(session.reply(answered).encode())
+    session.client.assert_usable()
+    assert_reply_was_taken(session, peer_files, recall, delegated[1])
+
+
 @pytest.mark.full
 def test_unanswered_callback_ends_the_connection(cluster, witness, session, delegated, peer_files):
     """It keeps the only credit, so the callback after nfsd's timeout cannot be sent."""
