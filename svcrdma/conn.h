@@ -96,6 +96,7 @@ struct svcrdma_conn {
 	u32 busy_replies;
 	struct list_head free_transfers;
 	u32 transfer_count;
+	u32 busy_transfers;
 	struct svcrdma_work probe;
 	bool probe_posted;
 

@@ -51,20 +51,24 @@ static void svcrdma_queue_add(struct svcrdma_conn *conn, struct svcrdma_work *wo
 	list_move_tail(&work->node, &conn->posted);
 }
 
-/* If a post fails, part of the chain may be queued. Only the fence settles that. */
+/*
+ * If a post fails, part of the chain may be queued, and only the fence settles that.
+ * Nothing may follow: a later reply or completion would vouch for the missing data.
+ */
 static void svcrdma_queue_post(struct svcrdma_conn *conn, struct rpcrdma_chain *chain, bool signal)
 {
 	const struct ib_send_wr *refused = chain->first;
 	struct svcrdma_work *work;
 	int error;
 
-	if (!chain->length)
+	if (!chain->length || conn->shut)
 		return;
 	if (rpcrdma_sendq_signal(&conn->sendq, signal))
 		chain->last->send_flags |= IB_SEND_SIGNALED;
 	error = ib_post_send(conn->verbs.qp, chain->first, &refused);
 	if (!error)
 		return;
+	conn->shut = true;
 	work = container_of(refused->wr_cqe, struct svcrdma_work, cqe);
 	svcrdma_conn_fault(conn, RPCRDMA_CAUSE(POST_FAILED, work->operation, .error = error,
 					       .xid = work->xid));
@@ -106,11 +110,15 @@ static bool svcrdma_queue_add_transfer(struct svcrdma_conn *conn, struct svcrdma
 		 svcrdma_transfer_shorten(conn, transfer, &job->message, move->local + job->moved,
 					  &length));
 	if (IS_ERR(requests)) {
+		/* Bounce buffers can run out. A transfer that is in use will free some, and retry. */
+		if (conn->busy_transfers)
+			return false;
 		svcrdma_conn_fault(conn, RPCRDMA_CAUSE(MAPPING_FAILED, transfer->work.operation,
 						       .error = PTR_ERR(requests), .xid = job->work.xid));
 		return false;
 	}
 	svcrdma_queue_add(conn, &transfer->work, chain, requests);
+	conn->busy_transfers++;
 	job->moved += length;
 	if (job->send)
 		svcrdma_count(writes);

@@ -43,6 +43,7 @@ static void svcrdma_transfer_retire(struct svcrdma_conn *conn, struct svcrdma_wo
 		ib_dma_unmap_sg(svcrdma_conn_device(conn), transfer->table.sgl, transfer->entries,
 				direction);
 	list_move(&work->node, &conn->free_transfers);
+	conn->busy_transfers--;
 }
 
 static void svcrdma_transfer_free(struct svcrdma_transfer *transfer)

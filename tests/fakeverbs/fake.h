@@ -42,6 +42,7 @@ struct fake {
 	enum fake_flush flush;
 	bool stalled;			/* the Send Queue executes nothing */
 	bool acks_delayed;		/* it executes, and completes nothing */
+	u32 work_latency;		/* ms for which a queued worker does not get to run */
 	u32 countdown[FAKE_FAULTS];	/* the operation that brings it to zero fails */
 	char scenario[80];		/* named along with a broken rule */
 

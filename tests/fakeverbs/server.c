@@ -50,7 +50,7 @@ bool server_connect(void)
 		rdma_destroy_id(id);
 		return false;
 	}
-	fake_run(0);
+	fake_run(fake.work_latency);
 	server.grant = 1;
 	return svcrdma_conn_attach(server.conn, &listener);
 }

@@ -4,7 +4,7 @@
 #include "suite.h"
 
 static enum fake_flush flush;
-static u32 partial_posts;
+static u32 partial_posts, work_latency;
 
 static void start_each_shape(void)
 {
@@ -22,6 +22,7 @@ static void one_fault(const struct fake_adapter *adapter, enum fake_fault fault,
 	fake.peer = (struct rpcrdma_handshake){ 2 * PAGE_SIZE, 2 * PAGE_SIZE, true };
 	fake.countdown[fault] = nth;
 	fake.flush = flush;
+	fake.work_latency = work_latency;
 	start_each_shape();
 	requester_complete();
 	/* The last post of all is the marker of the final flush, whose failure loses nothing. */
@@ -57,6 +58,15 @@ static void test_each_post_fails(void **state)
 {
 	fail_each_with_every_flush(FAKE_POST);
 	assert_true(partial_posts);
+}
+
+/* Until the worker runs, completions and nfsd's threads keep coming, and the queue pair works. */
+static void test_nothing_passes_a_refused_post(void **state)
+{
+	work_latency = 200;
+	for_each_adapter(adapter)
+		assert_true(fail_each(FAKE_POST, adapter, one_fault) > 20);
+	work_latency = 0;
 }
 
 static void test_each_request_fails(void **state)
@@ -134,6 +144,17 @@ static void test_events_under_load(void **state)
 	survive_each_event(&fake_adapters[FAKE_REGISTERING]);
 }
 
+static void test_mapping_waits_for_an_earlier_transfer(void **state)
+{
+	connect_and_learn_the_grant(&fake_adapters[FAKE_BOUNCING]);
+	fake.countdown[FAKE_MAPPING] = 2;
+	request_start(1, (struct shape){ 0, MIB }, 3);
+	requester_complete();
+	assert_int_equal(fake.struck[FAKE_MAPPING], 1);
+	assert_int_equal(server.losses, 0);
+	server_finish();
+}
+
 static void test_dropped_call_ends_the_connection(void **state)
 {
 	struct svc_rqst *thread = load(&fake_adapters[FAKE_TINY], FAKE_FLUSH_ONCE);
@@ -168,7 +189,9 @@ int main(void)
 		cmocka_unit_test(test_each_allocation_fails),
 		cmocka_unit_test(test_each_mapping_fails),
 		cmocka_unit_test(test_each_post_fails),
+		cmocka_unit_test(test_nothing_passes_a_refused_post),
 		cmocka_unit_test(test_each_request_fails),
+		cmocka_unit_test(test_mapping_waits_for_an_earlier_transfer),
 		cmocka_unit_test(test_events_under_load),
 		cmocka_unit_test(test_dropped_call_ends_the_connection),
 		cmocka_unit_test(test_resent_call_waits_for_its_original),

@@ -35,7 +35,7 @@ void fake_work_queue(struct workqueue_struct *queue, struct work_struct *work, u
 {
 	if (work->node.next)
 		return;
-	work->due = jiffies + delay;
+	work->due = jiffies + delay + msecs_to_jiffies(fake.work_latency);
 	list_add_tail(&work->node, &queued);
 	fake.live[FAKE_WORK_ITEMS]++;
 }
