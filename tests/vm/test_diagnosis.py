@@ -165,6 +165,8 @@ def test_repeats_are_summed_up_in_twenty_lines(cluster, tool, pause):
     ("NO_LISTENER", 20555), full("NO_DEVICE", 20049), full("NO_ANSWER", 20049)])
 def test_failed_mount_logs_why(cluster, cause, port):
     client, server = cluster.client, cluster.server
+    # The RDMA core can miss a quick ARP reply, which would cost one attempt with NO_ANSWER.
+    client.run(f"busybox ping -c 1 {server.address}")
     if cause == "NO_DEVICE":
         client.after_test("rdma link add rxe0 type rxe netdev eth0")
         client.run("rdma link delete rxe0")

@@ -63,7 +63,7 @@ def test_ping_and_doctor_on_iwarp(cluster, tool, no_past_losses):
     assert answered(result)[:2] == [(68, True, 3), (30000, False, 3)] and "mtu" not in result
     assert tool.doctor(cluster.client, cluster.server.address) == {}
     assert list(tool.doctor(cluster.client, f"{cluster.server.address}:20555")) == ["wrong-port"]
-    assert tool.doctor(cluster.server) == {}
+    assert list(tool.doctor(cluster.server)) == ([] if cluster.server.ours else ["in-tree-module"])
 
 
 @pytest.mark.full
