@@ -6,7 +6,7 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 PYTHON := /usr/bin/python3 -B
 PYTEST := $(PYTHON) -m pytest --verbose
 
-.PHONY: modules tools clean demo lint check check-full help
+.PHONY: modules tools clean demo lint check check-full fuzz coverage help
 
 modules: ## build both modules for the running kernel, or for the headers in KDIR=
 	@test -f "$(KDIR)/Makefile" || { \
@@ -37,8 +37,17 @@ check: ## run lint, the unit tests and a spread of the VM tests; ARGS= goes to p
 	$(PYTEST) $(ARGS)
 
 check-full: ## the same, with every VM test on every kernel and in every pairing
-	@tools/install-deps check
+	@tools/install-deps full
 	$(PYTEST) --full $(ARGS)
+
+fuzz: ## run each fuzzer for SECONDS=, ten minutes by default
+	@tools/install-deps check
+	RPCRDMA_FUZZ_SECONDS=$(or $(SECONDS),600) $(PYTEST) tests/test_fuzz.py $(ARGS)
+
+coverage: ## run the sanitized kernel's suites, and measure each module's line coverage
+	@tools/install-deps full
+	rm -rf build/coverage
+	$(PYTEST) tests/vm --full --kernel sanitized --coverage build/coverage $(ARGS)
 
 help: ## list these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' Makefile

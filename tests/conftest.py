@@ -1,2 +1,3 @@
 # SPDX-License-Identifier: GPL-2.0
-pytest_plugins = ["harness.matrix", "harness.fixtures", "harness.tool", "harness.totals"]
+pytest_plugins = ["harness.matrix", "harness.fixtures", "harness.coverage", "harness.tool",
+                  "harness.totals"]

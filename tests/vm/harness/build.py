@@ -1,44 +1,46 @@
 # SPDX-License-Identifier: GPL-2.0
 """Incremental builds in the cache, which leave the source tree clean."""
 
-import os
 import zlib
 from contextlib import contextmanager
 
 from . import debian
-from .host import CACHE, PROJECT, locked, run
+from .host import CACHE, JOBS, PROJECT, locked, run
 
 BUILDS = CACHE / f"build-{PROJECT.name}-{zlib.crc32(bytes(PROJECT)):08x}"
-JOBS = f"-j{len(os.sched_getaffinity(0))}"
+
+
+def tree(kernel, name):
+    return BUILDS / kernel.release / name
 
 
 @contextmanager
 def kbuild_tree(kernel, name, source):
     """An up-to-date copy of `source`, locked against other runs. Yields it and its `make`."""
-    tree = BUILDS / kernel.release / name
+    copy = tree(kernel, name)
 
     def make(*arguments):
-        return run("make", "-s", JOBS, "-C", kernel.headers, f"M={tree}",
+        return run("make", "-s", JOBS, "-C", kernel.headers, f"M={copy}",
                    "CONFIG_DEBUG_INFO_BTF_MODULES=", *arguments, "modules")
 
-    with locked(tree):
+    with locked(copy):
         # Comparing contents, not times, also catches a file that was replaced by an older one.
         run("rsync", "-rlp", "--checksum", "--delete", f"--exclude-from={PROJECT}/.gitignore",
             "--exclude=/.git", "--exclude=/tests", "--exclude=/Documentation",
-            f"{source}/", f"{tree}/")
-        yield tree, make
+            f"{source}/", f"{copy}/")
+        yield copy, make
 
 
 def _modules(kernel, name, source, destination, *arguments):
-    with kbuild_tree(kernel, name, source) as (tree, make):
+    with kbuild_tree(kernel, name, source) as (copy, make):
         make(*arguments)
         # Guests load a copy, which a later build cannot change under them.
-        for module in tree.rglob("*.ko"):
+        for module in copy.rglob("*.ko"):
             run("objcopy", "--strip-debug", module, destination / module.name)
 
 
 def transport(kernel, destination):
-    _modules(kernel, "transport", PROJECT, destination)
+    _modules(kernel, "transport", PROJECT, destination, *kernel.transport_options)
 
 
 def wrfault(kernel, destination):

@@ -7,13 +7,16 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
+from inguest import checkers
+
 from . import accelerator, build
 from .client import MOUNT_POINT, Client
 from .config import BASELINE
-from .kernel import Kernel
+from .kernel import SANITIZED, Kernel
 from .load import SIZES, VerifiedLoad
 from .machine import GuestError
 from .network import SERVER
+from .sanitized import SanitizedKernel
 from .server import EXPORT, Server
 
 
@@ -22,7 +25,7 @@ class Cluster:
 
     def __init__(self, config):
         self.config = config
-        self.kernel = Kernel(config.kernel)
+        self.kernel = SanitizedKernel() if config.kernel == SANITIZED else Kernel(config.kernel)
         self.work = Path(tempfile.mkdtemp(prefix="rpcrdma-"))
         self.reusable = True
         try:
@@ -63,6 +66,12 @@ class Cluster:
         """With nothing mounted: the RDMA resources that our modules should have let go."""
         return {node.name: leaks for node, baseline in self._resources.items()
                 if (leaks := node.leaks(baseline))}
+
+    def leaked_memory(self):
+        """On the sanitized kernel: what nothing points to once the transports are unloaded."""
+        self.unload_transports()
+        scans = [node.start(checkers.unreferenced_objects) for node in self.nodes]
+        return "".join(scan.wait() for scan in scans)
 
     def close(self, keep_consoles=False):
         for node in self.nodes:

@@ -3,7 +3,7 @@
 
 from dataclasses import dataclass, fields, replace
 
-from .kernel import SERIES
+from .kernel import KERNELS, SERIES
 
 OURS, IN_TREE = "ours", "in-tree"
 # A pairing names the client's transport, then the server's.
@@ -28,7 +28,7 @@ class Config:
     pairing: str = PAIRINGS[0]
 
     def __post_init__(self):
-        for name, choices in (("kernel", SERIES), ("pairing", (*PAIRINGS, BASELINE)),
+        for name, choices in (("kernel", KERNELS), ("pairing", (*PAIRINGS, BASELINE)),
                               ("provider", PROVIDERS), ("rails", (1, 2, 3))):
             if getattr(self, name) not in choices:
                 raise ValueError(f"{name} is {getattr(self, name)!r}, not one of {choices}")

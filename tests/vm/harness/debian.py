@@ -72,15 +72,17 @@ def from_next_release(package):
     return cached(f"trixie-{package}", fill)
 
 
+def unpack_kernel_source(series, root, parts=()):
+    """These parts of a kernel's source, or all of it."""
+    name = f"linux-source-{series}"
+    with tempfile.TemporaryDirectory(dir=root.parent) as package:
+        unpack([name], Path(package))
+        progress(f"unpacking {name}")
+        run("tar", "-C", root, "--strip-components=1", "-xf", f"{package}/usr/src/{name}.tar.xz",
+            *(f"{name}/{part}" for part in parts))
+
+
 def kernel_source(series):
     """The few parts of the kernel's source that Debian ships in no other package."""
-    name = f"linux-source-{series}"
-
-    def fill(root):
-        unpack([name], root)
-        progress(f"unpacking {name}")
-        run("tar", "-C", root, "--strip-components=1", "-xf", root / f"usr/src/{name}.tar.xz",
-            *(f"{name}/{part}" for part in SOURCE_PARTS))
-        shutil.rmtree(root / "usr")
-
-    return cached(f"source-{series}-{zlib.crc32(repr(SOURCE_PARTS).encode()):08x}", fill)
+    return cached(f"source-{series}-{zlib.crc32(repr(SOURCE_PARTS).encode()):08x}",
+                  lambda root: unpack_kernel_source(series, root, SOURCE_PARTS))

@@ -4,6 +4,7 @@
 import pytest
 
 from .cluster import Cluster
+from .kernel import SANITIZED
 
 CLUSTER = pytest.StashKey[Cluster]()
 FAILED = pytest.StashKey[bool]()
@@ -17,7 +18,7 @@ class Pool:
 
     def prepare(self, item, config):
         if self.cluster and not self.cluster.config.boots_like(config):
-            self.discard()
+            self.retire()
         fresh = not self.cluster
         if fresh:
             self.cluster = Cluster(config)
@@ -27,6 +28,18 @@ class Pool:
         elif self.cluster.config != config:
             self.cluster.switch(config)
         return self.cluster
+
+    def retire(self):
+        """Discard guests that are in good order. A scan for leaks is slow, so it comes only now."""
+        try:
+            if self.cluster and self.cluster.config.kernel == SANITIZED:
+                if leaks := self.cluster.leaked_memory():
+                    pytest.fail(f"earlier tests leaked memory:\n{leaks}", pytrace=False)
+                _fail_on_splats(self.cluster)
+        except (Exception, pytest.fail.Exception):
+            self.discard(failed=True)
+            raise
+        self.discard()
 
     def discard(self, failed=False):
         cluster, self.cluster = self.cluster, None
@@ -47,7 +60,7 @@ def _fail_on_splats(cluster):
 def cluster_pool():
     pool = Pool()
     yield pool
-    pool.discard()
+    pool.retire()
 
 
 @pytest.fixture

@@ -13,6 +13,7 @@ PROJECT = Path(__file__).resolve().parents[3]
 CACHE = Path(os.environ.get("RPCRDMA_CACHE")
              or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "rpcrdma"
              ).resolve()
+JOBS = f"-j{len(os.sched_getaffinity(0))}"
 
 
 class HarnessError(Exception):

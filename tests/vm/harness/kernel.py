@@ -11,6 +11,8 @@ from .host import PROJECT, cached, run
 
 HEADERS_PACKAGE = {"6.12": "linux-headers-6.12-amd64", "6.1": "linux-headers-amd64"}
 SERIES = tuple(HEADERS_PACKAGE)
+SANITIZED = "sanitized"
+KERNELS = (*SERIES, SANITIZED)
 BOOT_MODULES = ["virtio_pci", "virtio_console", "9pnet_virtio", "9p", "overlay"]
 INIT = PROJECT / "tests/vm/inguest/init"
 
@@ -18,12 +20,21 @@ INIT = PROJECT / "tests/vm/inguest/init"
 class Kernel:
     """The release of a series that was the newest when it entered the cache."""
 
+    transport_options = ()
+    chipset = "pc"
+    emulator_options = ""
+    setup = ()
+    slowdown = 1
+
     def __init__(self, series):
         self.series = series
-        self.root = cached(f"kernel-{series}", self._download)
+        self.root = self._fetch()
         self.image = next(self.root.glob("boot/vmlinuz-*"))
         self.release = self.image.name.removeprefix("vmlinuz-")
         self.headers = self.root / f"usr/src/linux-headers-{self.release}"
+
+    def _fetch(self):
+        return cached(f"kernel-{self.series}", self._download)
 
     def _download(self, root):
         headers = debian.dependency(HEADERS_PACKAGE[self.series], f"linux-headers-{self.series}.")

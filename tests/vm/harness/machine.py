@@ -36,8 +36,9 @@ class GuestError(HarnessError):
 class Job:
     """A script or function that is running in a guest."""
 
-    def __init__(self, guest, description):
-        self.guest, self.description = guest, description
+    def __init__(self, machine, description):
+        self.guest, self.description = machine.name, description
+        self.slowdown = machine.kernel.slowdown
         self.reply = Future()
 
     def done(self):
@@ -46,6 +47,7 @@ class Job:
     def wait(self, timeout=JOB_TIMEOUT, check=True):
         """Return a script's output or a function's value, and set `status`."""
         __tracebackhide__ = True
+        timeout *= self.slowdown
         try:
             reply = self.reply.result(timeout)
         except TimeoutError:
@@ -66,6 +68,7 @@ class Machine:
         self.hardware, self.cmdline, self.pass_fds = hardware, cmdline, pass_fds
         self.console = work / f"{name}.console"
         self.console.touch()
+        self.boots = 0
         self._log_start = 0
         self._qemu = None
         self._jobs = {}
@@ -74,10 +77,11 @@ class Machine:
 
     def _command(self, control):
         share = "local,security_model=none,multidevs=remap"
+        options = self.kernel.emulator_options if self.accelerator == "tcg" else ""
         return [
             "setpriv", "--pdeathsig", "KILL", "qemu-system-x86_64", "-name", self.name,
-            "-accel", self.accelerator, "-cpu", CPU[self.accelerator],
-            "-nodefaults", "-display", "none", "-no-reboot",
+            "-machine", self.kernel.chipset, "-accel", self.accelerator + options,
+            "-cpu", CPU[self.accelerator], "-nodefaults", "-display", "none", "-no-reboot",
             "-kernel", self.kernel.image, "-initrd", self.kernel.initrd(),
             "-append", f'{CMDLINE} vm_name={self.name} vm_kernel="{self.kernel.root}"'
                        f' vm_work="{self.work}" vm_code="{PROJECT}/tests/vm" {self.cmdline}',
@@ -90,6 +94,7 @@ class Machine:
             *self.hardware]
 
     def power_on(self):
+        self.boots += 1
         self._control, theirs = socket.socketpair()
         with theirs, self.console.open("a") as console:
             self._qemu = _launcher.submit(
@@ -124,7 +129,7 @@ class Machine:
         return self._qemu is not None and self._qemu.poll() is None
 
     def await_boot(self, timeout=BOOT_TIMEOUT):
-        deadline = time.monotonic() + timeout
+        deadline = time.monotonic() + timeout * self.kernel.slowdown
         while not self._booted.wait(0.2):
             if not self.powered or self.splats() or time.monotonic() > deadline:
                 raise self._down("did not boot")
@@ -147,9 +152,9 @@ class Machine:
         """Start a script (`sh -e`), or a function of the `inguest` package with JSON arguments."""
         self.await_boot()
         if isinstance(task, str):
-            job, request = Job(self.name, task), {"script": task}
+            job, request = Job(self, task), {"script": task}
         else:
-            job = Job(self.name, f"{task.__module__}.{task.__name__}")
+            job = Job(self, f"{task.__module__}.{task.__name__}")
             request = {"module": task.__module__, "function": task.__name__, "args": args}
         with self._sending:
             request.update(id=next(self._job_ids), direct=direct)

@@ -1,25 +1,30 @@
 # SPDX-License-Identifier: GPL-2.0
 """pytest plug-in: which configurations each test runs in, and in what order."""
 
+import re
 import zlib
 from collections import defaultdict
+from dataclasses import replace
 
 import pytest
 
 from .config import BASELINE, OURS, PAIRINGS, Config
-from .kernel import SERIES
+from .kernel import KERNELS, SANITIZED, SERIES
+from .sanitized import SanitizedKernel
 
 NFS_VERSIONS = ("3", "4.2")
 DEFAULT_SPREAD = 2
 MIXED = ("ours/in-tree", "in-tree/ours")
 SIDES = {None: (), "client": ("client",), "server": ("server",), "both": ("client", "server")}
+# The files whose tests also run on the sanitized kernel, with our modules on both ends.
+SANITIZED_SUITES = re.compile(r"test_(callbacks|chunks|data|peer_\w+|recovery_\w+|sysctls)\.py")
 
 
 def pytest_addoption(parser):
     group = parser.getgroup("guests")
     group.addoption("--full", action="store_true",
                     help="run every test in all of its configurations, not a spread")
-    group.addoption("--kernel", action="append", choices=SERIES,
+    group.addoption("--kernel", action="append", choices=KERNELS,
                     help="run on this kernel only (repeatable)")
     group.addoption("--pairing", action="append", choices=(*PAIRINGS, BASELINE),
                     help="run with these transports, as CLIENT/SERVER (repeatable)")
@@ -42,16 +47,25 @@ def _wishes(node):
             for name, value in marker.kwargs.items()}
 
 
-def _configs(option, kernels=SERIES, pairings=PAIRINGS, mixed_on=SERIES, ours=None, spread=None,
-             **settings):
+def _sanitized(config):
+    """Races need two CPUs, and the checkers take half of the memory."""
+    return replace(config, cpus=max(config.cpus, 2), client_mib=2 * config.client_mib,
+                   server_mib=2 * config.server_mib)
+
+
+def _configs(option, file, kernels=SERIES, pairings=PAIRINGS, mixed_on=SERIES, ours=None,
+             spread=None, **settings):
     if option.cpus:
         settings["cpus"] = option.cpus
     settings["cmdline"] = f"{settings.get('cmdline', '')} {option.cmdline}".strip()
+    if SERIES[0] in kernels and SANITIZED_SUITES.fullmatch(file):
+        kernels = [*kernels, SANITIZED]
+    wanted = option.kernel or (KERNELS if option.full else SERIES)
     configs = [Config(kernel=kernel, pairing=pairing, **settings)
-               for kernel in kernels if kernel in (option.kernel or SERIES)
+               for kernel in kernels if kernel in wanted
                for pairing in dict.fromkeys(option.pairing or pairings)
                if option.pairing or kernel in mixed_on or pairing not in MIXED]
-    return [config for config in configs
+    return [_sanitized(config) if config.kernel == SANITIZED else config for config in configs
             if all(config.transport(side) == OURS for side in SIDES[ours])]
 
 
@@ -59,7 +73,7 @@ def pytest_generate_tests(metafunc):
     option = metafunc.config.option
     # None stands for a test that the options rule out, which is deselected rather than skipped.
     if "cluster_config" in metafunc.fixturenames:
-        configs = _configs(option, **_wishes(metafunc.definition))
+        configs = _configs(option, metafunc.definition.path.name, **_wishes(metafunc.definition))
         metafunc.parametrize("cluster_config", configs or [None], ids=str)
     if "nfs_version" in metafunc.fixturenames:
         marker = metafunc.definition.get_closest_marker("nfs")
@@ -82,6 +96,13 @@ def _spread(case, items, option):
     return [first, *others[start:], *others[:start]][:count]
 
 
+def _allow_for_checkers(item):
+    marker = item.get_closest_marker("timeout")
+    seconds = marker.args[0] if marker else float(item.config.getini("timeout"))
+    item.add_marker(pytest.mark.timeout(SanitizedKernel.slowdown * seconds, func_only=True),
+                    append=False)
+
+
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
     on_host, cases = [], defaultdict(list)
@@ -97,5 +118,8 @@ def pytest_collection_modifyitems(config, items):
               for item in _spread(case, variants, config.option)}
     in_guests = sorted((item for item in items if item in chosen),
                        key=lambda item: _parameters(item)["cluster_config"])
+    for item in in_guests:
+        if _parameters(item)["cluster_config"].kernel == SANITIZED:
+            _allow_for_checkers(item)
     config.hook.pytest_deselected(items=list(set(items) - chosen - set(on_host)))
     items[:] = on_host + in_guests

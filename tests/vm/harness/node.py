@@ -50,8 +50,9 @@ class Node(Machine):
     def bring_up(self):
         """Take a guest that has just been powered on to the point where a test can use it."""
         self._undo, self._cures = [], set()
+        self.allocations_counted = Counter()
         provider = self.config.provider
-        script = ["modprobe -a virtio_net rdma_ucm sunrpc", "ip link set lo up"]
+        script = [*self.kernel.setup, "modprobe -a virtio_net rdma_ucm sunrpc", "ip link set lo up"]
         if provider == "siw":
             script += ["modprobe -a crc32c_generic libcrc32c", f"insmod {self.work}/siw.ko"]
         else:

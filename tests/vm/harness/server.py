@@ -48,11 +48,15 @@ class Server(Node):
 
     def start_nfsd(self, grace=False):
         """Serve TCP and RDMA. Clients that held state need the grace period to reclaim it."""
+        # The sanitized kernel keeps no record of clients, and then has to wait for the end.
+        end_grace = """echo Y > v4_end_grace ||
+                until grep -q Y v4_end_grace; do sleep 1; done
+            echo Y > /proc/fs/lockd/nlm_end_grace"""
         self.run(f"""cd /proc/fs/nfsd
             echo 1048576 > max_block_size
             rpc.nfsd --grace-time 10 --lease-time 90 8
             echo 'rdma {PORT}' > portlist
-            {'' if grace else 'echo Y > v4_end_grace; echo Y > /proc/fs/lockd/nlm_end_grace'}""")
+            {'' if grace else end_grace}""")
 
     def stop_nfsd(self):
         self.run("rpc.nfsd 0")

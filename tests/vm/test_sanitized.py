@@ -1,0 +1,121 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Faults that only the sanitized kernel can inject: disconnects, and failing allocations."""
+
+import pytest
+
+from features.checks import assert_carries_data
+from features.recovery import LIGHT, assert_unharmed, either_side
+from harness.kernel import SANITIZED
+from harness.machine import GuestError
+from inguest import checkers
+
+pytestmark = [pytest.mark.full,
+              pytest.mark.cluster(kernels=[SANITIZED], pairings=["ours/ours"], ours="both")]
+
+# From the injector to our code, through a helper such as sg_alloc_table() at most.
+STACK_DEPTH = 8
+ALLOCATORS = {"failslab": {}, "fail_page_alloc": {"min-order": 0, "ignore-gfp-highmem": "N"}}
+
+
+class FailingAllocator:
+    """Fails allocations that our module asks for, and no others."""
+
+    def __init__(self, cluster, node, name):
+        self.node, self.name = node, name
+        start, end = node.run(checkers.text_range, node.module)
+        node.after_test(f"echo 0 > /sys/kernel/debug/{name}/probability")
+        self._configure({"times": 0, "verbose": 0, "ignore-gfp-wait": "N", "interval": 1,
+                         "require-start": hex(start), "require-end": hex(end), "probability": 100,
+                         "stacktrace-depth": STACK_DEPTH, **ALLOCATORS[name]})
+
+    def _configure(self, settings):
+        self.node.call(checkers.configure, self.name, settings)
+
+    def fail(self, nth):
+        # The kernel counts from the boot, and fails when the count is a multiple of the interval.
+        seen = self.node.allocations_counted[self.name]
+        self.node.allocations_counted[self.name] += nth if seen + nth > 1 else 0
+        self._configure({"interval": seen + nth, "times": 1})
+
+    @property
+    def fired(self):
+        return self.node.call(checkers.faults_left, self.name) == 0
+
+
+def test_the_checkers_are_on(cluster):
+    for node in cluster.nodes:
+        assert "KernelAddressSanitizer initialized" in node.run("dmesg")
+        assert node.run("awk '/debug_locks:/ { print $2 }' /proc/lockdep_stats") == "1\n"
+        assert node.run("cat /sys/kernel/debug/dma-api/disabled") == "N\n"
+        assert node.run("cat /sys/kernel/debug/kmemleak") == ""
+
+
+@either_side
+def test_disconnects_injected_by_sunrpc_harm_nobody(cluster, mount, side):
+    node, other = getattr(cluster, side), "client" if side == "server" else "server"
+    node.after_test("echo 0 > /sys/kernel/debug/fail_sunrpc/probability")
+    with cluster.verified_load(names=True) as load:
+        node.call(checkers.configure, "fail_sunrpc", {
+            f"ignore-{side}-disconnect": "N", f"ignore-{other}-disconnect": "Y",
+            "ignore-cache-wait": "Y", "verbose": 0, "times": 20, "interval": 11,
+            "probability": 50})
+        node.await_true("[ $(cat /sys/kernel/debug/fail_sunrpc/times) = 0 ]", timeout=300)
+    assert_unharmed(load, 60)
+    # One that comes while the connection is closing already adds none.
+    assert mount.stats().connects > 10
+
+
+@either_side
+@pytest.mark.nfs("4.2")
+@pytest.mark.parametrize("allocator, positions", [
+    ("failslab", [*range(1, 16), 20, 27, 33, 34, 35, 41, 42, 43, 55, 89]),
+    ("fail_page_alloc", [1, 2, 13, 55, 89, 144, 377])], ids=["slab", "pages"])
+def test_failing_allocations_while_reconnecting_harm_nobody(cluster, mount, side, allocator,
+                                                            positions):
+    node = getattr(cluster, side)
+    with cluster.verified_load(LIGHT, names=True) as load:
+        failing = FailingAllocator(cluster, node, allocator)
+        for position in positions:
+            failing.fail(position)
+            while not failing.fired:
+                cluster.client.fire(qp_fatal=1)
+                load.await_progress()
+    assert_unharmed(load, 60)
+    assert "SETUP_FAILED" in {record["cause"] for record in node.history("failed")}
+
+
+@either_side
+@pytest.mark.nfs("3")
+@pytest.mark.parametrize("allocator", ALLOCATORS)
+def test_failing_allocations_as_the_load_grows_harm_nobody(cluster, mount, side, allocator):
+    """A new connection has little in stock, and deep I/O makes it allocate on the data path."""
+    failing = FailingAllocator(cluster, getattr(cluster, side), allocator)
+    cluster.server.run("cd /export; head -c 2M /dev/urandom > large; mkdir many; cd many;"
+                       " seq -f %0200g 300 | xargs touch")
+    expected = cluster.server.run("md5sum < /export/large") * 2 + "300\n"
+    for position in range(1, 7):
+        cluster.client.inject(qp_fatal=1)
+        cluster.client.run(f"stat -f {mount.path}; stat -f {mount.path}")
+        failing.fail(position)
+        assert cluster.client.run(f"""cd {mount.path}; echo 3 > /proc/sys/vm/drop_caches
+            for block in $(seq 0 15); do
+                dd if=large of=copy bs=128k skip=$block seek=$block count=1 conv=notrunc \\
+                    iflag=direct oflag=direct status=none &
+            done
+            wait; md5sum < large; md5sum < copy; ls many | wc -l; rm copy""") == expected
+        assert failing.fired
+
+
+def test_failing_allocations_fail_a_mount_cleanly_or_not_at_all(cluster):
+    failing, outcomes = FailingAllocator(cluster, cluster.client, "failslab"), set()
+    for position in range(1, 150, 13):
+        failing.fail(position)
+        while not failing.fired:
+            try:
+                cluster.client.mount("3").unmount()
+                outcomes.add("mounted")
+            except GuestError as error:
+                assert "mount.nfs" in str(error)
+                outcomes.add("refused")
+    assert "refused" in outcomes
+    assert_carries_data(cluster, cluster.client.mount("3"))
