@@ -85,6 +85,7 @@ static void xprtrdma_link_open(struct xprtrdma_link *link)
 	spin_lock(&link->lock);
 	conn->was_open = true;
 	link->refusal = 0;
+	xprtrdma_quarantine_reopen(&link->quarantine, xprtrdma_now());
 	spin_unlock(&link->lock);
 
 	mutex_lock(&link->gate);

@@ -122,6 +122,16 @@ static bool xprtrdma_is_suspect(const struct xprtrdma_record *record)
 	return record->strikes >= STRIKES_OF_A_SUSPECT;
 }
 
+/*
+ * A connection has opened. The back-off may have outlasted a sentence, and a convict
+ * that went first would then break each connection before any other call is answered.
+ */
+void xprtrdma_quarantine_reopen(struct xprtrdma_quarantine *quarantine, u64 now)
+{
+	if (quarantine->parole_at)
+		quarantine->parole_at = max(quarantine->parole_at, now + HEALTHY_LIFETIME);
+}
+
 /* How long the call must wait before it may be sent. */
 u32 xprtrdma_suspect_wait(const struct xprtrdma_quarantine *quarantine,
 			  const struct xprtrdma_record *record, u64 now)

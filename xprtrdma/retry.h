@@ -44,6 +44,7 @@ int xprtrdma_backoff_refusal(const struct xprtrdma_backoff *backoff,
 
 void xprtrdma_reply_overflowed(struct xprtrdma_quarantine *quarantine,
 			       struct xprtrdma_record *record, u64 now);
+void xprtrdma_quarantine_reopen(struct xprtrdma_quarantine *quarantine, u64 now);
 u32 xprtrdma_suspect_wait(const struct xprtrdma_quarantine *quarantine,
 			  const struct xprtrdma_record *record, u64 now);
 void xprtrdma_suspect_sent(struct xprtrdma_quarantine *quarantine, struct xprtrdma_record *record,

@@ -144,9 +144,24 @@ static void the_true_cause_outlasts_its_consequences(void **state)
 			    "LOC_LEN_ERR on Receive (a message was larger than our buffer)");
 }
 
+static void test_convict_lets_others_go_first_after_a_long_back_off(void **state)
+{
+	const struct rpcrdma_cause cause = { RPCRDMA_CAUSE_FLUSHED };
+	struct xprtrdma_record convict = { .strikes = 2 }, other = { .strikes = 2 };
+	struct xprtrdma_quarantine quarantine = {};
+
+	xprtrdma_suspect_sent(&quarantine, &convict, 1000);
+	xprtrdma_suspect_lost(&quarantine, &convict, &cause, 2500, 1000);
+	assert_int_equal(xprtrdma_suspect_wait(&quarantine, &convict, 9000), 0);
+	xprtrdma_quarantine_reopen(&quarantine, 9000);
+	assert_int_equal(xprtrdma_suspect_wait(&quarantine, &convict, 9000), 500);
+	assert_int_equal(xprtrdma_suspect_wait(&quarantine, &other, 9000), 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(test_convict_lets_others_go_first_after_a_long_back_off),
 		cmocka_unit_test(a_storm_is_slowed_and_health_ends_it),
 		cmocka_unit_test(some_attempts_are_long),
 		cmocka_unit_test(mount_is_refused_only_after_several_timeouts),
