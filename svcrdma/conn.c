@@ -154,14 +154,33 @@ static int svcrdma_conn_stock(struct svcrdma_conn *conn, u32 receives)
 	return error;
 }
 
-static struct rpcrdma_cause svcrdma_conn_accept(struct svcrdma_conn *conn)
+static int svcrdma_conn_answer(struct svcrdma_conn *conn, const struct rpcrdma_handshake *offer,
+			       u8 traffic_class)
 {
 	u8 handshake[RPCRDMA_HANDSHAKE_SIZE];
 	struct rdma_conn_param answer = {
 		.private_data = handshake,
 		.private_data_len = sizeof(handshake),
+		.initiator_depth = conn->read_depth,
 		.rnr_retry_count = RPCRDMA_RETRY_COUNT,
+		.qp_num = conn->verbs.qp->qp_num,
 	};
+	static const enum ib_qp_state states[] = { IB_QPS_INIT, IB_QPS_RTR, IB_QPS_RTS };
+	int error = 0, i;
+
+	rpcrdma_handshake_encode(offer, handshake);
+	rdma_lock_handler(conn->cm_id);
+	for (i = 0; conn->verbs.by_hand && !error && i < ARRAY_SIZE(states); i++)
+		error = rpcrdma_verbs_advance(&conn->verbs, conn->cm_id, states[i], traffic_class,
+					      conn->read_depth);
+	error = error ?: rdma_accept(conn->cm_id, &answer);
+	rdma_unlock_handler(conn->cm_id);
+	return error;
+}
+
+static struct rpcrdma_cause svcrdma_conn_accept(struct svcrdma_conn *conn)
+{
+	u8 traffic_class = svcrdma_tunable(traffic_class);
 	struct rpcrdma_handshake offer;
 	struct ib_qp_cap capacity;
 	int error;
@@ -170,20 +189,18 @@ static struct rpcrdma_cause svcrdma_conn_accept(struct svcrdma_conn *conn)
 		return RPCRDMA_CAUSE(PEER_UNFIT);
 	if (!svcrdma_conn_size(conn, &offer, &capacity))
 		return RPCRDMA_CAUSE(DEVICE_UNFIT);
+	conn->verbs.by_hand = traffic_class &&
+			      rdma_protocol_roce(conn->cm_id->device, conn->cm_id->port_num);
 	error = rpcrdma_verbs_create(&conn->verbs, conn->cm_id, &capacity,
 				     svcrdma_conn_on_async_event) ?:
 		svcrdma_conn_stock(conn, capacity.max_recv_wr);
-	rpcrdma_identity_add_path(&conn->identity, conn->cm_id);
+	rpcrdma_identity_add_path(&conn->identity, conn->cm_id, conn->verbs.qp);
 	if (error)
 		return RPCRDMA_CAUSE(SETUP_FAILED, .error = error);
 
 	rpcrdma_roster_add(&svcrdma_conns, &conn->node);
 	svcrdma_mtu_check(conn);
-	rpcrdma_handshake_encode(&offer, handshake);
-	answer.initiator_depth = conn->read_depth;
-	rdma_lock_handler(conn->cm_id);
-	error = rdma_accept(conn->cm_id, &answer);
-	rdma_unlock_handler(conn->cm_id);
+	error = svcrdma_conn_answer(conn, &offer, traffic_class);
 	if (error) {
 		rpcrdma_roster_remove(&svcrdma_conns, &conn->node);
 		return RPCRDMA_CAUSE(CONNECT_ERROR, .error = error);
@@ -313,7 +330,7 @@ struct svcrdma_conn *svcrdma_conn_create(struct rdma_cm_id *id,
 	}
 	conn->id = atomic_inc_return(&svcrdma_last_conn_id);
 	conn->identity = rpcrdma_identity_of(RPCRDMA_NO_XPRT, conn->id, &conn->peer);
-	rpcrdma_identity_add_path(&conn->identity, id);
+	rpcrdma_identity_add_path(&conn->identity, id, NULL);
 	conn->cm_id = id;
 	conn->max_call = listener->xpt_server->sv_max_mesg;
 	/* What the client asks for, until svcrdma_conn_size() applies our own limits. */

@@ -135,7 +135,7 @@ void svcrdma_report_turned_away(const struct rdma_cm_id *id, struct rpcrdma_caus
 		.cause = cause,
 	};
 
-	rpcrdma_identity_add_path(&event.identity, id);
+	rpcrdma_identity_add_path(&event.identity, id, NULL);
 	svcrdma_report_failure(&event);
 }
 

@@ -28,6 +28,7 @@ DEFINE_PER_CPU(struct svcrdma_counters, svcrdma_counters);
 PARAMETER(accept_timeout_ms, 100, 600000, "Wait for a new client's first message");
 PARAMETER(probe_interval_ms, 0, 600000, "Silence before a probe, and the wait for it; 0 for never");
 PARAMETER(fence_timeout_ms, 1, 60000, "Wait for a closing connection's flush completions");
+PARAMETER(traffic_class, 0, 255, "RoCE traffic class of new connections; 0 for the client's");
 
 /* Reading gives the sum over all CPUs. Writing anything resets it. */
 static int svcrdma_counter_handler(compat_ctl_table *table, int write, void *buffer, size_t *length,

@@ -12,6 +12,7 @@ struct svcrdma_tunables {
 	unsigned int accept_timeout_ms;
 	unsigned int probe_interval_ms;
 	unsigned int fence_timeout_ms;
+	unsigned int traffic_class;
 };
 
 struct svcrdma_counters {

@@ -178,7 +178,8 @@ static int xprtrdma_call_admit(struct xprtrdma_conn *conn, struct rpc_rqst *rqst
 	slot->quarantined = xprtrdma_suspect_wait(&link->quarantine, &slot->record, now);
 	if (slot->quarantined)
 		return 0;
-	if (xprtrdma_conn_has_failed(conn) || !xprtrdma_flight_has_credit(&conn->flight)) {
+	if (xprtrdma_conn_has_failed(conn) || conn->leaving.reason ||
+	    !xprtrdma_flight_has_credit(&conn->flight)) {
 		xprt_wait_for_buffer_space(&link->xprt);
 		return -EAGAIN;
 	}
@@ -256,6 +257,7 @@ void xprtrdma_call_land(struct xprtrdma_conn *conn, struct xprtrdma_call *call)
 {
 	xprtrdma_flight_remove(&conn->flight, &call->ticket);
 	xprtrdma_call_disown(conn, call);
+	xprtrdma_conn_leave_if_quiet(conn);
 }
 
 /* Leaves the call to finish by itself. Returns false if the server can reach the task's pages. */

@@ -143,12 +143,13 @@ struct xprtrdma_conn *xprtrdma_conn_create(struct xprtrdma_link *link)
 {
 	struct xprtrdma_conn *conn = kzalloc(sizeof(*conn), GFP_KERNEL);
 
-	if (!conn)
+	if (!conn || xprtrdma_path_choose(link, &conn->route)) {
+		kfree(conn);
 		return NULL;
+	}
 	conn->link = link;
 	conn->id = atomic_inc_return(&xprtrdma_last_conn_id);
-	conn->peer = link->xprt.addr;
-	conn->identity = rpcrdma_identity_of(link->xprt.id, conn->id, &conn->peer);
+	conn->identity = xprtrdma_identity_of(link->xprt.id, conn->id, &conn->route);
 	conn->started_at = xprtrdma_now();
 	INIT_WORK(&conn->reaper, xprtrdma_conn_reap);
 	init_completion(&conn->drained);
@@ -168,6 +169,8 @@ void xprtrdma_conn_resolve(struct xprtrdma_conn *conn)
 {
 	struct rdma_cm_id *id = rdma_create_id(conn->link->xprt.xprt_net, xprtrdma_conn_on_cm_event,
 					       conn, RDMA_PS_TCP, IB_QPT_RC);
+	u32 traffic_class = xprtrdma_tunable(traffic_class);
+	struct xprtrdma_way *way = &conn->route.way;
 	int error;
 
 	if (IS_ERR(id)) {
@@ -175,9 +178,13 @@ void xprtrdma_conn_resolve(struct xprtrdma_conn *conn)
 		return;
 	}
 	conn->cm_id = id;
-	error = rdma_resolve_addr(id, NULL, (struct sockaddr *)&conn->peer, RESOLVE_TIMEOUT_MS);
+	if (traffic_class)
+		rdma_set_service_type(id, traffic_class);
+	error = rdma_resolve_addr(id, way->from.ss_family ? (struct sockaddr *)&way->from : NULL,
+				  (struct sockaddr *)&way->to, RESOLVE_TIMEOUT_MS);
 	if (error)
-		xprtrdma_conn_fault(conn, RPCRDMA_CAUSE(NO_ROUTE, .error = error));
+		xprtrdma_conn_fault(conn, error == -ENODEV ? RPCRDMA_CAUSE(NO_DEVICE) :
+							     RPCRDMA_CAUSE(NO_ROUTE, .error = error));
 }
 
 /* Takes every limit from the device. Returns false if it cannot carry our largest call. */
@@ -247,7 +254,7 @@ void xprtrdma_conn_connect(struct xprtrdma_conn *conn)
 	struct rpcrdma_cause cause = xprtrdma_conn_build(conn);
 
 	spin_lock(&conn->link->lock);
-	rpcrdma_identity_add_path(&conn->identity, conn->cm_id);
+	rpcrdma_identity_add_path(&conn->identity, conn->cm_id, conn->verbs.qp);
 	spin_unlock(&conn->link->lock);
 	xprtrdma_conn_fault(conn, cause.reason ? cause :
 				  rpcrdma_connect_cause(xprtrdma_conn_request(conn)));

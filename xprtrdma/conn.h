@@ -24,14 +24,16 @@ struct xprtrdma_work {
 struct xprtrdma_conn {
 	struct xprtrdma_link *link;
 	u32 id;
-	struct sockaddr_storage peer;
+	struct xprtrdma_route route;
 	struct rdma_cm_id *cm_id;
 	struct rpcrdma_verbs verbs;
 	struct rpcrdma_handshake offered;
 	struct rpcrdma_handshake agreed;
 	u32 mr_pages;
 	u64 started_at;
+	u64 leave_by;
 	bool established;		/* until then the server is shown no memory */
+	bool greeted;
 	enum xprtrdma_state last_state;	/* before the present one, or before FENCING */
 	struct work_struct reaper;
 	struct completion drained;
@@ -45,6 +47,7 @@ struct xprtrdma_conn {
 	bool was_open;
 	u64 served;			/* calls answered, not counting the greeting */
 	bool shut;			/* post nothing more */
+	struct rpcrdma_cause leaving;	/* take no more calls, and end with the last reply */
 	struct xprtrdma_flight flight;
 	struct list_head free_calls;
 	struct list_head free_mrs;
@@ -70,6 +73,16 @@ static inline bool xprtrdma_conn_has_failed(const struct xprtrdma_conn *conn)
 	return READ_ONCE(conn->cause.reason) != RPCRDMA_CAUSE_NONE;
 }
 
+static inline struct rpcrdma_identity xprtrdma_identity_of(int xprt, u32 conn,
+							   const struct xprtrdma_route *route)
+{
+	struct rpcrdma_identity identity = rpcrdma_identity_of(xprt, conn, &route->way.to);
+
+	identity.rail = route->rail;
+	memcpy(&identity.server, &route->server, sizeof(identity.server));
+	return identity;
+}
+
 int xprtrdma_conn_create_workqueue(void);
 void xprtrdma_conn_destroy_workqueue(void);
 
@@ -77,6 +90,13 @@ void xprtrdma_conn_destroy_workqueue(void);
 void xprtrdma_conn_raise(struct xprtrdma_conn *conn, enum xprtrdma_event event);
 void xprtrdma_conn_fault(struct xprtrdma_conn *conn, struct rpcrdma_cause cause);
 struct rpcrdma_cause xprtrdma_conn_cause(struct xprtrdma_conn *conn);
+
+/* The caller holds link->lock. */
+static inline void xprtrdma_conn_leave_if_quiet(struct xprtrdma_conn *conn)
+{
+	if (conn->leaving.reason && !conn->flight.count && !conn->link->callbacks)
+		xprtrdma_conn_fault(conn, conn->leaving);
+}
 
 /* From the link's worker, in this order. A failure comes back as a fault. */
 struct xprtrdma_conn *xprtrdma_conn_create(struct xprtrdma_link *link);

@@ -12,6 +12,7 @@
 #include "call.h"
 #include "queue.h"
 #include "report.h"
+#include "scout.h"
 #include "trace.h"
 #include "tunables.h"
 
@@ -48,6 +49,7 @@ static void xprtrdma_link_resolve(struct xprtrdma_link *link)
 
 	if (!conn) {
 		xprtrdma_report_no_attempt(link);
+		xprtrdma_scout_settle(link, RPCRDMA_CAUSE(NO_MEMORY));
 		xprtrdma_link_raise(link, XPRTRDMA_ON_FAULT);
 		return;
 	}
@@ -82,6 +84,9 @@ static void xprtrdma_link_open(struct xprtrdma_link *link)
 	struct rpc_xprt *xprt = &link->xprt;
 
 	xprtrdma_report_open(conn);
+	xprtrdma_path_opened(conn);
+	xprtrdma_scout_settle(link, READ_ONCE(conn->greeted) ? RPCRDMA_CAUSE(NONE) :
+							       RPCRDMA_CAUSE(RPC_TIMEOUT));
 	spin_lock(&link->lock);
 	conn->was_open = true;
 	link->refusal = 0;
@@ -114,6 +119,7 @@ static void xprtrdma_link_watch(struct xprtrdma_link *link)
 	if (waiting && probe_after && now >= conn->quiet_since + probe_after)
 		xprtrdma_conn_raise(conn, XPRTRDMA_ON_SILENCE);
 	spin_unlock(&link->lock);
+	xprtrdma_path_review(conn);
 }
 
 static void xprtrdma_link_probe(struct xprtrdma_link *link)
@@ -131,17 +137,24 @@ static void xprtrdma_link_shut(struct xprtrdma_link *link)
 	mutex_unlock(&link->gate);
 }
 
+/* There is no pause and no refusal while a rail is still untried. */
 static void xprtrdma_link_learn(struct xprtrdma_link *link, struct xprtrdma_conn *conn)
 {
 	struct rpcrdma_cause cause = xprtrdma_conn_cause(conn);
+	int refusal = 0;
 
-	link->backoff_delay = xprtrdma_backoff_delay(&link->backoff, &cause, conn->served,
-						     xprtrdma_now() - conn->started_at,
-						     xprtrdma_tunable(max_backoff_ms),
-						     get_random_u32());
+	xprtrdma_scout_settle(link, cause);
+	link->backoff_delay = 0;
+	if (!xprtrdma_path_ended(conn, &cause)) {
+		link->backoff_delay = xprtrdma_backoff_delay(&link->backoff, &cause, conn->served,
+							     xprtrdma_now() - conn->started_at,
+							     xprtrdma_tunable(max_backoff_ms),
+							     get_random_u32());
+		refusal = conn->was_open ? 0 : xprtrdma_backoff_refusal(&link->backoff, &cause);
+	}
 	spin_lock(&link->lock);
 	link->conn = NULL;
-	link->refusal = conn->was_open ? 0 : xprtrdma_backoff_refusal(&link->backoff, &cause);
+	link->refusal = refusal;
 	link->refused_at = ktime_get();
 	spin_unlock(&link->lock);
 }
@@ -179,6 +192,8 @@ static void xprtrdma_link_release(struct xprtrdma_link *link)
 static void xprtrdma_link_wake(struct xprtrdma_link *link)
 {
 	xprt_wake_pending_tasks(&link->xprt, -EAGAIN);
+	if (xprtrdma_path_is_moving(link) && !link->closing)
+		xprtrdma_link_want(link);
 }
 
 static void (*const xprtrdma_link_actions[XPRTRDMA_ACTIONS])(struct xprtrdma_link *) = {
@@ -193,7 +208,7 @@ static void (*const xprtrdma_link_actions[XPRTRDMA_ACTIONS])(struct xprtrdma_lin
 	[XPRTRDMA_DO_WAKE]	= xprtrdma_link_wake,
 };
 
-static u32 xprtrdma_link_timeout(const struct xprtrdma_link *link)
+static u32 xprtrdma_link_timeout(struct xprtrdma_link *link)
 {
 	switch (xprtrdma_fsm[link->state].timer) {
 	case XPRTRDMA_TIMER_CONNECT:
@@ -202,7 +217,8 @@ static u32 xprtrdma_link_timeout(const struct xprtrdma_link *link)
 	case XPRTRDMA_TIMER_WATCH:
 		return WATCH_INTERVAL_MS;
 	case XPRTRDMA_TIMER_PROBE:
-		return xprtrdma_tunable(probe_timeout_ms);
+		return xprtrdma_path_has_choice(link) ? xprtrdma_tunable(failover_timeout_ms) :
+							xprtrdma_tunable(probe_timeout_ms);
 	case XPRTRDMA_TIMER_FENCE:
 		return xprtrdma_tunable(fence_timeout_ms);
 	case XPRTRDMA_TIMER_BACKOFF:
@@ -252,6 +268,9 @@ static enum xprtrdma_event xprtrdma_link_next_event(struct xprtrdma_link *link)
 		if (test_and_clear_bit(event, &link->events) ||
 		    (link->conn && test_and_clear_bit(event, &link->conn->events)))
 			return event;
+	if (test_and_clear_bit(XPRTRDMA_ON_DEADLINE, &link->events) &&
+	    xprtrdma_fsm[link->state].timer == XPRTRDMA_TIMER_WATCH)
+		return XPRTRDMA_ON_DEADLINE;
 	if (xprtrdma_link_has_deadline(link) && time_after_eq(jiffies, link->deadline))
 		return XPRTRDMA_ON_DEADLINE;
 	return XPRTRDMA_EVENTS;
@@ -269,6 +288,7 @@ static void xprtrdma_link_work(struct work_struct *work)
 	}
 	if (link->closing && !link->conn) {
 		link->closing = false;
+		xprtrdma_path_rest(link);
 		complete(&link->closed);
 	}
 	/* This does nothing if an event has queued the work again meanwhile. */
@@ -276,6 +296,12 @@ static void xprtrdma_link_work(struct work_struct *work)
 		queue_delayed_work(xprtrdma_link_queue, &link->work,
 				   max_t(long, link->deadline - jiffies, 0));
 	memalloc_nofs_restore(flags);
+}
+
+/* Brings forward the periodic watch, and no other deadline. */
+void xprtrdma_link_hasten(struct xprtrdma_link *link)
+{
+	xprtrdma_link_raise(link, XPRTRDMA_ON_DEADLINE);
 }
 
 void xprtrdma_link_want(struct xprtrdma_link *link)
@@ -303,6 +329,7 @@ void xprtrdma_link_init(struct xprtrdma_link *link)
 	init_waitqueue_head(&link->fenced);
 	INIT_DELAYED_WORK(&link->work, xprtrdma_link_work);
 	init_completion(&link->closed);
+	xprtrdma_path_init(link);
 	link->agreed = rpcrdma_handshake_decode(NULL, 0);
 	link->state_since = xprtrdma_now();
 }
@@ -311,6 +338,7 @@ void xprtrdma_link_init(struct xprtrdma_link *link)
 void xprtrdma_link_destroy(struct xprtrdma_link *link)
 {
 	xprtrdma_link_close(link);
+	xprtrdma_path_destroy(link);
 	wait_var_event(&link->conns, !atomic_read(&link->conns));
 	cancel_delayed_work_sync(&link->work);
 	rpc_destroy_wait_queue(&link->parked);

@@ -13,6 +13,7 @@
 #include <rpcrdma/roster.h>
 
 #include "fsm.h"
+#include "path.h"
 #include "retry.h"
 
 /* For allocations on the way to the wire. SUNRPC retries, which beats waiting in reclaim. */
@@ -63,6 +64,8 @@ struct xprtrdma_link {
 	struct rpc_wait_queue parked;	/* tasks whose call is held back */
 	wait_queue_head_t fenced;	/* tasks whose pages the server can still reach */
 	u32 program, version;		/* whose NULL procedure to greet with */
+	struct xprtrdma_path path;
+	struct xprtrdma_scout *scout;	/* if it is one */
 
 	/* The worker's own, apart from raising events. */
 	struct delayed_work work;
@@ -75,7 +78,8 @@ struct xprtrdma_link {
 	atomic_t conns;			/* with those that still await their CM id's end */
 	atomic_t stragglers;		/* failed attempts that the driver has not let go */
 	bool owes_recovery;		/* a failure was reported, and no connection since */
-	DECLARE_BITMAP(logged_failures, RPCRDMA_CAUSE_INDEXES);
+	DECLARE_BITMAP(logged_failures, RPCRDMA_MAX_RAILS * RPCRDMA_CAUSE_INDEXES);
+	struct rpcrdma_identity last_open;
 
 	struct xprtrdma_counters counters;
 };
@@ -98,6 +102,7 @@ void xprtrdma_link_destroy_workqueue(void);
 void xprtrdma_link_init(struct xprtrdma_link *link);
 void xprtrdma_link_destroy(struct xprtrdma_link *link);
 void xprtrdma_link_kick(struct xprtrdma_link *link);
+void xprtrdma_link_hasten(struct xprtrdma_link *link);
 void xprtrdma_link_want(struct xprtrdma_link *link);
 void xprtrdma_link_close(struct xprtrdma_link *link);
 

@@ -7,6 +7,7 @@
 #include <rpcrdma/module.h>
 #include <rpcrdma/version.h>
 
+#include "control.h"
 #include "report.h"
 #include "transport.h"
 #include "tunables.h"
@@ -32,11 +33,16 @@ static int __init xprtrdma_init(void)
 	error = xprtrdma_tunables_register();
 	if (error)
 		goto destroy_conn_queue;
-	error = xprt_register_transport(&xprtrdma_transport_class);
+	error = xprtrdma_control_register();
 	if (error)
 		goto unregister_tunables;
+	error = xprt_register_transport(&xprtrdma_transport_class);
+	if (error)
+		goto unregister_control;
 	return 0;
 
+unregister_control:
+	xprtrdma_control_unregister();
 unregister_tunables:
 	xprtrdma_tunables_unregister();
 destroy_conn_queue:
@@ -51,6 +57,7 @@ stop_reports:
 static void __exit xprtrdma_exit(void)
 {
 	xprt_unregister_transport(&xprtrdma_transport_class);
+	xprtrdma_control_unregister();
 	xprtrdma_tunables_unregister();
 	xprtrdma_conn_destroy_workqueue();
 	xprtrdma_link_destroy_workqueue();

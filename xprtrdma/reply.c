@@ -131,8 +131,10 @@ static void xprtrdma_reply_finish(struct xprtrdma_conn *conn, struct xprtrdma_ca
 		xprtrdma_reply_reject(conn, RPCRDMA_CAUSE(BAD_REPLY, .xid = xid));
 		return;
 	}
-	if (call->is_greeting)
+	if (call->is_greeting) {
+		WRITE_ONCE(conn->greeted, true);
 		xprtrdma_conn_raise(conn, XPRTRDMA_ON_GREETED);
+	}
 
 	spin_lock(&xprt->queue_lock);
 	if (READ_ONCE(call->slot))

@@ -34,7 +34,7 @@ void xprtrdma_report_stop(void)
 
 static void xprtrdma_report_end_outage(struct xprtrdma_link *link)
 {
-	bitmap_zero(link->logged_failures, RPCRDMA_CAUSE_INDEXES);
+	memset(link->logged_failures, 0, sizeof(link->logged_failures));
 	spin_lock(&link->lock);
 	link->outage_since = 0;
 	spin_unlock(&link->lock);
@@ -61,6 +61,36 @@ static struct rpcrdma_event xprtrdma_report_event(const struct xprtrdma_conn *co
 	return (struct rpcrdma_event){ kind, conn->identity, xprtrdma_fsm[conn->last_state].name };
 }
 
+static void xprtrdma_report_move(struct xprtrdma_conn *conn)
+{
+	struct rpcrdma_event event = { RPCRDMA_EVENT_MOVED, conn->identity };
+	struct rpcrdma_identity before = conn->link->last_open;
+
+	conn->link->last_open = conn->identity;
+	if (!before.conn || before.rail == event.identity.rail)
+		return;
+	event.previous = before.peer;
+	rpcrdma_history_add(&xprtrdma_history, &event);
+	rpcrdma_log(&xprtrdma_log, &event, "moved from %pISpc to rail %u of %pISc", &event.previous,
+		    event.identity.rail, &event.identity.server);
+}
+
+/* With no cause, the rail has healed. */
+void xprtrdma_report_rail(const struct xprtrdma_route *route, const struct rpcrdma_cause *cause)
+{
+	struct rpcrdma_event event = {
+		cause->reason ? RPCRDMA_EVENT_RAIL_DOWN : RPCRDMA_EVENT_RAIL_UP,
+		xprtrdma_identity_of(RPCRDMA_NO_XPRT, 0, route), .cause = *cause,
+	};
+	char text[RPCRDMA_CAUSE_TEXT_SIZE];
+
+	rpcrdma_history_add(&xprtrdma_history, &event);
+	rpcrdma_log(&xprtrdma_log, &event, "rail %u of %pISc is %s%s", route->rail, &route->server,
+		    cause->reason ? "down: " : "up again",
+		    cause->reason ? rpcrdma_cause_text(cause, "", text) : "");
+}
+
+/* Of a scout, only what it finds out is reported. */
 void xprtrdma_report_open(struct xprtrdma_conn *conn)
 {
 	struct rpcrdma_event event = xprtrdma_report_event(conn, RPCRDMA_EVENT_CONNECTED);
@@ -68,7 +98,10 @@ void xprtrdma_report_open(struct xprtrdma_conn *conn)
 	u32 milliseconds;
 	u64 seconds;
 
+	if (link->scout)
+		return;
 	trace_xprtrdma_connect(conn);
+	xprtrdma_report_move(conn);
 	if (link->owes_recovery)
 		event.outage_ms = xprtrdma_now() - (link->outage_since ?: conn->started_at);
 	rpcrdma_history_add(&xprtrdma_history, &event);
@@ -102,7 +135,7 @@ static bool xprtrdma_report_is_orderly(const struct xprtrdma_conn *conn,
 {
 	if (event->calls)
 		return false;
-	return event->cause.reason == RPCRDMA_CAUSE_CLOSED ||
+	return event->cause.reason == RPCRDMA_CAUSE_CLOSED || rpcrdma_cause_is_move(&event->cause) ||
 	       (conn->was_open && rpcrdma_cause_is_hangup(&event->cause, conn->cm_id) &&
 		xprtrdma_now() >= conn->quiet_since + IDLE_MS);
 }
@@ -123,11 +156,11 @@ static void xprtrdma_report_note_failure(struct xprtrdma_conn *conn,
 	spin_unlock(&link->lock);
 }
 
-/* An outage's attempts log each of their causes once. */
+/* An outage's attempts log each of their causes once for each rail. */
 static void xprtrdma_report_log_attempt(struct xprtrdma_link *link,
 					const struct rpcrdma_event *event)
 {
-	u32 cause = rpcrdma_cause_index(&event->cause);
+	u32 cause = event->identity.rail * RPCRDMA_CAUSE_INDEXES + rpcrdma_cause_index(&event->cause);
 	char text[RPCRDMA_CAUSE_TEXT_SIZE];
 
 	if (!test_bit(cause, link->logged_failures) &&
@@ -144,6 +177,8 @@ void xprtrdma_report_no_attempt(struct xprtrdma_link *link)
 		xprtrdma_fsm[link->state].name, RPCRDMA_CAUSE(NO_MEMORY),
 	};
 
+	if (link->scout)
+		return;
 	link->owes_recovery = true;
 	rpcrdma_history_add(&xprtrdma_history, &event);
 	xprtrdma_report_log_attempt(link, &event);
@@ -155,6 +190,8 @@ void xprtrdma_report_end(struct xprtrdma_conn *conn)
 	struct rpcrdma_event event = xprtrdma_report_event(conn, RPCRDMA_EVENT_CLOSED);
 	char text[RPCRDMA_CAUSE_TEXT_SIZE];
 
+	if (conn->link->scout)
+		return;
 	event.cause = xprtrdma_conn_cause(conn);
 	xprtrdma_report_add_calls(conn, &event);
 	if (!xprtrdma_report_is_orderly(conn, &event)) {

@@ -14,6 +14,7 @@ void xprtrdma_report_open(struct xprtrdma_conn *conn);
 void xprtrdma_report_no_attempt(struct xprtrdma_link *link);
 void xprtrdma_report_end(struct xprtrdma_conn *conn);
 
+void xprtrdma_report_rail(const struct xprtrdma_route *route, const struct rpcrdma_cause *cause);
 void xprtrdma_report_poison(struct xprtrdma_conn *conn, const struct rpc_rqst *rqst);
 void xprtrdma_report_refusal(struct xprtrdma_conn *conn, const struct rpc_rqst *rqst, u32 error);
 void xprtrdma_report_unmappable(struct xprtrdma_conn *conn, const struct rpc_rqst *rqst, int error);

@@ -65,7 +65,7 @@ TRACE_EVENT(xprtrdma_connect,
 	TP_fast_assign(
 		__entry->conn = conn->id;
 		__entry->qp = conn->verbs.qp->qp_num;
-		snprintf(__entry->peer, sizeof(__entry->peer), "%pISpc", &conn->peer);
+		snprintf(__entry->peer, sizeof(__entry->peer), "%pISpc", &conn->route.way.to);
 		rpcrdma_trace_name(device, xprtrdma_conn_device(conn)->name);
 	),
 	TP_printk("conn=%u peer=%s device=%s qp=%u", __entry->conn, __entry->peer, __entry->device,

@@ -37,6 +37,7 @@ static void xprtrdma_transport_connect(struct rpc_xprt *xprt, struct rpc_task *t
 	xprt_clear_connecting(xprt);
 	WRITE_ONCE(link->program, task->tk_client->cl_prog);
 	WRITE_ONCE(link->version, task->tk_client->cl_vers);
+	WRITE_ONCE(link->path.mount, rcu_access_pointer(task->tk_client->cl_xpi.xpi_xpswitch));
 
 	spin_lock(&link->lock);
 	if (RPC_IS_SOFTCONN(task) && ktime_after(link->refused_at, task->tk_start))
@@ -76,7 +77,7 @@ static void xprtrdma_transport_close(struct rpc_xprt *xprt)
 	xprt_disconnect_done(xprt);
 }
 
-static void xprtrdma_transport_free(struct xprtrdma_link *link)
+void xprtrdma_transport_free(struct xprtrdma_link *link)
 {
 	xprtrdma_slot_free_all(link);
 	rpcrdma_address_free(&link->xprt);
@@ -130,9 +131,8 @@ static const struct rpc_xprt_ops xprtrdma_transport_ops = {
 	.bc_destroy		= xprtrdma_backchannel_destroy,
 };
 
-static struct rpc_xprt *xprtrdma_transport_setup(struct xprt_create *args)
+struct xprtrdma_link *xprtrdma_transport_alloc(struct xprt_create *args, u32 slots)
 {
-	u32 slots = xprtrdma_tunable(slots);
 	struct rpc_xprt *xprt = xprt_alloc(args->net, sizeof(struct xprtrdma_link), slots, slots);
 	struct xprtrdma_link *link;
 	int error;
@@ -156,9 +156,18 @@ static struct rpc_xprt *xprtrdma_transport_setup(struct xprt_create *args)
 	xprt->idle_timeout = xprtrdma_tunable(idle_timeout_s) * HZ;
 	if (rpc_get_port(args->dstaddr))
 		xprt_set_bound(xprt);
+	return link;
+}
+
+static struct rpc_xprt *xprtrdma_transport_setup(struct xprt_create *args)
+{
+	struct xprtrdma_link *link = xprtrdma_transport_alloc(args, xprtrdma_tunable(slots));
+
+	if (IS_ERR(link))
+		return ERR_CAST(link);
 	rpcrdma_roster_add(&xprtrdma_links, &link->node);
 	__module_get(THIS_MODULE);
-	return xprt;
+	return &link->xprt;
 }
 
 struct xprt_class xprtrdma_transport_class = {

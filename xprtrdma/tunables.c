@@ -23,6 +23,10 @@ struct xprtrdma_tunables xprtrdma_tunables = {
 	.abandon_grace_ms	= 1000,
 	.resend_timeout_ms	= 2000,
 	.idle_timeout_s		= 300,
+	.failover_timeout_ms	= 3000,
+	.move_timeout_ms	= 2000,
+	.rail_check_ms		= 5000,
+	.rail_hold_ms		= 10000,
 	.remote_invalidation	= true,
 };
 
@@ -38,6 +42,11 @@ PARAMETER(abandon_grace_ms, 0, 60000, "Wait for the reply to a READ or WRITE tha
 PARAMETER(resend_timeout_ms, 0, 600000, "First wait for a resent call; 0 for the RPC timeout");
 PARAMETER(idle_timeout_s, 0, 86400, "Idle time after which a new mount disconnects; 0 for never");
 PARAMETER(poison_limit, 0, 255, "Connections a call may break before it fails; 0 for no limit");
+PARAMETER(failover_timeout_ms, 100, 600000, "Wait for a probe if the server has several rails");
+PARAMETER(move_timeout_ms, 0, 600000, "Wait for replies before a connection moves to another rail");
+PARAMETER(rail_check_ms, 100, 3600000, "Pause between tests of a rail that is not up");
+PARAMETER(rail_hold_ms, 0, 3600000, "Time that a rail must work before connections return to it");
+PARAMETER(traffic_class, 0, 255, "Traffic class of new connections; 0 for the port's default");
 
 module_param_named(remote_invalidation, xprtrdma_tunables.remote_invalidation, bool, 0644);
 MODULE_PARM_DESC(remote_invalidation, "Let the server invalidate our memory keys");

@@ -18,6 +18,11 @@ struct xprtrdma_tunables {
 	unsigned int resend_timeout_ms;
 	unsigned int idle_timeout_s;
 	unsigned int poison_limit;
+	unsigned int failover_timeout_ms;
+	unsigned int move_timeout_ms;
+	unsigned int rail_check_ms;
+	unsigned int rail_hold_ms;
+	unsigned int traffic_class;
 	bool remote_invalidation;
 };
 

@@ -6,6 +6,7 @@
 #ifndef RPCRDMA_CAUSE_H
 #define RPCRDMA_CAUSE_H
 
+#include <linux/errno.h>
 #include <linux/kernel.h>
 
 enum rpcrdma_reason {
@@ -46,6 +47,10 @@ enum rpcrdma_reason {
 	RPCRDMA_CAUSE_BACKLOG_FULL,
 	RPCRDMA_CAUSE_MTU_MISMATCH,
 	RPCRDMA_CAUSE_PEER_GAVE_UP,
+	RPCRDMA_CAUSE_RAIL_DOWN,
+	RPCRDMA_CAUSE_REBALANCED,
+	RPCRDMA_CAUSE_RAIL_DELETED,
+	RPCRDMA_CAUSE_RECONNECT_ASKED,
 	RPCRDMA_REASONS
 };
 
@@ -76,6 +81,7 @@ struct rpcrdma_meaning {
 
 /* Of enum ib_wc_status, with one for all that are unknown. */
 #define RPCRDMA_STATUSES	23U
+#define RPCRDMA_RETRY_EXC_ERR	12U
 #define RPCRDMA_CAUSE_INDEXES	(RPCRDMA_REASONS + RPCRDMA_STATUSES)
 
 /* @status is an enum ib_wc_status, whose values user space and saved traces share. */
@@ -155,6 +161,10 @@ static inline struct rpcrdma_meaning rpcrdma_cause_meaning(const struct rpcrdma_
 		RPCRDMA_MEANS(BACKLOG_FULL, "too many connections wait for an nfsd thread"),
 		RPCRDMA_MEANS(MTU_MISMATCH, "the client's path MTU is larger than our port's MTU"),
 		RPCRDMA_MEANS(PEER_GAVE_UP, "the peer stopped waiting for our answer"),
+		RPCRDMA_MEANS(RAIL_DOWN, "another connection found this rail down"),
+		RPCRDMA_MEANS(REBALANCED, "another rail is to have this connection"),
+		RPCRDMA_MEANS(RAIL_DELETED, "the administrator deleted this rail"),
+		RPCRDMA_MEANS(RECONNECT_ASKED, "the administrator asked for a new connection"),
 	};
 
 	return cause->reason == RPCRDMA_CAUSE_COMPLETION ? rpcrdma_status_meaning(cause->status) :
@@ -218,6 +228,29 @@ static inline bool rpcrdma_cause_blames_call(const struct rpcrdma_cause *cause)
 	default:
 		return false;
 	}
+}
+
+/* Does the loss of an open connection show that the way to the peer is gone? */
+static inline bool rpcrdma_cause_blames_path(const struct rpcrdma_cause *cause)
+{
+	return cause->reason == RPCRDMA_CAUSE_PEER_SILENT ||
+	       cause->reason == RPCRDMA_CAUSE_DEVICE_REMOVED ||
+	       (cause->reason == RPCRDMA_CAUSE_COMPLETION && cause->status == RPCRDMA_RETRY_EXC_ERR);
+}
+
+static inline bool rpcrdma_cause_is_shortage(const struct rpcrdma_cause *cause)
+{
+	return cause->reason == RPCRDMA_CAUSE_NO_MEMORY ||
+	       (cause->reason == RPCRDMA_CAUSE_SETUP_FAILED && cause->error == -ENOMEM);
+}
+
+/* Did the client give up a sound connection, to make another? */
+static inline bool rpcrdma_cause_is_move(const struct rpcrdma_cause *cause)
+{
+	return cause->reason == RPCRDMA_CAUSE_RAIL_DOWN ||
+	       cause->reason == RPCRDMA_CAUSE_REBALANCED ||
+	       cause->reason == RPCRDMA_CAUSE_RAIL_DELETED ||
+	       cause->reason == RPCRDMA_CAUSE_RECONNECT_ASKED;
 }
 
 /*

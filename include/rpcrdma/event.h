@@ -6,6 +6,7 @@
 #ifndef RPCRDMA_EVENT_H
 #define RPCRDMA_EVENT_H
 
+#include <linux/inet.h>
 #include <linux/seq_file.h>
 #include <linux/string_helpers.h>
 #include <linux/sunrpc/addr.h>
@@ -14,18 +15,22 @@
 
 #define RPCRDMA_NO_XPRT (-1)
 
+union rpcrdma_address {
+	struct sockaddr any;
+	struct sockaddr_in6 largest;
+};
+
 /* Which connection is meant. It holds copies, so it can outlive all that it names. */
 struct rpcrdma_identity {
 	int xprt;
 	u32 conn;
-	union {
-		struct sockaddr any;
-		struct sockaddr_in6 largest;
-	} peer;
+	union rpcrdma_address peer;
 	char device[IB_DEVICE_NAME_MAX];
 	u32 port;
 	u32 qp;
 	u32 mtu;
+	u32 rail;			/* on the client */
+	union rpcrdma_address server;	/* whose rail that is */
 };
 
 enum rpcrdma_event_kind {
@@ -38,6 +43,9 @@ enum rpcrdma_event_kind {
 	RPCRDMA_EVENT_UNMAPPABLE,
 	RPCRDMA_EVENT_UNBOUND,
 	RPCRDMA_EVENT_LISTENING,
+	RPCRDMA_EVENT_MOVED,
+	RPCRDMA_EVENT_RAIL_DOWN,
+	RPCRDMA_EVENT_RAIL_UP,
 };
 
 struct rpcrdma_event {
@@ -49,6 +57,7 @@ struct rpcrdma_event {
 	u32 calls;
 	u32 strikes;
 	u64 outage_ms;
+	union rpcrdma_address previous;	/* the peer before a move */
 };
 
 static inline struct rpcrdma_identity rpcrdma_identity_of(int xprt, u32 conn,
@@ -62,11 +71,11 @@ static inline struct rpcrdma_identity rpcrdma_identity_of(int xprt, u32 conn,
 
 /* Once @id has its route. iWARP has no path record, and so no path MTU. */
 static inline void rpcrdma_identity_add_path(struct rpcrdma_identity *identity,
-					     const struct rdma_cm_id *id)
+					     const struct rdma_cm_id *id, const struct ib_qp *qp)
 {
 	strscpy(identity->device, id->device->name, sizeof(identity->device));
 	identity->port = id->port_num;
-	identity->qp = id->qp ? id->qp->qp_num : 0;
+	identity->qp = qp ? qp->qp_num : 0;
 	if (id->route.path_rec)
 		identity->mtu = max(ib_mtu_enum_to_int(id->route.path_rec->mtu), 0);
 }
@@ -83,6 +92,15 @@ static inline void rpcrdma_show_nonzero(struct seq_file *seq, const char *key, s
 {
 	if (value)
 		seq_printf(seq, " %s=%lld", key, value);
+}
+
+/* Without a port, and with the scope of a link-local address. An empty one is left out. */
+static inline void rpcrdma_show_address(struct seq_file *seq, const char *key, const void *address)
+{
+	char text[INET6_ADDRSTRLEN + IPV6_SCOPE_ID_LEN];
+
+	if (rpc_ntop(address, text, sizeof(text)))
+		rpcrdma_show_text(seq, key, text);
 }
 
 static inline void rpcrdma_show_cause(struct seq_file *seq, const char *key,
@@ -103,6 +121,9 @@ static inline void rpcrdma_show_identity(struct seq_file *seq,
 	rpcrdma_show_text(seq, "device", identity->device);
 	rpcrdma_show_nonzero(seq, "port", identity->port);
 	rpcrdma_show_nonzero(seq, "qp", identity->qp);
+	rpcrdma_show_address(seq, "server", &identity->server);
+	if (identity->server.any.sa_family)
+		seq_printf(seq, " rail=%u", identity->rail);
 }
 
 static inline const char *rpcrdma_event_name(enum rpcrdma_event_kind kind)
@@ -117,6 +138,9 @@ static inline const char *rpcrdma_event_name(enum rpcrdma_event_kind kind)
 		[RPCRDMA_EVENT_UNMAPPABLE] = "unmappable",
 		[RPCRDMA_EVENT_UNBOUND] = "unbound",
 		[RPCRDMA_EVENT_LISTENING] = "listening",
+		[RPCRDMA_EVENT_MOVED] = "moved",
+		[RPCRDMA_EVENT_RAIL_DOWN] = "rail_down",
+		[RPCRDMA_EVENT_RAIL_UP] = "rail_up",
 	};
 
 	return kinds[kind];
@@ -136,6 +160,8 @@ static inline void rpcrdma_show_event(struct seq_file *seq, const struct rpcrdma
 	rpcrdma_show_nonzero(seq, "calls", event->calls);
 	rpcrdma_show_nonzero(seq, "strikes", event->strikes);
 	rpcrdma_show_nonzero(seq, "outage_ms", event->outage_ms);
+	if (event->previous.any.sa_family)
+		seq_printf(seq, " previous=%pISpc", &event->previous);
 }
 
 #endif

@@ -31,6 +31,7 @@ struct rpcrdma_history {
 	struct rpcrdma_history_entry entries[RPCRDMA_HISTORY_SIZE];
 	u64 connected;
 	u64 outage_ms;
+	u64 moves;
 	u64 lost[RPCRDMA_CAUSE_INDEXES];
 	u64 failed[RPCRDMA_CAUSE_INDEXES];
 };
@@ -108,6 +109,7 @@ static inline void rpcrdma_history_add(struct rpcrdma_history *history,
 	history->connected += event->kind == RPCRDMA_EVENT_CONNECTED;
 	history->lost[cause] += event->kind == RPCRDMA_EVENT_LOST;
 	history->failed[cause] += event->kind == RPCRDMA_EVENT_FAILED;
+	history->moves += event->kind == RPCRDMA_EVENT_MOVED;
 	history->outage_ms += event->outage_ms;
 	spin_unlock(&history->lock);
 }
@@ -160,6 +162,7 @@ static inline int rpcrdma_history_show_totals(struct seq_file *seq, void *unused
 	spin_lock(&history->lock);
 	seq_printf(seq, "connected=%llu", history->connected);
 	rpcrdma_show_nonzero(seq, "outage_ms", history->outage_ms);
+	rpcrdma_show_nonzero(seq, "moves", history->moves);
 	seq_putc(seq, '\n');
 	for (index = 0; index < RPCRDMA_CAUSE_INDEXES; index++)
 		if (history->lost[index] || history->failed[index])

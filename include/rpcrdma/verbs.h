@@ -19,6 +19,7 @@ struct rpcrdma_verbs {
 	struct ib_pd *pd;
 	struct ib_cq *cq;
 	struct ib_qp *qp;
+	bool by_hand;			/* the CM does not know @qp; see rpcrdma_verbs_advance() */
 	struct ib_cqe marker;
 	atomic_t unflushed;		/* posted Receives, and one for the Send Queue */
 	void (*on_drained)(struct rpcrdma_verbs *verbs);
@@ -55,6 +56,43 @@ static inline void rpcrdma_chain_add(struct rpcrdma_chain *chain, struct ib_send
 }
 
 /*
+ * The CM gives the passive side the traffic class of the peer's request. To set
+ * another we must take the queue pair through its states ourselves, as user space does.
+ */
+static inline int rpcrdma_verbs_advance(struct rpcrdma_verbs *verbs, struct rdma_cm_id *id,
+					enum ib_qp_state state, u8 traffic_class, u8 read_depth)
+{
+	struct ib_qp_attr attr = { .qp_state = state };
+	int mask, error = rdma_init_qp_attr(id, &attr, &mask);
+
+	if (error)
+		return error;
+	attr.ah_attr.grh.traffic_class = traffic_class;
+	attr.max_rd_atomic = read_depth;
+	attr.max_dest_rd_atomic = 0;
+	return ib_modify_qp(verbs->qp, &attr, mask);
+}
+
+static inline int rpcrdma_verbs_create_qp(struct rpcrdma_verbs *verbs, struct rdma_cm_id *id,
+					  struct ib_qp_init_attr *attr)
+{
+	struct ib_qp *qp;
+	int error;
+
+	if (!verbs->by_hand) {
+		error = rdma_create_qp(id, verbs->pd, attr);
+		verbs->qp = id->qp;
+		return error;
+	}
+	attr->port_num = id->port_num;
+	qp = ib_create_qp(verbs->pd, attr);
+	if (IS_ERR(qp))
+		return PTR_ERR(qp);
+	verbs->qp = qp;
+	return rpcrdma_verbs_advance(verbs, id, IB_QPS_INIT, 0, 0);
+}
+
+/*
  * One CQ serves both queues, with room for every work request to be flushed.
  * Its handlers run one at a time, in process context. On failure the caller
  * still calls rpcrdma_verbs_stop() and rpcrdma_verbs_free().
@@ -72,7 +110,6 @@ static inline int rpcrdma_verbs_create(struct rpcrdma_verbs *verbs, struct rdma_
 	};
 	struct ib_pd *pd;
 	struct ib_cq *cq;
-	int error;
 
 	pd = ib_alloc_pd(id->device, 0);
 	if (IS_ERR(pd))
@@ -89,11 +126,8 @@ static inline int rpcrdma_verbs_create(struct rpcrdma_verbs *verbs, struct rdma_
 
 	attr.send_cq = cq;
 	attr.recv_cq = cq;
-	error = rdma_create_qp(id, pd, &attr);
-	if (error)
-		return error;
-	verbs->qp = id->qp;
-	return rdma_set_min_rnr_timer(id, RPCRDMA_RNR_TIMER);
+	return rpcrdma_verbs_create_qp(verbs, id, &attr) ?:
+	       rdma_set_min_rnr_timer(id, RPCRDMA_RNR_TIMER);
 }
 
 /* The deepest that each of the two queues can be on this device. */
@@ -151,7 +185,9 @@ static inline void rpcrdma_verbs_ignore_interrupt(struct ib_cq *cq, void *contex
 /* The fence: afterwards the peer reaches no memory, and no completion handler runs. */
 static inline void rpcrdma_verbs_stop(struct rpcrdma_verbs *verbs, struct rdma_cm_id *id)
 {
-	if (verbs->qp)
+	if (verbs->qp && verbs->by_hand)
+		ib_destroy_qp(verbs->qp);
+	else if (verbs->qp)
 		rdma_destroy_qp(id);
 	/* With most drivers, a late interrupt would queue the CQ's work after it is cancelled. */
 	if (verbs->qp && atomic_read(&verbs->unflushed)) {

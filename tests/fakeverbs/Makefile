@@ -5,8 +5,9 @@ ROOT := ../..
 CLANG ?= clang
 CFLAGS ?= -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
-# All but loading, reporting, listening and watching network devices.
-LEFT_OUT := %/main %/report %/status %.mod svcrdma/listener svcrdma/mtu svcrdma/transport
+# All but loading, files in /proc, listening and watching network devices.
+LEFT_OUT := %/main %/report %/status %.mod xprtrdma/control svcrdma/listener svcrdma/mtu \
+	svcrdma/transport
 module = $(filter-out $(LEFT_OUT),$(patsubst $(ROOT)/%.c,%,$(wildcard $(ROOT)/$(1)/*.c)))
 CLIENT := $(call module,xprtrdma)
 SERVER := $(call module,svcrdma)

@@ -13,6 +13,7 @@
 
 struct client client;
 
+static struct xprtrdma_servers servers;
 static const struct rpc_timeout timeout = { 60 * HZ, 60 * HZ };
 static struct rpc_clnt nfs = { &timeout, 100003, 3 };
 static const struct rpc_authops no_security = { RPC_AUTH_NULL }, gss = { RPC_AUTH_GSS };
@@ -28,6 +29,7 @@ void client_start(const struct fake_adapter *adapter)
 	xprtrdma_tunables = defaults;
 	fake_start(adapter);
 	client = (struct client){ .grant = 128, .invalidates = true };
+	xprtrdma_servers_init(&servers);
 	INIT_LIST_HEAD(&client.rpcs);
 	INIT_LIST_HEAD(&client.callback_service.sv_cb_list);
 }
@@ -193,6 +195,11 @@ void client_complete(void)
 	}
 }
 
+struct xprtrdma_servers *xprtrdma_servers_of(struct net *net)
+{
+	return &servers;
+}
+
 void xprtrdma_report_end(struct xprtrdma_conn *conn)
 {
 	if (conn->cause.reason != RPCRDMA_CAUSE_CLOSED && !client.losses++)
@@ -216,5 +223,6 @@ void xprtrdma_report_step(struct xprtrdma_link *link, enum xprtrdma_event event,
 
 void xprtrdma_report_no_attempt(struct xprtrdma_link *link) {}
 void xprtrdma_report_open(struct xprtrdma_conn *conn) {}
+void xprtrdma_report_rail(const struct xprtrdma_route *route, const struct rpcrdma_cause *cause) {}
 void xprtrdma_report_poison(struct xprtrdma_conn *conn, const struct rpc_rqst *rqst) {}
 void xprtrdma_status_mountstats(struct rpc_xprt *xprt, struct seq_file *seq) {}

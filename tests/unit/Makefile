@@ -5,8 +5,8 @@ O ?= ../../build/unit
 ROOT := ../..
 CFLAGS ?= -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
-SOURCES := $(addprefix $(ROOT)/,xprtrdma/flight.c xprtrdma/fsm.c xprtrdma/plan.c xprtrdma/retry.c \
-	svcrdma/layout.c)
+SOURCES := $(addprefix $(ROOT)/,xprtrdma/flight.c xprtrdma/fsm.c xprtrdma/plan.c xprtrdma/rails.c \
+	xprtrdma/retry.c svcrdma/layout.c)
 MODEL := $(wildcard model/*.c)
 HEADERS := $(wildcard *.h */*.h $(ROOT)/include/rpcrdma/*.h $(ROOT)/tools/include/linux/*.h) \
 	$(SOURCES:.c=.h)

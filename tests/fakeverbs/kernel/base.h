@@ -21,6 +21,7 @@ _Noreturn void fake_violation(const char *format, ...);
 
 #define READ_ONCE(place) (place)
 #define WRITE_ONCE(place, value) ((place) = (value))
+#define rcu_access_pointer(place) (place)
 #define cmpxchg(place, old, new) __sync_val_compare_and_swap(place, old, new)
 #define smp_mb() ((void)0)			/* one thread */
 #define smp_mb__before_atomic() ((void)0)	/* likewise */
@@ -41,6 +42,7 @@ static inline unsigned long roundup_pow_of_two(unsigned long value)
 }
 
 #define ERR_PTR(error) ((void *)(long)(error))
+#define ERR_CAST(pointer) ((void *)(pointer))
 #define PTR_ERR(pointer) ((long)(pointer))
 #define IS_ERR(pointer) ((unsigned long)(pointer) > -4096UL)
 #define IS_ERR_OR_NULL(pointer) (!(pointer) || IS_ERR(pointer))

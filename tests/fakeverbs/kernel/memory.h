@@ -8,7 +8,8 @@
 #define offset_in_page(address) ((unsigned long)(address) % PAGE_SIZE)
 
 #define gfp_t unsigned int
-enum { GFP_KERNEL = 1, GFP_NOFS = 1, __GFP_ZERO = 2, __GFP_NORETRY = 4, __GFP_NOWARN = 8 };
+enum { GFP_KERNEL = 1, GFP_KERNEL_ACCOUNT = 1, GFP_NOFS = 1 };
+enum { __GFP_ZERO = 2, __GFP_NORETRY = 4, __GFP_NOWARN = 8 };
 
 void *kmalloc(size_t size, gfp_t gfp);
 void kfree(const void *memory);

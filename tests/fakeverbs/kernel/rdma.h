@@ -22,12 +22,13 @@ enum rdma_cm_event_type {
 	RDMA_CM_EVENT_REJECTED, RDMA_CM_EVENT_ESTABLISHED, RDMA_CM_EVENT_DISCONNECTED,
 	RDMA_CM_EVENT_DEVICE_REMOVAL, RDMA_CM_EVENT_ADDR_CHANGE
 };
+enum ib_qp_state { IB_QPS_INIT = 1, IB_QPS_RTR, IB_QPS_RTS, IB_QPS_ERR };
 enum { IB_ACCESS_LOCAL_WRITE = 1, IB_ACCESS_REMOTE_WRITE = 2, IB_ACCESS_REMOTE_READ = 4 };
 enum { IB_CM_REJ_TIMEOUT = 4, IB_CM_REJ_INVALID_SERVICE_ID = 8, IB_CM_REJ_CONSUMER_DEFINED = 28 };
 /* Flags and choices of which the modules use only one. */
 enum {
 	DMA_ATTR_SKIP_CPU_SYNC = 1, IB_DEVICE_MEM_MGT_EXTENSIONS = 1, IB_SEND_SIGNALED = 1,
-	IB_WC_WITH_INVALIDATE = 1, IB_QP_STATE = 1, IB_QPS_ERR, IB_QPT_RC, IB_SIGNAL_REQ_WR,
+	IB_WC_WITH_INVALIDATE = 1, IB_QP_STATE = 1, IB_QPT_RC, IB_SIGNAL_REQ_WR,
 	IB_POLL_WORKQUEUE, IB_MR_TYPE_MEM_REG, IB_RNR_TIMER_040_96, RDMA_PS_TCP
 };
 
@@ -128,11 +129,17 @@ struct ib_qp_init_attr {
 	void *qp_context;
 	struct ib_cq *send_cq, *recv_cq;
 	struct ib_qp_cap cap;
-	int sq_sig_type, qp_type;
+	int sq_sig_type, qp_type, port_num;
 };
 
 struct ib_qp_attr {
-	int qp_state;
+	enum ib_qp_state qp_state;
+	u8 max_rd_atomic, max_dest_rd_atomic;
+	struct {
+		struct {
+			u8 traffic_class;
+		} grh;
+	} ah_attr;
 };
 
 struct ib_qp {
@@ -144,6 +151,7 @@ struct ib_qp {
 struct rdma_conn_param {
 	const void *private_data;
 	u8 private_data_len, responder_resources, initiator_depth, retry_count, rnr_retry_count;
+	u32 qp_num;
 };
 
 struct rdma_cm_event {
@@ -221,6 +229,13 @@ int rdma_disconnect(struct rdma_cm_id *id);
 #define rdma_set_min_rnr_timer(...) 0
 #define rdma_protocol_iwarp(...) false
 #define ib_mtu_enum_to_int(mtu) (128 << (mtu))
+
+/* The adapter is InfiniBand, so every queue pair is the connection manager's. */
+#define rdma_protocol_roce(...) false
+#define rdma_set_service_type(...) ((void)0)
+#define rdma_init_qp_attr(id, attr, mask) (*(mask) = 0, -EOPNOTSUPP)
+#define ib_create_qp(...) ERR_PTR(-EOPNOTSUPP)
+#define ib_destroy_qp(...) fake_violation("a queue pair that was never created is destroyed")
 
 int rdma_rw_ctx_init(struct rdma_rw_ctx *ctx, struct ib_qp *qp, u32 port, struct scatterlist *sg,
 		     u32 entries, u32 offset, u64 remote, u32 rkey, enum dma_data_direction direction);

@@ -52,6 +52,9 @@ struct rpc_timeout {
 struct rpc_clnt {
 	const struct rpc_timeout *cl_timeout;
 	u32 cl_prog, cl_vers;
+	struct {
+		void *xpi_xpswitch;
+	} cl_xpi;
 };
 
 struct rpc_authops {

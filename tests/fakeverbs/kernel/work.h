@@ -57,12 +57,14 @@ struct workqueue_struct;
 void fake_work_queue(struct workqueue_struct *queue, struct work_struct *work, unsigned long delay);
 void fake_work_cancel(struct work_struct *work);
 
+#define system_long_wq NULL
 #define alloc_workqueue(...) ((struct workqueue_struct *)&jiffies)
 #define destroy_workqueue(queue) ((void)(queue))
 #define INIT_WORK(work, run) (*(work) = (struct work_struct){ .function = (run) })
 #define INIT_DELAYED_WORK(delayed, run) INIT_WORK(&(delayed)->work, run)
 #define queue_work(queue, work) fake_work_queue(queue, work, 0)
 #define queue_delayed_work(queue, delayed, delay) fake_work_queue(queue, &(delayed)->work, delay)
+#define cancel_work_sync fake_work_cancel
 #define cancel_delayed_work(delayed) fake_work_cancel(&(delayed)->work)
 #define cancel_delayed_work_sync cancel_delayed_work
 #define mod_delayed_work(queue, delayed, delay) \

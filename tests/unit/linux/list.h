@@ -16,6 +16,7 @@ static inline void INIT_LIST_HEAD(struct list_head *head)
 }
 
 #define list_add_tail(node, head) insque(node, (head)->prev)
+#define list_empty(head) ((head)->next == (head))
 #define list_del(node) remque(node)
 #define list_for_each_entry(entry, head, member)				\
 	for (entry = container_of((head)->next, typeof(*entry), member);	\

@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * /proc/net/xprtrdma/rails, through which each network namespace's administrator
+ * sees and changes its rails. Documentation/ABI/procfs-rpcrdma is the format.
+ */
+#include <linux/seq_file_net.h>
+#include <linux/user_namespace.h>
+#include <net/ipv6.h>
+#include <net/netns/generic.h>
+
+#include "conn.h"
+#include "control.h"
+
+struct xprtrdma_net {
+	struct xprtrdma_servers servers;
+	struct proc_dir_entry *directory;	/* the initial namespace has the history's */
+	struct proc_dir_entry *file;
+};
+
+static unsigned int xprtrdma_net_id;
+
+static struct xprtrdma_net *xprtrdma_control_of(struct net *net)
+{
+	return net_generic(net, xprtrdma_net_id);
+}
+
+struct xprtrdma_servers *xprtrdma_servers_of(struct net *net)
+{
+	return &xprtrdma_control_of(net)->servers;
+}
+
+static void xprtrdma_control_show_riders(struct seq_file *seq, const struct xprtrdma_rails *rails,
+					 u32 number)
+{
+	const struct xprtrdma_rider *rider;
+	u32 connections = 0, moving = 0;
+
+	list_for_each_entry(rider, &rails->riders, node) {
+		/* A rider whose rail was deleted counts as moving from the first. */
+		bool stranded = rider->rail == XPRTRDMA_NO_RAIL && rider->connected;
+
+		connections += rider->rail == number && rider->connected;
+		if (rider->rail == number || (!number && rider->rail == XPRTRDMA_NO_RAIL))
+			moving += rider->ordered || rider->moving || stranded;
+	}
+	seq_printf(seq, " connections=%u", connections);
+	rpcrdma_show_nonzero(seq, "moving", moving);
+}
+
+static void xprtrdma_control_show_rail(struct seq_file *seq, const struct xprtrdma_server *server,
+				       u32 number)
+{
+	static const char *const healths[] = {
+		[XPRTRDMA_RAIL_UNTRIED] = "untried",
+		[XPRTRDMA_RAIL_UP] = "up",
+		[XPRTRDMA_RAIL_HEALING] = "healing",
+		[XPRTRDMA_RAIL_DOWN] = "down",
+	};
+	const struct xprtrdma_rail *rail = &server->rails.rail[number];
+	u64 now = xprtrdma_now();
+
+	seq_printf(seq, "rail=%u", number);
+	rpcrdma_show_address(seq, "server", &server->ways[0].to);
+	rpcrdma_show_address(seq, "address", &server->ways[number].to);
+	rpcrdma_show_address(seq, "from", &server->ways[number].from);
+	seq_printf(seq, " health=%s health_ms=%llu", healths[rail->health], now - rail->since);
+	if (rail->tried_at)
+		seq_printf(seq, " tried_ms=%llu", now - rail->tried_at);
+	rpcrdma_show_nonzero(seq, "falls", rail->falls);
+	rpcrdma_show_nonzero(seq, "pinned", server->rails.pinned == number);
+	xprtrdma_control_show_riders(seq, &server->rails, number);
+	seq_putc(seq, '\n');
+}
+
+static int xprtrdma_control_show(struct seq_file *seq, void *unused)
+{
+	struct xprtrdma_servers *servers = xprtrdma_servers_of(seq_file_single_net(seq));
+	struct xprtrdma_server *server;
+	u32 number;
+
+	spin_lock(&servers->lock);
+	list_for_each_entry(server, &servers->list, node)
+		xprtrdma_for_each_rail(number, &server->rails)
+			xprtrdma_control_show_rail(seq, server, number);
+	spin_unlock(&servers->lock);
+	return 0;
+}
+
+/* Returns "" at the end. */
+static const char *xprtrdma_control_take_word(char **text)
+{
+	if (!*text)
+		return "";
+	*text = skip_spaces(*text);
+	return strsep(text, " \t");
+}
+
+/* If no word is left, @address stays empty. */
+static bool xprtrdma_control_take_address(struct net *net, char **text,
+					  struct sockaddr_storage *address)
+{
+	const char *word = xprtrdma_control_take_word(text);
+
+	return !*word ||
+	       rpc_pton(net, word, strlen(word), (struct sockaddr *)address, sizeof(*address));
+}
+
+/* The RDMA core takes a wildcard or loopback address for this host, whose nfsd is another server. */
+static bool xprtrdma_control_is_remote(const struct sockaddr_storage *address)
+{
+	__be32 v4 = ((const struct sockaddr_in *)address)->sin_addr.s_addr;
+	int type;
+
+	if (address->ss_family == AF_INET)
+		return v4 && !ipv4_is_loopback(v4) && !ipv4_is_multicast(v4) && !ipv4_is_lbcast(v4);
+	type = ipv6_addr_type(&((const struct sockaddr_in6 *)address)->sin6_addr);
+	return (type & IPV6_ADDR_UNICAST) && !(type & IPV6_ADDR_LOOPBACK);
+}
+
+static int xprtrdma_control_write(struct file *file, char *text, size_t length)
+{
+	struct net *net = seq_file_single_net(file->private_data);
+	struct xprtrdma_servers *servers = xprtrdma_servers_of(net);
+	struct sockaddr_storage address = {};
+	struct xprtrdma_way way = {};
+	const char *command;
+
+	if (!file_ns_capable(file, net->user_ns, CAP_NET_ADMIN))
+		return -EPERM;
+	if (strlen(text) != length || strchr(strim(text), '\n'))
+		return -EINVAL;
+	command = xprtrdma_control_take_word(&text);
+	if (!xprtrdma_control_take_address(net, &text, &address) || !address.ss_family ||
+	    !xprtrdma_control_take_address(net, &text, &way.to) ||
+	    !xprtrdma_control_take_address(net, &text, &way.from) ||
+	    *xprtrdma_control_take_word(&text) ||
+	    (way.from.ss_family && way.from.ss_family != way.to.ss_family))
+		return -EINVAL;
+
+	if (!strcmp(command, "reconnect"))
+		return xprtrdma_server_reconnect(servers, &address, &way);
+	if (!strcmp(command, "add") && xprtrdma_control_is_remote(&way.to))
+		return xprtrdma_server_add_rail(servers, &address, &way);
+	if (!strcmp(command, "del") && way.to.ss_family)
+		return xprtrdma_server_delete_rail(servers, &address, &way);
+	return -EINVAL;
+}
+
+static void __net_exit xprtrdma_control_exit(struct net *net)
+{
+	struct xprtrdma_net *control = xprtrdma_control_of(net);
+
+	proc_remove(control->file);
+	proc_remove(control->directory);
+	xprtrdma_servers_clear(&control->servers);
+}
+
+static int __net_init xprtrdma_control_init(struct net *net)
+{
+	struct xprtrdma_net *control = xprtrdma_control_of(net);
+	kuid_t user = make_kuid(net->user_ns, 0);
+	kgid_t group = make_kgid(net->user_ns, 0);
+
+	xprtrdma_servers_init(&control->servers);
+	if (!net_eq(net, &init_net)) {
+		control->directory = proc_net_mkdir(net, KBUILD_MODNAME, net->proc_net);
+		if (!control->directory)
+			return -ENOMEM;
+	}
+	control->file = proc_create_net_single_write(KBUILD_MODNAME "/rails", 0644, net->proc_net,
+						     xprtrdma_control_show, xprtrdma_control_write,
+						     NULL);
+	if (!control->file) {
+		proc_remove(control->directory);
+		return -ENOMEM;
+	}
+	if (uid_valid(user) && gid_valid(group))
+		proc_set_user(control->file, user, group);
+	return 0;
+}
+
+static struct pernet_operations xprtrdma_control_operations = {
+	.init	= xprtrdma_control_init,
+	.exit	= xprtrdma_control_exit,
+	.id	= &xprtrdma_net_id,
+	.size	= sizeof(struct xprtrdma_net),
+};
+
+int xprtrdma_control_register(void)
+{
+	return register_pernet_subsys(&xprtrdma_control_operations);
+}
+
+void xprtrdma_control_unregister(void)
+{
+	unregister_pernet_subsys(&xprtrdma_control_operations);
+}

@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Carries out what rails.c decides for a link: where to connect, when to move,
+ * and which rail to send a scout along.
+ *
+ * A link that moves of its own accord first holds back new calls and waits for
+ * its replies, so that it has nothing to resend from a new address.
+ */
+#include "report.h"
+#include "scout.h"
+#include "tunables.h"
+
+static void xprtrdma_path_describe(const struct xprtrdma_link *link, u32 rail,
+				   struct xprtrdma_route *route)
+{
+	const struct xprtrdma_server *server = link->path.server;
+
+	*route = (struct xprtrdma_route){ rail, server->ways[0].to, server->ways[rail] };
+	rpc_set_port((struct sockaddr *)&route->way.to,
+		     rpc_get_port((const struct sockaddr *)&link->xprt.addr));
+}
+
+/* A rail has worked, or has failed for @cause. Returns true if the administrator should hear. */
+static bool xprtrdma_path_judge(struct xprtrdma_server *server, u32 number,
+				const struct rpcrdma_cause *cause)
+{
+	struct xprtrdma_rails *rails = &server->rails;
+	u64 now = xprtrdma_now();
+	bool news;
+
+	if (number == XPRTRDMA_NO_RAIL)
+		return false;
+	news = cause->reason ? xprtrdma_rail_fail(&rails->rail[number], now) :
+	       xprtrdma_rail_pass(&rails->rail[number], xprtrdma_tunable(rail_hold_ms), now);
+	if (!news || xprtrdma_rails_count(rails) == 1)
+		return false;
+	xprtrdma_server_alert(server);
+	return true;
+}
+
+static bool xprtrdma_path_pick_for_scout(struct xprtrdma_link *link, struct xprtrdma_route *route)
+{
+	struct xprtrdma_path *path = &link->path;
+	u32 rail = XPRTRDMA_NO_RAIL;
+
+	spin_lock(&path->servers->lock);
+	if (path->server)
+		rail = xprtrdma_rails_find_due(&path->server->rails, xprtrdma_tunable(rail_check_ms),
+					       xprtrdma_now());
+	path->rider.scouting = rail;
+	if (rail != XPRTRDMA_NO_RAIL) {
+		path->server->rails.rail[rail].tried_at = xprtrdma_now();
+		xprtrdma_path_describe(link, rail, route);
+	}
+	spin_unlock(&path->servers->lock);
+	return rail != XPRTRDMA_NO_RAIL;
+}
+
+static void xprtrdma_path_scout(struct work_struct *work)
+{
+	struct xprtrdma_link *link = container_of(work, struct xprtrdma_link, path.scouting);
+	struct xprtrdma_path *path = &link->path;
+	struct xprtrdma_scout scout = {};
+	bool learnt, news = false;
+
+	if (!xprtrdma_path_pick_for_scout(link, &scout.route))
+		return;
+	learnt = xprtrdma_scout_send(&scout, link);
+
+	spin_lock(&path->servers->lock);
+	if (path->server && learnt)
+		news = xprtrdma_path_judge(path->server, path->rider.scouting, &scout.cause);
+	path->rider.scouting = XPRTRDMA_NO_RAIL;
+	spin_unlock(&path->servers->lock);
+	if (news)
+		xprtrdma_report_rail(&scout.route, &scout.cause);
+	xprtrdma_scout_dismiss(&scout);
+}
+
+int xprtrdma_path_choose(struct xprtrdma_link *link, struct xprtrdma_route *route)
+{
+	struct xprtrdma_path *path = &link->path;
+
+	if (link->scout) {
+		*route = link->scout->route;
+		return 0;
+	}
+	if (xprtrdma_server_join(link))
+		return -ENOMEM;
+	spin_lock(&path->servers->lock);
+	path->rider.mount = READ_ONCE(path->mount);
+	xprtrdma_path_describe(link, xprtrdma_rider_choose(&path->server->rails, &path->rider), route);
+	spin_unlock(&path->servers->lock);
+	return 0;
+}
+
+void xprtrdma_path_opened(struct xprtrdma_conn *conn)
+{
+	const struct rpcrdma_cause no_fault = {};
+	struct xprtrdma_path *path = &conn->link->path;
+	bool news;
+
+	if (!path->server)
+		return;
+	spin_lock(&path->servers->lock);
+	xprtrdma_rider_connected(&path->rider);
+	news = READ_ONCE(conn->greeted) &&
+	       xprtrdma_path_judge(path->server, path->rider.rail, &no_fault);
+	spin_unlock(&path->servers->lock);
+	if (news)
+		xprtrdma_report_rail(&conn->route, &no_fault);
+}
+
+/* Returns true if another rail is to be tried at once. Otherwise @cause is what counts for all. */
+bool xprtrdma_path_ended(struct xprtrdma_conn *conn, struct rpcrdma_cause *cause)
+{
+	struct xprtrdma_path *path = &conn->link->path;
+	const struct rpcrdma_cause own = *cause;
+	struct xprtrdma_rails *rails;
+	enum xprtrdma_blame blame;
+	u64 now = xprtrdma_now();
+	bool news, next;
+
+	if (!path->server)
+		return false;
+	rails = &path->server->rails;
+	spin_lock(&path->servers->lock);
+	blame = xprtrdma_rider_ended(rails, &path->rider, cause, conn->started_at, now);
+	if (blame == XPRTRDMA_DOUBTFUL)
+		xprtrdma_rail_doubt(&rails->rail[path->rider.rail], now);
+	news = blame == XPRTRDMA_BROKEN && xprtrdma_path_judge(path->server, path->rider.rail, cause);
+	next = blame && !conn->was_open && xprtrdma_rider_try_next(rails, &path->rider, cause);
+	spin_unlock(&path->servers->lock);
+	if (news)
+		xprtrdma_report_rail(&conn->route, &own);
+	return next;
+}
+
+/* With the gate held no call is on its way in, so the last reply ends the connection. */
+static void xprtrdma_path_set_out(struct xprtrdma_conn *conn, enum rpcrdma_reason reason)
+{
+	struct xprtrdma_link *link = conn->link;
+
+	conn->leave_by = xprtrdma_now() + xprtrdma_tunable(move_timeout_ms);
+	mutex_lock(&link->gate);
+	spin_lock(&link->lock);
+	conn->leaving.reason = reason;
+	xprtrdma_conn_leave_if_quiet(conn);
+	spin_unlock(&link->lock);
+	mutex_unlock(&link->gate);
+}
+
+/* The replies are late. Only the administrator's word is worth resending their calls. */
+static void xprtrdma_path_stop_waiting(struct xprtrdma_conn *conn)
+{
+	struct xprtrdma_link *link = conn->link;
+
+	if (conn->leaving.reason == RPCRDMA_CAUSE_RECONNECT_ASKED ||
+	    conn->leaving.reason == RPCRDMA_CAUSE_RAIL_DELETED) {
+		xprtrdma_conn_fault(conn, conn->leaving);
+		return;
+	}
+	spin_lock(&link->lock);
+	conn->leaving.reason = RPCRDMA_CAUSE_NONE;
+	spin_unlock(&link->lock);
+	xprt_write_space(&link->xprt);
+
+	spin_lock(&link->path.servers->lock);
+	xprtrdma_rider_stay(&link->path.rider, xprtrdma_now());
+	spin_unlock(&link->path.servers->lock);
+}
+
+void xprtrdma_path_review(struct xprtrdma_conn *conn)
+{
+	struct xprtrdma_path *path = &conn->link->path;
+	u64 now = xprtrdma_now();
+	enum rpcrdma_reason reason;
+
+	spin_lock(&conn->link->lock);
+	xprtrdma_conn_leave_if_quiet(conn);
+	spin_unlock(&conn->link->lock);
+	if (!path->server || xprtrdma_conn_has_failed(conn))
+		return;
+	if (conn->leaving.reason) {
+		if (now >= conn->leave_by)
+			xprtrdma_path_stop_waiting(conn);
+		return;
+	}
+
+	spin_lock(&path->servers->lock);
+	path->rider.takes_callbacks = READ_ONCE(conn->link->takes_callbacks);
+	reason = xprtrdma_rider_review(&path->server->rails, &path->rider, now);
+	if (path->rider.scouting == XPRTRDMA_NO_RAIL &&
+	    xprtrdma_rails_find_due(&path->server->rails, xprtrdma_tunable(rail_check_ms), now) !=
+	    XPRTRDMA_NO_RAIL)
+		queue_work(system_long_wq, &path->scouting);
+	spin_unlock(&path->servers->lock);
+	if (reason)
+		xprtrdma_path_set_out(conn, reason);
+}
+
+bool xprtrdma_path_has_choice(struct xprtrdma_link *link)
+{
+	struct xprtrdma_path *path = &link->path;
+	bool choice;
+
+	spin_lock(&path->servers->lock);
+	choice = path->server && xprtrdma_rails_count(&path->server->rails) > 1;
+	spin_unlock(&path->servers->lock);
+	return choice;
+}
+
+/* Only the worker changes this. */
+bool xprtrdma_path_is_moving(struct xprtrdma_link *link)
+{
+	return link->path.rider.moving;
+}
+
+/* SUNRPC has closed the link, so it must not connect again unasked. */
+void xprtrdma_path_rest(struct xprtrdma_link *link)
+{
+	spin_lock(&link->path.servers->lock);
+	link->path.rider.moving = false;
+	spin_unlock(&link->path.servers->lock);
+}
+
+void xprtrdma_path_init(struct xprtrdma_link *link)
+{
+	link->path.servers = xprtrdma_servers_of(link->xprt.xprt_net);
+	INIT_WORK(&link->path.scouting, xprtrdma_path_scout);
+}
+
+/* For a link that is closed. Afterwards no other link and no administrator can kick it. */
+void xprtrdma_path_destroy(struct xprtrdma_link *link)
+{
+	if (link->scout)
+		return;
+	cancel_work_sync(&link->path.scouting);
+	xprtrdma_server_leave(link);
+}

@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef XPRTRDMA_RAILS_H
+#define XPRTRDMA_RAILS_H
+
+#include <linux/list.h>
+#include <rpcrdma/cause.h>
+#include <rpcrdma/rails.h>
+
+/* All times are in milliseconds. Rails go by number, and rail 0 is the mount's own address. */
+#define XPRTRDMA_NO_RAIL RPCRDMA_MAX_RAILS
+
+enum xprtrdma_health {
+	XPRTRDMA_RAIL_ABSENT,		/* the number is free */
+	XPRTRDMA_RAIL_UNTRIED,
+	XPRTRDMA_RAIL_UP,
+	XPRTRDMA_RAIL_HEALING,		/* it works again, but draws no connections yet */
+	XPRTRDMA_RAIL_DOWN,
+};
+
+struct xprtrdma_rail {
+	enum xprtrdma_health health;
+	u64 since;
+	u64 tried_at;
+	u64 fell_at;
+	u32 falls;			/* that are not yet forgiven */
+};
+
+/* What the end of a connection or an attempt says of its rail. */
+enum xprtrdma_blame {
+	XPRTRDMA_BLAMELESS,
+	XPRTRDMA_DOUBTFUL,		/* it fails this link, perhaps through the link's own fault */
+	XPRTRDMA_BROKEN,
+};
+
+/* One server's rails, and the links that ride on them. */
+struct xprtrdma_rails {
+	struct xprtrdma_rail rail[RPCRDMA_MAX_RAILS];
+	u32 pinned;			/* where the administrator wants every link */
+	struct list_head riders;
+};
+
+struct xprtrdma_rider {
+	struct list_head node;
+	const void *mount;		/* only compared: riders of one mount spread out */
+	u32 rail;			/* of its present or last attempt */
+	u32 heading;			/* of its next */
+	u32 scouting;
+	u32 tried;			/* a bit for each rail that has failed it in this round */
+	bool timed_out;			/* on one of them */
+	u32 short_lives;		/* connections in a row that died young */
+	u64 stays_until;
+	bool takes_callbacks;		/* which stop for a while after any move */
+	bool connected;
+	bool ordered;			/* to reconnect */
+	bool moving;			/* it connects again even if no task asks */
+};
+
+#define xprtrdma_for_each_rail(number, rails)				\
+	for ((number) = 0; (number) < RPCRDMA_MAX_RAILS; (number)++)	\
+		if ((rails)->rail[number].health)
+
+void xprtrdma_rails_init(struct xprtrdma_rails *rails, u64 now);
+u32 xprtrdma_rails_count(const struct xprtrdma_rails *rails);
+u32 xprtrdma_rails_add(struct xprtrdma_rails *rails, u64 now);
+void xprtrdma_rails_remove(struct xprtrdma_rails *rails, u32 number);
+void xprtrdma_rails_order_reconnect(struct xprtrdma_rails *rails, u32 pinned);
+
+bool xprtrdma_rail_fail(struct xprtrdma_rail *rail, u64 now);
+void xprtrdma_rail_doubt(struct xprtrdma_rail *rail, u64 now);
+bool xprtrdma_rail_pass(struct xprtrdma_rail *rail, u32 hold, u64 now);
+
+void xprtrdma_rider_join(struct xprtrdma_rails *rails, struct xprtrdma_rider *rider);
+void xprtrdma_rider_leave(struct xprtrdma_rails *rails, struct xprtrdma_rider *rider, u64 now);
+u32 xprtrdma_rider_choose(const struct xprtrdma_rails *rails, struct xprtrdma_rider *rider);
+void xprtrdma_rider_connected(struct xprtrdma_rider *rider);
+enum xprtrdma_blame xprtrdma_rider_ended(const struct xprtrdma_rails *rails,
+					 struct xprtrdma_rider *rider,
+					 const struct rpcrdma_cause *cause, u64 started_at, u64 now);
+bool xprtrdma_rider_try_next(const struct xprtrdma_rails *rails, struct xprtrdma_rider *rider,
+			     struct rpcrdma_cause *cause);
+enum rpcrdma_reason xprtrdma_rider_review(const struct xprtrdma_rails *rails,
+					  struct xprtrdma_rider *rider, u64 now);
+void xprtrdma_rider_stay(struct xprtrdma_rider *rider, u64 now);
+u32 xprtrdma_rails_find_due(const struct xprtrdma_rails *rails, u32 interval, u64 now);
+
+#endif
