@@ -47,7 +47,7 @@ def test_status_has_a_row_for_each_connection(host_tool, machine):
     titles, client, server = map(str.split, done.stdout.splitlines())
     assert done.returncode == 0
     assert dict(zip(titles, client, strict=True)) == {
-        "SIDE": "client", "PEER": "192.0.2.1:20049", "DEVICE": "mlx5_0", "QP": "77",
+        "SIDE": "client", "PEER": "192.0.2.1:20049", "RAIL": "-", "DEVICE": "mlx5_0", "QP": "77",
         "STATE": "READY", "AGE": "1m05s", "CREDITS": "64", "INLINE": "20480/4096", "MTU": "4096",
         "CALLS": "2", "OLDEST": "1.5s", "RECONNECTS": "4", "OUTAGE": "-",
         "LAST-CAUSE": "LOC_LEN_ERR"}

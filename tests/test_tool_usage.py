@@ -16,7 +16,11 @@ def in_help(tool, pattern):
 
 
 def commands(tool):
-    return in_help(tool, r"^  ([a-z]+) ")
+    return in_help(tool, r"^  ([a-z]+(?: [a-z]+)?) ")
+
+
+def first_words(tool):
+    return {command.split()[0] for command in commands(tool)}
 
 
 def in_manual(section):
@@ -51,6 +55,9 @@ def test_version_is_the_modules(host_tool):
     ("ping a --size 65537", "68 to 65536"), ("ping a:1 --port 2", "two ports"),
     ("ping [2001:db8::1", "neither"), ("ping :1", "1 to 255"), (f"ping {'a' * 256}", "1 to 255"),
     ("doctor a --root /", "cannot be tested"), ("explain /no/such", "No such file"),
+    ("rail", "one of add"), ("rail up", "unknown command 'rail up'"), ("reconnect", "a SERVER"),
+    ("rail add 192.0.2.1", "an ALTERNATE"), ("rail add 192.0.2.1 192.0.2", "neither"),
+    ("rail apply /no/such", "No such file"), ("reconnect ::1 --from ::2", "needs --to"),
     ("explain /", "Is a directory"), ("\x1b[2J", "\\033[2J")], ids=lambda text: text[:24])
 def test_wrong_use_is_named(host_tool, arguments, complaint):
     done = host_tool.run(*arguments.split())
@@ -64,8 +71,8 @@ def test_output_that_cannot_be_written_is_an_error(host_tool):
 
 def test_manual_is_well_formed_and_complete(host_tool):
     assert host.run("groff", "-man", "-ww", "-z", MANUAL) == ""
-    assert in_manual("COMMANDS") == in_manual("JSON") == commands(host_tool)
-    assert in_manual("OPTIONS") == in_help(host_tool, r"--\w+")
+    assert in_manual("COMMANDS") == in_manual("JSON") == first_words(host_tool)
+    assert in_manual("OPTIONS") == in_help(host_tool, r"--[\w-]+")
     checks = "".join(path.read_text() for path in SOURCE.glob("*.c"))
     assert in_manual("FINDINGS") == set(re.findall(
         r'(?:doctor_report|report_other)\(doctor, [^,]+, "([\w-]+)"', checks))
@@ -74,15 +81,16 @@ def test_manual_is_well_formed_and_complete(host_tool):
 
 
 def test_completion_offers_what_each_command_takes(host_tool, tmp_path):
-    assert completions("") == commands(host_tool) | {"--help", "--version"}
-    options = in_help(host_tool, r"--\w+") - {"--help", "--version"}
+    assert completions("") == first_words(host_tool) | {"--help", "--version"}
+    assert completions("rail", "") == {"add", "del", "list", "apply"}
+    options = in_help(host_tool, r"--[\w-]+") - {"--help", "--version"}
     valued = in_help(host_tool, r"(--\w+) [A-Z]")
-    for command in commands(host_tool):
+    for command in map(str.split, commands(host_tool)):
         # Surplus operands stop the command once its options have been accepted.
         taken = {option for option in options if f"not take {option}" not in host_tool.run(
-            command, option + ("=/" if option == "--root" else "=100" * (option in valued)),
-            "surplus", "surplus").stderr}
-        assert completions(command, "--") == taken | {"--help"}
+            *command, option + ("=/" if option == "--root" else "=100" * (option in valued)),
+            *["surplus"] * 3).stderr}
+        assert completions(*command, "--") == taken | {"--help"}
     (tmp_path / "my trace.dat").touch()
     assert completions("explain", f"{tmp_path}/") == {f"{tmp_path}/my trace.dat"}
     assert completions("ping", "--port", "") == set()

@@ -52,6 +52,8 @@ static const struct hint refused_call = { PEER,
 	"The call failed with EIO. Note its procedure and the server's software, and look at the server's log and trace for that XID." };
 static const struct hint other_version = { PEER,
 	"$peer uses another version of RPC-over-RDMA. Enable version 1 on both sides, or mount with proto=tcp." };
+static const struct hint moved = { HERE,
+	"The connection was given up for another rail, by hand or by itself. 'rpcrdmactl history' and 'rpcrdmactl rail list' on $here say why, and where it is now." };
 static const struct hint mtu = { NETWORK,
 	"Give the client, the server and every switch between them the same MTU. Compare 'ip link' on both, then run 'rpcrdmactl doctor SERVER' on the client." };
 
@@ -137,7 +139,7 @@ static const struct hint *hint_for(const struct rpcrdma_cause *cause)
 	case RPCRDMA_CAUSE_ERR_CHUNK:
 		return &refused_call;
 	default:
-		return &local_fault;
+		return rpcrdma_cause_is_move(cause) ? &moved : &local_fault;
 	}
 }
 

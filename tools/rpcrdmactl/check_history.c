@@ -4,6 +4,7 @@
  */
 #include "doctor.h"
 #include "history.h"
+#include "rails.h"
 
 #define LATELY_S	120
 #define STORM_LOSSES	5
@@ -128,6 +129,25 @@ static void check_outage(struct doctor *doctor, struct json_object *row)
 		      advice_for(cause, RPCRDMA_OP_NONE, SIDE_CLIENT).next_step);
 }
 
+static void check_rails(struct doctor *doctor)
+{
+	struct json_object *rails = rails_read_declared(doctor->options->root), *rail;
+
+	doc_for_each(rail, rails) {
+		const char *address = doc_text_or(rail, "address", "-");
+
+		if (!rail_is_down(rail))
+			continue;
+		doctor_report(doctor, FINDING, "rail-down",
+			      text_format("The way to %s, %s, has been down for %s.", address,
+					  history_rail(rail).text,
+					  text_duration(doc_number(rail, "health_ms")).text),
+			      text_format("Its cause is in 'rpcrdmactl history'. Test it with 'rpcrdmactl doctor %s'.",
+					  address));
+	}
+	json_object_put(rails);
+}
+
 void check_history(struct doctor *doctor)
 {
 	struct json_object *tallies = doc_new(), *record;
@@ -152,4 +172,5 @@ void check_history(struct doctor *doctor)
 	json_object_put(tallies);
 	doc_for_each(record, doctor->status)
 		check_outage(doctor, record);
+	check_rails(doctor);
 }

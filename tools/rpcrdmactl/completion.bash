@@ -12,11 +12,17 @@ _rpcrdmactl() {
 		[doctor]='--root --port'
 		[explain]=''
 		[metrics]='--root'
+		[reconnect]='--to --from --timeout'
+		[rail]=''
 	)
+	local -A rail_options=([add]='--from' [del]='--from' [list]='--root' [apply]='--dry-run')
 
 	for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
 		if [[ -z $command && -n $word && -n ${options[$word]+known} ]]; then
 			command=$word
+		elif [[ $command == rail && -n $word && -n ${rail_options[$word]+known} ]]; then
+			command="rail $word"
+			options[$command]=${rail_options[$word]}
 		fi
 	done
 
@@ -28,13 +34,15 @@ _rpcrdmactl() {
 	COMPREPLY=()
 	case $previous in
 	--root) kind=(-d) ;;
+	--from | --to) kind=(-A hostname) ;;
 	--interval | --port | --count | --size | --timeout) return ;;
 	*)
 		case $command:$current in
 		:*) kind=(-W "${!options[*]} --help --version") ;;
+		rail:*) kind=(-W "${!rail_options[*]}") ;;
 		"$command":-*) kind=(-W "${options[$command]} --json --help") ;;
-		ping:* | doctor:*) kind=(-A hostname) ;;
-		explain:*) kind=(-f) ;;
+		ping:* | doctor:* | reconnect:* | 'rail add':* | 'rail del':*) kind=(-A hostname) ;;
+		explain:* | 'rail apply':*) kind=(-f) ;;
 		*) return ;;
 		esac
 		;;

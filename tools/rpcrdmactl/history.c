@@ -37,6 +37,12 @@ struct phrase history_call(struct json_object *event)
 	return call;
 }
 
+struct phrase history_rail(struct json_object *record)
+{
+	return text_format("rail %s of %s", doc_text_or(record, "rail", "-"),
+			   doc_text_or(record, "server", "-"));
+}
+
 static struct phrase with_cause(const char *what, struct json_object *event)
 {
 	struct phrase words = text_format("%s", what);
@@ -83,6 +89,13 @@ static struct phrase what_happened(struct json_object *event)
 		return text_format("not listening until an RDMA device has this address");
 	if (text_is(kind, "listening"))
 		return text_format("listening again");
+	if (text_is(kind, "moved"))
+		return text_format("moved from %s to %s", doc_text_or(event, "previous", "-"),
+				   history_rail(event).text);
+	if (text_is(kind, "rail_down"))
+		return with_cause(text_format("%s is down", history_rail(event).text).text, event);
+	if (text_is(kind, "rail_up"))
+		return text_format("%s is up again", history_rail(event).text);
 	return with_cause(kind, event);
 }
 

@@ -10,22 +10,26 @@
 #include <sys/stat.h>
 
 #include "session.h"
-#include "text.h"
-
-enum operand { NO_OPERAND, OPTIONAL_OPERAND, REQUIRED_OPERAND };
+#include "ways.h"
 
 static const struct command {
 	const char *name;
 	int (*run)(const struct options *options);
-	enum operand operand;
+	int operands;		/* at most */
+	int required;
 	const char *letters;	/* of its options in long_options[] */
 } commands[] = {
-	{ "status", status_run, NO_OPERAND, "jrwi" },
-	{ "history", history_run, NO_OPERAND, "jr" },
-	{ "ping", ping_run, REQUIRED_OPERAND, "jpcst" },
-	{ "doctor", doctor_run, OPTIONAL_OPERAND, "jrp" },
-	{ "explain", explain_run, OPTIONAL_OPERAND, "j" },
-	{ "metrics", metrics_run, NO_OPERAND, "jr" },
+	{ "status", status_run, 0, 0, "jrwi" },
+	{ "history", history_run, 0, 0, "jr" },
+	{ "ping", ping_run, 1, 1, "jpcst" },
+	{ "doctor", doctor_run, 1, 0, "jrp" },
+	{ "explain", explain_run, 1, 0, "j" },
+	{ "metrics", metrics_run, 0, 0, "jr" },
+	{ "rail add", rail_add_run, 2, 2, "jf" },
+	{ "rail del", rail_del_run, 2, 1, "jf" },
+	{ "rail list", rail_list_run, 0, 0, "jr" },
+	{ "rail apply", rail_apply_run, 1, 0, "jn" },
+	{ "reconnect", reconnect_run, 1, 1, "jtTf" },
 };
 
 static const struct option long_options[] = {
@@ -37,6 +41,9 @@ static const struct option long_options[] = {
 	{ "count", required_argument, NULL, 'c' },
 	{ "size", required_argument, NULL, 's' },
 	{ "timeout", required_argument, NULL, 't' },
+	{ "from", required_argument, NULL, 'f' },
+	{ "to", required_argument, NULL, 'T' },
+	{ "dry-run", no_argument, NULL, 'n' },
 	{ "help", no_argument, NULL, 'h' },
 	{ "version", no_argument, NULL, 'V' },
 	{}
@@ -44,7 +51,7 @@ static const struct option long_options[] = {
 
 static const char help[] =
 "Usage: rpcrdmactl COMMAND [OPTION]...\n"
-"Look into NFS over RDMA. No command touches an NFS mount.\n"
+"Look into NFS over RDMA, and steer it. No command touches an NFS mount.\n"
 "\n"
 "Commands:\n"
 "  status              show each connection\n"
@@ -53,18 +60,32 @@ static const char help[] =
 "  doctor [SERVER]     find what is wrong, and say how to mend it\n"
 "  explain [FILE]      find the first cause in a kernel log, a trace or a trace.dat\n"
 "  metrics             print counters in the Prometheus text format\n"
+"  rail add SERVER ALTERNATE\n"
+"                      declare another address of the same server, to fail over to\n"
+"  rail del SERVER [ALTERNATE]\n"
+"                      withdraw it, or all of them\n"
+"  rail list           show each rail's health and connections\n"
+"  rail apply [FILE]   make the rails those of " RAILS_FILE ", or of FILE\n"
+"  reconnect SERVER    move its connections to another rail, or renew them\n"
 "\n"
 "SERVER is a name or an address, as in head, 192.0.2.1:20049 or [2001:db8::1]:20049.\n"
+"For rail and reconnect it has no port. On NFSv3 and v4.0, a failover to a new\n"
+"source address defeats the reply cache, so that a call can run twice.\n"
 "\n"
 "Options:\n"
 "  --json              print JSON\n"
-"  --root DIR          status, history, doctor, metrics: read a copy of /proc and /sys\n"
+"  --root DIR          status, history, doctor, metrics, rail list: read a copy of\n"
+"                      /proc and /sys\n"
 "  --watch             status: show it again and again\n"
 "  --interval SECONDS  status: the pause of --watch (default 1)\n"
 "  --port PORT         ping, doctor: the server's port (default 20049)\n"
 "  --count N           ping: calls of each size (default 3)\n"
 "  --size BYTES        ping: the size of the large calls (default: the path MTU)\n"
 "  --timeout SECONDS   ping: the wait for the connection, and for each reply (default 5)\n"
+"                      reconnect: the wait for the new connections (default 20)\n"
+"  --from LOCAL        rail add, rail del, reconnect: the rail's local address\n"
+"  --to ADDRESS        reconnect: keep every connection on this rail while it works\n"
+"  --dry-run           rail apply: only show what the file declares\n"
 "  -h, --help          print this help\n"
 "  -V, --version       print the version\n"
 "\n"
@@ -126,6 +147,15 @@ static void take_option(struct options *options, int letter, const char *word)
 	case 't':
 		options->timeout_s = parse_number("timeout", 1, 600);
 		break;
+	case 'f':
+		options->from = optarg;
+		break;
+	case 'T':
+		options->alternate = optarg;
+		break;
+	case 'n':
+		options->dry_run = true;
+		break;
 	case 'h':
 		fputs(help, stdout);
 		exit(flush_output(EXIT_HEALTHY));
@@ -139,19 +169,42 @@ static void take_option(struct options *options, int letter, const char *word)
 	}
 }
 
-static const struct command *find_command(const char *name)
+/* Takes the one or two words of its name. */
+static const struct command *take_command(char **argv)
 {
-	if (!name)
+	const char *word = argv[optind++];
+	struct phrase name;
+
+	if (!word)
 		errx(EXIT_USAGE, "no command given; see --help");
+	name = text_escape(word);
+	if (text_is(word, "rail") && !argv[optind])
+		errx(EXIT_USAGE, "rail needs one of add, del, list and apply");
+	if (text_is(word, "rail"))
+		text_append(&name, " %s", text_escape(argv[optind++]).text);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		if (text_is(name, commands[i].name))
+		if (text_is(name.text, commands[i].name))
 			return &commands[i];
-	errx(EXIT_USAGE, "unknown command '%s'; see --help", text_escape(name).text);
+	errx(EXIT_USAGE, "unknown command '%s'; see --help", name.text);
+}
+
+static void take_operands(struct options *options, const struct command *command, int count,
+			  char **words)
+{
+	if (count > command->operands)
+		errx(EXIT_USAGE, "%s does not take '%s'", command->name,
+		     text_escape(words[command->operands]).text);
+	if (count < command->required)
+		errx(EXIT_USAGE, "%s needs a SERVER%s", command->name,
+		     command->required > 1 ? " and an ALTERNATE" : "");
+	options->operand = words[0];
+	if (count > 1)
+		options->alternate = words[1];
 }
 
 int main(int argc, char **argv)
 {
-	struct options options = { .root = "", .interval_s = 1, .timeout_s = 5, .count = 3 };
+	struct options options = { .root = "", .interval_s = 1, .count = 3 };
 	const struct command *command;
 	bool given[U8_MAX] = {};
 	int letter, before = optind;
@@ -166,19 +219,13 @@ int main(int argc, char **argv)
 		given[letter] = true;
 		before = optind;
 	}
-	command = find_command(argv[optind++]);
+	command = take_command(argv);
 	for (const struct option *option = long_options; option->name; option++)
 		if (given[option->val] && !strchr(command->letters, option->val))
 			errx(EXIT_USAGE, "%s does not take --%s", command->name, option->name);
 	if (given['i'] && !options.watch)
 		errx(EXIT_USAGE, "--interval needs --watch");
 
-	if (command->operand != NO_OPERAND && optind < argc)
-		options.operand = argv[optind++];
-	if (optind < argc)
-		errx(EXIT_USAGE, "%s does not take '%s'", command->name,
-		     text_escape(argv[optind]).text);
-	if (command->operand == REQUIRED_OPERAND && !options.operand)
-		errx(EXIT_USAGE, "%s needs a SERVER", command->name);
+	take_operands(&options, command, argc - optind, argv + optind);
 	return flush_output(command->run(&options));
 }

@@ -3,6 +3,7 @@
  * rpcrdmactl metrics: the Prometheus text format. No label names a single
  * connection, so a storm of reconnects makes no new series.
  */
+#include "rails.h"
 #include "records.h"
 
 enum source { TOTALS, STATUS, SOURCES };
@@ -25,6 +26,8 @@ static const struct metric {
 	  TOTALS, "failed", SUM, "cause", 0 },
 	{ "outage_seconds_total", "Length of the outages that have ended.",
 	  TOTALS, "outage_ms", SUM, NULL, SIDE_CLIENT },
+	{ "rail_moves_total", "Connections that opened on another rail than the one before.",
+	  TOTALS, "moves", SUM, NULL, SIDE_CLIENT },
 	{ "current_outage_seconds", "Longest time that calls have now waited for a connection.",
 	  STATUS, "outage_ms", LARGEST, "peer", SIDE_CLIENT },
 	{ "connections", "Client transports and server connections, by state.",
@@ -95,6 +98,29 @@ static void add_samples(struct json_object *samples, const struct metric *metric
 	json_object_put(folded);
 }
 
+static struct json_object *add_rail_sample(struct json_object *samples, struct json_object *rail)
+{
+	struct json_object *sample = add_sample(samples, SIDE_CLIENT, "server",
+						doc_text(rail, "server"));
+
+	doc_set_text(doc_get(sample, "labels"), "rail", doc_text(rail, "rail"));
+	doc_set_text(doc_get(sample, "labels"), "address", doc_text(rail, "address"));
+	return sample;
+}
+
+static void add_rails(struct json_object *doc, const char *root)
+{
+	struct json_object *down = add_family(doc, "rail_down", "Whether a rail is down.");
+	struct json_object *used = add_family(doc, "rail_connections", "Connections on a rail.");
+	struct json_object *rails = rails_read_declared(root), *rail;
+
+	doc_for_each(rail, rails) {
+		doc_set_number(add_rail_sample(down, rail), "value", rail_is_down(rail));
+		doc_set_number(add_rail_sample(used, rail), "value", doc_number(rail, "connections"));
+	}
+	json_object_put(rails);
+}
+
 static void print_sample(const char *name, struct json_object *sample)
 {
 	const struct lh_entry *label;
@@ -150,6 +176,7 @@ int metrics_run(const struct options *options)
 				add_samples(samples, metric, side,
 					    doc_get(records[side], files[metric->source]));
 	}
+	add_rails(doc, options->root);
 	for_each_side(side)
 		json_object_put(records[side]);
 	doc_finish(doc, options->json, print_families);

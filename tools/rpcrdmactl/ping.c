@@ -8,6 +8,13 @@
 #include "doc.h"
 #include "session.h"
 
+#define PATIENCE_S 5
+
+static int64_t step_deadline(const struct options *options)
+{
+	return deadline_in((options->timeout_s ?: PATIENCE_S) * 1000);
+}
+
 static void note_terms(struct json_object *doc, const struct session *session)
 {
 	if (session->mtu)
@@ -37,7 +44,7 @@ static void note_session_failure(struct json_object *doc, const struct session *
 static int64_t call(struct session *session, enum direction large, unsigned int size,
 		    const struct options *options)
 {
-	return session_call(session, large, size, deadline_in(options->timeout_s * 1000));
+	return session_call(session, large, size, step_deadline(options));
 }
 
 static bool call_series(struct json_object *doc, struct session *session, enum direction large,
@@ -82,7 +89,7 @@ static void ping(struct json_object *doc, const struct target *target,
 {
 	int64_t start = clock_us();
 	struct session session;
-	bool open = session_open_target(&session, target, deadline_in(options->timeout_s * 1000));
+	bool open = session_open_target(&session, target, step_deadline(options));
 	unsigned int large = options->size ?: session_full_size(&session);
 
 	doc_set_text(doc, "peer", address_text(&session.server).text);
@@ -145,7 +152,7 @@ int ping_run(const struct options *options)
 	target_parse(&target, options);
 	doc_set_text(doc, "server", text_escape(target.host).text);
 	doc_add_list(doc, "calls");
-	unresolved = target_resolve(&target, deadline_in(options->timeout_s * 1000));
+	unresolved = target_resolve(&target, step_deadline(options));
 	if (unresolved)
 		note_failure(doc, "name", NULL, unresolved);
 	else

@@ -89,9 +89,23 @@ static void read_call_line(const char *at, struct clue *clue)
 	}
 }
 
+static void read_rail(const char *at, struct clue *clue)
+{
+	char server[sizeof(clue->peer)];
+
+	if (!take(&at, " of ") || !take_word(&at, server, sizeof(server)))
+		return;
+	if (take(&at, " is down: ")) {
+		clue_set(clue, CLUE_FAULT, "a rail is down");
+		read_cause(at, clue);
+	} else if (take(&at, " is up again")) {
+		clue_set(clue, CLUE_REMARK, "a rail is up again");
+	}
+}
+
 static void read_event(const char *at, struct clue *clue)
 {
-	long long events;
+	long long number;
 
 	if (take(&at, "connection lost: ")) {
 		clue_set(clue, CLUE_LOST, "connection lost");
@@ -109,8 +123,14 @@ static void read_event(const char *at, struct clue *clue)
 		clue->next_step = "Restore the server's RDMA device or its address. It then listens again by itself.";
 	} else if (take(&at, "listening again")) {
 		clue_set(clue, CLUE_REMARK, "listening again");
-	} else if (take_number(&at, "", 10, &events) && take(&at, " more event")) {
-		read_summary(at, events, clue);
+	} else if (take(&at, "moved from ")) {
+		/* That ends the outage of the peer that was left. */
+		clue_set(clue, CLUE_CONNECTED, "left for another rail");
+		take_word(&at, clue->peer, sizeof(clue->peer));
+	} else if (take_number(&at, "rail ", 10, &number)) {
+		read_rail(at, clue);
+	} else if (take_number(&at, "", 10, &number) && take(&at, " more event")) {
+		read_summary(at, number, clue);
 	} else {
 		read_call_line(at, clue);
 	}

@@ -95,7 +95,7 @@ static bool may_be_orderly(const struct clue *clue)
 	return cause_find(clue->cause, &cause) &&
 	       (cause.reason == RPCRDMA_CAUSE_NONE || cause.reason == RPCRDMA_CAUSE_CLOSED ||
 		cause.reason == RPCRDMA_CAUSE_DISCONNECTED || cause.reason == RPCRDMA_CAUSE_FLUSHED ||
-		cause.reason == RPCRDMA_CAUSE_SERVICE_CLOSED);
+		cause.reason == RPCRDMA_CAUSE_SERVICE_CLOSED || rpcrdma_cause_is_move(&cause));
 }
 
 static void read_our_disconnect(const char *fields, struct clue *clue)

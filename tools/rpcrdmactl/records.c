@@ -10,13 +10,14 @@
 
 static const char *const texts[] = {
 	"peer", "device", "state", "cause", "last_cause", "event", "operation", "xid", "procedure",
-	NULL
+	"server", "previous", "address", "from", "health", NULL
 };
 
 static const char *const numbers[] = {
 	"xprt", "conn", "port", "qp", "state_ms", "credits", "inline_send", "inline_receive", "mtu",
 	"calls", "oldest_ms", "served", "reconnects", "outage_ms", "error", "strikes", "count",
-	"connected", "lost", "failed", NULL
+	"connected", "lost", "failed", "moves", "rail", "health_ms", "tried_ms", "falls", "pinned",
+	"connections", "moving", NULL
 };
 
 static const char *const times[] = { "time", "last", NULL };

@@ -6,78 +6,39 @@
 #include <unistd.h>
 
 #include "records.h"
+#include "table.h"
 
 #define CLEAR_SCREEN "\033[H\033[2J"
 
-enum form { PLAIN, DURATION, INLINE_SIZES };
+static struct phrase show_inline_sizes(struct json_object *row, const char *key)
+{
+	return text_format("%s/%s", doc_text(row, key), doc_text_or(row, "inline_receive", "-"));
+}
 
-static const struct column {
-	const char *title;
-	const char *key;
-	enum form form;
-} columns[] = {
-	{ "SIDE", "side", PLAIN },
-	{ "PEER", "peer", PLAIN },
-	{ "DEVICE", "device", PLAIN },
-	{ "QP", "qp", PLAIN },
-	{ "STATE", "state", PLAIN },
-	{ "AGE", "state_ms", DURATION },
-	{ "CREDITS", "credits", PLAIN },
-	{ "INLINE", "inline_send", INLINE_SIZES },
-	{ "MTU", "mtu", PLAIN },
-	{ "CALLS", "calls", PLAIN },
-	{ "OLDEST", "oldest_ms", DURATION },
-	{ "RECONNECTS", "reconnects", PLAIN },
-	{ "OUTAGE", "outage_ms", DURATION },
-	{ "LAST-CAUSE", "last_cause", PLAIN },
+static const struct column columns[] = {
+	{ "SIDE", "side", NULL },
+	{ "PEER", "peer", NULL },
+	{ "RAIL", "rail", NULL },
+	{ "DEVICE", "device", NULL },
+	{ "QP", "qp", NULL },
+	{ "STATE", "state", NULL },
+	{ "AGE", "state_ms", table_duration },
+	{ "CREDITS", "credits", NULL },
+	{ "INLINE", "inline_send", show_inline_sizes },
+	{ "MTU", "mtu", NULL },
+	{ "CALLS", "calls", NULL },
+	{ "OLDEST", "oldest_ms", table_duration },
+	{ "RECONNECTS", "reconnects", NULL },
+	{ "OUTAGE", "outage_ms", table_duration },
+	{ "LAST-CAUSE", "last_cause", NULL },
 };
-
-/* With no @row, the title. */
-static struct phrase cell(struct json_object *row, const struct column *column)
-{
-	if (!row)
-		return text_format("%s", column->title);
-	if (!doc_get(row, column->key))
-		return text_format("-");
-	if (column->form == DURATION)
-		return text_duration(doc_number(row, column->key));
-	if (column->form == INLINE_SIZES)
-		return text_format("%s/%s", doc_text(row, column->key),
-				   doc_text_or(row, "inline_receive", "-"));
-	return text_format("%s", doc_text(row, column->key));
-}
-
-static void widen(int *widths, struct json_object *row)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(columns) - 1; i++) {
-		int width = strlen(cell(row, &columns[i]).text) + 2;
-
-		widths[i] = max(widths[i], width);
-	}
-}
-
-static void print_row(const int *widths, struct json_object *row)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
-		printf("%-*s", widths[i], cell(row, &columns[i]).text);
-	putchar('\n');
-}
 
 static void print_table(struct json_object *doc)
 {
-	struct json_object *rows = doc_get(doc, "connections"), *row;
-	int widths[ARRAY_SIZE(columns)] = {};
-
-	if (!json_object_array_length(rows)) {
+	if (doc_length(doc, "connections"))
+		table_print(columns, ARRAY_SIZE(columns), doc_get(doc, "connections"));
+	else
 		puts("No connections.");
-		return;
-	}
-	widen(widths, NULL);
-	doc_for_each(row, rows)
-		widen(widths, row);
-	print_row(widths, NULL);
-	doc_for_each(row, rows)
-		print_row(widths, row);
 }
 
 static int status_show(const struct options *options)

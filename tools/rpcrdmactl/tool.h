@@ -18,13 +18,16 @@ enum exit_code {
 
 struct options {
 	const char *operand;	/* SERVER or FILE, or NULL */
+	const char *alternate;	/* ALTERNATE or --to, or NULL */
+	const char *from;
 	const char *root;	/* what to put before /proc and /sys; empty for this machine */
 	bool json;
 	bool watch;
+	bool dry_run;
 	unsigned int interval_s;
-	unsigned int timeout_s;
 	unsigned int count;
-	unsigned int port;	/* zero if not given, like size */
+	unsigned int port;	/* zero if not given, like the next two */
+	unsigned int timeout_s;
 	unsigned int size;
 };
 
@@ -34,5 +37,10 @@ int ping_run(const struct options *options);
 int doctor_run(const struct options *options);
 int explain_run(const struct options *options);
 int metrics_run(const struct options *options);
+int rail_add_run(const struct options *options);
+int rail_del_run(const struct options *options);
+int rail_list_run(const struct options *options);
+int rail_apply_run(const struct options *options);
+int reconnect_run(const struct options *options);
 
 #endif
