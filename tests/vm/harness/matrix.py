@@ -17,7 +17,8 @@ DEFAULT_SPREAD = 2
 MIXED = ("ours/in-tree", "in-tree/ours")
 SIDES = {None: (), "client": ("client",), "server": ("server",), "both": ("client", "server")}
 # The files whose tests also run on the sanitized kernel, with our modules on both ends.
-SANITIZED_SUITES = re.compile(r"test_(callbacks|chunks|data|peer_\w+|recovery_\w+|sysctls)\.py")
+SANITIZED_SUITES = re.compile(r"test_(callbacks|chunks|data|diagnosis|listeners|peer_\w+|rails\w*"
+                              r"|recovery_\w+|sysctls)\.py")
 
 
 def pytest_addoption(parser):

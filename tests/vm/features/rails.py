@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Two rails between a client and its server, and ways to break them."""
+
+import time
+
+from harness.machine import GuestError
+
+PARAMETERS = "/sys/module/xprtrdma/parameters"
+
+
+class Rails:
+    def __init__(self, cluster, tool):
+        self.client, self.server, self.tool = cluster.client, cluster.server, tool
+        self.first, self.second = self.server.addresses
+
+    def add(self, alternate=None, options=""):
+        self.client.after_test(f"{self.tool.program} rail apply /dev/null")
+        return self.tool.run(self.client,
+                             f"rail add {self.first} {alternate or self.second} {options}")
+
+    def hurry(self):
+        """Shorten the waits that a test of the policy would otherwise sit through."""
+        for name, value in {"probe_after_ms": 500, "failover_timeout_ms": 1500,
+                            "rail_check_ms": 500, "rail_hold_ms": 1000}.items():
+            self.client.override(f"{PARAMETERS}/{name}", value)
+
+    def cut(self, rail):
+        for node in (self.server, self.client):
+            node.shape("loss 100%", rail)
+
+    def mend(self, rail):
+        for node in (self.server, self.client):
+            node.shape(rail=rail)
+
+    def column(self, field):
+        return [record.get(field) for record in self.client.records("rails")]
+
+    def await_column(self, field, *values, seconds=60):
+        deadline = time.monotonic() + seconds * self.client.kernel.slowdown
+        while self.column(field) != list(map(str, values)):
+            if time.monotonic() > deadline:
+                raise GuestError(f"{field} is not {values}: {self.client.records('rails')}")
+            time.sleep(0.1)
+
+    def moves(self):
+        """How many connections have changed rails since the module was loaded."""
+        return int(self.client.records("totals")[0].get("moves", 0))

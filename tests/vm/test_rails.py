@@ -1,0 +1,162 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A mount moves to another rail when its own dies, and nobody notices but the administrator."""
+
+import time
+
+import pytest
+
+from features.callbacks import assert_delegation_is_recalled
+from features.checks import assert_carries_data
+from features.pausing import paused
+from features.rails import PARAMETERS, Rails
+from features.recovery import LIGHT, assert_unharmed, full, ours_on_both_ends
+from inguest import held
+
+pytestmark = pytest.mark.cluster(ours="client", spread=1)
+LONGEST_STALL = 10
+FAILOVERS = 50
+
+
+@pytest.fixture
+def rails(cluster, tool, no_past_losses):
+    return Rails(cluster, tool)
+
+
+def cut(rails):
+    rails.cut(0)
+
+
+def delete_device(node):
+    node.after_test("rdma link add rxe0 type rxe netdev eth0")
+    node.run("rdma link delete rxe0")
+
+
+def client_device_deleted(rails):
+    delete_device(rails.client)
+
+
+def server_device_deleted(rails):
+    delete_device(rails.server)
+
+
+@pytest.mark.parametrize("version, fault", [
+    ("4.2", cut), full("3", cut), full("4.2", client_device_deleted),
+    full("4.2", server_device_deleted)])
+def test_io_moves_to_the_second_rail(cluster, rails, version, fault):
+    """On NFSv4.2 with operations that fail if they are run twice."""
+    cluster.client.mount(version)
+    rails.add()
+    with cluster.verified_load(LIGHT, names=version == "4.2") as load:
+        fault(rails)
+        move = cluster.client.await_event("moved")
+    print(f"stall: {load.stall:.1f} s")
+    assert_unharmed(load, LONGEST_STALL * cluster.kernel.slowdown)
+    assert (move["device"], move["previous"]) == ("rxe1", f"{rails.first}:20049")
+    assert rails.column("health") == ["down", "up"] and rails.moves() == 1
+
+
+@pytest.mark.full
+@pytest.mark.nfs("4.2")
+def test_locks_and_callbacks_survive(cluster, rails, mount):
+    client, server = cluster.client, cluster.server
+    rails.add()
+    server.run(f"touch {mount.export}/locked")
+    with paused(client, held.keep_locked, f"{mount.path}/locked", 100, 100) as holder:
+        rails.cut(0)
+        assert_carries_data(cluster, mount)
+        assert rails.moves() == 1
+        assert not server.run(held.can_lock, f"{mount.export}/locked", 100, 100)
+        assert_delegation_is_recalled(cluster, mount)
+    holder.wait()
+    assert server.run(held.can_lock, f"{mount.export}/locked", 100, 100)
+    assert mount.calls("LOCK") == 1 and "lost" not in client.log().replace("connection lost", "")
+
+
+@pytest.mark.full
+@ours_on_both_ends
+@pytest.mark.parametrize("fault", [cut, client_device_deleted])
+def test_mount_starts_while_its_first_rail_is_down(cluster, rails, fault):
+    rails.add()
+    fault(rails)
+    assert_carries_data(cluster, cluster.client.mount("4.2"))
+    assert rails.column("connections") == ["0", "1"]
+
+
+@pytest.mark.full
+@ours_on_both_ends
+@pytest.mark.nfs("4.2")
+def test_io_resumes_on_whichever_rail_returns(cluster, rails, mount):
+    rails.add()
+    with cluster.verified_load(LIGHT, names=True) as load:
+        rails.cut(1)
+        rails.cut(0)
+        rails.await_column("health", "down", "down")
+        rails.mend(1)
+        assert load.await_progress() < LONGEST_STALL * cluster.kernel.slowdown
+    assert (load.errors, load.mismatches) == ([], 0)
+    assert rails.column("connections") == ["0", "1"]
+
+
+@pytest.mark.full
+@ours_on_both_ends
+def test_connections_spread_gather_and_return(cluster, rails):
+    """A move to a rail that has healed resends nothing, so it is safe on NFSv3 too."""
+    rails.hurry()
+    cluster.client.mount("3", "nconnect=4")
+    with cluster.verified_load(LIGHT) as load:
+        rails.await_column("connections", 4)
+        rails.add()
+        rails.await_column("connections", 2, 2)
+        rails.cut(1)
+        rails.await_column("connections", 4, 0)
+        lost = cluster.client.causes()
+        with cluster.verified_load((), names=True) as names:
+            rails.mend(1)
+            rails.await_column("connections", 2, 2)
+    assert_unharmed(load, 15 * cluster.kernel.slowdown)
+    assert names.errors == [] and cluster.client.causes() == lost
+    assert [event["cause"] for event in cluster.client.history("closed")].count("REBALANCED") == 4
+
+
+@pytest.mark.full
+@ours_on_both_ends
+def test_flapping_rail_draws_no_connection(cluster, rails):
+    rails.hurry()
+    cluster.client.override(f"{PARAMETERS}/rail_hold_ms", 10000 * cluster.kernel.slowdown)
+    rails.add()
+    cluster.client.mount("4.2", "nconnect=2")
+    with cluster.verified_load(LIGHT, names=True) as load:
+        rails.await_column("connections", 1, 1)
+        rails.cut(1)
+        rails.await_column("connections", 2, 0)
+        moves = rails.moves()
+        for _ in range(3):
+            rails.mend(1)
+            rails.await_column("health", "up", "healing")
+            time.sleep(2)
+            rails.cut(1)
+            rails.await_column("health", "up", "down")
+    assert_unharmed(load, 15 * cluster.kernel.slowdown)
+    assert rails.moves() == moves and rails.column("falls") == [None, "4"]
+
+
+@pytest.mark.full
+@ours_on_both_ends
+@pytest.mark.nfs("4.2")
+@pytest.mark.timeout(120 + 15 * FAILOVERS, func_only=True)
+def test_fifty_failovers(cluster, rails, mount):
+    """The fixtures check that no RDMA resource is left, and no memory on the sanitized kernel."""
+    rails.hurry()
+    rails.add()
+    with cluster.verified_load((1021, 65536, 262144), names=True) as load:
+        while (moves := rails.moves()) < FAILOVERS:
+            load.await_progress()
+            rail = int(cluster.client.records("status")[0]["rail"])
+            rails.cut(rail)
+            cluster.client.await_true(f"! grep -qw moves={moves} /proc/net/xprtrdma/totals"
+                                      " && grep -q moves= /proc/net/xprtrdma/totals")
+            rails.mend(rail)
+    print(f"{load.rounds} rounds; longest stall: {load.stall:.1f} s")
+    assert_unharmed(load, 15 * cluster.kernel.slowdown)
+    for node in cluster.nodes:
+        node.await_true("[ $(rdma resource show qp | grep -c 'type RC') = 1 ]", timeout=90)
