@@ -178,6 +178,17 @@ static int svcrdma_conn_answer(struct svcrdma_conn *conn, const struct rpcrdma_h
 	return error;
 }
 
+static void svcrdma_conn_close_predecessors(const struct svcrdma_conn *conn)
+{
+	struct svcrdma_conn *other;
+
+	mutex_lock(&svcrdma_conns.lock);
+	list_for_each_entry(other, &svcrdma_conns.members, node)
+		if (rpcrdma_lineage_replaces(&conn->lineage, &other->lineage))
+			svcrdma_conn_fault(other, RPCRDMA_CAUSE(DISCONNECTED));
+	mutex_unlock(&svcrdma_conns.lock);
+}
+
 static struct rpcrdma_cause svcrdma_conn_accept(struct svcrdma_conn *conn)
 {
 	u8 traffic_class = svcrdma_tunable(traffic_class);
@@ -185,6 +196,7 @@ static struct rpcrdma_cause svcrdma_conn_accept(struct svcrdma_conn *conn)
 	struct ib_qp_cap capacity;
 	int error;
 
+	svcrdma_conn_close_predecessors(conn);
 	if (!conn->read_depth)
 		return RPCRDMA_CAUSE(PEER_UNFIT);
 	if (!svcrdma_conn_size(conn, &offer, &capacity))
@@ -335,6 +347,7 @@ struct svcrdma_conn *svcrdma_conn_create(struct rdma_cm_id *id,
 	conn->max_call = listener->xpt_server->sv_max_mesg;
 	/* What the client asks for, until svcrdma_conn_size() applies our own limits. */
 	conn->agreed = rpcrdma_handshake_decode(request->private_data, request->private_data_len);
+	conn->lineage = rpcrdma_lineage_decode(request->private_data, request->private_data_len);
 	conn->read_depth = request->initiator_depth;
 	conn->callback_grant = 1;
 	conn->state_since = jiffies;

@@ -9,7 +9,7 @@
 #include <linux/sunrpc/svc_xprt.h>
 #include <rpcrdma/event.h>
 #include <rpcrdma/fault.h>
-#include <rpcrdma/handshake.h>
+#include <rpcrdma/lineage.h>
 #include <rpcrdma/roster.h>
 #include <rpcrdma/sendq.h>
 #include <rpcrdma/verbs.h>
@@ -63,6 +63,7 @@ struct svcrdma_conn {
 	struct rdma_cm_id *cm_id;
 	struct rpcrdma_verbs verbs;
 	struct rpcrdma_handshake agreed;
+	struct rpcrdma_lineage lineage;
 	u32 credits;
 	u32 read_depth;
 	u32 max_call;

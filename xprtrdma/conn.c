@@ -220,17 +220,20 @@ static bool xprtrdma_conn_size(struct xprtrdma_conn *conn, struct ib_qp_cap *cap
 
 static int xprtrdma_conn_request(struct xprtrdma_conn *conn)
 {
-	u8 handshake[RPCRDMA_HANDSHAKE_SIZE];
+	struct {
+		u8 handshake[RPCRDMA_HANDSHAKE_SIZE];
+		struct rpcrdma_lineage lineage;
+	} data = { .lineage = rpcrdma_lineage_encode(conn->link->lineage_name, conn->id) };
 	struct rdma_conn_param request = {
-		.private_data = handshake,
-		.private_data_len = sizeof(handshake),
+		.private_data = &data,
+		.private_data_len = sizeof(data),
 		.responder_resources = min_t(u32, xprtrdma_conn_device(conn)->attrs.max_qp_rd_atom,
 					     U8_MAX),
 		.retry_count = RPCRDMA_RETRY_COUNT,
 		.rnr_retry_count = RPCRDMA_RETRY_COUNT,
 	};
 
-	rpcrdma_handshake_encode(&conn->offered, handshake);
+	rpcrdma_handshake_encode(&conn->offered, data.handshake);
 	return rdma_connect(conn->cm_id, &request);
 }
 

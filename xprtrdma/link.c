@@ -330,6 +330,7 @@ void xprtrdma_link_init(struct xprtrdma_link *link)
 	INIT_DELAYED_WORK(&link->work, xprtrdma_link_work);
 	init_completion(&link->closed);
 	xprtrdma_path_init(link);
+	get_random_bytes(link->lineage_name, sizeof(link->lineage_name));
 	link->agreed = rpcrdma_handshake_decode(NULL, 0);
 	link->state_since = xprtrdma_now();
 }

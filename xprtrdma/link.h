@@ -9,7 +9,7 @@
 #define XPRTRDMA_LINK_H
 
 #include <linux/sunrpc/xprt.h>
-#include <rpcrdma/handshake.h>
+#include <rpcrdma/lineage.h>
 #include <rpcrdma/roster.h>
 
 #include "fsm.h"
@@ -41,6 +41,7 @@ struct xprtrdma_counters {
 struct xprtrdma_link {
 	struct rpc_xprt xprt;		/* first, for xprt_alloc() */
 	struct list_head node;		/* in xprtrdma_links */
+	u8 lineage_name[RPCRDMA_LINEAGE_NAME_SIZE];
 
 	/* Held throughout a send, so that clearing @open shuts every sender out. */
 	struct mutex gate;

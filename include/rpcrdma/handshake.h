@@ -39,24 +39,29 @@ static inline void rpcrdma_handshake_encode(const struct rpcrdma_handshake *ours
 	data[2] = ours->receive_size / RPCRDMA_MIN_INLINE - 1;
 }
 
-/*
- * Other layers may put their own private data first, so the message can be at
- * any offset. A peer that sends none gets the defaults of RFC 8166, 3.3.3.
- */
+/* Other layers may put their own private data first, so a message can be at any offset. */
+static inline const u8 *rpcrdma_find_private_data(const u8 *data, u32 length, const char *magic,
+						  u32 size)
+{
+	for (; data && length >= size; data++, length--)
+		if (!memcmp(data, magic, RPCRDMA_HANDSHAKE_MAGIC_SIZE))
+			return data;
+	return NULL;
+}
+
+/* A peer that sends none gets the defaults of RFC 8166, 3.3.3. */
 static inline struct rpcrdma_handshake rpcrdma_handshake_decode(const u8 *data, u32 length)
 {
-	struct rpcrdma_handshake theirs = { RPCRDMA_MIN_INLINE, RPCRDMA_MIN_INLINE, false };
-
-	for (; data && length >= RPCRDMA_HANDSHAKE_SIZE; data++, length--) {
-		if (memcmp(data, RPCRDMA_HANDSHAKE_MAGIC, RPCRDMA_HANDSHAKE_MAGIC_SIZE))
-			continue;
-		data += RPCRDMA_HANDSHAKE_MAGIC_SIZE;
-		theirs.remote_invalidation = data[0] & RPCRDMA_REMOTE_INVALIDATION;
-		theirs.send_size = (data[1] + 1) * RPCRDMA_MIN_INLINE;
-		theirs.receive_size = (data[2] + 1) * RPCRDMA_MIN_INLINE;
-		break;
-	}
-	return theirs;
+	data = rpcrdma_find_private_data(data, length, RPCRDMA_HANDSHAKE_MAGIC,
+					 RPCRDMA_HANDSHAKE_SIZE);
+	if (!data)
+		return (struct rpcrdma_handshake){ RPCRDMA_MIN_INLINE, RPCRDMA_MIN_INLINE, false };
+	data += RPCRDMA_HANDSHAKE_MAGIC_SIZE;
+	return (struct rpcrdma_handshake){
+		.remote_invalidation = data[0] & RPCRDMA_REMOTE_INVALIDATION,
+		.send_size = (data[1] + 1) * RPCRDMA_MIN_INLINE,
+		.receive_size = (data[2] + 1) * RPCRDMA_MIN_INLINE,
+	};
 }
 
 /* The inline thresholds that hold for the connection, as seen from our end. */

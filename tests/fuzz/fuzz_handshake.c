@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The input is a peer's private data. */
-#include <rpcrdma/handshake.h>
+#include <rpcrdma/lineage.h>
 
 #include "fuzz.h"
 
@@ -42,6 +42,16 @@ static void check_agreement(struct rpcrdma_handshake ours, struct rpcrdma_handsh
 	       here.receive_size <= min(ours.receive_size, theirs.send_size));
 }
 
+static void check_lineage(const u8 *data, size_t size)
+{
+	struct rpcrdma_lineage theirs = rpcrdma_lineage_decode(data, size), next;
+	const u8 *found = memmem(data, size, RPCRDMA_LINEAGE_MAGIC, 5);
+
+	next = rpcrdma_lineage_encode(theirs.name, be32_to_cpu(theirs.generation) + 1);
+	assert(rpcrdma_lineage_replaces(&next, &theirs) == (found && data + size - found >= 20));
+	assert(!rpcrdma_lineage_replaces(&theirs, &next) && !rpcrdma_lineage_replaces(&next, &next));
+}
+
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	struct rpcrdma_handshake theirs = rpcrdma_handshake_decode(data, size), ours;
@@ -52,5 +62,6 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	ours.remote_invalidation = choose(&choices, 1) & 1;
 	check_round_trip(theirs, data, size);
 	check_agreement(ours, theirs);
+	check_lineage(data, size);
 	return 0;
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The transport header and the private data, against words written out from the RFCs. */
-#include <rpcrdma/handshake.h>
+#include <rpcrdma/lineage.h>
 
 #include "unit.h"
 
@@ -137,6 +137,22 @@ static void private_data_is_found_at_any_offset(void **state)
 	assert_false(found.remote_invalidation);
 }
 
+static void only_a_later_connection_of_the_same_link_replaces(void **state)
+{
+	const u8 name[RPCRDMA_LINEAGE_NAME_SIZE] = {}, stranger[sizeof(name)] = { [10] = 1 };
+	struct rpcrdma_lineage old = rpcrdma_lineage_encode(name, U32_MAX), none, other, next;
+
+	next = rpcrdma_lineage_encode(name, 1);
+	next = rpcrdma_lineage_decode((u8 *)&next, 20);
+	none = rpcrdma_lineage_decode((u8 *)&next, 19);
+	other = rpcrdma_lineage_encode(stranger, 1);
+	assert_true(rpcrdma_lineage_replaces(&next, &old));
+	assert_false(rpcrdma_lineage_replaces(&old, &next));
+	assert_false(rpcrdma_lineage_replaces(&other, &old));
+	assert_false(rpcrdma_lineage_replaces(&none, &old));
+	assert_false(rpcrdma_lineage_replaces(&next, &none));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -146,6 +162,7 @@ int main(void)
 		cmocka_unit_test(limits_are_exact),
 		cmocka_unit_test(errors_are_encoded),
 		cmocka_unit_test(private_data_is_found_at_any_offset),
+		cmocka_unit_test(only_a_later_connection_of_the_same_link_replaces),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -6,10 +6,10 @@ import time
 import pytest
 
 from features.callbacks import assert_delegation_is_recalled
-from features.checks import assert_carries_data
+from features.checks import assert_carries_data, await_connections
 from features.pausing import paused
 from features.rails import PARAMETERS, Rails
-from features.recovery import LIGHT, assert_unharmed, full, ours_on_both_ends
+from features.recovery import LIGHT, PROMPTLY, assert_unharmed, full, ours_on_both_ends
 from inguest import held
 
 pytestmark = pytest.mark.cluster(ours="client", spread=1)
@@ -55,21 +55,42 @@ def test_io_moves_to_the_second_rail(cluster, rails, version, fault):
     assert rails.column("health") == ["down", "up"] and rails.moves() == 1
 
 
-@pytest.mark.full
-@pytest.mark.nfs("4.2")
-def test_locks_and_callbacks_survive(cluster, rails, mount):
+def cut_under_a_reply(cluster, rails, mount):
+    cluster.server.shape("loss 100%")
+    cluster.client.run(f"stat -f {mount.path}")
+    rails.cut(0)
+    await_connections(cluster, 1)
+
+
+def cut_while_idle(cluster, rails, mount):
+    rails.cut(0)
+
+
+def assert_lock_and_callbacks_survive(cluster, rails, mount, fault):
     client, server = cluster.client, cluster.server
     rails.add()
     server.run(f"touch {mount.export}/locked")
     with paused(client, held.keep_locked, f"{mount.path}/locked", 100, 100) as holder:
-        rails.cut(0)
+        fault(cluster, rails, mount)
         assert_carries_data(cluster, mount)
         assert rails.moves() == 1
-        assert not server.run(held.can_lock, f"{mount.export}/locked", 100, 100)
+        assert not server.run(held.can_lock, f"{mount.export}/locked", 100, 100, timeout=PROMPTLY)
         assert_delegation_is_recalled(cluster, mount)
     holder.wait()
     assert server.run(held.can_lock, f"{mount.export}/locked", 100, 100)
     assert mount.calls("LOCK") == 1 and "lost" not in client.log().replace("connection lost", "")
+
+
+@pytest.mark.full
+@pytest.mark.nfs("4.2")
+def test_locks_and_callbacks_survive(cluster, rails, mount):
+    assert_lock_and_callbacks_survive(cluster, rails, mount, cut_under_a_reply)
+
+
+@ours_on_both_ends
+@pytest.mark.nfs("4.2")
+def test_locks_and_callbacks_survive_a_cut_that_the_server_cannot_notice(cluster, rails, mount):
+    assert_lock_and_callbacks_survive(cluster, rails, mount, cut_while_idle)
 
 
 @pytest.mark.full
@@ -120,6 +141,18 @@ def test_connections_spread_gather_and_return(cluster, rails):
 
 @pytest.mark.full
 @ours_on_both_ends
+@pytest.mark.nfs("4.2")
+def test_one_late_answer_does_not_condemn_a_rail(cluster, rails, mount):
+    """The answer takes longer than connect_timeout_ms."""
+    cluster.server.shape("delay 1600ms", 1)
+    began = time.monotonic()
+    rails.add()
+    rails.await_column("health", "up", "up")
+    assert time.monotonic() - began > 1.6 and cluster.client.history("rail_down") == []
+
+
+@pytest.mark.full
+@ours_on_both_ends
 def test_flapping_rail_draws_no_connection(cluster, rails):
     rails.hurry()
     cluster.client.override(f"{PARAMETERS}/rail_hold_ms", 10000 * cluster.kernel.slowdown)
@@ -153,10 +186,8 @@ def test_fifty_failovers(cluster, rails, mount):
             load.await_progress()
             rail = int(cluster.client.records("status")[0]["rail"])
             rails.cut(rail)
-            cluster.client.await_true(f"! grep -qw moves={moves} /proc/net/xprtrdma/totals"
-                                      " && grep -q moves= /proc/net/xprtrdma/totals")
+            rails.await_moves(moves + 1)
             rails.mend(rail)
     print(f"{load.rounds} rounds; longest stall: {load.stall:.1f} s")
     assert_unharmed(load, 15 * cluster.kernel.slowdown)
-    for node in cluster.nodes:
-        node.await_true("[ $(rdma resource show qp | grep -c 'type RC') = 1 ]", timeout=90)
+    await_connections(cluster, 1)

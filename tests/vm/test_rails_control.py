@@ -65,7 +65,8 @@ def test_every_report_shows_the_failover(cluster, rails, tool, mount):
     log = client.run("dmesg | tail")
     assert f"rail 0 of {rails.first} is down: " in log and f"to rail 1 of {rails.first}" in log
     metrics = tool.run(client, "metrics")
-    assert 'rpcrdma_rail_moves_total{side="client"} 1\n' in metrics
+    moves = client.records("totals")[0]["moves"]
+    assert f'rpcrdma_rail_moves_total{{side="client"}} {moves}\n' in metrics and rails.moves() == 1
     assert f'rail="0",address="{rails.first}"}} 1\n' in metrics
     assert "rail-down" in tool.doctor(client)
     assert "down" in tool.run(client, "rail list", status=1)

@@ -10,6 +10,7 @@
 #define kobject_put(...) ((void)0)
 #define pr_err(...) ((void)0)
 #define get_random_u32() 0U
+#define get_random_bytes(bytes, size) memset(bytes, 0, size)
 #define memalloc_nofs_save() 0
 #define memalloc_nofs_restore(flags) ((void)(flags))
 

@@ -12,6 +12,7 @@ class Rails:
     def __init__(self, cluster, tool):
         self.client, self.server, self.tool = cluster.client, cluster.server, tool
         self.first, self.second = self.server.addresses
+        self._earlier_moves = self._all_moves()
 
     def add(self, alternate=None, options=""):
         self.client.after_test(f"{self.tool.program} rail apply /dev/null")
@@ -35,13 +36,23 @@ class Rails:
     def column(self, field):
         return [record.get(field) for record in self.client.records("rails")]
 
-    def await_column(self, field, *values, seconds=60):
-        deadline = time.monotonic() + seconds * self.client.kernel.slowdown
-        while self.column(field) != list(map(str, values)):
+    def _await(self, condition, complaint):
+        deadline = time.monotonic() + 60 * self.client.kernel.slowdown
+        while not condition():
             if time.monotonic() > deadline:
-                raise GuestError(f"{field} is not {values}: {self.client.records('rails')}")
+                raise GuestError(f"{complaint}: {self.client.records('rails')}")
             time.sleep(0.1)
 
-    def moves(self):
-        """How many connections have changed rails since the module was loaded."""
+    def await_column(self, field, *values):
+        self._await(lambda: self.column(field) == list(map(str, values)),
+                    f"{field} is not {values}")
+
+    def _all_moves(self):
         return int(self.client.records("totals")[0].get("moves", 0))
+
+    def moves(self):
+        """How many connections have changed rails during this test."""
+        return self._all_moves() - self._earlier_moves
+
+    def await_moves(self, count):
+        self._await(lambda: self.moves() >= count, f"no move {count}")
