@@ -158,8 +158,6 @@ static void __net_exit xprtrdma_control_exit(struct net *net)
 static int __net_init xprtrdma_control_init(struct net *net)
 {
 	struct xprtrdma_net *control = xprtrdma_control_of(net);
-	kuid_t user = make_kuid(net->user_ns, 0);
-	kgid_t group = make_kgid(net->user_ns, 0);
 
 	xprtrdma_servers_init(&control->servers);
 	if (!net_eq(net, &init_net)) {
@@ -167,15 +165,14 @@ static int __net_init xprtrdma_control_init(struct net *net)
 		if (!control->directory)
 			return -ENOMEM;
 	}
-	control->file = proc_create_net_single_write(KBUILD_MODNAME "/rails", 0644, net->proc_net,
+	/* The capability decides who may write: a new namespace's root may have no uid yet. */
+	control->file = proc_create_net_single_write(KBUILD_MODNAME "/rails", 0666, net->proc_net,
 						     xprtrdma_control_show, xprtrdma_control_write,
 						     NULL);
 	if (!control->file) {
 		proc_remove(control->directory);
 		return -ENOMEM;
 	}
-	if (uid_valid(user) && gid_valid(group))
-		proc_set_user(control->file, user, group);
 	return 0;
 }
 
