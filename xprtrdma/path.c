@@ -38,7 +38,7 @@ static bool xprtrdma_path_judge(struct xprtrdma_server *server, u32 number,
 	return true;
 }
 
-static bool xprtrdma_path_pick_for_scout(struct xprtrdma_link *link, struct xprtrdma_route *route)
+static bool xprtrdma_path_pick_for_scout(struct xprtrdma_link *link, struct xprtrdma_scout *scout)
 {
 	struct xprtrdma_path *path = &link->path;
 	u32 rail = XPRTRDMA_NO_RAIL;
@@ -50,7 +50,8 @@ static bool xprtrdma_path_pick_for_scout(struct xprtrdma_link *link, struct xprt
 	path->rider.scouting = rail;
 	if (rail != XPRTRDMA_NO_RAIL) {
 		path->server->rails.rail[rail].tried_at = xprtrdma_now();
-		xprtrdma_path_describe(link, rail, route);
+		scout->is_patient = path->server->rails.rail[rail].health != XPRTRDMA_RAIL_DOWN;
+		xprtrdma_path_describe(link, rail, &scout->route);
 	}
 	spin_unlock(&path->servers->lock);
 	return rail != XPRTRDMA_NO_RAIL;
@@ -63,7 +64,7 @@ static void xprtrdma_path_scout(struct work_struct *work)
 	struct xprtrdma_scout scout = {};
 	bool learnt, news = false;
 
-	if (!xprtrdma_path_pick_for_scout(link, &scout.route))
+	if (!xprtrdma_path_pick_for_scout(link, &scout))
 		return;
 	learnt = xprtrdma_scout_send(&scout, link);
 

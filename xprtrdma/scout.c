@@ -8,6 +8,9 @@
 #include "scout.h"
 #include "transport.h"
 
+/* Of the deadline, so that one lost or late packet does not condemn a rail. */
+#define PATIENT_DOUBLINGS 2
+
 /* From the worker of any link, when an attempt has succeeded or a connection is over. */
 void xprtrdma_scout_settle(struct xprtrdma_link *link, struct rpcrdma_cause cause)
 {
@@ -36,6 +39,7 @@ bool xprtrdma_scout_send(struct xprtrdma_scout *scout, struct xprtrdma_link *sen
 	link->version = READ_ONCE(sender->version);
 	/* A slow fabric needs the patience that the sender has learnt. */
 	link->backoff.connect_time = READ_ONCE(sender->backoff.connect_time);
+	link->backoff.timeouts = scout->is_patient ? PATIENT_DOUBLINGS : 0;
 
 	xprtrdma_link_want(link);
 	wait_for_completion(&scout->settled);

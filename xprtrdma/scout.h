@@ -6,6 +6,7 @@
 
 struct xprtrdma_scout {
 	struct xprtrdma_route route;
+	bool is_patient;		/* the rail is not known to be down */
 	struct xprtrdma_link *link;
 	struct completion settled;
 	bool is_settled;
