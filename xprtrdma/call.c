@@ -178,8 +178,12 @@ static int xprtrdma_call_admit(struct xprtrdma_conn *conn, struct rpc_rqst *rqst
 	slot->quarantined = xprtrdma_suspect_wait(&link->quarantine, &slot->record, now);
 	if (slot->quarantined)
 		return 0;
-	if (xprtrdma_conn_has_failed(conn) || conn->leaving.reason ||
-	    !xprtrdma_flight_has_credit(&conn->flight)) {
+	/* A move waits for our replies to callbacks, which must not queue behind this call. */
+	if (conn->leaving.reason && !xprtrdma_conn_has_failed(conn)) {
+		slot->park_ms = XPRTRDMA_RETRY_MS;
+		return 0;
+	}
+	if (xprtrdma_conn_has_failed(conn) || !xprtrdma_flight_has_credit(&conn->flight)) {
 		xprt_wait_for_buffer_space(&link->xprt);
 		return -EAGAIN;
 	}

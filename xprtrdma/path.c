@@ -50,11 +50,28 @@ static bool xprtrdma_path_pick_for_scout(struct xprtrdma_link *link, struct xprt
 	path->rider.scouting = rail;
 	if (rail != XPRTRDMA_NO_RAIL) {
 		path->server->rails.rail[rail].tried_at = xprtrdma_now();
+		path->scout = scout;
 		scout->is_patient = path->server->rails.rail[rail].health != XPRTRDMA_RAIL_DOWN;
 		xprtrdma_path_describe(link, rail, &scout->route);
 	}
 	spin_unlock(&path->servers->lock);
 	return rail != XPRTRDMA_NO_RAIL;
+}
+
+/* No scout is sent along a rail that is up, so a link has proved that since. */
+static bool xprtrdma_path_awaits_scout(const struct xprtrdma_path *path)
+{
+	return path->scout && path->server && path->rider.scouting != XPRTRDMA_NO_RAIL &&
+	       path->server->rails.rail[path->rider.scouting].health != XPRTRDMA_RAIL_UP;
+}
+
+static void xprtrdma_path_recall_scout(struct xprtrdma_path *path)
+{
+	spin_lock(&path->servers->lock);
+	if (path->scout)
+		complete(&path->scout->settled);
+	path->scout = NULL;
+	spin_unlock(&path->servers->lock);
 }
 
 static void xprtrdma_path_scout(struct work_struct *work)
@@ -64,14 +81,16 @@ static void xprtrdma_path_scout(struct work_struct *work)
 	struct xprtrdma_scout scout = {};
 	bool learnt, news = false;
 
+	init_completion(&scout.settled);
 	if (!xprtrdma_path_pick_for_scout(link, &scout))
 		return;
 	learnt = xprtrdma_scout_send(&scout, link);
 
 	spin_lock(&path->servers->lock);
-	if (path->server && learnt)
+	if (learnt && xprtrdma_path_awaits_scout(path))
 		news = xprtrdma_path_judge(path->server, path->rider.scouting, &scout.cause);
 	path->rider.scouting = XPRTRDMA_NO_RAIL;
+	path->scout = NULL;
 	spin_unlock(&path->servers->lock);
 	if (news)
 		xprtrdma_report_rail(&scout.route, &scout.cause);
@@ -164,7 +183,9 @@ static void xprtrdma_path_stop_waiting(struct xprtrdma_conn *conn)
 	spin_lock(&link->lock);
 	conn->leaving.reason = RPCRDMA_CAUSE_NONE;
 	spin_unlock(&link->lock);
-	xprt_write_space(&link->xprt);
+	/* The last reply may just have come. */
+	if (xprtrdma_conn_has_failed(conn))
+		return;
 
 	spin_lock(&link->path.servers->lock);
 	xprtrdma_rider_stay(&link->path.rider, xprtrdma_now());
@@ -236,6 +257,7 @@ void xprtrdma_path_destroy(struct xprtrdma_link *link)
 {
 	if (link->scout)
 		return;
+	xprtrdma_path_recall_scout(&link->path);
 	cancel_work_sync(&link->path.scouting);
 	xprtrdma_server_leave(link);
 }

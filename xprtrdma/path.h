@@ -20,6 +20,7 @@ struct xprtrdma_path {
 	struct xprtrdma_rider rider;
 	const void *mount;		/* the SUNRPC switch that holds the mount's transports */
 	struct work_struct scouting;
+	struct xprtrdma_scout *scout;	/* under way, and still wanted */
 };
 
 struct xprtrdma_conn;

@@ -32,7 +32,6 @@ bool xprtrdma_scout_send(struct xprtrdma_scout *scout, struct xprtrdma_link *sen
 
 	if (IS_ERR(link))
 		return false;
-	init_completion(&scout->settled);
 	scout->link = link;
 	link->scout = scout;
 	link->program = READ_ONCE(sender->program);

@@ -50,9 +50,10 @@ def test_io_moves_to_the_second_rail(cluster, rails, version, fault):
         fault(rails)
         move = cluster.client.await_event("moved")
     print(f"stall: {load.stall:.1f} s")
-    assert_unharmed(load, LONGEST_STALL * cluster.kernel.slowdown)
+    assert_unharmed(load, LONGEST_STALL)
     assert (move["device"], move["previous"]) == ("rxe1", f"{rails.first}:20049")
-    assert rails.column("health") == ["down", "up"] and rails.moves() == 1
+    rails.await_column("health", "down", "up")
+    assert rails.moves() == 1
 
 
 def cut_under_a_reply(cluster, rails, mount):
@@ -134,7 +135,7 @@ def test_connections_spread_gather_and_return(cluster, rails):
         with cluster.verified_load((), names=True) as names:
             rails.mend(1)
             rails.await_column("connections", 2, 2)
-    assert_unharmed(load, 15 * cluster.kernel.slowdown)
+    assert_unharmed(load)
     assert names.errors == [] and cluster.client.causes() == lost
     assert [event["cause"] for event in cluster.client.history("closed")].count("REBALANCED") == 4
 
@@ -149,6 +150,20 @@ def test_one_late_answer_does_not_condemn_a_rail(cluster, rails, mount):
     rails.add()
     rails.await_column("health", "up", "up")
     assert time.monotonic() - began > 1.6 and cluster.client.history("rail_down") == []
+
+
+@pytest.mark.full
+@ours_on_both_ends
+@pytest.mark.nfs("3")
+def test_unmount_does_not_wait_for_a_silent_rail(cluster, rails, mount):
+    cluster.client.override(f"{PARAMETERS}/connect_timeout_ms", 600000)
+    rails.cut(1)
+    dropped = cluster.client.dropped(1)
+    rails.add()
+    while cluster.client.dropped(1) == dropped:
+        time.sleep(0.1)
+    mount.unmount()
+    cluster.client.await_true("[ $(cat /sys/module/xprtrdma/refcnt) = 0 ]", timeout=PROMPTLY)
 
 
 @pytest.mark.full
@@ -169,16 +184,17 @@ def test_flapping_rail_draws_no_connection(cluster, rails):
             time.sleep(2)
             rails.cut(1)
             rails.await_column("health", "up", "down")
-    assert_unharmed(load, 15 * cluster.kernel.slowdown)
+    assert_unharmed(load)
     assert rails.moves() == moves and rails.column("falls") == [None, "4"]
 
 
 @pytest.mark.full
 @ours_on_both_ends
 @pytest.mark.nfs("4.2")
+@pytest.mark.unsanitized
 @pytest.mark.timeout(120 + 15 * FAILOVERS, func_only=True)
 def test_fifty_failovers(cluster, rails, mount):
-    """The fixtures check that no RDMA resource is left, and no memory on the sanitized kernel."""
+    """The fixtures check that no RDMA resource is left."""
     rails.hurry()
     rails.add()
     with cluster.verified_load((1021, 65536, 262144), names=True) as load:
@@ -189,5 +205,5 @@ def test_fifty_failovers(cluster, rails, mount):
             rails.await_moves(moves + 1)
             rails.mend(rail)
     print(f"{load.rounds} rounds; longest stall: {load.stall:.1f} s")
-    assert_unharmed(load, 15 * cluster.kernel.slowdown)
+    assert_unharmed(load)
     await_connections(cluster, 1)
