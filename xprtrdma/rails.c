@@ -70,6 +70,14 @@ void xprtrdma_rails_init(struct xprtrdma_rails *rails, u64 now)
 	INIT_LIST_HEAD(&rails->riders);
 }
 
+u32 xprtrdma_rails_find_from(const struct xprtrdma_rails *rails, u32 number)
+{
+	for (; number < RPCRDMA_MAX_RAILS; number++)
+		if (rails->rail[number].health)
+			return number;
+	return XPRTRDMA_NO_RAIL;
+}
+
 u32 xprtrdma_rails_count(const struct xprtrdma_rails *rails)
 {
 	u32 number, count = 0;

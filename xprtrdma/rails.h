@@ -55,10 +55,11 @@ struct xprtrdma_rider {
 	bool moving;			/* it connects again even if no task asks */
 };
 
-#define xprtrdma_for_each_rail(number, rails)				\
-	for ((number) = 0; (number) < RPCRDMA_MAX_RAILS; (number)++)	\
-		if ((rails)->rail[number].health)
+#define xprtrdma_for_each_rail(number, rails)						\
+	for ((number) = xprtrdma_rails_find_from(rails, 0); (number) != XPRTRDMA_NO_RAIL;	\
+	     (number) = xprtrdma_rails_find_from(rails, (number) + 1))
 
+u32 xprtrdma_rails_find_from(const struct xprtrdma_rails *rails, u32 number);
 void xprtrdma_rails_init(struct xprtrdma_rails *rails, u64 now);
 u32 xprtrdma_rails_count(const struct xprtrdma_rails *rails);
 u32 xprtrdma_rails_add(struct xprtrdma_rails *rails, u64 now);

@@ -28,26 +28,31 @@ static struct xprtrdma_server *xprtrdma_server_find(struct xprtrdma_servers *ser
 	return NULL;
 }
 
-/* Returns with the lock held, unless it returns NULL. */
-static struct xprtrdma_server *xprtrdma_server_lock_or_add(struct xprtrdma_servers *servers,
-							   const struct sockaddr_storage *address,
-							   gfp_t gfp)
+static struct xprtrdma_server *xprtrdma_server_alloc(const struct sockaddr_storage *address,
+						     gfp_t gfp)
 {
-	struct xprtrdma_server *server, *fresh = kzalloc(sizeof(*fresh), gfp);
+	struct xprtrdma_server *server = kzalloc(sizeof(*server), gfp);
 
-	if (!fresh)
+	if (!server)
 		return NULL;
-	xprtrdma_rails_init(&fresh->rails, xprtrdma_now());
-	fresh->ways[0].to = *address;
-	rpc_set_port((struct sockaddr *)&fresh->ways[0].to, 0);
+	xprtrdma_rails_init(&server->rails, xprtrdma_now());
+	server->ways[0].to = *address;
+	rpc_set_port((struct sockaddr *)&server->ways[0].to, 0);
+	return server;
+}
 
-	spin_lock(&servers->lock);
-	server = xprtrdma_server_find(servers, address);
-	if (server)
+/* Returns the listed server. That is @fresh, unless its address was known and it has been freed. */
+static struct xprtrdma_server *xprtrdma_server_enlist(struct xprtrdma_servers *servers,
+						      struct xprtrdma_server *fresh)
+{
+	struct xprtrdma_server *known = xprtrdma_server_find(servers, &fresh->ways[0].to);
+
+	if (known) {
 		kfree(fresh);
-	else
-		list_add_tail(&fresh->node, &servers->list);
-	return server ?: fresh;
+		return known;
+	}
+	list_add_tail(&fresh->node, &servers->list);
+	return fresh;
 }
 
 static void xprtrdma_server_free_if_unused(struct xprtrdma_server *server)
@@ -99,12 +104,13 @@ static int xprtrdma_server_add_way(struct xprtrdma_servers *servers,
 int xprtrdma_server_add_rail(struct xprtrdma_servers *servers,
 			     const struct sockaddr_storage *address, const struct xprtrdma_way *way)
 {
-	struct xprtrdma_server *server = xprtrdma_server_lock_or_add(servers, address,
-								     GFP_KERNEL_ACCOUNT);
+	struct xprtrdma_server *server = xprtrdma_server_alloc(address, GFP_KERNEL_ACCOUNT);
 	int error;
 
 	if (!server)
 		return -ENOMEM;
+	spin_lock(&servers->lock);
+	server = xprtrdma_server_enlist(servers, server);
 	error = xprtrdma_server_add_way(servers, server, way);
 	xprtrdma_server_free_if_unused(server);
 	spin_unlock(&servers->lock);
@@ -187,11 +193,12 @@ int xprtrdma_server_join(struct xprtrdma_link *link)
 	if (path->server && xprtrdma_same_address(&path->server->ways[0].to, &address))
 		return 0;
 	xprtrdma_server_leave(link);
-	server = xprtrdma_server_lock_or_add(path->servers, &address, GFP_KERNEL);
+	server = xprtrdma_server_alloc(&address, GFP_KERNEL);
 	if (!server)
 		return -ENOMEM;
-	xprtrdma_rider_join(&server->rails, &path->rider);
-	path->server = server;
+	spin_lock(&path->servers->lock);
+	path->server = xprtrdma_server_enlist(path->servers, server);
+	xprtrdma_rider_join(&path->server->rails, &path->rider);
 	spin_unlock(&path->servers->lock);
 	return 0;
 }

@@ -104,7 +104,7 @@ static bool pair_up(const struct target *far, const struct target *near, struct 
 
 struct phrase ways_resolve(struct json_object *ways, struct way_words words)
 {
-	const char *given[] = { words.server, words.address, words.from };
+	const char *const given[] = { words.server, words.address, words.from };
 	struct target found[ARRAY_SIZE(given)] = {};
 	struct phrase address = {}, from = {};
 

@@ -233,7 +233,7 @@ int rdma_disconnect(struct rdma_cm_id *id);
 /* The adapter is InfiniBand, so every queue pair is the connection manager's. */
 #define rdma_protocol_roce(...) false
 #define rdma_set_service_type(...) ((void)0)
-#define rdma_init_qp_attr(id, attr, mask) (*(mask) = 0, -EOPNOTSUPP)
+#define rdma_init_qp_attr(id, attr, mask) ((void)(id), (void)(attr), *(mask) = 0, -EOPNOTSUPP)
 #define ib_create_qp(...) ERR_PTR(-EOPNOTSUPP)
 #define ib_destroy_qp(...) fake_violation("a queue pair that was never created is destroyed")
 
