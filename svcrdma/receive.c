@@ -125,8 +125,7 @@ int svcrdma_receive_from(struct svc_rqst *rqstp)
 	struct xdr_buf *arg = &rqstp->rq_arg;
 
 	svc_xprt_received(xprt);
-	rqstp->rq_respages = rqstp->rq_pages + 1;
-	rqstp->rq_next_page = rqstp->rq_respages;
+	compat_start_reply_pages(rqstp);
 	if (!call)
 		return 0;
 	svcrdma_pull_taken(call);

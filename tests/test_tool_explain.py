@@ -245,7 +245,7 @@ def test_each_server_has_its_own_outage(explain):
 
 
 @pytest.mark.parametrize("line, step", [
-    ("svcrdma: the in-tree rpcrdma module is loaded. Unmount", "modprobe -r rpcrdma"),
+    ("svcrdma: the in-tree rpcrdma module is loaded. Unmount", "rmmod rpcrdma"),
     ("svcrdma: 192.0.2.1:20049: not listening until an RDMA device has this address", "Restore"),
     (f"{OURS} READ call, XID 0x00000002, has broken 5 connections; retrying it", "MTU")])
 def test_faults_without_a_named_cause(explain, line, step):

@@ -36,7 +36,7 @@ int xprtrdma_backchannel_setup(struct rpc_xprt *xprt, unsigned int slots)
 	return 0;
 }
 
-/* This comes before the callback service stops, which leaves xprt->bc_serv dangling. */
+/* This comes before the callback service stops, which can leave xprt->bc_serv dangling. */
 void xprtrdma_backchannel_destroy(struct rpc_xprt *xprt, unsigned int slots)
 {
 	xprtrdma_backchannel_enable(xprt, false);
@@ -144,9 +144,8 @@ void xprtrdma_backchannel_receive(struct xprtrdma_conn *conn, const struct rpcrd
 	spin_lock(&link->lock);
 	if (link->callbacks == MAX_CALLBACKS) {
 		xprtrdma_conn_fault(conn, RPCRDMA_CAUSE(CREDIT_OVERRUN, .xid = header->xid));
-	} else if (link->takes_callbacks && link->xprt.bc_serv && xprt_get(&link->xprt)) {
+	} else if (link->takes_callbacks && compat_queue_callback(&callback->rqst)) {
 		link->callbacks++;
-		compat_queue_callback(link->xprt.bc_serv, &callback->rqst);
 		callback = NULL;
 	}
 	spin_unlock(&link->lock);

@@ -45,8 +45,16 @@ static inline void compat_sg_reuse(struct scatterlist *sg)
 #endif
 }
 
-/* Hands an NFSv4.1 callback to the service that executes it. Does not sleep. */
-static inline void compat_queue_callback(struct svc_serv *serv, struct rpc_rqst *rqst)
+/* Newer kernels keep the reply's pages in an array of their own, which is ready for use. */
+static inline void compat_start_reply_pages(struct svc_rqst *rqstp)
+{
+#ifndef HAVE_RQ_PAGES_NFREE
+	rqstp->rq_respages = rqstp->rq_pages + 1;
+	rqstp->rq_next_page = rqstp->rq_respages;
+#endif
+}
+
+static inline void compat_wake_callback_service(struct svc_serv *serv, struct rpc_rqst *rqst)
 {
 #ifdef HAVE_SV_CB_LOCK
 	spin_lock(&serv->sv_cb_lock);
@@ -57,6 +65,26 @@ static inline void compat_queue_callback(struct svc_serv *serv, struct rpc_rqst 
 	lwq_enqueue(&rqst->rq_bc_list, &serv->sv_cb_list);
 	svc_pool_wake_idle_thread(&serv->sv_pools[0]);
 #endif
+}
+
+/*
+ * Hands an NFSv4.1 callback, with a reference to its transport, to the service
+ * that executes it. Returns false if there is none. Does not sleep.
+ *
+ * Newer kernels take the service away under bc_pa_lock. Their own helper would
+ * then free the callback, which our caller's lock forbids.
+ */
+static inline bool compat_queue_callback(struct rpc_rqst *rqst)
+{
+	struct rpc_xprt *xprt = rqst->rq_xprt;
+	bool queued;
+
+	spin_lock(&xprt->bc_pa_lock);
+	queued = xprt->bc_serv && xprt_get(xprt);
+	if (queued)
+		compat_wake_callback_service(xprt->bc_serv, rqst);
+	spin_unlock(&xprt->bc_pa_lock);
+	return queued;
 }
 
 /*

@@ -94,7 +94,7 @@ static inline bool rpcrdma_log_admit(struct rpcrdma_log *log, const struct rpcrd
 	if (!ration->written) {
 		ration->peer = event->identity.peer.largest;
 		ration->ends_at = jiffies + RPCRDMA_LOG_PERIOD_S * HZ;
-		queue_delayed_work(system_unbound_wq, &log->summary, HZ);
+		queue_delayed_work(system_power_efficient_wq, &log->summary, HZ);
 	}
 	admitted = rpcrdma_log_spend(ration, event);
 	spin_unlock(&log->lock);
@@ -162,7 +162,7 @@ static inline void rpcrdma_log_work(struct work_struct *work)
 	struct rpcrdma_log *log = container_of(work, struct rpcrdma_log, summary.work);
 
 	if (rpcrdma_log_end_periods(log, false))
-		queue_delayed_work(system_unbound_wq, &log->summary, HZ);
+		queue_delayed_work(system_power_efficient_wq, &log->summary, HZ);
 }
 
 /* @log starts out zeroed. */

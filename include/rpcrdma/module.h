@@ -40,7 +40,7 @@ static inline int rpcrdma_check_alone(void)
 	if (!rival)
 		return 0;
 	kobject_put(rival);
-	pr_err("the in-tree rpcrdma module is loaded. Unmount NFS/RDMA filesystems, stop nfsd, run 'modprobe -r rpcrdma', then load this module again\n");
+	pr_err("the in-tree rpcrdma module is loaded. Unmount NFS/RDMA filesystems, stop nfsd, run 'rmmod rpcrdma', then load this module again\n");
 	return -EBUSY;
 }
 

@@ -144,7 +144,7 @@ void read_log_line(const struct message *message, struct clue *clue)
 
 	if (take(&at, "the in-tree rpcrdma module is loaded")) {
 		clue_set(clue, CLUE_FAULT, "not loaded, because the in-tree rpcrdma module is");
-		clue->next_step = "Unmount NFS/RDMA filesystems, stop nfsd, run 'modprobe -r rpcrdma', and load the module again.";
+		clue->next_step = "Unmount NFS/RDMA filesystems, stop nfsd, run 'rmmod rpcrdma', and load the module again.";
 		return;
 	}
 	if (!take(&at, "other peers"))

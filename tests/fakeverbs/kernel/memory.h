@@ -3,7 +3,6 @@
 #ifndef KERNEL_MEMORY_H
 #define KERNEL_MEMORY_H
 
-#define PAGE_SIZE 4096UL
 #define PAGE_ALIGN(bytes) round_up(bytes, PAGE_SIZE)
 #define offset_in_page(address) ((unsigned long)(address) % PAGE_SIZE)
 

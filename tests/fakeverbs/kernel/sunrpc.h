@@ -118,6 +118,7 @@ struct rpc_xprt {
 	struct rpc_wait_queue pending;
 	struct list_head recv_queue;
 	struct svc_serv *bc_serv;
+	spinlock_t bc_pa_lock;
 	struct svc_xprt *bc_xprt;
 	struct {
 		unsigned long connect_count, connect_time, bad_xids;
