@@ -9,6 +9,7 @@ from subprocess import DEVNULL, PIPE, STDOUT, run
 import pytest
 
 from harness import build, debian, host
+from harness.foreign import Arm64Headers, NewestKernel
 from harness.host import PROJECT
 from harness.kernel import SERIES, Kernel
 
@@ -47,7 +48,7 @@ def require_silence(output):
 
 
 def test_sources_name_their_licence():
-    names = C + SHELL + PYTHON + sources(("Makefile", "Kbuild"))
+    names = C + SHELL + PYTHON + sources(("Makefile", "Kbuild", ".mk"))
     assert [name for name in names if "SPDX-License-Identifier: GPL-2.0" not in head(name)] == []
 
 
@@ -58,17 +59,27 @@ def test_checkpatch():
             lambda name: complaints("perl", script, "--file", name), C)))
 
 
-@pytest.mark.parametrize("series", SERIES)
-@pytest.mark.parametrize("name", KBUILD_TREES)
-def test_sparse_and_extra_warnings(name, series):
-    with build.kbuild_tree(Kernel(series), f"lint-{name}", KBUILD_TREES[name]) as (tree, make):
+def require_silent_build(kernel, name, *arguments):
+    with build.kbuild_tree(kernel, f"lint-{name}", KBUILD_TREES[name]) as (tree, make):
         try:
-            require_silence(make("W=1", "C=1").replace(f"{tree}/", ""))
+            require_silence(make("W=1", *arguments).replace(f"{tree}/", ""))
             assert any(tree.rglob("*.ko")), "no module was built"
         except BaseException:
             # An object that is up to date would not repeat its warnings on the next run.
             shutil.rmtree(tree)
             raise
+
+
+@pytest.mark.parametrize("series", SERIES)
+@pytest.mark.parametrize("name", KBUILD_TREES)
+def test_sparse_and_extra_warnings(name, series):
+    require_silent_build(Kernel(series), name, "C=1")
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("kernel", [NewestKernel, Arm64Headers])
+def test_extra_warnings_with_another_compiler(kernel):
+    require_silent_build(kernel(), "transport")
 
 
 def test_tool_with_sparse_and_extra_warnings():

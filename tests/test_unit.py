@@ -8,9 +8,10 @@ from harness import build, host
 PROGRAMS = sorted(source.stem for source in (host.PROJECT / "tests/unit").glob("test_*.c"))
 
 
-@pytest.fixture(scope="module")
-def built():
-    return build.programs("tests/unit")
+@pytest.fixture(scope="module", params=[4096, pytest.param(65536, marks=pytest.mark.full)],
+                ids="{}-byte pages".format)
+def built(request):
+    return build.programs("tests/unit", request.param)
 
 
 @pytest.mark.parametrize("program", PROGRAMS)

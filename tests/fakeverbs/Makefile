@@ -2,6 +2,7 @@
 # Builds the modules' own sources against the stand-ins in kernel/ and the adapter in device/.
 O ?= ../../build/fakeverbs
 ROOT := ../..
+PAGE_SIZE ?= 4096
 CLANG ?= clang
 CFLAGS ?= -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
@@ -21,7 +22,7 @@ EMPTY := $(addprefix $(O)/include/,$(filter-out linux/errno.h linux/kernel.h lin
 	$(sort $(shell sed -nE 's,^.include <((linux|net|rdma|trace)/.*)>,\1,p' $(SOURCES) $(HEADERS)))))
 COMPILE := $(CLANG) -std=gnu11 -D_GNU_SOURCE -Wall -Werror -Wno-missing-braces -fno-strict-aliasing \
 	-I. -I$(O)/include -I$(ROOT) -I$(ROOT)/include -I$(ROOT)/tools/include \
-	-include kernel/all.h $(CFLAGS)
+	-DPAGE_SIZE=$(PAGE_SIZE)UL -include kernel/all.h $(CFLAGS)
 
 PROGRAMS := $(patsubst %.c,$(O)/%,$(wildcard test_*.c fuzz_*.c))
 objects = $(patsubst %,$(O)/%.o,$(1))

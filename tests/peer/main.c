@@ -9,13 +9,15 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/epoll.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "peer.h"
 
 #define LONGEST_LINE (16 << 20)
 #define READ_SIZE (128 << 10)
-#define LONGEST_NAP_MS 20
+#define USUAL_NAP_MS 20
+#define NAP_PER_LOOK 8
 
 static void command_quit(void)
 {
@@ -125,18 +127,37 @@ static bool handle_event(int timeout_ms)
 	return true;
 }
 
-/* Nothing announces that a file shared with the host has grown: look often while it is busy. */
+static long now_ms(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+/*
+ * Nothing announces that a file shared with the host has grown: look often while
+ * it is busy. A look is costly on the sanitized kernel, so there look less often.
+ */
 static void follow(const char *path)
 {
 	int fd = open(path, O_RDONLY), nap_ms = 0;
+	long began;
 
 	if (fd < 0)
 		err(1, "%s", path);
 	for (;;) {
-		if (handle_event(nap_ms) || read_commands(fd))
+		if (handle_event(nap_ms)) {
 			nap_ms = 0;
-		else if (nap_ms < LONGEST_NAP_MS)
-			nap_ms++;
+			continue;
+		}
+		began = now_ms();
+		if (read_commands(fd))
+			nap_ms = 0;
+		else if (nap_ms < USUAL_NAP_MS)
+			nap_ms += 1 + (now_ms() - began) * NAP_PER_LOOK;
+		else
+			nap_ms = USUAL_NAP_MS + (now_ms() - began) * NAP_PER_LOOK;
 	}
 }
 

@@ -3,6 +3,7 @@
 # and tools/include/.
 O ?= ../../build/unit
 ROOT := ../..
+PAGE_SIZE ?= 4096
 CFLAGS ?= -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
 SOURCES := $(addprefix $(ROOT)/,xprtrdma/flight.c xprtrdma/fsm.c xprtrdma/plan.c xprtrdma/rails.c \
@@ -10,7 +11,7 @@ SOURCES := $(addprefix $(ROOT)/,xprtrdma/flight.c xprtrdma/fsm.c xprtrdma/plan.c
 MODEL := $(wildcard model/*.c)
 HEADERS := $(wildcard *.h */*.h $(ROOT)/include/rpcrdma/*.h $(ROOT)/tools/include/linux/*.h) \
 	$(SOURCES:.c=.h)
-COMPILE := $(CC) -std=gnu11 -Wall -Werror -I. -I$(ROOT) -I$(ROOT)/include \
+COMPILE := $(CC) -std=gnu11 -Wall -Werror -DPAGE_SIZE=$(PAGE_SIZE)UL -I. -I$(ROOT) -I$(ROOT)/include \
 	-I$(ROOT)/tools/include $(CFLAGS) -DDOCUMENTATION='"$(abspath $(ROOT))/Documentation"'
 OBJECTS := $(addprefix $(O)/,$(notdir $(SOURCES:.c=.o)))
 MODEL_OBJECTS := $(addprefix $(O)/,$(notdir $(MODEL:.c=.o)))

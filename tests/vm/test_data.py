@@ -49,6 +49,7 @@ def test_one_byte_to_one_megabyte_at_any_alignment(cluster, mount, direct):
     transfer_and_verify(cluster, mount, pieces, direct)
 
 
+@pytest.mark.unsanitized
 @pytest.mark.cluster(spread=1)
 @pytest.mark.parametrize("direct", [pytest.param(False, marks=pytest.mark.full), True],
                          ids=["buffered", "direct"])

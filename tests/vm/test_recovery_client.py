@@ -167,6 +167,7 @@ def test_calls_that_end_during_disconnects_harm_nobody(cluster):
 
 
 @pytest.mark.full
+@pytest.mark.unsanitized
 @pytest.mark.cluster(clients=2)
 @pytest.mark.parametrize("fate", ["powered off", "paused"])
 def test_vanished_client_delays_no_other_and_is_let_go(cluster, fate):

@@ -59,6 +59,7 @@ def test_shortage_of_memory_regions_costs_no_connection(cluster, mount):
 
 
 @pytest.mark.full
+@pytest.mark.unsanitized
 @pytest.mark.cluster(cmdline="ib_core.force_mr=1")
 def test_deep_writes_never_exhaust_the_servers_regions(cluster, mount):
     with cluster.verified_load([1048576] * 48) as load:

@@ -47,7 +47,7 @@ def test_the_checkers_are_on(cluster):
         assert "KernelAddressSanitizer initialized" in node.run("dmesg")
         assert node.run("awk '/debug_locks:/ { print $2 }' /proc/lockdep_stats") == "1\n"
         assert node.run("cat /sys/kernel/debug/dma-api/disabled") == "N\n"
-        assert node.run("cat /sys/kernel/debug/kmemleak") == ""
+        assert not cluster.config.finds_leaks or node.run("cat /sys/kernel/debug/kmemleak") == ""
 
 
 @either_side

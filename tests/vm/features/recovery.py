@@ -20,7 +20,7 @@ def full(*values):
 
 def assert_unharmed(load, stall=PROMPTLY):
     assert (load.errors, load.mismatches) == ([], 0)
-    assert load.stall < stall
+    assert load.stall < stall * load.client.kernel.slowdown
 
 
 def kill_once(client, command, condition):

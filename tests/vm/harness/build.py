@@ -20,7 +20,7 @@ def kbuild_tree(kernel, name, source):
     copy = tree(kernel, name)
 
     def make(*arguments):
-        return run("make", "-s", JOBS, "-C", kernel.headers, f"M={copy}",
+        return run(*kernel.make, "-s", JOBS, "-C", kernel.headers, f"M={copy}",
                    "CONFIG_DEBUG_INFO_BTF_MODULES=", *arguments, "modules")
 
     with locked(copy):
@@ -52,10 +52,10 @@ def siw(kernel, destination):
     _modules(kernel, "siw", source, destination, "CONFIG_RDMA_SIW=m")
 
 
-def programs(directory):
+def programs(directory, page_size=4096):
     """Build a directory of user-space programs by its Makefile, and return where they are."""
-    out = BUILDS / "programs" / directory
+    out = BUILDS / f"programs-{page_size}" / directory
     with locked(out):
         out.mkdir(exist_ok=True)
-        run("make", "-s", JOBS, "-C", PROJECT / directory, f"O={out}")
+        run("make", "-s", JOBS, "-C", PROJECT / directory, f"O={out}", f"PAGE_SIZE={page_size}")
     return out

@@ -12,7 +12,8 @@ from inguest import checkers
 from . import accelerator, build
 from .client import MOUNT_POINT, Client
 from .config import BASELINE
-from .kernel import SANITIZED, Kernel
+from .foreign import NewestKernel
+from .kernel import NEWEST, SANITIZED, Kernel
 from .load import SIZES, VerifiedLoad
 from .machine import GuestError
 from .network import SERVER
@@ -20,12 +21,17 @@ from .sanitized import SanitizedKernel
 from .server import EXPORT, Server
 
 
+def kernel_named(name):
+    special = {NEWEST: NewestKernel, SANITIZED: SanitizedKernel}
+    return special[name]() if name in special else Kernel(name)
+
+
 class Cluster:
     """Builds what its configuration needs. `work` holds the consoles and is shared with guests."""
 
     def __init__(self, config):
         self.config = config
-        self.kernel = SanitizedKernel() if config.kernel == SANITIZED else Kernel(config.kernel)
+        self.kernel = kernel_named(config.kernel)
         self.work = Path(tempfile.mkdtemp(prefix="rpcrdma-"))
         self.reusable = True
         try:

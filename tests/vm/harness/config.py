@@ -3,7 +3,7 @@
 
 from dataclasses import dataclass, fields, replace
 
-from .kernel import KERNELS, SERIES
+from .kernel import KERNELS, SANITIZED, SERIES
 
 OURS, IN_TREE = "ours", "in-tree"
 # A pairing names the client's transport, then the server's.
@@ -32,6 +32,10 @@ class Config:
                               ("provider", PROVIDERS), ("rails", (1, 2, 3))):
             if getattr(self, name) not in choices:
                 raise ValueError(f"{name} is {getattr(self, name)!r}, not one of {choices}")
+
+    @property
+    def finds_leaks(self):
+        return self.kernel == SANITIZED and "kmemleak=off" not in self.cmdline
 
     def transport(self, side):
         return dict(zip(("client", "server"), self.pairing.split("/")))[side]

@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 """Debian packages that are unpacked in the cache and never installed."""
 
+import os
 import re
 import shutil
 import tempfile
 import zlib
+from contextlib import contextmanager
 from pathlib import Path
 
 from .host import HarnessError, cached, progress, run
@@ -15,13 +17,14 @@ GUEST_PACKAGES = ["busybox-static", "nfs-common", "nfs-kernel-server", "rpcbind"
                   "krb5-kdc", "krb5-admin-server", "krb5-user"]
 SOURCE_PARTS = ["scripts/checkpatch.pl", "scripts/spelling.txt",
                 "scripts/const_structs.checkpatch", "drivers/infiniband/sw/siw"]
+NEXT_RELEASE = "trixie"
 APT_ADVICE = "are the package lists current, with bookworm-security among them? (apt-get update)"
 
 
-def dependency(package, prefix):
+def dependency(package, prefix, apt_options=()):
     """The name of the package that `package` depends on and that starts with `prefix`."""
-    listing = run("apt-cache", "depends", "--quiet=0", package)
-    found = re.search(rf"Depends: ({re.escape(prefix)}\S*)", listing)
+    listing = run("apt-cache", *apt_options, "depends", "--quiet=0", package)
+    found = re.search(rf"Depends: <?({re.escape(prefix)}[^\s>]*)", listing)
     if not found:
         raise HarnessError(f"{package} depends on no {prefix}*: {APT_ADVICE}")
     return found[1]
@@ -53,23 +56,47 @@ def guest_packages():
     return cached(f"packages-{zlib.crc32(repr(GUEST_PACKAGES).encode()):08x}", fill)
 
 
+def mirror():
+    found = run("apt-get", "indextargets", "--format", "$(REPO_URI)", "Created-By: Packages",
+                "Origin: Debian", "Codename: bookworm").split()
+    if not found:
+        raise HarnessError(f"apt knows no mirror of Debian 12: {APT_ADVICE}")
+    return found[0]
+
+
+@contextmanager
+def archive(suite=None, architecture="amd64"):
+    """Yields apt's options for another suite or architecture. The host's lists are left alone."""
+    with tempfile.TemporaryDirectory() as state:
+        Path(state, "lists/partial").mkdir(parents=True)
+        options = [f"-oDir::State::Lists={state}/lists", f"-oDir::Cache={state}",
+                   "-oDir::State::status=/dev/null", "-oAcquire::Languages=none",
+                   f"-oAPT::Architecture={architecture}", f"-oAPT::Architectures={architecture}"]
+        if suite:
+            Path(state, "sources.list").write_text(f"deb {mirror()} {suite} main\n")
+            options += [f"-oDir::Etc::SourceList={state}/sources.list", "-oDir::Etc::SourceParts=-"]
+        run("apt-get", "-q", *options, "update")
+        yield options
+
+
 def from_next_release(package):
-    """A tree with a package of Debian 13, from the same mirror. The host's lists are left alone."""
+    """A tree with a package of Debian 13."""
     def fill(root):
-        mirror = run("apt-get", "indextargets", "--format", "$(REPO_URI)", "Created-By: Packages",
-                     "Origin: Debian", "Codename: bookworm").split()
-        if not mirror:
-            raise HarnessError(f"apt knows no mirror of Debian 12: {APT_ADVICE}")
-        with tempfile.TemporaryDirectory(dir=root.parent) as state:
-            Path(state, "sources.list").write_text(f"deb {mirror[0]} trixie main\n")
-            Path(state, "lists/partial").mkdir(parents=True)
-            options = [f"-oDir::Etc::SourceList={state}/sources.list", "-oDir::Etc::SourceParts=-",
-                       f"-oDir::State::Lists={state}/lists", f"-oDir::Cache={state}",
-                       "-oDir::State::status=/dev/null", "-oAcquire::Languages=none"]
-            run("apt-get", "-q", *options, "update")
+        with archive(NEXT_RELEASE) as options:
             unpack([package], root, options)
 
-    return cached(f"trixie-{package}", fill)
+    return cached(f"{NEXT_RELEASE}-{package}", fill)
+
+
+def bootstrap_next_release(packages, root):
+    """A Debian 13 in which these packages can run."""
+    progress(f"bootstrapping {NEXT_RELEASE}, which takes root")
+    sudo = ["sudo"] if os.geteuid() else []
+    try:
+        run(*sudo, "debootstrap", "--variant=minbase", f"--include={','.join(packages)}",
+            NEXT_RELEASE, root, mirror())
+    finally:
+        run(*sudo, "chown", "-fRh", f"{os.getuid()}:{os.getgid()}", root.parent)
 
 
 def unpack_kernel_source(series, root, parts=()):

@@ -4,7 +4,6 @@
 import pytest
 
 from .cluster import Cluster
-from .kernel import SANITIZED
 
 CLUSTER = pytest.StashKey[Cluster]()
 FAILED = pytest.StashKey[bool]()
@@ -32,7 +31,7 @@ class Pool:
     def retire(self):
         """Discard guests that are in good order. A scan for leaks is slow, so it comes only now."""
         try:
-            if self.cluster and self.cluster.config.kernel == SANITIZED:
+            if self.cluster and self.cluster.config.finds_leaks:
                 if leaks := self.cluster.leaked_memory():
                     pytest.fail(f"earlier tests leaked memory:\n{leaks}", pytrace=False)
                 _fail_on_splats(self.cluster)

@@ -11,15 +11,32 @@ from .host import PROJECT, cached, run
 
 HEADERS_PACKAGE = {"6.12": "linux-headers-6.12-amd64", "6.1": "linux-headers-amd64"}
 SERIES = tuple(HEADERS_PACKAGE)
-SANITIZED = "sanitized"
-KERNELS = (*SERIES, SANITIZED)
+NEWEST, SANITIZED = "newest", "sanitized"
+KERNELS = (*SERIES, NEWEST, SANITIZED)
 BOOT_MODULES = ["virtio_pci", "virtio_console", "9pnet_virtio", "9p", "overlay"]
 INIT = PROJECT / "tests/vm/inguest/init"
+
+
+def unpack_headers(package, root, apt_options=()):
+    """Returns their kernel's release."""
+    common = debian.dependency(package, "linux-headers-", apt_options)
+    debian.unpack([package, common], root, apt_options)
+    # Debian's Makefile names the common headers by the path at which they would be installed.
+    makefile = root / "usr/src" / package / "Makefile"
+    makefile.write_text("here := $(dir $(lastword $(MAKEFILE_LIST)))\n"
+                        + makefile.read_text().replace("/usr/src/", "$(abspath $(here)..)/"))
+    return package.removeprefix("linux-headers-")
+
+
+def index_modules(root, release):
+    (root / "lib").symlink_to("usr/lib")
+    run("depmod", "-b", root, release)
 
 
 class Kernel:
     """The release of a series that was the newest when it entered the cache."""
 
+    make = ("make",)
     transport_options = ()
     chipset = "pc"
     emulator_options = ""
@@ -29,24 +46,18 @@ class Kernel:
     def __init__(self, series):
         self.series = series
         self.root = self._fetch()
-        self.image = next(self.root.glob("boot/vmlinuz-*"))
-        self.release = self.image.name.removeprefix("vmlinuz-")
-        self.headers = self.root / f"usr/src/linux-headers-{self.release}"
+        self.headers = next(self.root.glob("usr/src/linux-headers-*/Module.symvers")).parent
+        self.release = self.headers.name.removeprefix("linux-headers-")
+        self.image = self.root / f"boot/vmlinuz-{self.release}"
 
     def _fetch(self):
         return cached(f"kernel-{self.series}", self._download)
 
     def _download(self, root):
         headers = debian.dependency(HEADERS_PACKAGE[self.series], f"linux-headers-{self.series}.")
-        common = debian.dependency(headers, "linux-headers-")
-        release = headers.removeprefix("linux-headers-")
-        debian.unpack([f"linux-image-{release}", headers, common,
-                       debian.dependency(headers, "linux-kbuild-")], root)
-        (root / "lib").symlink_to("usr/lib")
-        run("depmod", "-b", root, release)
-        # Debian's Makefile names the common headers by the path at which they would be installed.
-        (root / "usr/src" / headers / "Makefile").write_text(
-            f"include $(abspath $(dir $(lastword $(MAKEFILE_LIST)))../{common})/Makefile\n")
+        release = unpack_headers(headers, root)
+        debian.unpack([f"linux-image-{release}", debian.dependency(headers, "linux-kbuild-")], root)
+        index_modules(root, release)
 
     def initrd(self):
         version = zlib.crc32(INIT.read_bytes() + repr(BOOT_MODULES).encode())

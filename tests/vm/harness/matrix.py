@@ -9,16 +9,19 @@ from dataclasses import replace
 import pytest
 
 from .config import BASELINE, OURS, PAIRINGS, Config
-from .kernel import KERNELS, SANITIZED, SERIES
+from .kernel import KERNELS, NEWEST, SANITIZED, SERIES
 from .sanitized import SanitizedKernel
 
 NFS_VERSIONS = ("3", "4.2")
 DEFAULT_SPREAD = 2
 MIXED = ("ours/in-tree", "in-tree/ours")
 SIDES = {None: (), "client": ("client",), "server": ("server",), "both": ("client", "server")}
-# The files whose tests also run on the sanitized kernel, with our modules on both ends.
-SANITIZED_SUITES = re.compile(r"test_(callbacks|chunks|data|diagnosis|listeners|peer_\w+|rails\w*"
-                              r"|recovery_\w+|sysctls)\.py")
+# The files whose tests for 6.12 also run on another kernel.
+ALSO_ON = {
+    NEWEST: re.compile(r"test_(callbacks|chunks|data|recovery_\w+)\.py"),
+    SANITIZED: re.compile(r"test_(callbacks|chunks|data|listeners|peer_\w+|rails\w*"
+                          r"|recovery_\w+|sysctls)\.py"),
+}
 
 
 def pytest_addoption(parser):
@@ -40,6 +43,7 @@ def pytest_configure(config):
         "markers", "cluster(kernels, pairings, mixed_on, ours, spread, **config): where it runs")
     config.addinivalue_line("markers", "nfs(*versions): what the mount fixture mounts")
     config.addinivalue_line("markers", "full: runs only with --full")
+    config.addinivalue_line("markers", "unsanitized: the sanitized kernel is too slow or too small")
 
 
 def _wishes(node):
@@ -59,13 +63,13 @@ def _configs(option, file, kernels=SERIES, pairings=PAIRINGS, mixed_on=SERIES, o
     if option.cpus:
         settings["cpus"] = option.cpus
     settings["cmdline"] = f"{settings.get('cmdline', '')} {option.cmdline}".strip()
-    if SERIES[0] in kernels and SANITIZED_SUITES.fullmatch(file):
-        kernels = [*kernels, SANITIZED]
+    if SERIES[0] in kernels:
+        kernels = [*kernels, *(name for name, suites in ALSO_ON.items() if suites.fullmatch(file))]
     wanted = option.kernel or (KERNELS if option.full else SERIES)
     configs = [Config(kernel=kernel, pairing=pairing, **settings)
                for kernel in kernels if kernel in wanted
                for pairing in dict.fromkeys(option.pairing or pairings)
-               if option.pairing or kernel in mixed_on or pairing not in MIXED]
+               if option.pairing or kernel in (*mixed_on, NEWEST) or pairing not in MIXED]
     return [_sanitized(config) if config.kernel == SANITIZED else config for config in configs
             if all(config.transport(side) == OURS for side in SIDES[ours])]
 
@@ -85,6 +89,10 @@ def pytest_generate_tests(metafunc):
 
 def _parameters(item):
     return item.callspec.params if hasattr(item, "callspec") else {}
+
+
+def _can_run(item, config):
+    return config and not (config.kernel == SANITIZED and item.get_closest_marker("unsanitized"))
 
 
 def _spread(case, items, option):
@@ -113,7 +121,7 @@ def pytest_collection_modifyitems(config, items):
             continue
         if "cluster_config" not in parameters:
             on_host.append(item)
-        elif parameters["cluster_config"] and parameters.get("nfs_version", True):
+        elif _can_run(item, parameters["cluster_config"]) and parameters.get("nfs_version", True):
             cases[item.nodeid.replace(str(parameters["cluster_config"]), "")].append(item)
     chosen = {item for case, variants in cases.items()
               for item in _spread(case, variants, config.option)}

@@ -171,7 +171,7 @@ class Node(Machine):
 
     def await_event(self, event, seconds=60, **fields):
         """Return the first such record of this test, once there is one."""
-        deadline = time.monotonic() + seconds
+        deadline = time.monotonic() + seconds * self.kernel.slowdown
         while time.monotonic() < deadline:
             for record in self.history(event):
                 if fields.items() <= record.items():

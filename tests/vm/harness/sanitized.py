@@ -26,7 +26,7 @@ class SanitizedKernel(Kernel):
     # wait for each other's threads.
     emulator_options = ",thread=single" if len(os.sched_getaffinity(0)) < 4 else ""
     slowdown = 5
-    setup = ("echo scan=off > /sys/kernel/debug/kmemleak",)
+    setup = ("grep -q kmemleak=off /proc/cmdline || echo scan=off > /sys/kernel/debug/kmemleak",)
 
     def __init__(self):
         super().__init__(SERIES)
