@@ -6,7 +6,9 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 PYTHON := /usr/bin/python3 -B
 PYTEST := $(PYTHON) -m pytest --verbose
 
-.PHONY: modules tools clean demo lint check check-full fuzz coverage help
+.PHONY: all modules tools clean demo lint check check-full fuzz coverage bench help
+
+all: modules tools ## build the modules and the tool
 
 modules: ## build both modules for the running kernel, or for the headers in KDIR=
 	@test -f "$(KDIR)/Makefile" || { \
@@ -49,5 +51,11 @@ coverage: ## run the sanitized kernel's suites, and measure each module's line c
 	rm -rf build/coverage
 	$(PYTEST) tests/vm --full --kernel sanitized --coverage build/coverage $(ARGS)
 
+bench: ## measure our modules beside the in-tree one; ARGS=--help lists the options
+	@tools/install-deps bench
+	@PYTHONPATH=tests/vm $(PYTHON) tests/bench/bench.py $(ARGS)
+
+include packaging/packaging.mk
+
 help: ## list these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)

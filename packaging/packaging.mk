@@ -1,0 +1,69 @@
+# SPDX-License-Identifier: GPL-2.0
+# Installing and packaging. The top-level Makefile includes this.
+
+PREFIX ?= /usr/local
+UNITDIR ?= $(PREFIX)/lib/systemd/system
+RELEASE := $(shell sed -n 's/.*RPCRDMA_RELEASE "\(.*\)"/\1/p' include/rpcrdma/version.h)
+KERNEL = $(shell sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' "$(KDIR)/include/generated/utsrelease.h")
+
+# modprobe looks for these two in fixed places, whatever the prefix.
+MODULES := $(DESTDIR)/usr/lib/modules
+ALIASES := $(DESTDIR)/usr/lib/modprobe.d/rpcrdma.conf
+PROGRAM := $(DESTDIR)$(PREFIX)/sbin/rpcrdmactl
+MANUAL := $(DESTDIR)$(PREFIX)/share/man/man8/rpcrdmactl.8
+COMPLETION := $(DESTDIR)$(PREFIX)/share/bash-completion/completions/rpcrdmactl
+UNIT := $(DESTDIR)$(UNITDIR)/rpcrdma-rails.service
+DKMS_TREE := $(DESTDIR)/usr/src/rpcrdma-$(RELEASE)
+
+MODULE_SOURCES = Kbuild $(filter-out %.mod.c, \
+	$(wildcard include/rpcrdma/*.h $(foreach module,xprtrdma svcrdma,$(module)/Kbuild $(module)/*.[ch])))
+SOURCES = $(MODULE_SOURCES) Makefile README.md COPYING Documentation packaging tools
+TARBALL := build/rpcrdma-$(RELEASE).tar.gz
+
+.PHONY: install install-tools install-aliases install-dkms uninstall tarball deb rpm
+
+# The aliases come last: without the modules they would stop every RDMA mount.
+install: modules install-tools ## install the modules and the tool; honours DESTDIR= and PREFIX=
+	install -D -m 644 -t "$(MODULES)/$(KERNEL)/updates/rpcrdma" xprtrdma/xprtrdma.ko svcrdma/svcrdma.ko
+	$(if $(DESTDIR),,depmod "$(KERNEL)")
+	$(MAKE) install-aliases
+	@$(if $(DESTDIR),,packaging/say-what-runs)
+
+install-tools: tools
+	install -D build/bin/rpcrdmactl "$(PROGRAM)"
+	install -D -m 644 tools/rpcrdmactl/rpcrdmactl.8 "$(MANUAL)"
+	install -D -m 644 tools/rpcrdmactl/completion.bash "$(COMPLETION)"
+	install -D -m 644 tools/rpcrdmactl/rpcrdma-rails.service "$(UNIT)"
+
+install-aliases:
+	install -D -m 644 packaging/modprobe.conf "$(ALIASES)"
+
+install-dkms: install-aliases
+	for file in $(MODULE_SOURCES); do install -D -m 644 $$file "$(DKMS_TREE)/$$file" || exit; done
+	sed 's/#MODULE_VERSION#/$(RELEASE)/' packaging/dkms.conf > "$(DKMS_TREE)/dkms.conf"
+	install -D -t "$(DESTDIR)/usr/share/rpcrdma" packaging/say-what-runs
+
+uninstall: ## remove what install has put in place, for every kernel
+	rm -f "$(ALIASES)" "$(PROGRAM)" "$(MANUAL)" "$(COMPLETION)" "$(UNIT)"
+	for ours in "$(MODULES)"/*/updates/rpcrdma; do \
+		test -d "$$ours" || continue; \
+		rm -r "$$ours" $(if $(DESTDIR),,&& depmod "$$(basename "$${ours%/updates/*}")") || exit; \
+	done
+	@$(if $(DESTDIR),,packaging/say-what-runs removed)
+
+tarball:
+	mkdir -p build
+	tar -czf $(TARBALL) --owner=0 --group=0 --transform='s,^,rpcrdma-$(RELEASE)/,' $(SOURCES)
+
+deb: tarball ## build the Debian packages rpcrdma-dkms and rpcrdma-tools, in build/deb/
+	rm -rf build/deb
+	mkdir -p build/deb/source
+	tar -xf $(TARBALL) -C build/deb/source --strip-components=1
+	cp -r packaging/debian build/deb/source
+	sed -i -e 's/@RELEASE@/$(RELEASE)/' -e "s/@DATE@/$$(date -R)/" build/deb/source/debian/changelog
+	cd build/deb/source && MAKEFLAGS= dpkg-buildpackage --build=binary --no-sign
+
+rpm: tarball ## build the same two as RPMs, in build/rpm/; ARGS= goes to rpmbuild
+	rm -rf build/rpm
+	MAKEFLAGS= rpmbuild -bb -D '_topdir $(CURDIR)/build/rpm' -D '_sourcedir $(CURDIR)/build' \
+		-D 'rpcrdma_release $(RELEASE)' $(ARGS) packaging/rpcrdma.spec

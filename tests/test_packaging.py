@@ -1,0 +1,84 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What the install targets and the packages put where. Nothing is installed on the host."""
+
+import pytest
+
+from harness import packages
+from harness.host import JOBS, HarnessError, run
+from harness.kernel import SERIES, Kernel
+
+pytestmark = pytest.mark.timeout(900)
+VERSION = "97.8.9"
+ALIASES = "usr/lib/modprobe.d/rpcrdma.conf"
+TOOL_FILES = ["sbin/rpcrdmactl", "share/man/man8/rpcrdmactl.8",
+              "share/bash-completion/completions/rpcrdmactl",
+              "lib/systemd/system/rpcrdma-rails.service"]
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    """With a version that only the one header knows."""
+    copy = packages.copy_checkout(tmp_path / "checkout")
+    run("sed", "-i", f's/".*"/"{VERSION}"/', copy / "include/rpcrdma/version.h")
+    return copy
+
+
+def files(root):
+    return {str(path.relative_to(root)) for path in root.rglob("*") if path.is_file()}
+
+
+def assert_is_packaged(root, checkout):
+    assert VERSION in run(root / "usr/sbin/rpcrdmactl", "--version")
+    source = root / f"usr/src/rpcrdma-{VERSION}"
+    assert f"PACKAGE_VERSION={VERSION}\n" in (source / "dkms.conf").read_text()
+    assert files(source) == {"dkms.conf"} | {
+        name for name in files(checkout)
+        if name.split("/")[0] in ("Kbuild", "include", "xprtrdma", "svcrdma")}
+    assert (root / ALIASES).is_file()
+
+
+@pytest.mark.full
+def test_install_and_uninstall(checkout, tmp_path):
+    kernel, root = Kernel(SERIES[0]), tmp_path / "staged root"
+    make = ("make", JOBS, "-C", checkout, f"KDIR={kernel.headers}", f"DESTDIR={root}",
+            "PREFIX=/opt/nfs", "CONFIG_DEBUG_INFO_BTF_MODULES=")
+    modules = [f"usr/lib/modules/{kernel.release}/updates/rpcrdma/{name}.ko"
+               for name in ("xprtrdma", "svcrdma")]
+    run(*make, "install")
+    assert files(root) == {ALIASES, *modules, *(f"opt/nfs/{name}" for name in TOOL_FILES)}
+    for module in modules:
+        assert run("modinfo", "-F", "version", root / module) == f"{VERSION}\n"
+    run(*make, "uninstall")
+    assert files(root) == set()
+
+
+@pytest.mark.full
+def test_debian_packages(checkout, tmp_path):
+    for package in packages.debs(checkout):
+        assert run("dpkg-deb", "--field", package, "Version") == f"{VERSION}\n"
+        run("dpkg-deb", "--extract", package, tmp_path / "root")
+    assert_is_packaged(tmp_path / "root", checkout)
+    run("lintian", "--fail-on=error,warning,override", *checkout.glob("build/deb/*.changes"))
+
+
+@pytest.mark.full
+def test_rpms(checkout, tmp_path):
+    # Debian's rpm does not know which of the build's requirements are installed.
+    run("make", "rpm", "ARGS=--nodeps", cwd=checkout)
+    dkms, tools = sorted(checkout.glob("build/rpm/RPMS/*/*.rpm"), key=lambda path: path.name)
+    (tmp_path / "root").mkdir()
+    for package in (dkms, tools):
+        assert run("rpm", "-qp", "--queryformat=%{VERSION}", package) == VERSION
+        run("sh", "-c", 'rpm2archive - < "$0" | tar -xz', package, cwd=tmp_path / "root")
+    assert_is_packaged(tmp_path / "root", checkout)
+    assert f"dkms install rpcrdma/{VERSION}\n" in run("rpm", "-qp", "--scripts", dkms)
+    assert "librdmacm.so" in run("rpm", "-qp", "--requires", tools)
+
+
+@pytest.mark.parametrize("option", ["CONFIG_INFINIBAND_ADDR_TRANS", "CONFIG_SUNRPC_BACKCHANNEL"])
+def test_unfit_kernel_stops_the_build_with_one_sentence(checkout, option):
+    with pytest.raises(HarnessError) as failure:
+        run("make", JOBS, "modules", f"KDIR={Kernel(SERIES[0]).headers}", f"{option}=",
+            cwd=checkout)
+    assert str(failure.value).count(f"This kernel lacks {option}: ") == 1
+    assert not any(checkout.rglob("*.o"))

@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A guest that looks like an ordinary Debian machine, on which software can be installed."""
+
+from harness.host import PROJECT, run
+
+# Compiling on an emulated CPU.
+BUILD_SECONDS = 3600
+NEEDED = ("rpcrdma", "nfsv4", "rpcsec_gss_krb5")
+
+
+def add_kernel(node, kernel):
+    """Only the modules that are needed: depmod would take minutes to read them all."""
+    plan = run("modprobe", "-C", "/dev/null", "-d", kernel.root, "-S", kernel.release,
+               "--show-depends", "-a", *NEEDED)
+    source = f"{kernel.root}/lib/modules/{kernel.release}"
+    files = {line.split()[1].removeprefix(f"{source}/") for line in plan.splitlines()
+             if line.startswith("insmod")}
+    tree = f"/usr/lib/modules/{kernel.release}"
+    node.run(f"""mkdir {tree}; cd {source}
+        cp --parents modules.builtin* modules.order {' '.join(files)} {tree}
+        ln -s {kernel.headers} {tree}/build
+        depmod {kernel.release}""")
+
+
+def make_ordinary(node):
+    """Give it its kernel's headers, let modules load by themselves, and hide our source."""
+    node.run(f"""rm /etc/modprobe.d/no-autoload.conf
+        for directory in /usr/lib/modules {PROJECT}/include {PROJECT}/*rdma {PROJECT}/tools; do
+            mount -t tmpfs empty $directory
+        done""")
+    add_kernel(node, node.kernel)
+
+
+def loaded_transports(node):
+    return node.run("cd /sys/module; ls -d rpcrdma svcrdma xprtrdma 2>/dev/null || :").split()
