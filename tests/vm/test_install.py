@@ -27,7 +27,7 @@ def switch(cluster, old_modules):
     server.run("umount -a -t nfs,nfs4; rpc.nfsd 0")
     for module in old_modules:
         server.await_true(f"rmmod {module}")
-    server.run(f"""rpc.nfsd --grace-time 10 --rdma 8
+    server.run(f"""rpc.nfsd --grace-time 10 --rdma=20049 8
         mkdir -p /mnt/own
         mount -t nfs -o rdma,port=20049 {server.address}:/ /mnt/own""")
 
