@@ -74,7 +74,7 @@ static void xprtrdma_reply_deliver_error(struct xprtrdma_conn *conn, struct rpc_
 	xprt_pin_rqst(rqst);
 	if (answer->error == RPCRDMA_ERR_CHUNK && !record->generous) {
 		spin_lock(&conn->link->lock);
-		xprtrdma_reply_overflowed(&conn->link->quarantine, record, xprtrdma_now());
+		xprtrdma_suspect_overflowed(&conn->link->quarantine, record, xprtrdma_now());
 		spin_unlock(&conn->link->lock);
 		xprtrdma_slot_resend(rqst);
 		return;

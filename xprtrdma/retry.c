@@ -110,8 +110,8 @@ int xprtrdma_backoff_refusal(const struct xprtrdma_backoff *backoff,
  * A reply did not fit what its call had offered. An NFSv4.1 server will not repeat
  * that reply, so the call comes back as a new RPC, which we cannot tell from others.
  */
-void xprtrdma_reply_overflowed(struct xprtrdma_quarantine *quarantine,
-			       struct xprtrdma_record *record, u64 now)
+void xprtrdma_suspect_overflowed(struct xprtrdma_quarantine *quarantine,
+				 struct xprtrdma_record *record, u64 now)
 {
 	record->generous = true;
 	quarantine->generous_until = now + GENEROUS_SPELL;
@@ -186,7 +186,7 @@ void xprtrdma_suspect_lost(struct xprtrdma_quarantine *quarantine, struct xprtrd
 	count_up(&record->strikes);
 	record->generous |= xprtrdma_is_suspect(record);
 	if (cause->operation == RPCRDMA_OP_RECEIVE)
-		xprtrdma_reply_overflowed(quarantine, record, now);
+		xprtrdma_suspect_overflowed(quarantine, record, now);
 	if (guilty) {
 		quarantine->parole_at = now + doubled(FIRST_SENTENCE, record->convictions, longest);
 		count_up(&record->convictions);

@@ -42,8 +42,8 @@ u32 xprtrdma_backoff_patience(const struct xprtrdma_backoff *backoff, u32 base);
 int xprtrdma_backoff_refusal(const struct xprtrdma_backoff *backoff,
 			     const struct rpcrdma_cause *cause);
 
-void xprtrdma_reply_overflowed(struct xprtrdma_quarantine *quarantine,
-			       struct xprtrdma_record *record, u64 now);
+void xprtrdma_suspect_overflowed(struct xprtrdma_quarantine *quarantine,
+				 struct xprtrdma_record *record, u64 now);
 void xprtrdma_quarantine_reopen(struct xprtrdma_quarantine *quarantine, u64 now);
 u32 xprtrdma_suspect_wait(const struct xprtrdma_quarantine *quarantine,
 			  const struct xprtrdma_record *record, u64 now);
