@@ -17,21 +17,16 @@ const char *cause_reason_name(enum rpcrdma_reason reason)
 
 bool cause_find(const char *name, struct rpcrdma_cause *cause)
 {
-	const char *unknown = rpcrdma_status_meaning(U32_MAX).name;
-
-	*cause = (struct rpcrdma_cause){ .reason = RPCRDMA_CAUSE_COMPLETION };
-	for (;; cause->status++) {
-		const char *candidate = rpcrdma_status_meaning(cause->status).name;
-
-		if (text_is(name, candidate))
-			return true;
-		if (text_is(unknown, candidate))
-			break;
+	for (u32 index = 0; index < RPCRDMA_CAUSE_INDEXES; index++) {
+		if (!text_is(name, rpcrdma_cause_index_name(index)))
+			continue;
+		*cause = (struct rpcrdma_cause){ .reason = RPCRDMA_CAUSE_COMPLETION };
+		if (index < RPCRDMA_REASONS)
+			cause->reason = index;
+		else
+			cause->status = index - RPCRDMA_REASONS;
+		return true;
 	}
-	cause->status = 0;
-	for (cause->reason = RPCRDMA_CAUSE_NONE; cause->reason < RPCRDMA_REASONS; cause->reason++)
-		if (text_is(name, cause_reason_name(cause->reason)))
-			return true;
 	return false;
 }
 

@@ -14,7 +14,6 @@
 #define CALL_MS		2500
 
 #define SMALLEST_MTU		256U
-#define REJECT_INVALID_MTU	26
 #define NFS_TCP_PORT		2049U
 #define EARLY_RDMA_PORT		2050U
 

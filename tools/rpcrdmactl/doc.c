@@ -6,6 +6,11 @@ struct json_object *doc_new(void)
 	return checked(json_object_new_object());
 }
 
+struct json_object *doc_new_list(void)
+{
+	return checked(json_object_new_array());
+}
+
 static struct json_object *doc_add(struct json_object *doc, const char *key,
 				   struct json_object *value)
 {
@@ -19,7 +24,7 @@ struct json_object *doc_add_object(struct json_object *doc, const char *key)
 
 struct json_object *doc_add_list(struct json_object *doc, const char *key)
 {
-	return doc_add(doc, key, json_object_new_array());
+	return doc_add(doc, key, doc_new_list());
 }
 
 struct json_object *doc_append_object(struct json_object *list)

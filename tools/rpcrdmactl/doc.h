@@ -11,6 +11,7 @@
 #include "text.h"
 
 struct json_object *doc_new(void);
+struct json_object *doc_new_list(void);
 struct json_object *doc_add_object(struct json_object *doc, const char *key);
 struct json_object *doc_add_list(struct json_object *doc, const char *key);
 struct json_object *doc_append_object(struct json_object *list);

@@ -80,8 +80,8 @@ int doctor_run(const struct options *options)
 	doctor.doc = doc_new();
 	doc_add_list(doctor.doc, "findings");
 	doc_add_list(doctor.doc, "notes");
-	doctor.status = checked(json_object_new_array());
-	doctor.history = checked(json_object_new_array());
+	doctor.status = doc_new_list();
+	doctor.history = doc_new_list();
 	for_each_side(side)
 		doctor.loaded[side] = records_read(options->root, side, "status", doctor.status);
 	records_read_both(options->root, "history", doctor.history);

@@ -26,7 +26,7 @@ static int show(const struct options *options, struct json_object *rails, bool h
 
 static struct json_object *read_alternates(void)
 {
-	struct json_object *alternates = checked(json_object_new_array());
+	struct json_object *alternates = doc_new_list();
 	struct json_object *rails = rails_require(""), *rail;
 
 	doc_for_each(rail, rails)
@@ -68,7 +68,7 @@ static void require(struct phrase complaint)
 
 int rail_add_run(const struct options *options)
 {
-	struct json_object *added = checked(json_object_new_array()), *present, *wanted;
+	struct json_object *added = doc_new_list(), *present, *wanted;
 
 	require(ways_declare(added, words_of(options)));
 	present = read_alternates();
@@ -83,7 +83,7 @@ int rail_add_run(const struct options *options)
 
 int rail_del_run(const struct options *options)
 {
-	struct json_object *patterns = checked(json_object_new_array()), *pattern, *present, *rail;
+	struct json_object *patterns = doc_new_list(), *pattern, *present, *rail;
 	bool found = false;
 
 	if (options->from && !options->alternate)

@@ -13,7 +13,7 @@
 
 struct json_object *rails_read(const char *root)
 {
-	struct json_object *rails = checked(json_object_new_array()), *rail;
+	struct json_object *rails = doc_new_list(), *rail;
 
 	if (!records_read(root, SIDE_CLIENT, "rails", rails)) {
 		json_object_put(rails);
@@ -40,7 +40,7 @@ struct json_object *rails_require(const char *root)
 /* The module lists a server's rails together, from number 0 up. */
 struct json_object *rails_read_declared(const char *root)
 {
-	struct json_object *declared = checked(json_object_new_array()), *rails = rails_read(root);
+	struct json_object *declared = doc_new_list(), *rails = rails_read(root);
 
 	for (size_t i = 0; rails && i < json_object_array_length(rails); i++) {
 		struct json_object *rail = json_object_array_get_idx(rails, i);

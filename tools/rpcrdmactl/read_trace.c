@@ -7,8 +7,6 @@
 
 #include "clue.h"
 
-#define REJECT_INVALID_SERVICE_ID 8
-
 static const struct {
 	const char *name;
 	enum rpcrdma_operation operation;

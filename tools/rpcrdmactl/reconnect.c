@@ -13,7 +13,7 @@
 
 static struct json_object *read_rails_of(struct json_object *ways)
 {
-	struct json_object *ours = checked(json_object_new_array());
+	struct json_object *ours = doc_new_list();
 	struct json_object *rails = rails_require(""), *rail, *way;
 
 	doc_for_each(rail, rails) {
@@ -67,7 +67,7 @@ static struct json_object *await_moves(struct json_object *ways, int64_t deadlin
 
 int reconnect_run(const struct options *options)
 {
-	struct json_object *ways = checked(json_object_new_array()), *doc = doc_new(), *rails, *way;
+	struct json_object *ways = doc_new_list(), *doc = doc_new(), *rails, *way;
 	struct way_words words = { options->operand, options->alternate, options->from };
 	struct phrase complaint = ways_resolve(ways, words);
 	bool ordered = false, healthy;

@@ -3,10 +3,10 @@
 #include <poll.h>
 #include <stdlib.h>
 
+#include "causes.h"
 #include "deadline.h"
 #include "session.h"
 
-#define REJECT_INVALID_SERVICE_ID	8
 /* Seven would mean for ever. */
 #define RETRY_COUNT			6
 #define IWARP_FULL_SIZE			4096U

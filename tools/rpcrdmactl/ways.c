@@ -179,7 +179,7 @@ static struct phrase add_within_limits(struct json_object *ways, struct json_obj
 /* A server's name can stand for all of its addresses, the alternate among them. */
 struct phrase ways_declare(struct json_object *ways, struct way_words words)
 {
-	struct json_object *named = checked(json_object_new_array()), *way;
+	struct json_object *named = doc_new_list(), *way;
 	struct phrase complaint = ways_resolve(named, words);
 	bool any = false;
 

@@ -67,7 +67,7 @@ static struct phrase read_line(struct json_object *ways, char *line)
 
 struct json_object *ways_read_file(const char *path)
 {
-	struct json_object *ways = checked(json_object_new_array());
+	struct json_object *ways = doc_new_list();
 	char *whole = read_whole(path), *text = whole;
 	unsigned int complaints = 0;
 
