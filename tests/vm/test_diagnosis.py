@@ -7,13 +7,12 @@ import time
 import pytest
 
 from features.checks import assert_carries_data, await_connections
-from features.recovery import LIGHT, MANY, assert_unharmed, full, ours_on_both_ends
+from features.recovery import LIGHT, MANY, SILENT_CAUSES, assert_unharmed, full, ours_on_both_ends
 from harness.machine import GuestError
 
 pytestmark = [ours_on_both_ends, pytest.mark.nfs("3"), pytest.mark.usefixtures("no_past_losses")]
 
-# Whether the adapter gives up before our probe does depends on the kernel's Soft-RoCE.
-SILENCE = "(RETRY_EXC_ERR|PEER_SILENT)"
+SILENCE = f"({'|'.join(SILENT_CAUSES)})"
 CALL = r"(READ|WRITE) call, XID 0x[0-9a-f]{8}"
 
 

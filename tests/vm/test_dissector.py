@@ -5,13 +5,12 @@ import re
 from collections import defaultdict, namedtuple
 from contextlib import ExitStack
 
-import pytest
-
+from features import four_configurations
 from harness.capture import capture
 from harness.server import EXPORT
 from inguest import files, transfers
 
-pytestmark = pytest.mark.cluster(mixed_on=["6.12"], spread=1)
+pytestmark = four_configurations
 
 MSG, NOMSG = 0, 1
 TYPES = {"RDMA_MSG": MSG, "RDMA_NOMSG": NOMSG}

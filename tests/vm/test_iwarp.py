@@ -10,12 +10,13 @@ import pytest
 import test_data
 import test_diagnosis
 import test_names
+from features import four_configurations
+from features.checks import MIB
 
-MIB = 1 << 20
 DEEP_WRITES = 24
 
 
-@pytest.mark.cluster(mixed_on=["6.12"], spread=1)
+@four_configurations
 class DataTests:
     """Each runs in one NFS version. The transport sees little difference, and time is short."""
 

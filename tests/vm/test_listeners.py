@@ -3,11 +3,12 @@
 
 import pytest
 
+from features import four_configurations
 from harness.machine import GuestError
 from harness.server import PORT
 from inguest import listeners, transfers
 
-pytestmark = pytest.mark.cluster(mixed_on=["6.12"], spread=1)
+pytestmark = four_configurations
 
 PORTLIST = "/proc/fs/nfsd/portlist"
 OTHER_PORT = 20555

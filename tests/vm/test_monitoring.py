@@ -5,11 +5,12 @@ import re
 
 import pytest
 
+from features import four_configurations
 from harness import debian
 from harness.client import XprtStats
 from inguest import files, transfers
 
-pytestmark = pytest.mark.cluster(mixed_on=["6.12"], spread=1)
+pytestmark = four_configurations
 
 # Too large to go inline, and small enough for one segment.
 BLOCK = 32 * 1024

@@ -5,10 +5,11 @@ import re
 
 import pytest
 
+from features import four_configurations
 from harness.node import TRACING
 from inguest import files
 
-pytestmark = pytest.mark.cluster(mixed_on=["6.12"], spread=1)
+pytestmark = four_configurations
 
 # The client then sends only the calls that a test is about.
 QUIET = "actimeo=600,nocto,noacl"

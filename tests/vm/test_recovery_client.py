@@ -7,8 +7,8 @@ import pytest
 
 from features.checks import CONNECTED_QPS, MIB, assert_carries_data
 from features.pausing import paused
-from features.recovery import (LIGHT, MANY, PROMPTLY, assert_unharmed, full, kill_once,
-                               ours_on_both_ends)
+from features.recovery import (LIGHT, MANY, PROMPTLY, SILENT_CAUSES, assert_unharmed, either_side,
+                               full, kill_once, ours_on_both_ends)
 from inguest import files, held
 
 pytestmark = ours_on_both_ends
@@ -114,7 +114,7 @@ def test_forced_unmount_ends_a_write_that_gets_no_reply(cluster, fault):
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("side", ["client", "server"])
+@either_side
 def test_shutdown_is_not_held_up(cluster, side):
     node, client = getattr(cluster, side), cluster.client
     mount = client.mount("3")
@@ -187,7 +187,7 @@ def test_vanished_client_delays_no_other_and_is_let_go(cluster, fate):
             if fate == "powered off":
                 victim.power_off()
     assert_unharmed(load, 5)
-    assert lost["cause"] in ("RETRY_EXC_ERR", "PEER_SILENT") and victim.address in lost["peer"]
+    assert lost["cause"] in SILENT_CAUSES and victim.address in lost["peer"]
     if fate == "paused":
         assert job.wait() == server.run("md5sum < /export/large")
     else:
@@ -199,7 +199,7 @@ def test_idle_client_that_vanishes_is_let_go(cluster):
     client, server = cluster.client, cluster.server
     mount = client.mount("3")
     client.shape("loss 100%")
-    assert server.await_event("lost", seconds=45)["cause"] in ("RETRY_EXC_ERR", "PEER_SILENT")
+    assert server.await_event("lost", seconds=45)["cause"] in SILENT_CAUSES
     server.await_true(f"[ {CONNECTED_QPS} = 0 ]")
     client.shape()
     assert_carries_data(cluster, mount)

@@ -6,7 +6,8 @@ import time
 import pytest
 
 from features.checks import CONNECTED_QPS, assert_carries_data
-from features.recovery import LIGHT, MANY, PROMPTLY, assert_unharmed, full, ours_on_both_ends
+from features.recovery import (LIGHT, MANY, PROMPTLY, SILENT_CAUSES, assert_unharmed, full,
+                               ours_on_both_ends)
 
 pytestmark = ours_on_both_ends
 
@@ -33,7 +34,7 @@ def test_path_that_dies_while_calls_wait_is_noticed(cluster, version):
         lost = client.await_event("lost", seconds=PROMPTLY)
         server.shape()
         assert load.await_progress() < PROMPTLY
-    assert lost["cause"] in ("RETRY_EXC_ERR", "PEER_SILENT")
+    assert lost["cause"] in SILENT_CAUSES
     assert_unharmed(load, 2 * PROMPTLY)
 
 
@@ -48,7 +49,7 @@ def test_server_that_loses_power_is_found_again(cluster, mount):
         # NFSv4 also waits out the grace period.
         assert load.await_progress() < PROMPTLY + 20
     assert_unharmed(load, 150)
-    assert cluster.client.causes()[0] in ("RETRY_EXC_ERR", "PEER_SILENT")
+    assert cluster.client.causes()[0] in SILENT_CAUSES
 
 
 @pytest.mark.cluster(pairings=["ours/ours", "ours/in-tree"], ours="client")

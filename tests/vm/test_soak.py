@@ -36,7 +36,7 @@ class Saboteur:
         self.either().fire(**{fault: 1})
 
     def overrun_receive(self):
-        self.either().fire(length_status=1, short_recv=1)
+        self.either().overrun_next_receive()
 
     def spoil_rkey(self):
         self.server.fire(bad_rkey=1)

@@ -10,10 +10,11 @@ from errno import EINVAL
 
 import pytest
 
+from features import four_configurations
 from harness.capture import capture
 from inguest import sysctls, transfers
 
-pytestmark = pytest.mark.cluster(mixed_on=["6.12"], spread=1)
+pytestmark = four_configurations
 
 CLIENT, SERVER = "/proc/sys/sunrpc", "/proc/sys/sunrpc/svc_rdma"
 KIB, MIB = 1 << 10, 1 << 20
@@ -111,14 +112,14 @@ def test_slots_and_credits_limit_the_calls_in_flight(cluster, slots, max_request
         return stats.sends - stats.receives
 
     # One direct write makes 256 calls at once, and a frozen export answers none.
-    server.run(f"fsfreeze --freeze {mount.export}")
-    writer = client.start(f"dd if=/run/source of={mount.path}/data bs=1M oflag=direct conv=notrunc")
-    deadline = time.monotonic() + 30
-    while in_flight() < limit and time.monotonic() < deadline:
-        time.sleep(0.1)
-    time.sleep(0.5)
-    held = in_flight()
-    server.run(f"fsfreeze --unfreeze {mount.export}")
+    with server.frozen():
+        writer = client.start(f"dd if=/run/source of={mount.path}/data bs=1M oflag=direct"
+                              " conv=notrunc")
+        deadline = time.monotonic() + 30
+        while in_flight() < limit and time.monotonic() < deadline:
+            time.sleep(0.1)
+        time.sleep(0.5)
+        held = in_flight()
     writer.wait()
 
     assert held == limit

@@ -6,13 +6,13 @@ import re
 
 import pytest
 
+from features.recovery import MANY, ours_on_both_ends
 from harness.server import PORT
 from harness.tool import DOCTOR_SECONDS
 from wirepeer.wire import ERR_VERS
 
 pytest_plugins = ["wirepeer.fixtures"]
-pytestmark = [pytest.mark.cluster(pairings=["ours/ours"], ours="both", spread=1),
-              pytest.mark.nfs("3"), pytest.mark.usefixtures("no_past_losses")]
+pytestmark = [ours_on_both_ends, pytest.mark.nfs("3"), pytest.mark.usefixtures("no_past_losses")]
 
 PORTLIST = "/proc/fs/nfsd/portlist"
 COUNTERS = "/sys/class/infiniband/rxe1/ports/1/hw_counters"
@@ -167,11 +167,10 @@ def test_blocked_nfsd(cluster, tool):
     client, server = cluster.client, cluster.server
     mount = client.mount("3", transport="proto=tcp")
     client.run(f"cd {mount.path}; mkdir $(seq 8); ls *")
-    server.run(f"fsfreeze --freeze {mount.export}")
-    writers = client.start(f"for i in $(seq 8); do touch {mount.path}/$i/file & done; wait")
-    server.await_true("[ $(ps -C nfsd -o state= | grep -c D) = 8 ]")
-    findings = tool.doctor(client, server.address)
-    server.run(f"fsfreeze --unfreeze {mount.export}")
+    with server.frozen():
+        writers = client.start(f"for i in $(seq 8); do touch {mount.path}/$i/file & done; wait")
+        server.await_true("[ $(ps -C nfsd -o state= | grep -c D) = 8 ]")
+        findings = tool.doctor(client, server.address)
     writers.wait()
     # Which of the two depends on whether accepting needs a thread.
     assert list(findings) in (["no-reply"], ["no-answer"])
@@ -246,7 +245,7 @@ def test_reconnect_storm(cluster, tool, mount):
 @pytest.mark.full
 def test_poison_call(cluster, tool, mount):
     cluster.server.run(f"head -c 1M /dev/urandom > {mount.export}/poison")
-    cluster.server.inject(min_length=4096, bad_rkey=1_000_000)
+    cluster.server.inject(min_length=4096, bad_rkey=MANY)
     reader = cluster.client.start(f"dd if={mount.path}/poison of=/dev/null bs=1M iflag=direct")
     await_events(cluster.client, "poison", 1)
     findings = tool.doctor(cluster.client)

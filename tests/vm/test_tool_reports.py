@@ -3,10 +3,10 @@
 
 import pytest
 
+from features.recovery import ours_on_both_ends
 from harness.server import PORT
 
-pytestmark = [pytest.mark.cluster(pairings=["ours/ours"], ours="both", spread=1),
-              pytest.mark.nfs("3")]
+pytestmark = [ours_on_both_ends, pytest.mark.nfs("3")]
 
 
 def lose_a_connection(cluster):

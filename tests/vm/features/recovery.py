@@ -11,6 +11,8 @@ PROMPTLY = 15
 MANY = 1_000_000
 # 64 KiB takes a chunk, and leaves the emulated CPUs time for the test's own commands.
 LIGHT = (1021, 65536)
+# Whether the adapter gives up before our probe does depends on the kernel's Soft-RoCE.
+SILENT_CAUSES = ("RETRY_EXC_ERR", "PEER_SILENT")
 
 
 def full(*values):
