@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
+from features.checks import assert_round_trip
 from inguest import files, transfers
 
 LARGE = [(0, 256 * 1024, 0)]
@@ -19,17 +20,11 @@ def chunks_traced(cluster, kind, field="common_cpu"):
                for node in cluster.nodes if node.ours]
 
 
-def move_large_block(cluster, mount):
-    assert cluster.client.run(transfers.write_and_read_back, f"{mount.path}/data", LARGE,
-                              True) == []
-    assert cluster.server.run(transfers.check_stored, f"{mount.export}/data", LARGE) == []
-
-
 def test_file_data_travels_in_read_and_write_chunks(cluster, mount):
     before = mount.stats()
     with chunks_traced(cluster, "read", "position") as reads, \
             chunks_traced(cluster, "write") as writes:
-        move_large_block(cluster, mount)
+        assert_round_trip(cluster, mount, LARGE)
     after = mount.stats()
     assert after.read_segments > before.read_segments
     assert after.write_segments > before.write_segments
@@ -68,5 +63,5 @@ def test_memory_is_invalidated(cluster, allowed, used, unused):
     cluster.client.override("/sys/module/xprtrdma/parameters/remote_invalidation", allowed)
     mount = cluster.client.mount("3")
     with cluster.client.histogram("xprtrdma_reply", "invalidation") as replies:
-        move_large_block(cluster, mount)
+        assert_round_trip(cluster, mount, LARGE)
     assert replies[used] >= 2 and replies[unused] == 0

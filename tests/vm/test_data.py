@@ -9,10 +9,9 @@ import re
 
 import pytest
 
-from inguest import transfers
+from features.checks import MIB, assert_round_trip
 
 PAGE = 4096
-MIB = 1 << 20
 SIZES = [*range(1, 10), 511, 1021, 1024, PAGE - 1, PAGE, PAGE + 1, 2 * PAGE - 3, 3 * PAGE + 2,
          32771, 65535, 65536, 65537, 262145, MIB - PAGE - 1, MIB - 1, MIB]
 # Offsets within a page: in the file, and in the buffer.
@@ -34,9 +33,7 @@ def lay_out(shapes):
 
 def transfer_and_verify(cluster, mount, pieces, direct):
     before = mount.stats()
-    assert cluster.client.run(transfers.write_and_read_back, f"{mount.path}/data", pieces,
-                              direct) == []
-    assert cluster.server.run(transfers.check_stored, f"{mount.export}/data", pieces) == []
+    assert_round_trip(cluster, mount, pieces, direct=direct)
     after = mount.stats()
     assert mount.calls("READ", "READ_PLUS") >= len(pieces), "reads were served from the cache"
     assert after.connects == before.connects, "the connection broke on the way"

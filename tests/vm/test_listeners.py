@@ -4,9 +4,11 @@
 import pytest
 
 from features import four_configurations
+from features.checks import assert_round_trip
+from features.recovery import LIGHT
 from harness.machine import GuestError
 from harness.server import PORT
-from inguest import listeners, transfers
+from inguest import listeners
 
 pytestmark = four_configurations
 
@@ -24,11 +26,9 @@ def stopped_server(cluster):
     cluster.server.start_nfsd()
 
 
-def assert_carries_data(cluster, mount):
+def use_and_unmount(cluster, mount):
     assert mount.options()["proto"] == "rdma"
-    assert cluster.client.run(transfers.write_and_read_back, f"{mount.path}/data", PIECES,
-                              True) == []
-    assert cluster.server.run(transfers.check_stored, f"{mount.export}/data", PIECES) == []
+    assert_round_trip(cluster, mount, PIECES)
     mount.unmount()
     cluster.server.empty_export()
 
@@ -53,14 +53,14 @@ def test_wildcard_listener_serves_every_rail(cluster, stopped_server, command, p
     # One for IPv4 and one for IPv6.
     assert stopped_server.run(f"grep rdma {PORTLIST}").splitlines() == [f"rdma {port}"] * 2
     for rail in (0, 1):
-        assert_carries_data(cluster, mount_at(cluster, rail, port))
+        use_and_unmount(cluster, mount_at(cluster, rail, port))
 
 
 def test_port_in_use_is_refused_and_its_listener_lives_on(cluster):
     before = cluster.server.run(f"cat {PORTLIST}")
     assert "write error" in cluster.server.run(f"! env echo rdma {PORT} > {PORTLIST}")
     assert cluster.server.run(f"cat {PORTLIST}") == before
-    assert_carries_data(cluster, mount_at(cluster, 0, PORT))
+    use_and_unmount(cluster, mount_at(cluster, 0, PORT))
 
 
 # The nfsd of 6.1 has no netlink interface, and portlist takes no address.
@@ -70,8 +70,8 @@ def test_bound_listener_serves_only_its_address(cluster, stopped_server):
     stopped_server.run(listeners.set_listeners,
                        [["rdma", first, OTHER_PORT], ["rdma", second, PORT]])
     stopped_server.run("echo 8 > /proc/fs/nfsd/threads")
-    assert_carries_data(cluster, mount_at(cluster, 0, OTHER_PORT))
-    assert_carries_data(cluster, mount_at(cluster, 1, PORT))
+    use_and_unmount(cluster, mount_at(cluster, 0, OTHER_PORT))
+    use_and_unmount(cluster, mount_at(cluster, 1, PORT))
     assert_refused(cluster, 0, PORT)
 
 
@@ -86,7 +86,7 @@ def test_bound_listener_follows_its_address_and_its_device(cluster, stopped_serv
     server.run(listeners.set_listeners, [["rdma", floating, PORT]])
     server.run("echo 8 > /proc/fs/nfsd/threads")
     client.mount("3", server=floating)
-    with cluster.verified_load((1021, 65536)) as load:
+    with cluster.verified_load(LIGHT) as load:
         server.run(f"ip addr del {floating}/32 dev eth1")
         server.await_event("unbound")
         server.run(f"ip addr add {floating}/32 dev eth0")
@@ -101,5 +101,5 @@ def test_secure_export_admits_rdma_from_any_port(cluster):
     assert ",secure," in cluster.server.run("exportfs -v")
     with pytest.raises(GuestError, match="not permitted|access denied"):
         cluster.client.mount("4.2", "noresvport", transport="proto=tcp")
-    assert_carries_data(cluster, cluster.client.mount("4.2", "noresvport"))
-    assert_carries_data(cluster, cluster.client.mount("3"))
+    use_and_unmount(cluster, cluster.client.mount("4.2", "noresvport"))
+    use_and_unmount(cluster, cluster.client.mount("3"))

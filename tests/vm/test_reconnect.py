@@ -3,41 +3,31 @@
 
 import pytest
 
+from harness.node import Node
+
 pytestmark = pytest.mark.cluster(spread=1)
 
 
-def assert_survived(load, mount, connects_before):
+def assert_survived(cluster, mount, node, fault, cause):
+    connects = mount.stats().connects
+    with cluster.verified_load() as load:
+        fault(node)
     assert load.errors == [] and load.mismatches == 0
-    assert mount.stats().connects > connects_before
-
-
-def assert_logged(node, cause):
+    assert mount.stats().connects > connects
     if node.ours:
         assert cause in node.causes()
 
 
 def test_client_length_error_is_survived(cluster, mount):
-    connects = mount.stats().connects
-    with cluster.verified_load() as load:
-        cluster.client.overrun_next_receive()
-    assert_survived(load, mount, connects)
-    assert_logged(cluster.client, "LOC_LEN_ERR")
+    assert_survived(cluster, mount, cluster.client, Node.overrun_next_receive, "LOC_LEN_ERR")
 
 
 def test_server_length_error_is_survived(cluster, mount):
-    connects = mount.stats().connects
-    with cluster.verified_load() as load:
-        cluster.server.overrun_next_receive()
-    assert_survived(load, mount, connects)
-    assert_logged(cluster.server, "LOC_LEN_ERR")
+    assert_survived(cluster, mount, cluster.server, Node.overrun_next_receive, "LOC_LEN_ERR")
 
 
 def test_remote_access_error_is_survived(cluster, mount):
-    connects = mount.stats().connects
-    with cluster.verified_load() as load:
-        cluster.server.spoil_next_rkey()
-    assert_survived(load, mount, connects)
-    assert_logged(cluster.server, "REM_ACCESS_ERR")
+    assert_survived(cluster, mount, cluster.server, Node.spoil_next_rkey, "REM_ACCESS_ERR")
 
 
 @pytest.mark.cluster(pairings=["ours/in-tree", "ours/ours"], ours="client", spread=1)

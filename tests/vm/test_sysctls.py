@@ -11,8 +11,9 @@ from errno import EINVAL
 import pytest
 
 from features import four_configurations
+from features.checks import assert_round_trip
 from harness.capture import capture
-from inguest import sysctls, transfers
+from inguest import sysctls
 
 pytestmark = four_configurations
 
@@ -50,12 +51,10 @@ def reset_counters(server):
     server.run(f"for counter in {SERVER}/rdma_stat_*; do echo 0 > $counter; done")
 
 
-def transfer(cluster, mount, name, pieces):
+def transfer(cluster, mount, pieces):
     """Returns the mount's statistics from before and after."""
     before = mount.stats()
-    assert cluster.client.run(transfers.write_and_read_back, f"{mount.path}/{name}", pieces,
-                              True) == []
-    assert cluster.server.run(transfers.check_stored, f"{mount.export}/{name}", pieces) == []
+    assert_round_trip(cluster, mount, pieces)
     return before, mount.stats()
 
 
@@ -94,7 +93,7 @@ def test_inline_sizes_decide_what_needs_a_chunk(cluster, write, read, server, si
     cluster.client.override(f"{CLIENT}/rdma_max_inline_read", read * KIB)
     cluster.server.override(f"{SERVER}/max_req_size", server * KIB)
     pieces = [(0, size * KIB, 0)]
-    before, after = transfer(cluster, cluster.client.mount("3"), "data", pieces)
+    before, after = transfer(cluster, cluster.client.mount("3"), pieces)
     assert (after.read_segments > before.read_segments,
             after.write_segments > before.write_segments) == chunked
 
@@ -133,7 +132,7 @@ def test_read_depth_is_what_the_server_tells_the_client(cluster):
         mount = cluster.client.mount("3")
     field = "infiniband.cm.rep.initdepth"
     assert {packet[field][0] for packet in packets.dissect(field, field)} == {3}
-    transfer(cluster, mount, "data", [(0, 4 * MIB, 0)])
+    transfer(cluster, mount, [(0, 4 * MIB, 0)])
 
 
 def test_counters_count_receives_reads_and_writes(cluster):
@@ -141,7 +140,7 @@ def test_counters_count_receives_reads_and_writes(cluster):
     mount = cluster.client.mount("3", "noacl")
     reset_counters(cluster.server)
     # Each is too large to go inline, and small enough for one segment.
-    before, _ = transfer(cluster, mount, "data", [(index * MIB, 32 * KIB, 0) for index in range(5)])
+    before, _ = transfer(cluster, mount, [(index * MIB, 32 * KIB, 0) for index in range(5)])
     cluster.client.run(f"dd if={mount.path}/data of=/dev/null bs=32K count=2 iflag=direct")
     assert counters(cluster.server) == dict.fromkeys(IDLE_COUNTERS, 0) | {
         "rdma_stat_recv": mount.stats().sends - before.sends, "rdma_stat_read": 5,

@@ -9,12 +9,17 @@ PIECES = [(0, 1, 0), (4097, 1021, 4095), (8192, 4099, 2), (20483, 65537, 1021), 
 CONNECTED_QPS = "$(rdma resource show qp | grep -c 'type RC')"
 
 
-def assert_carries_data(cluster, mount, name="data", pieces=PIECES, direct=True):
-    """Write a new file, read it back over RDMA, and have the server check its own disk."""
-    before = mount.stats()
+def assert_round_trip(cluster, mount, pieces, name="data", direct=True):
+    """Write a new file, read it back, and have the server check its own disk."""
     assert cluster.client.run(transfers.write_and_read_back, f"{mount.path}/{name}", pieces,
                               direct) == []
     assert cluster.server.run(transfers.check_stored, f"{mount.export}/{name}", pieces) == []
+
+
+def assert_carries_data(cluster, mount, name="data", pieces=PIECES, direct=True):
+    """A round trip, whose data must come back by RDMA."""
+    before = mount.stats()
+    assert_round_trip(cluster, mount, pieces, name, direct)
     after = mount.stats()
     assert after.bytes_returned - before.bytes_returned >= max(size for _, size, _ in pieces)
     assert after.bad_replies == 0
