@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 import pytest
 
 from features.checks import assert_round_trip
-from inguest import files, transfers
+from inguest import attributes, files, transfers
 
 LARGE = [(0, 256 * 1024, 0)]
 REMOTE, LOCAL = 1, 2
@@ -50,8 +50,8 @@ def test_long_call_travels_in_a_position_zero_chunk(cluster, mount):
     cluster.client.run(f"touch {mount.path}/file")
     before = mount.stats()
     with chunks_traced(cluster, "read", "position") as reads:
-        cluster.client.run(files.set_attribute, f"{mount.path}/file", "user.large", value)
-    assert cluster.server.run(files.get_attribute, f"{mount.export}/file", "user.large") == value
+        cluster.client.run(attributes.store_text, f"{mount.path}/file", "user.large", value)
+    assert cluster.server.run(attributes.fetch_text, f"{mount.export}/file", "user.large") == value
     assert mount.stats().nomsg_calls > before.nomsg_calls
     assert all(positions[0] for positions in reads)
 

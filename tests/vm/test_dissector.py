@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from features import four_configurations
 from harness.capture import capture
 from harness.server import EXPORT
-from inguest import files, transfers
+from inguest import attributes, files, transfers
 
 pytestmark = four_configurations
 
@@ -101,8 +101,8 @@ def use_every_kind_of_chunk(cluster):
     assert client.run(transfers.write_and_read_back, f"{mount.path}/data", [(0, 300_001, 0)],
                       True) == []
     assert sorted(client.run(files.list_entries, f"{mount.path}/directory")) == names
-    client.run(files.set_attribute, f"{mount.path}/data", "user.large", value)
-    assert cluster.server.run(files.get_attribute, f"{mount.export}/data", "user.large") == value
+    client.run(attributes.store_text, f"{mount.path}/data", "user.large", value)
+    assert cluster.server.run(attributes.fetch_text, f"{mount.export}/data", "user.large") == value
     mount.unmount()
 
 

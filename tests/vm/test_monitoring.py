@@ -8,7 +8,7 @@ import pytest
 from features import four_configurations
 from harness import debian
 from harness.client import XprtStats
-from inguest import files, transfers
+from inguest import attributes, transfers
 
 pytestmark = four_configurations
 
@@ -70,7 +70,7 @@ def test_long_calls_and_idle_time_are_counted(cluster, mount):
     cluster.client.run(f"touch {mount.path}/file")
     before = mount.stats()
     for name in ("user.one", "user.two"):
-        cluster.client.run(files.set_attribute, f"{mount.path}/file", name, "x" * 30_000)
+        cluster.client.run(attributes.store_text, f"{mount.path}/file", name, "x" * 30_000)
     assert growth(mount, before).nomsg_calls == 2
     cluster.client.await_true("awk '/xprt:/ { exit $7 < 2 }' /proc/self/mountstats")
     cluster.client.run(f"touch {mount.path}/file; awk '/xprt:/ {{ exit $7 >= 2 }}'"

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Extended attributes with content that any guest can recompute. `sizes` maps names to sizes."""
+"""Extended attributes. `sizes` maps names to sizes of content that any guest can recompute."""
 
 import ctypes
 import errno
@@ -47,6 +47,14 @@ def list_names(path):
         raise OSError(ctypes.get_errno(), path)
     names = buffer.raw[:length].decode().split("\0")
     return sorted(name for name in names if name.startswith("user."))
+
+
+def store_text(path, name, value):
+    os.setxattr(path, name, value.encode())
+
+
+def fetch_text(path, name):
+    return os.getxattr(path, name).decode()
 
 
 def remove(path, names):

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Operations on names and attributes, in bulk."""
+"""Operations on names, in bulk, and the reading of text files."""
 
 import os
 
@@ -29,11 +29,3 @@ def create_symlinks(directory, targets):
 
 def read_symlinks(directory, names):
     return {name: os.readlink(f"{directory}/{name}") for name in names}
-
-
-def set_attribute(path, name, value):
-    os.setxattr(path, name, value.encode())
-
-
-def get_attribute(path, name):
-    return os.getxattr(path, name).decode()

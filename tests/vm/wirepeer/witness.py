@@ -9,8 +9,8 @@ import time
 from collections import Counter
 
 from harness.server import EXPORT, PORT
+from inguest import witnessing
 
-from . import guest
 from .engine import PATIENCE
 
 BYSTANDER = "/mnt/bystander"
@@ -48,10 +48,10 @@ class Witness:
             # The relay accepts and answers only as fast as the test does.
             self.tune(cluster.client, connect_timeout_ms=PATIENCE * 500, resend_timeout_ms=0)
         address = cluster.server.address
-        cluster.client.run(guest.mount, f"{address}:{EXPORT}", BYSTANDER,
+        cluster.client.run(witnessing.mount, f"{address}:{EXPORT}", BYSTANDER,
                            f"vers=3,proto=rdma,port={PORT},addr={address},mountproto=tcp,"
                            "nolock,noacl,hard")
-        self.memory = {node: node.call(guest.kernel_memory) for node in self.nodes}
+        self.memory = {node: node.call(witnessing.kernel_memory) for node in self.nodes}
         self.log_start = {node: len(node.log()) for node in self.nodes}
         self.failures = {node: _failures(node) for node in self.nodes}
         self.expected = {node: Counter() for node in self.nodes}
@@ -60,12 +60,12 @@ class Witness:
         """Set our module's parameters until the test is over."""
         for name, value in parameters.items():
             path = f"/sys/module/{node.our_module}/parameters/{name}"
-            self.old_parameters.append((node, path, node.call(guest.swap, path, value)))
+            self.old_parameters.append((node, path, node.call(witnessing.swap, path, value)))
 
     def leave(self):
-        self.cluster.client.run(guest.unmount, BYSTANDER)
+        self.cluster.client.run(witnessing.unmount, BYSTANDER)
         for node, path, value in reversed(self.old_parameters):
-            node.call(guest.swap, path, value)
+            node.call(witnessing.swap, path, value)
 
     def _new_failures(self, node):
         return _failures(node) - self.failures[node]
@@ -86,14 +86,14 @@ class Witness:
 
     def growth(self, node):
         """Bytes that the guest's kernel has taken since the case began."""
-        return node.call(guest.kernel_memory) - self.memory[node]
+        return node.call(witnessing.kernel_memory) - self.memory[node]
 
     def check_memory(self, extra=0):
         for node in self.nodes:
             allowed = MEMORY_ALLOWANCE + extra
             if self.growth(node) <= allowed:
                 continue
-            allowed += KASAN_ALLOWANCE if node.run(guest.has_kasan) else 0
+            allowed += KASAN_ALLOWANCE if node.run(witnessing.has_kasan) else 0
             assert eventually(lambda: self.growth(node) <= allowed), (
                 f"{node.name}'s kernel has grown by {self.growth(node) // MIB} MiB")
 
@@ -107,7 +107,7 @@ class Witness:
 
     def check(self, extra_memory=0):
         """Runs at the end of each case. One that holds the module in a bad state runs it then."""
-        assert self.cluster.client.run(guest.round_trip, f"{BYSTANDER}/bystander")
+        assert self.cluster.client.run(witnessing.round_trip, f"{BYSTANDER}/bystander")
         self.check_memory(extra_memory)
         for node in self.nodes:
             assert self._new_failures(node) == self.expected[node], node.history()

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The witness's functions that run in a guest. Every case pays for them, so none runs a program."""
+"""For the scripted peer's witness. Every case pays for these, so none runs a program."""
 
 import ctypes
 import mmap
