@@ -191,18 +191,18 @@ def test_trace_follows_each_call_and_an_unmount_logs_nothing(cluster, nfs_versio
     jobs = [node.start("""trace-cmd stop -B story
         trace-cmd extract -B story -o /run/story.dat >/dev/null 2>&1
         trace-cmd report /run/story.dat""") for node in (client, server)]
-    ours, theirs = (job.wait() for job in jobs)
+    on_client, on_server = (job.wait() for job in jobs)
 
     def xids(report, event):
         return set(re.findall(rf" {event}: .*xid=(0x\w+)", report))
 
-    calls = xids(ours, "xprtrdma_marshal")
-    assert len(calls) > 10 and calls <= xids(ours, "xprt_transmit")
-    for report, event in ((ours, "xprtrdma_post_send"), (ours, "xprtrdma_reply"),
-                          (theirs, "svcrdma_decode_rqst"), (theirs, "svcrdma_post_send")):
+    calls = xids(on_client, "xprtrdma_marshal")
+    assert len(calls) > 10 and calls <= xids(on_client, "xprt_transmit")
+    for report, event in ((on_client, "xprtrdma_post_send"), (on_client, "xprtrdma_reply"),
+                          (on_server, "svcrdma_decode_rqst"), (on_server, "svcrdma_post_send")):
         assert calls <= xids(report, event)
-    events = re.findall(r" (?:xprt|svc)rdma_(?!op_connect)\w+: .*", ours + theirs)
+    events = re.findall(r" (?:xprt|svc)rdma_(?!op_connect)\w+: .*", on_client + on_server)
     assert all("conn=" in event for event in events)
-    assert "READY -> FENCING event=CLOSE cause=CLOSED" in ours and "type=RDMA_MSG" in theirs
-    assert "status=SUCCESS" in ours and "FAILED TO PARSE" not in ours + theirs
+    assert "READY -> FENCING event=CLOSE cause=CLOSED" in on_client and "type=RDMA_MSG" in on_server
+    assert "status=SUCCESS" in on_client and "FAILED TO PARSE" not in on_client + on_server
     assert logged(client) == logged(server) == []

@@ -2,9 +2,9 @@
 """RPCSEC_GSS. With integrity or privacy, file data travels inside long calls and replies."""
 
 import re
-import pytest
-
 from contextlib import ExitStack
+
+import pytest
 
 from features import four_configurations, kerberos
 from features.checks import MIB, assert_carries_data

@@ -126,9 +126,9 @@ class Cluster:
             for job in [node.dump_state() for node in self.nodes if node.powered]:
                 job.wait(timeout=20, check=False)
 
-    def verified_load(self, sizes=SIZES, client=None, path=MOUNT_POINT, names=False):
+    def verified_load(self, sizes=SIZES, client=None, names=False):
         """One thread per size writes blocks to a mount with O_DIRECT and reads them back.
 
         With `names` another loops over operations that fail if they are run twice.
         """
-        return VerifiedLoad(client or self.client, self.server, path, EXPORT, sizes, names)
+        return VerifiedLoad(client or self.client, self.server, MOUNT_POINT, EXPORT, sizes, names)

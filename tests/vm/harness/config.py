@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields, replace
 
 from .kernel import KERNELS, SANITIZED, SERIES
 
-OURS, IN_TREE = "ours", "in-tree"
+OURS = "ours"
 # A pairing names the client's transport, then the server's.
 PAIRINGS = ("ours/ours", "ours/in-tree", "in-tree/ours")
 BASELINE = "in-tree/in-tree"

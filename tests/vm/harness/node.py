@@ -16,6 +16,7 @@ from .machine import GuestError, Machine
 NETEM = "root netem limit 100000"
 TRACING = "/sys/kernel/tracing"
 RESOURCE_KINDS = ("qp", "cq", "mr", "pd", "cm_id")
+RELEASE_TIMEOUT = 60
 IB_WC_REM_ACCESS_ERR = 10
 
 
@@ -73,11 +74,10 @@ class Node(Machine):
         self.power_on()
         self.bring_up()
 
-    def load_transport(self, parameters=""):
+    def load_transport(self):
         # The kernel must never load the in-tree module by itself and pass a test in our place.
-        command = (f"insmod {self.work}/{self.module}.ko" if self.ours
-                   else "modprobe --ignore-install rpcrdma")
-        self.run(f"{command} {parameters}")
+        self.run(f"insmod {self.work}/{self.module}.ko" if self.ours
+                 else "modprobe --ignore-install rpcrdma")
 
     def unload_transport(self):
         # SUNRPC frees a transport, and with it a module reference, from a workqueue.
@@ -122,9 +122,9 @@ class Node(Machine):
         devices = json.loads(self.run("rdma -j resource show"))
         return {kind: sum(device[kind] for device in devices) for kind in RESOURCE_KINDS}
 
-    def leaks(self, baseline, patience=60):
+    def leaks(self, baseline):
         """The RDMA resources beyond `baseline` that do not go away."""
-        deadline = time.monotonic() + patience
+        deadline = time.monotonic() + RELEASE_TIMEOUT
         while (excess := Counter(self.rdma_resources()) - Counter(baseline)) and (
                 time.monotonic() < deadline):
             time.sleep(0.1)

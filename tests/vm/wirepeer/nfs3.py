@@ -6,8 +6,8 @@ from typing import NamedTuple
 from .rpc import Call, Movable, Results, accepted_reply
 from .xdr import hyper, opaque, words
 
-NULL, GETATTR, LOOKUP, READLINK, READ, WRITE, CREATE, MKDIR, SYMLINK = 0, 1, 3, 5, 6, 7, 8, 9, 10
-REMOVE, READDIR, READDIRPLUS = 12, 16, 17
+NULL, LOOKUP, READLINK, READ, WRITE, CREATE, MKDIR, SYMLINK = 0, 3, 5, 6, 7, 8, 9, 10
+REMOVE, READDIRPLUS = 12, 17
 NOENT, ISDIR, JUKEBOX = 2, 21, 10008
 UNSTABLE, GUARDED = 0, 1
 ATTRIBUTES_SIZE, PRE_OP_SIZE = 84, 24

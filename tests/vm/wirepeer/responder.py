@@ -120,8 +120,9 @@ class Responder:
             self.answer(request)
         return request
 
-    def serve(self, done, answer=None, seconds=3 * PATIENCE):
+    def serve(self, done, answer=None):
         """Answer every call until `done()`."""
+        seconds = 3 * PATIENCE
         deadline = time.monotonic() + seconds
         while not done():
             assert time.monotonic() < deadline, f"the client was not done in {seconds} s"
