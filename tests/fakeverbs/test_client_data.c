@@ -14,6 +14,7 @@ static void finish_unharmed(void)
 {
 	client_finish();
 	assert_int_equal(client.losses, 0);
+	assert_int_equal(client.refusals, 0);
 	assert_int_equal(client.unmappable, 0);
 }
 

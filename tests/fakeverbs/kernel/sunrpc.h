@@ -137,7 +137,7 @@ struct rpc_xprt_ops {
 	/* Never called here. */
 	void *reserve_xprt, *release_xprt, *alloc_slot, *free_slot, *rpcbind, *set_port, *timer;
 	void *wait_for_reply_request, *close, *print_stats, *enable_swap, *disable_swap;
-	void *inject_disconnect, *bc_maxpayload, *bc_num_slots, *bc_destroy, *set_connect_timeout;
+	void *inject_disconnect, *bc_maxpayload, *bc_num_slots, *bc_destroy;
 };
 
 #define xprt_reserve_xprt NULL
