@@ -103,6 +103,7 @@ static void xprtrdma_link_open(struct xprtrdma_link *link)
 	xprt_set_connected(xprt);
 	xprt_wake_pending_tasks(xprt, -EAGAIN);
 	spin_unlock(&xprt->transport_lock);
+	rpc_wake_up(&link->parked);
 	mutex_unlock(&link->gate);
 }
 

@@ -49,7 +49,8 @@ static bool xprtrdma_path_pick_for_scout(struct xprtrdma_link *link, struct xprt
 					       xprtrdma_now());
 	path->rider.scouting = rail;
 	if (rail != XPRTRDMA_NO_RAIL) {
-		path->server->rails.rail[rail].tried_at = xprtrdma_now();
+		scout->sent_at = xprtrdma_now();
+		path->server->rails.rail[rail].tried_at = scout->sent_at;
 		path->scout = scout;
 		scout->is_patient = path->server->rails.rail[rail].health != XPRTRDMA_RAIL_DOWN;
 		xprtrdma_path_describe(link, rail, &scout->route);
@@ -58,11 +59,11 @@ static bool xprtrdma_path_pick_for_scout(struct xprtrdma_link *link, struct xprt
 	return rail != XPRTRDMA_NO_RAIL;
 }
 
-/* No scout is sent along a rail that is up, so a link has proved that since. */
+/* If a link has tried the rail since, its news is the fresher. */
 static bool xprtrdma_path_awaits_scout(const struct xprtrdma_path *path)
 {
 	return path->scout && path->server && path->rider.scouting != XPRTRDMA_NO_RAIL &&
-	       path->server->rails.rail[path->rider.scouting].health != XPRTRDMA_RAIL_UP;
+	       path->server->rails.rail[path->rider.scouting].tried_at == path->scout->sent_at;
 }
 
 static void xprtrdma_path_recall_scout(struct xprtrdma_path *path)
@@ -190,6 +191,7 @@ static void xprtrdma_path_stop_waiting(struct xprtrdma_conn *conn)
 	spin_lock(&link->path.servers->lock);
 	xprtrdma_rider_stay(&link->path.rider, xprtrdma_now());
 	spin_unlock(&link->path.servers->lock);
+	rpc_wake_up(&link->parked);
 }
 
 void xprtrdma_path_review(struct xprtrdma_conn *conn)
@@ -257,7 +259,8 @@ void xprtrdma_path_destroy(struct xprtrdma_link *link)
 {
 	if (link->scout)
 		return;
+	/* With no server, no further scout can set out. */
+	xprtrdma_server_leave(link);
 	xprtrdma_path_recall_scout(&link->path);
 	cancel_work_sync(&link->path.scouting);
-	xprtrdma_server_leave(link);
 }
