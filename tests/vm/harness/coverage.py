@@ -32,7 +32,7 @@ def _save(cluster, node, directory):
         (boot / name).parent.mkdir(parents=True, exist_ok=True)
         (boot / name).write_bytes(bytes.fromhex(counts))
         shutil.copy((tree / name).with_suffix(".gcno"), (boot / name).parent)
-    (directory / "tree").write_text(str(tree))
+    (directory / "tree").write_text(f"{tree}\n{cluster.kernel.headers}")
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -47,10 +47,11 @@ def pytest_runtest_call(item):
 
 def _measure(directory, module):
     """Lines run and lines in all, with those of the shared headers as this module uses them."""
-    tree = Path((directory / "tree").read_text())
+    tree, headers = (directory / "tree").read_text().splitlines()
     summary = directory / f"{module}.json"
-    run("gcovr", "--gcov-executable=gcov-12", f"--root={tree}", f"--filter={tree}/",
-        f"--json-summary={summary}", f"--txt={directory}/{module}.txt",
+    # Run elsewhere, gcov cannot find the kernel's headers, and gcovr drops each file that uses one.
+    run("gcovr", "--gcov-executable=gcov-12", f"--object-directory={headers}", f"--root={tree}",
+        f"--filter={tree}/", f"--json-summary={summary}", f"--txt={directory}/{module}.txt",
         *directory.glob(f"counts/*/{module}"), cwd=PROJECT)
     totals = json.loads(summary.read_text())
     return totals["line_covered"], totals["line_total"]
