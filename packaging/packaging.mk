@@ -6,27 +6,32 @@ UNITDIR ?= $(PREFIX)/lib/systemd/system
 RELEASE := $(shell sed -n 's/.*RPCRDMA_RELEASE "\(.*\)"/\1/p' include/rpcrdma/version.h)
 KERNEL = $(shell sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' "$(KDIR)/include/generated/utsrelease.h")
 
-# modprobe looks for these two in fixed places, whatever the prefix.
+# modprobe and udev look for these three in fixed places, whatever the prefix.
 MODULES := $(DESTDIR)/usr/lib/modules
 ALIASES := $(DESTDIR)/usr/lib/modprobe.d/rpcrdma.conf
+RULES := $(DESTDIR)/usr/lib/udev/rules.d/60-rpcrdma.rules
 PROGRAM := $(DESTDIR)$(PREFIX)/sbin/rpcrdmactl
 MANUAL := $(DESTDIR)$(PREFIX)/share/man/man8/rpcrdmactl.8
 COMPLETION := $(DESTDIR)$(PREFIX)/share/bash-completion/completions/rpcrdmactl
 UNIT := $(DESTDIR)$(UNITDIR)/rpcrdma-rails.service
 DKMS_TREE := $(DESTDIR)/usr/src/rpcrdma-$(RELEASE)
+DKMS_HELPERS := $(DESTDIR)/usr/share/rpcrdma
 
 MODULE_SOURCES = Kbuild $(filter-out %.mod.c, \
 	$(wildcard include/rpcrdma/*.h $(foreach module,xprtrdma svcrdma,$(module)/Kbuild $(module)/*.[ch])))
 SOURCES = $(MODULE_SOURCES) Makefile README.md COPYING Documentation packaging tools
 TARBALL := build/rpcrdma-$(RELEASE).tar.gz
 
-.PHONY: install install-tools install-aliases install-dkms uninstall tarball deb rpm
+.PHONY: unpackaged install install-tools install-rules install-dkms uninstall tarball deb rpm
 
-# The aliases come last: without the modules they would stop every RDMA mount.
-install: modules install-tools ## install the modules and the tool; honours DESTDIR= and PREFIX=
+# The package owns the same files, and DKMS keeps a module that it finds installed already.
+unpackaged:
+	@! test -d "$(DKMS_HELPERS)" || { echo "Remove the rpcrdma-dkms package first." >&2; exit 1; }
+
+install: unpackaged modules tools ## install the modules and the tool; honours DESTDIR= and PREFIX=
 	install -D -m 644 -t "$(MODULES)/$(KERNEL)/updates/rpcrdma" xprtrdma/xprtrdma.ko svcrdma/svcrdma.ko
 	$(if $(DESTDIR),,depmod "$(KERNEL)")
-	$(MAKE) install-aliases
+	$(MAKE) install-tools install-rules
 	@$(if $(DESTDIR),,packaging/say-what-runs)
 
 install-tools: tools
@@ -34,17 +39,19 @@ install-tools: tools
 	install -D -m 644 tools/rpcrdmactl/rpcrdmactl.8 "$(MANUAL)"
 	install -D -m 644 tools/rpcrdmactl/completion.bash "$(COMPLETION)"
 	install -D -m 644 tools/rpcrdmactl/rpcrdma-rails.service "$(UNIT)"
+	sed -i 's,=rpcrdmactl ,="$(PREFIX)/sbin/rpcrdmactl" ,' "$(UNIT)"
 
-install-aliases:
+install-rules:
 	install -D -m 644 packaging/modprobe.conf "$(ALIASES)"
+	install -D -m 644 packaging/sysctl.rules "$(RULES)"
 
-install-dkms: install-aliases
+install-dkms: install-rules
 	for file in $(MODULE_SOURCES); do install -D -m 644 $$file "$(DKMS_TREE)/$$file" || exit; done
 	sed 's/#MODULE_VERSION#/$(RELEASE)/' packaging/dkms.conf > "$(DKMS_TREE)/dkms.conf"
-	install -D -t "$(DESTDIR)/usr/share/rpcrdma" packaging/say-what-runs
+	install -D -t "$(DKMS_HELPERS)" packaging/say-what-runs
 
-uninstall: ## remove what install has put in place, for every kernel
-	rm -f "$(ALIASES)" "$(PROGRAM)" "$(MANUAL)" "$(COMPLETION)" "$(UNIT)"
+uninstall: unpackaged ## remove what install has put in place, for every kernel
+	rm -f "$(ALIASES)" "$(RULES)" "$(PROGRAM)" "$(MANUAL)" "$(COMPLETION)" "$(UNIT)"
 	for ours in "$(MODULES)"/*/updates/rpcrdma; do \
 		test -d "$$ours" || continue; \
 		rm -r "$$ours" $(if $(DESTDIR),,&& depmod "$$(basename "$${ours%/updates/*}")") || exit; \

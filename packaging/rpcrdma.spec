@@ -50,6 +50,7 @@ dkms remove rpcrdma/%{version} --all --rpm_safe_upgrade
 %files dkms
 %license COPYING
 /usr/lib/modprobe.d/rpcrdma.conf
+/usr/lib/udev/rules.d/60-rpcrdma.rules
 /usr/share/rpcrdma
 /usr/src/rpcrdma-%{version}
 

@@ -9,7 +9,7 @@ from harness.kernel import SERIES, Kernel
 
 pytestmark = pytest.mark.timeout(900)
 VERSION = "97.8.9"
-ALIASES = "usr/lib/modprobe.d/rpcrdma.conf"
+RULES = {"usr/lib/modprobe.d/rpcrdma.conf", "usr/lib/udev/rules.d/60-rpcrdma.rules"}
 TOOL_FILES = ["sbin/rpcrdmactl", "share/man/man8/rpcrdmactl.8",
               "share/bash-completion/completions/rpcrdmactl",
               "lib/systemd/system/rpcrdma-rails.service"]
@@ -34,7 +34,7 @@ def assert_is_packaged(root, checkout):
     assert files(source) == {"dkms.conf"} | {
         name for name in files(checkout)
         if name.split("/")[0] in ("Kbuild", "include", "xprtrdma", "svcrdma")}
-    assert (root / ALIASES).is_file()
+    assert RULES <= files(root)
 
 
 @pytest.mark.full
@@ -45,11 +45,22 @@ def test_install_and_uninstall(checkout, tmp_path):
     modules = [f"usr/lib/modules/{kernel.release}/updates/rpcrdma/{name}.ko"
                for name in ("xprtrdma", "svcrdma")]
     run(*make, "install")
-    assert files(root) == {ALIASES, *modules, *(f"opt/nfs/{name}" for name in TOOL_FILES)}
+    assert files(root) == {*RULES, *modules, *(f"opt/nfs/{name}" for name in TOOL_FILES)}
+    assert 'ExecStart="/opt/nfs/sbin/rpcrdmactl"' in next(root.rglob("*.service")).read_text()
     for module in modules:
         assert run("modinfo", "-F", "version", root / module) == f"{VERSION}\n"
     run(*make, "uninstall")
     assert files(root) == set()
+
+
+@pytest.mark.parametrize("target", ["install", "uninstall"])
+def test_files_of_the_dkms_package_are_left_alone(checkout, tmp_path, target):
+    make = ("make", "-C", checkout, f"DESTDIR={tmp_path}/root")
+    run(*make, "install-dkms")
+    packaged = files(tmp_path / "root")
+    with pytest.raises(HarnessError, match="Remove the rpcrdma-dkms package first"):
+        run(*make, target)
+    assert files(tmp_path / "root") == packaged
 
 
 @pytest.mark.full

@@ -87,7 +87,7 @@ static void post_message(bool with_data)
 		;
 }
 
-/* The reply must not pass the data. A Send waits for a Write anyway, and for a Read if fenced. */
+/* The reply must not pass the data. A Send follows a Write by itself, but not a Read. */
 static void serve(void)
 {
 	const struct request *request = incoming->addr;

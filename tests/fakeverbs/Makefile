@@ -3,7 +3,7 @@
 O ?= ../../build/fakeverbs
 ROOT := ../..
 PAGE_SIZE ?= 4096
-CLANG ?= clang
+CLANG ?= clang-14
 CFLAGS ?= -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
 # All but loading, files in /proc, listening and watching network devices.

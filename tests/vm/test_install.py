@@ -5,10 +5,12 @@ The software goes onto the head node, which also mounts its own export. The othe
 in-tree module throughout.
 """
 
+import re
+
 import pytest
 
 from features.checks import PIECES, assert_carries_data
-from features.installing import BUILD_SECONDS, add_kernel, loaded_transports, make_ordinary
+from features.installing import BUILD_SECONDS, add_kernel, make_ordinary
 from harness import packages
 from harness.config import BASELINE
 from harness.host import PROJECT, run
@@ -34,7 +36,7 @@ def switch(cluster, old_modules):
 
 def assert_serves(cluster, mount, modules):
     server = cluster.server
-    assert loaded_transports(server) == modules
+    assert server.loaded_transports() == set(modules)
     assert_carries_data(cluster, mount, server.run("mktemp -u XXXXXX").strip())
     if "/mnt/own" in server.run("cat /proc/mounts"):
         assert server.run(transfers.write_and_read_back, "/mnt/own/own", PIECES, True) == []
@@ -85,3 +87,24 @@ def test_clone_make_and_install(cluster):
     install_use_and_remove(
         cluster, f"cp -r {cluster.work}/clone /root; cd /root/clone; make -j2 && make install",
         "make -C /root/clone uninstall")
+
+
+@pytest.mark.cluster(pairings=["ours/ours"], ours="client", cpus=1, server_mib=1024)
+def test_rules_choose_the_module_and_apply_its_sysctls(cluster):
+    """Without udevd, so the test runs the rule's command."""
+    client = cluster.client
+    cluster.reusable = False
+    make_ordinary(client)
+    client.run(f"cp {PROJECT}/packaging/modprobe.conf /etc/modprobe.d; rmmod xprtrdma")
+    mount = client.mount("3")
+    assert client.loaded_transports() == {"rpcrdma"}
+    mount.unmount()
+    client.await_true("rmmod rpcrdma")
+
+    client.run(f"""install -D -t /usr/lib/modules/$(uname -r)/updates {cluster.work}/xprtrdma.ko
+        depmod; echo 'sunrpc.rdma_slot_table_entries = 37' > /etc/sysctl.d/nfs.conf""")
+    assert_carries_data(cluster, client.mount("3"))
+    assert client.loaded_transports() == {"xprtrdma"}
+    rules = (PROJECT / "packaging/sysctl.rules").read_text()
+    client.run(re.search(r'KERNEL=="xprtrdma", RUN\+="(.*)"', rules)[1])
+    assert client.run("sysctl -n sunrpc.rdma_slot_table_entries") == "37\n"

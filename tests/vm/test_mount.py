@@ -11,11 +11,6 @@ from harness.kernel import SERIES
 EVERYWHERE = len(SERIES) * len(PAIRINGS)
 
 
-def loaded_transports(node):
-    modules = {line.split()[0] for line in node.run("cat /proc/modules").splitlines()}
-    return modules & {"rpcrdma", "xprtrdma", "svcrdma"}
-
-
 def settled_resources(node, expected):
     """The node's RDMA resources, once they are as expected or have had time to become so."""
     deadline = time.monotonic() + 10
@@ -32,7 +27,7 @@ def test_mount_carries_data_in_megabyte_calls(cluster, mount):
         pass
     assert load.errors == [] and load.mismatches == 0
     for node in cluster.nodes:
-        assert loaded_transports(node) == {node.module}
+        assert node.loaded_transports() == {node.module}
 
 
 @pytest.mark.cluster(spread=1)
@@ -48,6 +43,6 @@ def test_modules_unload_without_a_trace_and_load_again(cluster):
         assert load.errors == [] and load.mismatches == 0
         cluster.unload_transports()
         for node, baseline in baselines.items():
-            assert loaded_transports(node) == set()
+            assert node.loaded_transports() == set()
             assert settled_resources(node, baseline) == baseline
     cluster.load_transports()

@@ -3,9 +3,9 @@
 
 import pytest
 
-from harness.server import PORT
+from harness.server import NFSD_THREADS, PORT
 from wirepeer import nfs3, storm
-from wirepeer.nfsd import NFSD_THREADS, await_frozen_threads
+from wirepeer.nfsd import await_frozen_threads
 from wirepeer.witness import MIB, eventually
 
 pytest_plugins = ["wirepeer.fixtures"]

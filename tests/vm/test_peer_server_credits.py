@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import pytest
 
+from harness.server import NFSD_THREADS
 from inguest.files import read_lines
 from wirepeer import nfs3
 from wirepeer.files import differences, pattern
-from wirepeer.nfsd import NFSD_THREADS, await_frozen_threads
+from wirepeer.nfsd import await_frozen_threads
 from wirepeer.wire import ERR_VERS
 from wirepeer.witness import MIB, eventually
 

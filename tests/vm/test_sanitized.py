@@ -20,7 +20,7 @@ ALLOCATORS = {"failslab": {}, "fail_page_alloc": {"min-order": 0, "ignore-gfp-hi
 class FailingAllocator:
     """Fails allocations that our module asks for, and no others."""
 
-    def __init__(self, cluster, node, name):
+    def __init__(self, node, name):
         self.node, self.name = node, name
         start, end = node.run(checkers.text_range, node.module)
         node.after_test(f"echo 0 > /sys/kernel/debug/{name}/probability")
@@ -74,7 +74,7 @@ def test_failing_allocations_while_reconnecting_harm_nobody(cluster, mount, side
                                                             positions):
     node = getattr(cluster, side)
     with cluster.verified_load(LIGHT, names=True) as load:
-        failing = FailingAllocator(cluster, node, allocator)
+        failing = FailingAllocator(node, allocator)
         for position in positions:
             failing.fail(position)
             while not failing.fired:
@@ -89,7 +89,7 @@ def test_failing_allocations_while_reconnecting_harm_nobody(cluster, mount, side
 @pytest.mark.parametrize("allocator", ALLOCATORS)
 def test_failing_allocations_as_the_load_grows_harm_nobody(cluster, mount, side, allocator):
     """A new connection has little in stock, and deep I/O makes it allocate on the data path."""
-    failing = FailingAllocator(cluster, getattr(cluster, side), allocator)
+    failing = FailingAllocator(getattr(cluster, side), allocator)
     cluster.server.run("cd /export; head -c 2M /dev/urandom > large; mkdir many; cd many;"
                        " seq -f %0200g 300 | xargs touch")
     expected = cluster.server.run("md5sum < /export/large") * 2 + "300\n"
@@ -107,7 +107,7 @@ def test_failing_allocations_as_the_load_grows_harm_nobody(cluster, mount, side,
 
 
 def test_failing_allocations_fail_a_mount_cleanly_or_not_at_all(cluster):
-    failing, outcomes = FailingAllocator(cluster, cluster.client, "failslab"), set()
+    failing, outcomes = FailingAllocator(cluster.client, "failslab"), set()
     for position in range(1, 150, 13):
         failing.fail(position)
         while not failing.fired:

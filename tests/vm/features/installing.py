@@ -29,7 +29,3 @@ def make_ordinary(node):
             mount -t tmpfs empty $directory
         done""")
     add_kernel(node, node.kernel)
-
-
-def loaded_transports(node):
-    return node.run("cd /sys/module; ls -d rpcrdma svcrdma xprtrdma 2>/dev/null || :").split()

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """The server's threads, for the cases that need all of them stuck."""
 
-NFSD_THREADS = 8
+from harness.server import NFSD_THREADS
 
 
 def await_frozen_threads(server):
