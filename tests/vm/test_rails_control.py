@@ -103,6 +103,7 @@ def test_file_is_applied_whole_or_not_at_all(cluster, rails, tool):
     assert rails.column("address") == [rails.first, rails.second]
 
 
+@pytest.mark.unsanitized  # It has no user namespaces.
 def test_only_the_namespaces_administrator_changes_its_rails(cluster, rails, tool):
     client, add = cluster.client, f"rail add {rails.first} {rails.second}"
     client.run(f"cp {tool.program} /run/rpcrdmactl")
