@@ -142,6 +142,29 @@ def test_connections_spread_gather_and_return(cluster, rails):
 
 @pytest.mark.full
 @ours_on_both_ends
+def test_spreading_is_called_off_while_calls_are_slow(cluster, rails):
+    """Moving would resend them from a new address, past the reply cache."""
+    client = cluster.client
+    mount = client.mount("3", "nconnect=2")
+    # Two WRITEs in a row take both connections.
+    write = f"dd if=/dev/zero of={mount.path}/slow bs=2M count=1 oflag=direct conv=notrunc"
+    client.run(write)
+    with cluster.server.frozen():
+        slow = client.start(write)
+        client.await_true("[ $(grep -c ' calls=1 ' /proc/net/xprtrdma/status) = 2 ]")
+        rails.add()
+        rails.await_column("moving", 1, None)
+        # Each connection tries in turn, for move_timeout_ms.
+        time.sleep(6)
+        rails.await_column("moving", None, None)
+        client.run(f"stat -f {mount.path} {mount.path}", timeout=PROMPTLY)
+        assert rails.column("connections") == ["2", "0"]
+    slow.wait()
+    assert mount.stats().connects == 2 and client.causes() == []
+
+
+@pytest.mark.full
+@ours_on_both_ends
 @pytest.mark.nfs("4.2")
 def test_one_late_answer_does_not_condemn_a_rail(cluster, rails, mount):
     """The answer takes longer than connect_timeout_ms."""

@@ -44,8 +44,9 @@ class Rails:
             time.sleep(0.1)
 
     def await_column(self, field, *values):
-        self._await(lambda: self.column(field) == list(map(str, values)),
-                    f"{field} is not {values}")
+        """None stands for a field that is left out."""
+        wanted = [value if value is None else str(value) for value in values]
+        self._await(lambda: self.column(field) == wanted, f"{field} is not {values}")
 
     def _all_moves(self):
         return int(self.client.records("totals")[0].get("moves", 0))

@@ -21,7 +21,8 @@ MEMORY_ALLOWANCE = 16 * MIB
 KASAN_ALLOWANCE = 64 * MIB
 LOG_PERIOD = 30
 OUR_LINES_PER_PERIOD = 10
-OTHER_LINES_PER_PERIOD = 20
+# Soft-RoCE logs each failed completion, at the kernel's usual limit of 11 lines in 5 s.
+OTHER_LINES_PER_PERIOD = 11 * LOG_PERIOD // 5
 
 
 def eventually(condition):
