@@ -120,12 +120,14 @@ static void ask(double seconds)
 	long asked = 0, answered = 0;
 	double began = now();
 
-	do {
+	for (;; answered++) {
 		for (; asked - answered < depth && now() < began + seconds; asked++)
 			post_message(is_write);
+		if (answered == asked)
+			break;
 		if (!await_message())
 			errx(1, "the connection failed");
-	} while (++answered < asked || now() < began + seconds);
+	}
 	printf("%ld %f\n", answered, now() - began);
 	rdma_disconnect(id);
 }
