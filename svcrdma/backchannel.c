@@ -95,6 +95,23 @@ static int svcrdma_backchannel_send(struct rpc_rqst *rqst)
 	return -ENOTCONN;
 }
 
+/* Not rpc_malloc(), which newer kernels do not export. */
+static int svcrdma_backchannel_alloc(struct rpc_task *task)
+{
+	struct rpc_rqst *rqst = task->tk_rqstp;
+
+	rqst->rq_buffer = kmalloc(rqst->rq_callsize + rqst->rq_rcvsize, rpc_task_gfp_mask());
+	if (!rqst->rq_buffer)
+		return -ENOMEM;
+	rqst->rq_rbuffer = rqst->rq_buffer + rqst->rq_callsize;
+	return 0;
+}
+
+static void svcrdma_backchannel_free(struct rpc_task *task)
+{
+	kfree(task->tk_rqstp->rq_buffer);
+}
+
 /* Runs in the callback's own task, where an error ends this callback and no other. */
 static int svcrdma_backchannel_prepare(struct rpc_rqst *rqst, struct xdr_buf *buf)
 {
@@ -127,8 +144,8 @@ static const struct rpc_xprt_ops svcrdma_backchannel_ops = {
 	.release_xprt		= xprt_release_xprt,
 	.alloc_slot		= xprt_alloc_slot,
 	.free_slot		= xprt_free_slot,
-	.buf_alloc		= rpc_malloc,
-	.buf_free		= rpc_free,
+	.buf_alloc		= svcrdma_backchannel_alloc,
+	.buf_free		= svcrdma_backchannel_free,
 	.prepare_request	= svcrdma_backchannel_prepare,
 	.send_request		= svcrdma_backchannel_send,
 	.wait_for_reply_request	= xprt_wait_for_reply_request_def,

@@ -146,8 +146,6 @@ struct rpc_xprt_ops {
 #define xprt_free_slot NULL
 #define xprt_force_disconnect NULL
 #define rpcb_getport_async NULL
-#define rpc_malloc NULL
-#define rpc_free NULL
 
 struct xprt_create {
 	struct net *net;
