@@ -11,6 +11,7 @@ class NewestKernel(Kernel):
 
     def __init__(self):
         super().__init__(NEWEST)
+        self.image = self.root / f"usr/lib/modules/{self.release}/vmlinuz"
         self.make = ("bwrap", "--bind", self.root / "toolchain", "/", "--dev", "/dev",
                      "--proc", "/proc", "--tmpfs", "/tmp", "--bind", CACHE, CACHE, "make")
 
