@@ -9,6 +9,8 @@ from .kernel import NEWEST, SERIES, Kernel, index_modules, unpack_headers
 class NewestKernel(Kernel):
     """From Debian 13's backports. Its compiler and build scripts run in a tree of that release."""
 
+    rxe_modules = "rdma_rxe"
+
     def __init__(self):
         super().__init__(NEWEST)
         self.image = self.root / f"usr/lib/modules/{self.release}/vmlinuz"

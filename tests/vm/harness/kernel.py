@@ -41,6 +41,7 @@ class Kernel:
     chipset = "pc"
     emulator_options = ""
     setup = ()
+    rxe_modules = "crc32_generic rdma_rxe"
     slowdown = 1
 
     def __init__(self, series):

@@ -57,7 +57,7 @@ class Node(Machine):
         if provider == "siw":
             script += ["modprobe -a crc32c_generic libcrc32c", f"insmod {self.work}/siw.ko"]
         else:
-            script += ["modprobe -a crc32_generic rdma_rxe"]
+            script += [f"modprobe -a {self.kernel.rxe_modules}"]
         for rail, address in enumerate(self.addresses):
             script += [f"ip addr add {address}/24 dev eth{rail}",
                        f"ip link set eth{rail} mtu 9000 up"]
