@@ -185,6 +185,8 @@ def test_unmount_does_not_wait_for_a_silent_rail(cluster, rails, mount):
     rails.add()
     while cluster.client.dropped(1) == dropped:
         time.sleep(0.1)
+    _, second = cluster.client.records("rails")
+    assert second["health"] == "untried" and "tried_ms" in second, "no scout is under way"
     mount.unmount()
     cluster.client.await_true("[ $(cat /sys/module/xprtrdma/refcnt) = 0 ]", timeout=PROMPTLY)
 

@@ -49,7 +49,7 @@ class Server(Node):
 
     def start_nfsd(self, grace=False):
         """Serve TCP and RDMA. Clients that held state need the grace period to reclaim it."""
-        # The sanitized kernel keeps no record of clients, and then has to wait for the end.
+        # A kernel that keeps no record of clients refuses, and has to wait for the end.
         end_grace = """echo Y > v4_end_grace ||
                 until grep -q Y v4_end_grace; do sleep 1; done
             echo Y > /proc/fs/lockd/nlm_end_grace"""
