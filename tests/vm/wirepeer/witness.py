@@ -5,6 +5,7 @@ An ordinary mount between the same two guests keeps working. The modules lose
 only the connections that the case names. Memory and log output stay bounded.
 """
 
+import re
 import time
 from collections import Counter
 
@@ -21,8 +22,10 @@ MEMORY_ALLOWANCE = 16 * MIB
 KASAN_ALLOWANCE = 64 * MIB
 LOG_PERIOD = 30
 OUR_LINES_PER_PERIOD = 10
+OTHER_LINES_PER_PERIOD = 20
 # Soft-RoCE logs each failed completion, at the kernel's usual limit of 11 lines in 5 s.
-OTHER_LINES_PER_PERIOD = 11 * LOG_PERIOD // 5
+RXE_LINE = re.compile(r"(do_complete|make_send_cqe): (non-flush error|\d+ callbacks suppressed)")
+RXE_LINES_PER_PERIOD = 11 * LOG_PERIOD // 5
 
 
 def eventually(condition):
@@ -104,7 +107,9 @@ class Witness:
         lines = node.log()[self.log_start[node]:].splitlines()
         ours = sum(f"{node.our_module}: " in line for line in lines)
         assert ours <= periods * OUR_LINES_PER_PERIOD, f"{node.our_module} floods the log"
-        assert len(lines) - ours <= periods * OTHER_LINES_PER_PERIOD, f"a flood on {node.name}"
+        rxe = sum(bool(RXE_LINE.search(line)) for line in lines)
+        assert rxe <= periods * RXE_LINES_PER_PERIOD, f"Soft-RoCE floods the log on {node.name}"
+        assert len(lines) - ours - rxe <= periods * OTHER_LINES_PER_PERIOD, f"{node.name} floods"
 
     def check(self, extra_memory=0):
         """Runs at the end of each case. One that holds the module in a bad state runs it then."""
