@@ -13,6 +13,8 @@
 #define SMALLEST_SLOT	4096UL
 /* Enough to keep writeback going when no more can be allocated. */
 #define STOCK_OF_SLOTS	4
+/* NFSv4 reserves 2 KiB for a security label, so its calls can outgrow the smallest. */
+#define STOCKED_SIZE	6144
 
 /* Not vmalloc memory, because GSS builds scatterlists over it. */
 static struct xprtrdma_slot *xprtrdma_slot_alloc(size_t size, gfp_t gfp)
@@ -31,7 +33,7 @@ int xprtrdma_slot_stock(struct xprtrdma_link *link)
 	int i;
 
 	for (i = 0; i < STOCK_OF_SLOTS; i++) {
-		struct xprtrdma_slot *slot = xprtrdma_slot_alloc(0, GFP_KERNEL);
+		struct xprtrdma_slot *slot = xprtrdma_slot_alloc(STOCKED_SIZE, GFP_KERNEL);
 
 		if (!slot)
 			return -ENOMEM;
@@ -48,13 +50,23 @@ void xprtrdma_slot_free_all(struct xprtrdma_link *link)
 		kfree(slot);
 }
 
-/* Takes the first free slot, or puts a large enough one in its place. */
+static struct xprtrdma_slot *xprtrdma_slot_choose(struct xprtrdma_link *link, size_t size)
+{
+	struct xprtrdma_slot *slot;
+
+	list_for_each_entry(slot, &link->free_slots, node)
+		if (slot->size >= size)
+			return slot;
+	return list_first_entry_or_null(&link->free_slots, struct xprtrdma_slot, node);
+}
+
+/* Takes a free slot that is large enough, or puts such a one in the place of another. */
 static struct xprtrdma_slot *xprtrdma_slot_get(struct xprtrdma_link *link, size_t size)
 {
 	struct xprtrdma_slot *slot, *larger = NULL;
 
 	spin_lock(&link->lock);
-	slot = list_first_entry_or_null(&link->free_slots, struct xprtrdma_slot, node);
+	slot = xprtrdma_slot_choose(link, size);
 	if (slot)
 		list_del(&slot->node);
 	spin_unlock(&link->lock);
