@@ -8,12 +8,12 @@ import argparse
 from collections import defaultdict
 from contextlib import ExitStack
 from pathlib import Path
-from statistics import median
+from statistics import median, quantiles
 
 import chart
 import contenders
 import scale
-from harness.config import PAIRINGS
+from harness.config import BASELINE, PAIRINGS
 from harness.host import PROJECT, HarnessError
 from harness.kernel import SERIES
 from inguest.effort import VERBS
@@ -27,54 +27,75 @@ def parse():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kernel", choices=SERIES, default=SERIES[0])
     parser.add_argument("--nfs", default="4.2", metavar="VERSION")
-    parser.add_argument("--pairing", choices=PAIRINGS, default=PAIRINGS[0],
-                        help="what the row 'ours' runs, as CLIENT/SERVER")
+    parser.add_argument("--pairing", action="append", choices=PAIRINGS,
+                        help=f"CLIENT/SERVER to measure in place of {PAIRINGS[0]}; repeatable")
+    parser.add_argument("--rivals", nargs="*", choices=contenders.RIVALS, default=contenders.RIVALS,
+                        help="beside the stock in-tree module; 'tuned' is it with 32 KiB inline")
     parser.add_argument("--job", action="append", choices=JOBS, help="only this job; repeatable")
-    parser.add_argument("--rounds", type=int, default=7)
-    parser.add_argument("--seconds", type=int, default=3, help="of each run")
+    parser.add_argument("--rounds", type=int, default=15)
+    parser.add_argument("--seconds", type=float, default=1, help="of each turn")
     parser.add_argument("--chart", type=Path, default=PROJECT / "build/performance.svg")
     parser.add_argument("--scale", action="store_true",
                         help="measure 16 to 160 connections instead")
-    return parser.parse_args()
+    options = parser.parse_args()
+    if options.rounds < 2:
+        parser.error("a spread takes at least 2 rounds")
+    return options
 
 
 def per_rpc(runs, name):
     return f"{median(run.effort[name] / run.effort['rpcs'] for run in runs):9.2f}"
 
 
-def compare(field, name, options):
-    """Print a job's rows, and return each contender's rates relative to the in-tree module's."""
-    job, runs = JOBS[name], defaultdict(list)
+def take_turns(field, job, options):
+    """A host's speed drifts within seconds, so turns are short and their order alternates."""
+    runs = defaultdict(list)
     for turn in range(options.rounds):
         for label in list(field)[::-1 if turn % 2 else 1]:
             runs[label].append(field[label].run(job, options.seconds))
-    ratios = {label: [run.rate / stock.rate for run, stock in zip(runs[label], runs["in-tree"])]
-              for label in field}
-    for label, contender in field.items():
-        row = (f"{name:14}{label:15}{median(run.rate for run in runs[label]):7.0f}"
-               f"{median(ratios[label]):7.2f} ({min(ratios[label]):.2f}-{max(ratios[label]):.2f})")
-        if isinstance(contender, contenders.Nfs):
-            with contender.counting_verbs():
-                counted = [contender.run(job, COUNTING_SECONDS)]
-            row += "".join([per_rpc(counted, verb) for verb in VERBS]
-                           + [per_rpc(runs[label], cost) for cost in COSTS])
-        print(row, flush=True)
+    return runs
+
+
+def costs(contender, job, runs):
+    if not isinstance(contender, contenders.Nfs):
+        return ""
+    with contender.counting_verbs():
+        counted = [contender.run(job, COUNTING_SECONDS)]
+    return "".join([per_rpc(counted, verb) for verb in VERBS]
+                   + [per_rpc(runs, cost) for cost in COSTS])
+
+
+def compare(field, name, options):
+    """Print a job's rows, and return each contender's rates relative to the in-tree module's."""
+    job, ratios = JOBS[name], {}
+    with ExitStack() as stack:
+        for contender in field.values():
+            stack.enter_context(contender.ready(job))
+        runs = take_turns(field, job, options)
+        for label, contender in field.items():
+            ratios[label] = [run.rate / stock.rate
+                             for run, stock in zip(runs[label], runs[BASELINE])]
+            print(f"{name:14}{label:16}{median(run.rate for run in runs[label]):6.0f}"
+                  "{1:7.2f} ({0:.2f}-{2:.2f})".format(*quantiles(ratios[label], method="inclusive"))
+                  + costs(contender, job, runs[label]), flush=True)
+    del ratios[BASELINE]
     return ratios
 
 
 def run_jobs(stack, options):
-    field = contenders.line_up(stack, options.kernel, options.nfs, options.pairing)
-    print(f"{'':55}For each RPC, both guests together\n{'job':29}  ops/s  ratio (min-max)  "
+    field = contenders.line_up(stack, options.kernel, options.nfs, options.pairing or PAIRINGS[:1],
+                               options.rivals)
+    print(f"{'':55}For each RPC, both guests together\n{'job':29} RPCs/s  ratio (quartiles)"
           + "".join(f"{name:>9}" for name in ("requests", "complet.", "registr.", *COSTS)))
     ratios = {name: compare(field, name, options) for name in options.job or JOBS}
     options.chart.parent.mkdir(parents=True, exist_ok=True)
     chart.draw(ratios, f"NFSv{options.nfs} on emulated Soft-RoCE, Linux {options.kernel}: median"
-                       f" and range of {options.rounds} rounds", options.chart)
+                       f" and quartiles of {options.rounds} rounds", options.chart)
     print(f"The chart is in {options.chart}")
 
 
 def run_scale(stack, options):
-    cluster = contenders.boot(stack, options.kernel, options.pairing)
+    cluster = contenders.boot(stack, options.kernel, (options.pairing or PAIRINGS)[0])
     print("connections  client KiB each  server KiB each  microseconds an RPC")
     for row in scale.measure(cluster):
         print("{:11}{:17}{:17}{:21.0f}".format(*row), flush=True)

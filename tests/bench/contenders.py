@@ -1,24 +1,39 @@
 # SPDX-License-Identifier: GPL-2.0
-"""What is compared. Each runs a job, and says how many operations and RPCs it made."""
+"""What is compared. While a contender is `ready` for a job, each `run` is one turn at it."""
 
-import json
 import shutil
 from collections import Counter, namedtuple
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from harness import build
 from harness.cluster import Cluster
-from harness.config import BASELINE, PAIRINGS, Config
+from harness.config import BASELINE, Config
+from harness.machine import GuestError
 from harness.server import PORT
 from inguest import effort
 
 TUNED_INLINE = 32768
+RIVALS = ("tuned", "TCP", "verbs")
 Run = namedtuple("Run", "rate effort")
 
 
-class Contender:
-    def __init__(self, cluster):
-        self.cluster, self.client, self.server = cluster, cluster.client, cluster.server
+@contextmanager
+def running(node, command, has_begun):
+    """Yield the program's job and process id, once a shell condition says that it has begun."""
+    job = node.start(f"cd /run; echo $$ > program.pid; exec {command}")
+    node.await_true(has_begun)
+    pid = int(node.run("cat /run/program.pid"))
+    yield job, pid
+    node.run(f"kill -KILL {pid} || :")
+    job.wait(check=False)
+
+
+class Nfs:
+    def __init__(self, cluster, version, transport=f"rdma,port={PORT}"):
+        self.nodes, self.client, self.server = cluster.nodes, cluster.client, cluster.server
+        export = self.server.export_tmpfs("memory")
+        self.server.run(f"head -c 64M /dev/urandom > {export}/data")
+        self.mount = self.client.mount(version, "actimeo=0", export=export, transport=transport)
 
     def _effort(self):
         client, server = (Counter(node.call(effort.so_far)) for node in (self.client, self.server))
@@ -30,34 +45,29 @@ class Contender:
     @contextmanager
     def counting_verbs(self):
         """The probes that count slow the guests down, so such a run is not timed."""
-        for node in self.cluster.nodes:
+        for node in self.nodes:
             node.inject(counting=1)
         yield
-        for node in self.cluster.nodes:
+        for node in self.nodes:
             node.heal()
 
-
-class Nfs(Contender):
-    def __init__(self, cluster, version, transport=f"rdma,port={PORT}"):
-        super().__init__(cluster)
-        export = self.server.export_tmpfs("memory")
-        self.server.run(f"head -c 64M /dev/urandom > {export}/data")
-        self.mount = self.client.mount(version, "actimeo=0", export=export, transport=transport)
+    @contextmanager
+    def ready(self, job):
+        """fio takes longer to start than a turn lasts, so it is only stopped between turns."""
+        command = (f"fio --name=job {job.fio(self.mount.path)} --thread --time_based --runtime=1d"
+                   " --exec_prerun='touch begun'")
+        with running(self.client, command, "rm /run/begun") as (self._fio, self._pid):
+            self.run(job, 0)
+            yield
 
     def run(self, job, seconds):
-        """fio starts at rest, so that its own start counts for nothing."""
-        fio = self.client.start(f"fio --name=job {job.fio(self.mount.path)} --time_based"
-                                f" --runtime={seconds} --output-format=json"
-                                f" --exec_prerun='{effort.PAUSE}' --exec_postrun='{effort.PAUSE}'")
-        marks = []
-        for _ in range(2):
-            self.client.call(effort.await_pause)
-            marks.append(self._effort())
-            self.client.call(effort.resume)
-        output = fio.wait()
-        result = json.loads(output[output.index("{"):])["jobs"][0]
-        marks[1].subtract(marks[0])
-        return Run(result["read"]["iops"] + result["write"]["iops"], marks[1])
+        before = self._effort()
+        rate = self.client.call(effort.rate_while_running, self._pid, seconds)
+        spent = self._effort()
+        if self._fio.done():
+            raise GuestError(f"fio has ended:\n{self._fio.wait(check=False)}")
+        spent.subtract(before)
+        return Run(rate, spent)
 
 
 class TunedNfs(Nfs):
@@ -68,20 +78,19 @@ class TunedNfs(Nfs):
         super().__init__(cluster, version)
 
 
-class RawVerbs(Contender):
-    def __init__(self, cluster):
-        super().__init__(cluster)
-        self.program = shutil.copy(build.programs("tests/bench") / "rawverbs", cluster.work)
+class RawVerbs:
+    def __init__(self, client, server):
+        self.client, self.server = client, server
+        self.program = shutil.copy(build.programs("tests/bench") / "rawverbs", client.work)
+
+    ready = nullcontext
 
     def run(self, job, seconds):
         arguments = f"{self.server.address} {job.operation} {job.size} {job.depth}"
-        serving = self.server.start(f"{self.program} server {arguments}")
-        self.server.await_true("rdma resource show cm_id | grep -q 'LISTEN.*rawverbs'")
-        operations, took = self.client.run(f"{self.program} client {arguments} {seconds}").split()
-        self.server.run("kill $(rdma resource show cm_id |"
-                        " sed -n 's/.*LISTEN.* pid \\([0-9]*\\) comm rawverbs.*/\\1/p')")
-        serving.wait(check=False)
-        return Run(int(operations) / float(took), None)
+        with running(self.server, f"{self.program} server {arguments}",
+                     "rdma resource show cm_id | grep -q 'LISTEN.*rawverbs'"):
+            count, took = self.client.run(f"{self.program} client {arguments} {seconds}").split()
+        return Run(int(count) / float(took), None)
 
 
 def boot(stack, kernel, pairing):
@@ -91,13 +100,14 @@ def boot(stack, kernel, pairing):
     return cluster
 
 
-def line_up(stack, kernel, version, pairing=PAIRINGS[0]):
+def line_up(stack, kernel, version, pairings, rivals):
     """Each NFS mount has guests of its own, since NFSv4 would share a connection between them."""
-    stock = boot(stack, kernel, BASELINE)
-    return {
-        "ours": Nfs(boot(stack, kernel, pairing), version),
-        "in-tree": Nfs(stock, version),
-        "in-tree, tuned": TunedNfs(boot(stack, kernel, BASELINE), version),
-        "TCP": Nfs(boot(stack, kernel, BASELINE), version, "proto=tcp"),
-        "raw verbs": RawVerbs(stock),
-    }
+    field = {pairing: Nfs(boot(stack, kernel, pairing), version)
+             for pairing in (*pairings, BASELINE)}
+    if "tuned" in rivals:
+        field["tuned"] = TunedNfs(boot(stack, kernel, BASELINE), version)
+    if "TCP" in rivals:
+        field["TCP"] = Nfs(boot(stack, kernel, BASELINE), version, "proto=tcp")
+    if "verbs" in rivals:
+        field["verbs"] = RawVerbs(field[BASELINE].client, field[BASELINE].server)
+    return field

@@ -1,30 +1,37 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The work that a guest has done since its boot."""
+"""The work that a guest has done since its boot, and its rate of RPCs."""
 
 import os
+import signal
+import time
 from pathlib import Path
 
 from . import faults
-from .waiting import until
 
-MARKER = Path("/run/paused")
-# A shell command that waits for resume().
-PAUSE = f"mkfifo {MARKER}; read -r line < {MARKER}"
 VERBS = ("requests", "completions", "registrations")
-
-
-def await_pause():
-    until(MARKER.exists, "nothing paused", 120)
-
-
-def resume():
-    with MARKER.open("w") as fifo:
-        MARKER.unlink()
-        fifo.write("\n")
+RPC_COUNTS = "/proc/net/rpc/nfs"
+# For a deep queue to fill, or to drain.
+SETTLING_SECONDS = 0.3
 
 
 def _fields(path):
     return {words[0]: words[1:] for words in map(str.split, Path(path).read_text().splitlines())}
+
+
+def _rpcs():
+    return int(_fields(RPC_COUNTS)["rpc"][0]) if os.path.exists(RPC_COUNTS) else 0
+
+
+def rate_while_running(pid, seconds):
+    """Let a stopped process run, and stop it again. Returns the RPCs a second in between."""
+    os.kill(pid, signal.SIGCONT)
+    time.sleep(SETTLING_SECONDS)
+    rpcs, began = _rpcs(), time.monotonic()
+    time.sleep(seconds)
+    rate = (_rpcs() - rpcs) / (time.monotonic() - began)
+    os.kill(pid, signal.SIGSTOP)
+    time.sleep(SETTLING_SECONDS)
+    return rate
 
 
 def verbs():
@@ -33,11 +40,10 @@ def verbs():
 
 
 def so_far():
-    stat, calls = _fields("/proc/stat"), _fields("/proc/net/rpc/nfs") if os.path.exists(
-        "/proc/net/rpc/nfs") else {}
+    stat = _fields("/proc/stat")
     user, nice, system, _, _, interrupts, softirqs = map(int, stat["cpu"][:7])
     return {
-        "rpcs": int(calls.get("rpc", [0])[0]),
+        "rpcs": _rpcs(),
         "switches": int(stat["ctxt"][0]),
         "cpu_ms": (user + nice + system + interrupts + softirqs) * 1000 / os.sysconf("SC_CLK_TCK"),
         "packets": sum(int(Path(f"/sys/class/net/eth0/statistics/{way}_packets").read_text())
