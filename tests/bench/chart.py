@@ -19,7 +19,7 @@ STYLES = {
 
 def draw(ratios, title, path):
     """`ratios[job][contender]` has a rate for each round, relative to the in-tree module's."""
-    figure = Figure(figsize=(9, 4), layout="tight")
+    figure = Figure(figsize=(10, 4), layout="tight")
     axes = figure.subplots()
     field = next(iter(ratios.values()))
     width = 0.8 / len(field)
@@ -34,6 +34,7 @@ def draw(ratios, title, path):
     axes.set_xticks(range(len(ratios)), ratios, fontsize=9)
     axes.set(title=title, ylabel="RPCs a second, stock in-tree = 1")
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False, ncol=len(field))
+    axes.legend(frameon=False, ncol=len(field), fontsize=9, columnspacing=1, loc="upper center",
+                bbox_to_anchor=(0.5, -0.08))
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "chart"}):
         figure.savefig(path, metadata={"Date": None, "Creator": None})
