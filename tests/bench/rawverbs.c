@@ -8,6 +8,7 @@
  *   rawverbs client ADDRESS read|write SIZE DEPTH SECONDS
  *
  * The client prints how many operations it completed, and in how many seconds.
+ * The server runs until it is killed, and so would not answer a disconnect.
  */
 #include <err.h>
 #include <rdma/rdma_verbs.h>
@@ -129,7 +130,6 @@ static void ask(double seconds)
 			errx(1, "the connection failed");
 	}
 	printf("%ld %f\n", answered, now() - began);
-	rdma_disconnect(id);
 }
 
 int main(int argc, char **argv)
