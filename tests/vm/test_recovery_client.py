@@ -8,10 +8,11 @@ import pytest
 from features.checks import CONNECTED_QPS, MIB, assert_carries_data
 from features.pausing import paused
 from features.recovery import (LIGHT, MANY, PROMPTLY, SILENT_CAUSES, assert_unharmed, either_side,
-                               full, kill_once, ours_on_both_ends)
+                               full, kill_once, our_client, our_server, ours_on_both_ends,
+                               ours_on_that_side)
 from inguest import files, held
 
-pytestmark = ours_on_both_ends
+pytestmark = our_client
 
 CALL_IN_FLIGHT = "grep -q ' calls=[1-9]' /proc/net/xprtrdma/status"
 # Each has a file of its own, and none dirties the page cache. Behind a killed direct call on the
@@ -115,6 +116,7 @@ def test_forced_unmount_ends_a_write_that_gets_no_reply(cluster, fault):
 
 @pytest.mark.full
 @either_side
+@ours_on_that_side
 def test_shutdown_is_not_held_up(cluster, side):
     node, client = getattr(cluster, side), cluster.client
     mount = client.mount("3")
@@ -170,6 +172,7 @@ def test_calls_that_end_during_disconnects_harm_nobody(cluster):
 @pytest.mark.unsanitized
 @pytest.mark.cluster(clients=2)
 @pytest.mark.parametrize("fate", ["powered off", "paused"])
+@ours_on_both_ends
 def test_vanished_client_delays_no_other_and_is_let_go(cluster, fate):
     survivor, victim = cluster.clients
     server = cluster.server
@@ -195,6 +198,7 @@ def test_vanished_client_delays_no_other_and_is_let_go(cluster, fate):
 
 
 @pytest.mark.full
+@our_server
 def test_idle_client_that_vanishes_is_let_go(cluster):
     client, server = cluster.client, cluster.server
     mount = client.mount("3")

@@ -4,11 +4,11 @@
 import pytest
 
 from features.checks import assert_carries_data
-from features.recovery import (LIGHT, MANY, assert_unharmed, either_side, full,
-                               ours_on_both_ends)
+from features.recovery import (LIGHT, MANY, assert_unharmed, either_side, full, our_client,
+                               ours_on_both_ends, ours_on_that_side)
 from harness.network import SERVER, address
 
-pytestmark = [ours_on_both_ends, pytest.mark.nfs("3")]
+pytestmark = [ours_on_that_side, pytest.mark.nfs("3")]
 
 
 @pytest.mark.parametrize("side", [full("client"), "server"])
@@ -31,6 +31,7 @@ def test_idle_device_is_removed_and_returns(cluster, mount, side):
 
 @pytest.mark.full
 @either_side
+@ours_on_both_ends
 def test_device_is_removed_in_mid_handshake(cluster, mount, side):
     """The server's answers are lost, so both sides have a queue pair and wait for the other."""
     node, client, server = getattr(cluster, side), cluster.client, cluster.server
@@ -49,6 +50,7 @@ def test_device_is_removed_in_mid_handshake(cluster, mount, side):
 
 @pytest.mark.full
 @either_side
+@ours_on_both_ends
 def test_device_is_removed_again_and_again_during_a_storm(cluster, mount, side):
     node, server = getattr(cluster, side), cluster.server
     cluster.client.override("/sys/module/xprtrdma/parameters/max_backoff_ms", 100)
@@ -65,6 +67,7 @@ def test_device_is_removed_again_and_again_during_a_storm(cluster, mount, side):
 
 
 @pytest.mark.full
+@our_client
 def test_address_of_the_server_moves_to_another_device(cluster, nfs_version):
     """As a floating address does. Each side then reaches the other over the second rail."""
     client, server = cluster.client, cluster.server

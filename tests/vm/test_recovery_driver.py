@@ -3,9 +3,10 @@
 
 import pytest
 
-from features.recovery import LIGHT, MANY, assert_unharmed, either_side, full, ours_on_both_ends
+from features.recovery import (LIGHT, MANY, assert_unharmed, either_side, full, our_client,
+                               our_server, ours_on_both_ends, ours_on_that_side)
 
-pytestmark = [ours_on_both_ends, pytest.mark.nfs("3")]
+pytestmark = [ours_on_that_side, pytest.mark.nfs("3")]
 
 
 @pytest.mark.parametrize("side, fault", [
@@ -36,6 +37,7 @@ def test_event_or_refused_post_is_survived_and_named(cluster, mount, side, fault
 @pytest.mark.parametrize("side, fault", [
     ("server", "fail_qp"), full("server", "fail_cq"),
     full("client", "fail_qp"), full("client", "fail_cq"), full("client", "fail_mr")])
+@ours_on_both_ends
 def test_reconnect_outlasts_failing_allocations(cluster, mount, side, fault):
     node = getattr(cluster, side)
     with cluster.verified_load(LIGHT) as load:
@@ -49,6 +51,7 @@ def test_reconnect_outlasts_failing_allocations(cluster, mount, side, fault):
 
 
 @pytest.mark.full
+@our_client
 def test_shortage_of_memory_regions_costs_no_connection(cluster, mount):
     cluster.client.inject(fail_mr=MANY)
     with cluster.verified_load([262144] * 12) as load:
@@ -61,6 +64,7 @@ def test_shortage_of_memory_regions_costs_no_connection(cluster, mount):
 @pytest.mark.full
 @pytest.mark.unsanitized
 @pytest.mark.cluster(cmdline="ib_core.force_mr=1")
+@our_server
 def test_deep_writes_never_exhaust_the_servers_regions(cluster, mount):
     with cluster.verified_load([1048576] * 48) as load:
         assert cluster.server.rdma_resources()["mr"] > 0, "force_mr is not in effect"

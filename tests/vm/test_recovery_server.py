@@ -7,9 +7,10 @@ import pytest
 
 from features.checks import CONNECTED_QPS, assert_carries_data
 from features.recovery import (LIGHT, MANY, PROMPTLY, SILENT_CAUSES, assert_unharmed, full,
-                               ours_on_both_ends)
+                               our_client, ours_on_both_ends)
+from harness.kernel import SERIES
 
-pytestmark = ours_on_both_ends
+pytestmark = our_client
 
 
 @pytest.mark.full
@@ -52,7 +53,7 @@ def test_server_that_loses_power_is_found_again(cluster, mount):
     assert cluster.client.causes()[0] in SILENT_CAUSES
 
 
-@pytest.mark.cluster(pairings=["ours/ours", "ours/in-tree"], ours="client")
+@pytest.mark.cluster(mixed_on=SERIES)
 def test_resent_call_waits_for_its_original_and_runs_once(cluster, mount):
     client, server = cluster.client, cluster.server
     with server.frozen():
@@ -70,6 +71,7 @@ def test_resent_call_waits_for_its_original_and_runs_once(cluster, mount):
 
 
 @pytest.mark.nfs("3")
+@ours_on_both_ends
 def test_our_server_answers_a_resent_call_with_no_further_reconnect(cluster, mount):
     client, server = cluster.client, cluster.server
     client.override("/sys/module/xprtrdma/parameters/resend_timeout_ms", 0)
@@ -133,6 +135,7 @@ def test_call_that_breaks_every_connection_lets_the_others_flow(cluster, mount):
 
 @pytest.mark.full
 @pytest.mark.nfs("3")
+@ours_on_both_ends
 def test_port_with_too_small_an_mtu_is_named_and_lets_small_calls_flow(cluster, mount):
     client, server = cluster.client, cluster.server
     checksum = server.run("head -c 64k /dev/urandom | tee /export/large | md5sum")
@@ -151,6 +154,7 @@ def test_port_with_too_small_an_mtu_is_named_and_lets_small_calls_flow(cluster, 
 
 @pytest.mark.full
 @pytest.mark.nfs("3")
+@ours_on_both_ends
 def test_poison_limit_fails_that_call_alone(cluster, mount):
     client, server = cluster.client, cluster.server
     client.override("/sys/module/xprtrdma/parameters/poison_limit", 5)

@@ -3,7 +3,13 @@
 
 import pytest
 
+from harness.config import PAIRINGS
+
 ours_on_both_ends = pytest.mark.cluster(pairings=["ours/ours"], ours="both", spread=1)
+# For tests that need our module on one end. On the newest kernel they also meet the in-tree one.
+our_client, our_server, ours_on_that_side = (
+    pytest.mark.cluster(pairings=PAIRINGS, mixed_on=[], ours=ours, spread=1)
+    for ours in ("client", "server", "side"))
 either_side = pytest.mark.parametrize("side", ["client", "server"])
 
 # Far below the RPC timeout of 60 s, which is what a lost call costs, and lenient to a busy host.

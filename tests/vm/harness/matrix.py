@@ -15,7 +15,6 @@ from .sanitized import SanitizedKernel
 NFS_VERSIONS = ("3", "4.2")
 DEFAULT_SPREAD = 2
 MIXED = ("ours/in-tree", "in-tree/ours")
-SIDES = {None: (), "client": ("client",), "server": ("server",), "both": ("client", "server")}
 # The files whose tests for 6.12 also run on another kernel.
 ALSO_ON = {
     NEWEST: re.compile(r"test_(callbacks|chunks|data|recovery_\w+)\.py"),
@@ -70,8 +69,7 @@ def _configs(option, file, kernels=SERIES, pairings=PAIRINGS, mixed_on=SERIES, o
                for kernel in kernels if kernel in wanted
                for pairing in dict.fromkeys(option.pairing or pairings)
                if option.pairing or kernel in (*mixed_on, NEWEST) or pairing not in MIXED]
-    return [_sanitized(config) if config.kernel == SANITIZED else config for config in configs
-            if all(config.transport(side) == OURS for side in SIDES[ours])]
+    return [_sanitized(config) if config.kernel == SANITIZED else config for config in configs]
 
 
 def pytest_generate_tests(metafunc):
@@ -91,8 +89,17 @@ def _parameters(item):
     return item.callspec.params if hasattr(item, "callspec") else {}
 
 
+def _our_sides(item):
+    ours = _wishes(item).get("ours")
+    if ours == "side":
+        return [_parameters(item)["side"]]
+    return {None: [], "client": ["client"], "server": ["server"],
+            "both": ["client", "server"]}[ours]
+
+
 def _can_run(item, config):
-    return config and not (config.kernel == SANITIZED and item.get_closest_marker("unsanitized"))
+    return (config and all(config.transport(side) == OURS for side in _our_sides(item))
+            and not (config.kernel == SANITIZED and item.get_closest_marker("unsanitized")))
 
 
 def _spread(case, items, option):
