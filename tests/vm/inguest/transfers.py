@@ -4,15 +4,31 @@
 A piece is [file offset, size, offset of the buffer within its page].
 """
 
+import ctypes
 import hashlib
 import mmap
 import os
+import time
 
 GUARD = b"\xa5"
+LIBC = ctypes.CDLL(None)
 
 
 def content(offset, size):
     return hashlib.shake_128(f"{offset} {size}".encode()).digest(size)
+
+
+def evict(fd, length):
+    """NFS can still hold a page just after fsync(), and then the advice to drop it is ignored."""
+    resident = ctypes.create_string_buffer(-(-length // mmap.PAGESIZE))
+    with mmap.mmap(fd, length) as pages:
+        address = ctypes.c_void_p(ctypes.addressof(ctypes.c_char.from_buffer(pages)))
+        while True:
+            os.posix_fadvise(fd, 0, 0, os.POSIX_FADV_DONTNEED)
+            assert LIBC.mincore(address, ctypes.c_size_t(length), resident) == 0
+            if not any(resident.raw):
+                return
+            time.sleep(0.01)
 
 
 def write_and_read_back(path, pieces, direct):
@@ -32,7 +48,7 @@ def write_and_read_back(path, pieces, direct):
         written = os.pwrite(fd, buffer, offset)
         if not direct:
             os.fsync(fd)
-            os.posix_fadvise(fd, 0, 0, os.POSIX_FADV_DONTNEED)
+            evict(fd, offset + size)
         surroundings[:] = GUARD * len(surroundings)
         read = os.preadv(fd, [buffer], offset)
         where = f"{size} bytes at {offset}, buffer offset {skew}"
