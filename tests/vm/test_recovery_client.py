@@ -14,7 +14,6 @@ from inguest import files, held
 
 pytestmark = our_client
 
-CALL_IN_FLIGHT = "grep -q ' calls=[1-9]' /proc/net/xprtrdma/status"
 # Each has a file of its own, and none dirties the page cache. Behind a killed direct call on the
 # same file, and for its own writeback, a process waits in the NFS layer whatever the transport.
 COMMANDS = {
@@ -122,7 +121,7 @@ def test_shutdown_is_not_held_up(cluster, side):
     mount = client.mount("3")
     client.run(f"(dd if=/dev/zero of={mount.path}/file bs=1M count=1000 oflag=direct)"
                " >/dev/null 2>&1 &")
-    client.await_true(CALL_IN_FLIGHT)
+    cluster.server.await_true("[ -s /export/file ]")
     cluster.reusable = False
     for each in cluster.nodes:
         each.shape("loss 100%")

@@ -77,8 +77,8 @@ def test_address_of_the_server_moves_to_another_device(cluster, nfs_version):
         server.run(f"ip addr add {floating}/32 dev eth{rail}")
         client.run(f"ip route replace {floating} dev eth{rail} src {client.addresses[rail]}")
 
-    client.after_test(f"ip route del {floating}")
-    server.after_test(f"ip addr del {floating}/32 dev eth1")
+    # A disconnect that is sent from the lost address kills Soft-RoCE's management queue pair.
+    cluster.reusable = False
     place(0)
     client.mount(nfs_version, server=floating)
     with cluster.verified_load(LIGHT) as load:
@@ -90,8 +90,12 @@ def test_address_of_the_server_moves_to_another_device(cluster, nfs_version):
 
 @pytest.mark.full
 @either_side
+@ours_on_both_ends
 def test_bond_fails_over(cluster, nfs_version, side):
-    """The bond takes its new port's hardware address, which is what ends RDMA connections."""
+    """The bond takes its new port's hardware address, which is what ends RDMA connections.
+
+    The disconnect is lost in the change. An in-tree client would wait for its RPC timeout.
+    """
     node = getattr(cluster, side)
     own = f"{node.addresses[1]}/24"
     # Otherwise the device beneath the ports answers for the bond's address too.
@@ -116,7 +120,9 @@ def test_bond_fails_over(cluster, nfs_version, side):
         ip addr add {own} dev team
         rdma link add rxe1 type rxe netdev team""")
     cluster.client.mount(nfs_version, server=address(SERVER, 1))
-    with cluster.verified_load(LIGHT) as load:
+    # Calls wait meanwhile. A packet sent during the change would fail, and become the cause.
+    with cluster.verified_load(LIGHT) as load, cluster.server.frozen():
+        cluster.server.await_frozen_call()
         node.run("ip link set team type bond active_slave second")
         node.await_event("lost", cause="ADDRESS_CHANGED")
     assert_unharmed(load)

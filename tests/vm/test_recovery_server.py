@@ -121,7 +121,7 @@ def test_call_that_breaks_every_connection_lets_the_others_flow(cluster, mount):
     client, server = cluster.client, cluster.server
     checksum = server.run("head -c 1M /dev/urandom | tee /export/poison | md5sum")
     with cluster.verified_load(sizes=(1021, 2048)) as load:
-        server.inject(min_length=65536, bad_rkey=MANY)
+        server.inject(min_length=4096, bad_rkey=MANY)
         began = time.monotonic()
         reader = client.start(f"dd if={mount.path}/poison bs=1M count=1 iflag=direct status=none"
                               " | md5sum")
