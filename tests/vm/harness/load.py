@@ -30,7 +30,7 @@ class VerifiedLoad:
         return self
 
     def _await_control(self, *names):
-        self.client.await_true(" || ".join(f"[ -e {self.control}/{name} ]" for name in names))
+        self.client.run(load.await_control, self.control, names, timeout=60)
 
     def await_progress(self):
         """Return the seconds that it takes every thread to begin and finish one more round."""

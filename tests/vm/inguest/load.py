@@ -22,6 +22,7 @@ class Worker(threading.Thread):
         self.report = {"name": name, "rounds": 0, "stall": 0, "errors": [], "mismatches": 0}
 
     def run(self):
+        os.read(self.gate, 1)
         stopping = False
         # One round starts after the request to stop, to show that I/O has resumed.
         while not stopping:
@@ -36,8 +37,8 @@ class Worker(threading.Thread):
             self.rounds[0] = self.report["rounds"] = self.report["rounds"] + 1
             self.flowing.set()
 
-    def begin(self, rounds):
-        self.rounds = rounds
+    def begin(self, rounds, gate):
+        self.rounds, self.gate = rounds, gate
         self.start()
 
     def finish(self):
@@ -109,14 +110,24 @@ def run(directory, sizes, names, control):
             workers.append(Renamer(directory, f"{prefix}-names", control))
         with open(f"{control}/rounds", "wb") as file:
             file.write(bytes(8 * len(workers)))
+        # Busy workers delay the start of the rest. Closing a pipe lets all go at once, where
+        # a threading.Barrier would pass them through its lock one by one.
+        gate, latch = os.pipe()
         for index, worker in enumerate(workers):
-            worker.begin(_counters(control)[index:])
+            worker.begin(_counters(control)[index:], gate)
+        os.close(latch)
         for worker in workers:
             worker.flowing.wait()
         open(f"{control}/flowing", "w").close()
         return [worker.finish() for worker in workers]
     finally:
         open(f"{control}/exited", "w").close()
+
+
+def await_control(control, names):
+    """A shell loop would start a process for each look, and starve the workers of CPU time."""
+    while not any(os.path.exists(f"{control}/{name}") for name in names):
+        time.sleep(0.1)
 
 
 def await_progress(control):
