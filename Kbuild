@@ -8,6 +8,7 @@ rpcrdma-probe = $(shell grep -qs -e '$(3)' $(srctree)/include/linux/$(2) && echo
 
 subdir-ccflags-y := -I$(src)/include \
 	$(call rpcrdma-probe,XPO_SECURE_PORT,sunrpc/svc_xprt.h,xpo_secure_port) \
+	$(call rpcrdma-probe,XPT_PEER_VALID,sunrpc/svc_xprt.h,XPT_PEER_VALID) \
 	$(call rpcrdma-probe,SV_CB_LOCK,sunrpc/svc.h,sv_cb_lock) \
 	$(call rpcrdma-probe,RQ_PAGES_NFREE,sunrpc/svc.h,rq_pages_nfree) \
 	$(call rpcrdma-probe,RESERVE_SPACE_KVEC,sunrpc/xdr.h,xdr_reserve_space_vec.*struct kvec) \

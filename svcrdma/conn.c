@@ -4,9 +4,11 @@
  * that none of it waits for an nfsd thread and no nfsd thread waits for it.
  */
 #include <linux/sunrpc/addr.h>
+#include <rpcrdma/features.h>
 
+#include "lineage.h"
 #include "mtu.h"
-#include "receive.h"
+#include "pull.h"
 #include "replay.h"
 #include "reply.h"
 #include "report.h"
@@ -14,7 +16,8 @@
 #include "transfer.h"
 #include "tunables.h"
 
-#define SEND_QUEUE_DEPTH	512U
+/* With the 96 that rdma_rw adds, this just fits the 256 KiB that mlx5 rounds up to. */
+#define SEND_QUEUE_DEPTH	480U
 #define MAX_SEND_SGE		16U
 /* How often to look whether probing has been switched on again. */
 #define UNPROBED_INTERVAL_MS	10000
@@ -36,7 +39,7 @@ void svcrdma_conn_put(struct svcrdma_conn *conn)
 	kref_put(&conn->ref, svcrdma_conn_free);
 }
 
-static void svcrdma_conn_kick(struct svcrdma_conn *conn)
+void svcrdma_conn_kick(struct svcrdma_conn *conn)
 {
 	mod_delayed_work(svcrdma_workqueue, &conn->work, 0);
 }
@@ -108,6 +111,18 @@ static void svcrdma_conn_enter(struct svcrdma_conn *conn, enum svcrdma_state sta
 }
 
 /*
+ * Other clients free a call's credit when its process is killed, and so overrun
+ * their grant. Their adapter then waits for a Receive, which it cannot on iWARP.
+ */
+static u32 svcrdma_conn_count_receives(const struct svcrdma_conn *conn, u32 depth)
+{
+	bool needs_spares = !rpcrdma_lineage_is_given(&conn->lineage) &&
+			    rdma_protocol_iwarp(svcrdma_conn_device(conn), conn->cm_id->port_num);
+
+	return min(conn->credits * (needs_spares ? 2 : 1) + SVCRDMA_CALLBACK_CREDITS, depth);
+}
+
+/*
  * Takes every limit from the device and the client. A client that sends little
  * gets small Receives. Returns false if the device's queues are too small.
  */
@@ -135,7 +150,7 @@ static bool svcrdma_conn_size(struct svcrdma_conn *conn, struct rpcrdma_handshak
 
 	*capacity = (struct ib_qp_cap){
 		.max_send_wr = conn->sendq.depth,
-		.max_recv_wr = conn->credits + SVCRDMA_CALLBACK_CREDITS,
+		.max_recv_wr = svcrdma_conn_count_receives(conn, depth),
 		.max_send_sge = send_sge,
 		.max_recv_sge = rpcrdma_page_count(conn->agreed.receive_size),
 		.max_rdma_ctxs = SVCRDMA_MAX_TRANSFERS,
@@ -157,18 +172,22 @@ static int svcrdma_conn_stock(struct svcrdma_conn *conn, u32 receives)
 static int svcrdma_conn_answer(struct svcrdma_conn *conn, const struct rpcrdma_handshake *offer,
 			       u8 traffic_class)
 {
-	u8 handshake[RPCRDMA_HANDSHAKE_SIZE];
+	struct {
+		u8 handshake[RPCRDMA_HANDSHAKE_SIZE];
+		struct rpcrdma_features features;
+	} data = { .features = rpcrdma_features_encode(RPCRDMA_HOLDS_DUPLICATES) };
 	struct rdma_conn_param answer = {
-		.private_data = handshake,
-		.private_data_len = sizeof(handshake),
+		.private_data = &data,
+		.private_data_len = sizeof(data),
 		.initiator_depth = conn->read_depth,
-		.rnr_retry_count = RPCRDMA_RETRY_COUNT,
+		/* This governs the client, whose own timeouts bound its wait. */
+		.rnr_retry_count = RPCRDMA_RETRY_FOR_EVER,
 		.qp_num = conn->verbs.qp->qp_num,
 	};
 	static const enum ib_qp_state states[] = { IB_QPS_INIT, IB_QPS_RTR, IB_QPS_RTS };
-	int error = 0, i;
+	int error = rpcrdma_verbs_set_ack_timeout(conn->cm_id), i;
 
-	rpcrdma_handshake_encode(offer, handshake);
+	rpcrdma_handshake_encode(offer, data.handshake);
 	rdma_lock_handler(conn->cm_id);
 	for (i = 0; conn->verbs.by_hand && !error && i < ARRAY_SIZE(states); i++)
 		error = rpcrdma_verbs_advance(&conn->verbs, conn->cm_id, states[i], traffic_class,
@@ -178,17 +197,6 @@ static int svcrdma_conn_answer(struct svcrdma_conn *conn, const struct rpcrdma_h
 	return error;
 }
 
-static void svcrdma_conn_close_predecessors(const struct svcrdma_conn *conn)
-{
-	struct svcrdma_conn *other;
-
-	mutex_lock(&svcrdma_conns.lock);
-	list_for_each_entry(other, &svcrdma_conns.members, node)
-		if (rpcrdma_lineage_replaces(&conn->lineage, &other->lineage))
-			svcrdma_conn_fault(other, RPCRDMA_CAUSE(DISCONNECTED));
-	mutex_unlock(&svcrdma_conns.lock);
-}
-
 static struct rpcrdma_cause svcrdma_conn_accept(struct svcrdma_conn *conn)
 {
 	u8 traffic_class = svcrdma_tunable(traffic_class);
@@ -196,7 +204,8 @@ static struct rpcrdma_cause svcrdma_conn_accept(struct svcrdma_conn *conn)
 	struct ib_qp_cap capacity;
 	int error;
 
-	svcrdma_conn_close_predecessors(conn);
+	svcrdma_lineage_take_over(conn);
+	conn->watchdog.is_slow = READ_ONCE(conn->client->is_slow);
 	if (!conn->read_depth)
 		return RPCRDMA_CAUSE(PEER_UNFIT);
 	if (!svcrdma_conn_size(conn, &offer, &capacity))
@@ -209,6 +218,9 @@ static struct rpcrdma_cause svcrdma_conn_accept(struct svcrdma_conn *conn)
 	rpcrdma_identity_add_path(&conn->identity, conn->cm_id, conn->verbs.qp);
 	if (error)
 		return RPCRDMA_CAUSE(SETUP_FAILED, .error = error);
+	/* rdma_rw registers with our page size, and irdma would then fill the wrong memory. */
+	if (conn->registers_reads && rpcrdma_verbs_page_size(svcrdma_conn_device(conn)) != PAGE_SIZE)
+		return RPCRDMA_CAUSE(DEVICE_UNFIT);
 
 	rpcrdma_roster_add(&svcrdma_conns, &conn->node);
 	svcrdma_mtu_check(conn);
@@ -219,7 +231,13 @@ static struct rpcrdma_cause svcrdma_conn_accept(struct svcrdma_conn *conn)
 	}
 	svcrdma_report_open(conn);
 	svcrdma_conn_enter(conn, SVCRDMA_ACCEPTING);
+	svcrdma_accept_set_up(conn);
 	return RPCRDMA_CAUSE(NONE);
+}
+
+bool svcrdma_conn_may_probe(const struct svcrdma_conn *conn)
+{
+	return svcrdma_tunable(probe_interval_ms) && !READ_ONCE(conn->client->refuses_probes);
 }
 
 /* After one silent interval the client is probed, and after a second it is dead. */
@@ -232,9 +250,10 @@ static struct rpcrdma_cause svcrdma_conn_watch(struct svcrdma_conn *conn)
 		cause = RPCRDMA_CAUSE(NO_ANSWER);
 	else if (conn->state == SVCRDMA_ACCEPTING)
 		svcrdma_conn_enter(conn, SVCRDMA_OPEN);
-	else if (!conn->heard && conn->probe_posted)
+	else if (!conn->heard && conn->probed)
 		cause = RPCRDMA_CAUSE(PEER_SILENT);
-	else if (!conn->heard && svcrdma_tunable(probe_interval_ms))
+	conn->probed = !conn->heard && !cause.reason && svcrdma_conn_may_probe(conn);
+	if (conn->probed)
 		svcrdma_queue_probe(conn);
 	conn->heard = false;
 	mutex_unlock(&conn->gate);
@@ -258,6 +277,11 @@ static u32 svcrdma_conn_shut(struct svcrdma_conn *conn)
 	conn->shut = true;
 	calls = conn->active_calls + svcrdma_reply_count_unfinished(conn);
 	mutex_unlock(&conn->gate);
+
+	svcrdma_accept_leave(conn);
+	svcrdma_lineage_leave(conn);
+	svcrdma_budget_withdraw(&conn->claim);
+	svcrdma_watchdog_stop(conn);
 	return calls;
 }
 
@@ -276,6 +300,18 @@ static void svcrdma_conn_drain(struct svcrdma_conn *conn)
 	wait_for_completion_timeout(&conn->drained, timeout);
 }
 
+/* Before the client hears of the end, and again when the cause is final. */
+static void svcrdma_conn_learn(struct svcrdma_conn *conn, const struct rpcrdma_cause *cause)
+{
+	if (rpcrdma_cause_is_refused_probe(cause))
+		WRITE_ONCE(conn->client->refuses_probes, true);
+	else if (cause->reason == RPCRDMA_CAUSE_SEND_QUEUE_STALLED)
+		WRITE_ONCE(conn->client->is_slow, true);
+	else
+		return;
+	svcrdma_client_remember(conn->client);
+}
+
 /* Frees by our own lists, whichever completions came, and however often. */
 static void svcrdma_conn_fence(struct svcrdma_conn *conn)
 {
@@ -284,6 +320,8 @@ static void svcrdma_conn_fence(struct svcrdma_conn *conn)
 	u32 calls;
 
 	svcrdma_conn_enter(conn, SVCRDMA_CLOSING);
+	cause = svcrdma_conn_cause(conn);
+	svcrdma_conn_learn(conn, &cause);
 	calls = svcrdma_conn_shut(conn);
 	if (state == SVCRDMA_NEW) {
 		rdma_reject(conn->cm_id, NULL, 0, IB_CM_REJ_CONSUMER_DEFINED);
@@ -292,6 +330,7 @@ static void svcrdma_conn_fence(struct svcrdma_conn *conn)
 		rpcrdma_roster_remove(&svcrdma_conns, &conn->node);
 	}
 	cause = svcrdma_conn_cause(conn);
+	svcrdma_conn_learn(conn, &cause);
 	svcrdma_report_end(conn, state, &cause, calls);
 
 	svcrdma_transfer_return_regions(conn);
@@ -324,7 +363,7 @@ static void svcrdma_conn_work(struct work_struct *work)
 	queue_delayed_work(svcrdma_workqueue, &conn->work, msecs_to_jiffies(timeout));
 }
 
-/* From the listener's CM handler. Takes over @id, and returns a reference for the listener. */
+/* From the listener's CM handler. Takes over @id. The only reference is the worker's. */
 struct svcrdma_conn *svcrdma_conn_create(struct rdma_cm_id *id,
 					 const struct rdma_conn_param *request,
 					 const struct svc_xprt *listener)
@@ -354,6 +393,8 @@ struct svcrdma_conn *svcrdma_conn_create(struct rdma_cm_id *id,
 
 	kref_init(&conn->ref);
 	INIT_DELAYED_WORK(&conn->work, svcrdma_conn_work);
+	svcrdma_pull_init(conn);
+	svcrdma_watchdog_init(conn);
 	init_completion(&conn->explained);
 	init_completion(&conn->drained);
 	rpcrdma_verbs_init(&conn->verbs, svcrdma_conn_on_drained);
@@ -371,8 +412,6 @@ struct svcrdma_conn *svcrdma_conn_create(struct rdma_cm_id *id,
 
 	id->context = conn;
 	id->event_handler = svcrdma_conn_on_cm_event;
-	kref_get(&conn->ref);
-	svcrdma_conn_kick(conn);
 	return conn;
 }
 
@@ -395,7 +434,7 @@ static void svcrdma_conn_describe(struct svcrdma_conn *conn)
 		set_bit(XPT_LOCAL, &xprt->xpt_flags);
 }
 
-/* Hands the listener's reference to nfsd. Returns false if the connection has closed already. */
+/* Hands the caller's reference to nfsd. Returns false if the connection has closed already. */
 bool svcrdma_conn_attach(struct svcrdma_conn *conn, struct svc_xprt *listener)
 {
 	if (READ_ONCE(conn->closed))
@@ -404,7 +443,7 @@ bool svcrdma_conn_attach(struct svcrdma_conn *conn, struct svc_xprt *listener)
 	svcrdma_conn_describe(conn);
 
 	spin_lock(&conn->lock);
-	conn->attached = true;
+	WRITE_ONCE(conn->attached, true);
 	if (conn->closed)
 		set_bit(XPT_CLOSE, &conn->xprt.xpt_flags);
 	if (!list_empty(&conn->ready))
@@ -417,7 +456,7 @@ bool svcrdma_conn_attach(struct svcrdma_conn *conn, struct svc_xprt *listener)
 void svcrdma_conn_detach(struct svcrdma_conn *conn)
 {
 	spin_lock(&conn->lock);
-	conn->attached = false;
+	WRITE_ONCE(conn->attached, false);
 	spin_unlock(&conn->lock);
 	svcrdma_conn_fault(conn, RPCRDMA_CAUSE(SERVICE_CLOSED));
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Locks, outermost first: conn->gate, the client's lock in replay.c, conn->lock,
+ * Locks, outermost first: conn->gate, the client's lock, conn->lock,
  * the callback transport's queue_lock.
  */
 #ifndef SVCRDMA_CONN_H
@@ -13,6 +13,10 @@
 #include <rpcrdma/roster.h>
 #include <rpcrdma/sendq.h>
 #include <rpcrdma/verbs.h>
+
+#include "accept.h"
+#include "client.h"
+#include "watchdog.h"
 
 /* Callbacks that we may have outstanding. */
 #define SVCRDMA_CALLBACK_CREDITS 2U
@@ -46,14 +50,14 @@ struct svcrdma_work {
 };
 
 /*
- * One client connection. Its worker, nfsd (or before that the listener) and its
- * callback transport each hold a reference. The device's resources go at the
- * fence, however long the references last.
+ * One client connection. Its worker, nfsd and its callback transport each hold a
+ * reference. The device's resources go at the fence, however long the references last.
  */
 struct svcrdma_conn {
 	struct svc_xprt xprt;		/* initialised when nfsd accepts it */
 	struct kref ref;
-	struct list_head pending;	/* on its listener, until then */
+	struct svcrdma_accept_entry accept;
+	struct hlist_node lineage_node;
 	struct list_head node;		/* in svcrdma_conns, from the accept to the fence */
 	u32 id;
 	struct rpcrdma_identity identity;
@@ -70,6 +74,9 @@ struct svcrdma_conn {
 	bool registers_reads;
 	u32 packet_limit;		/* zero if our port can carry the path MTU */
 
+	struct svcrdma_claim claim;
+	struct svcrdma_watchdog watchdog;
+
 	struct delayed_work work;
 	enum svcrdma_state state;	/* the worker's */
 	unsigned long state_since;
@@ -83,10 +90,12 @@ struct svcrdma_conn {
 	bool shut;
 	bool spoken;			/* the client has sent a message */
 	bool heard;			/* something completed since the worker last looked */
+	bool probed;			/* and nothing had the time before */
 	struct list_head calls;
 	u32 active_calls;
 	unsigned long served;
-	struct list_head arrived;	/* calls that wait for the pull window */
+	unsigned long replied_at;	/* zero until the first reply */
+	struct list_head arrived;	/* calls that wait for the pull window or the budget */
 	u32 window;			/* bytes being pulled, or waiting for a thread */
 	struct list_head backlog;	/* jobs that wait for the Send Queue */
 	struct list_head posted;
@@ -139,6 +148,8 @@ extern struct workqueue_struct *svcrdma_workqueue;
 struct svcrdma_conn *svcrdma_conn_create(struct rdma_cm_id *id,
 					 const struct rdma_conn_param *request,
 					 const struct svc_xprt *listener);
+void svcrdma_conn_kick(struct svcrdma_conn *conn);
+bool svcrdma_conn_may_probe(const struct svcrdma_conn *conn);
 void svcrdma_conn_put(struct svcrdma_conn *conn);
 bool svcrdma_conn_attach(struct svcrdma_conn *conn, struct svc_xprt *listener);
 void svcrdma_conn_detach(struct svcrdma_conn *conn);

@@ -149,8 +149,10 @@ static u32 svcrdma_layout_header_size(const struct rpcrdma_header *header)
 
 /*
  * Writes the reply's transport header at @cursor, whose end is what the client
- * can receive. A reply that fits goes inline even if a Reply chunk was offered.
- * Returns false if the client left too little room.
+ * can receive. Returns false if the client left too little room.
+ *
+ * A reply that fits may go inline although a Reply chunk was offered (RFC 8166,
+ * 4.3.3), but Linux clients before 4.14 then fail the call.
  */
 bool svcrdma_layout_reply(struct svcrdma_layout *layout, const struct rpcrdma_header *header,
 			  const struct svcrdma_result *result, u32 credits,
@@ -158,6 +160,7 @@ bool svcrdma_layout_reply(struct svcrdma_layout *layout, const struct rpcrdma_he
 {
 	u32 header_size = svcrdma_layout_header_size(header), rest = result->length, done = 0, i;
 	struct svcrdma_stream stream = { header, NULL, 0, header_size };
+	bool fits_inline, fits_chunk;
 
 	*layout = (struct svcrdma_layout){ layout->moves };
 	for (i = 0; i < header->write_count; i++) {
@@ -167,11 +170,12 @@ bool svcrdma_layout_reply(struct svcrdma_layout *layout, const struct rpcrdma_he
 			return false;
 		rest -= placed + rpcrdma_pad(placed);
 	}
-	if (header_size + rest > cursor->end) {
-		if (header_size > cursor->end || rest > header->reply.length)
-			return false;
+	fits_inline = header_size + rest <= cursor->end;
+	fits_chunk = header->has_reply && header_size <= cursor->end && rest <= header->reply.length;
+	if (fits_chunk && !(fits_inline && result->may_skip_reply_chunk))
 		stream = (struct svcrdma_stream){ header, &header->reply };
-	}
+	else if (!fits_inline)
+		return false;
 	layout->length = header_size + (stream.chunk ? 0 : rest);
 
 	rpcrdma_put_fixed(cursor, header->xid, RPCRDMA_VERSION, credits,

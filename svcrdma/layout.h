@@ -41,6 +41,7 @@ struct svcrdma_result {
 	const struct svcrdma_payload *payloads;
 	u32 payload_count;
 	u32 length;
+	bool may_skip_reply_chunk;	/* the client is known to take that */
 };
 
 /* A move for each segment, and for each chunk a pad and the ranges that it splits. */

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Listens on one address and port, and holds new connections until an nfsd thread
- * takes them on. They complete their handshake meanwhile.
+ * Listens on one address and port. New connections go through accept.c to nfsd.
  */
 #include <linux/inetdevice.h>
 #include <linux/module.h>
@@ -11,9 +10,8 @@
 #include "listener.h"
 #include "report.h"
 #include "transport.h"
+#include "tunables.h"
 
-/* With every nfsd thread stuck, further clients are refused and try again. */
-#define MAX_PENDING	256
 #define REBIND_INTERVAL	(HZ / 2)
 
 struct svcrdma_listener {
@@ -23,9 +21,7 @@ struct svcrdma_listener {
 	struct mutex binding;		/* guards the next two */
 	struct rdma_cm_id *cm_id;	/* NULL while its device is away */
 	bool closed;
-	spinlock_t lock;		/* guards the pending connections and XPT_CONN */
-	struct list_head pending;
-	u32 pending_count;
+	struct svcrdma_accept_queue *queue;
 };
 
 static struct svcrdma_listener *svcrdma_listener_of(struct svc_xprt *xprt)
@@ -39,7 +35,7 @@ static int svcrdma_listener_on_request(struct svcrdma_listener *listener, struct
 {
 	struct svcrdma_conn *conn;
 
-	if (READ_ONCE(listener->pending_count) >= MAX_PENDING) {
+	if (svcrdma_accept_is_full(listener->queue)) {
 		svcrdma_report_turned_away(id, RPCRDMA_CAUSE(BACKLOG_FULL));
 		return -EBUSY;
 	}
@@ -48,13 +44,7 @@ static int svcrdma_listener_on_request(struct svcrdma_listener *listener, struct
 		svcrdma_report_turned_away(id, RPCRDMA_CAUSE(NO_MEMORY));
 		return -ENOMEM;
 	}
-
-	spin_lock(&listener->lock);
-	list_add_tail(&conn->pending, &listener->pending);
-	listener->pending_count++;
-	set_bit(XPT_CONN, &listener->xprt.xpt_flags);
-	spin_unlock(&listener->lock);
-	svc_xprt_enqueue(&listener->xprt);
+	svcrdma_accept_add(listener->queue, conn);
 	return 0;
 }
 
@@ -124,7 +114,7 @@ static int svcrdma_listener_bind(struct svcrdma_listener *listener)
 		return PTR_ERR(id);
 	/* nfsd asks for IPv4 and IPv6 separately, on the same port. */
 	error = rdma_set_afonly(id, 1) ?: rdma_bind_addr(id, (struct sockaddr *)&xprt->xpt_local) ?:
-		rdma_listen(id, MAX_PENDING);
+		rdma_listen(id, svcrdma_tunable(listen_backlog));
 	if (error) {
 		rdma_destroy_id(id);
 		return error;
@@ -178,14 +168,17 @@ struct svc_xprt *svcrdma_listener_create(struct svc_serv *serv, struct net *net,
 	listener = kzalloc(sizeof(*listener), GFP_KERNEL);
 	if (!listener)
 		return ERR_PTR(-ENOMEM);
+	listener->queue = svcrdma_accept_create(&listener->xprt);
+	if (!listener->queue) {
+		kfree(listener);
+		return ERR_PTR(-ENOMEM);
+	}
 	svc_xprt_init(net, &svcrdma_transport_class, &listener->xprt, serv);
 	set_bit(XPT_LISTENER, &listener->xprt.xpt_flags);
 	svc_xprt_set_local(&listener->xprt, address, length);
 	strscpy(listener->xprt.xpt_remotebuf, "listener", sizeof(listener->xprt.xpt_remotebuf));
 	INIT_DELAYED_WORK(&listener->rebind, svcrdma_listener_work);
 	mutex_init(&listener->binding);
-	spin_lock_init(&listener->lock);
-	INIT_LIST_HEAD(&listener->pending);
 
 	mutex_lock(&listener->binding);
 	svcrdma_listener_watch_address(listener);
@@ -202,27 +195,11 @@ struct svc_xprt *svcrdma_listener_create(struct svc_serv *serv, struct net *net,
 	return &listener->xprt;
 }
 
-static struct svcrdma_conn *svcrdma_listener_take(struct svcrdma_listener *listener)
-{
-	struct svcrdma_conn *conn;
-
-	spin_lock(&listener->lock);
-	conn = list_first_entry_or_null(&listener->pending, struct svcrdma_conn, pending);
-	if (conn) {
-		list_del(&conn->pending);
-		listener->pending_count--;
-	}
-	if (list_empty(&listener->pending))
-		clear_bit(XPT_CONN, &listener->xprt.xpt_flags);
-	spin_unlock(&listener->lock);
-	return conn;
-}
-
 struct svc_xprt *svcrdma_listener_accept(struct svc_xprt *xprt)
 {
 	struct svcrdma_conn *conn;
 
-	while ((conn = svcrdma_listener_take(svcrdma_listener_of(xprt)))) {
+	while ((conn = svcrdma_accept_take(svcrdma_listener_of(xprt)->queue))) {
 		if (svcrdma_conn_attach(conn, xprt))
 			return &conn->xprt;
 		svcrdma_conn_put(conn);
@@ -233,7 +210,6 @@ struct svc_xprt *svcrdma_listener_accept(struct svc_xprt *xprt)
 void svcrdma_listener_detach(struct svc_xprt *xprt)
 {
 	struct svcrdma_listener *listener = svcrdma_listener_of(xprt);
-	struct svcrdma_conn *conn;
 
 	svcrdma_listener_unwatch_address(listener);
 	mutex_lock(&listener->binding);
@@ -241,13 +217,11 @@ void svcrdma_listener_detach(struct svc_xprt *xprt)
 	svcrdma_listener_unbind(listener);
 	mutex_unlock(&listener->binding);
 	cancel_delayed_work_sync(&listener->rebind);
-	while ((conn = svcrdma_listener_take(listener))) {
-		svcrdma_conn_detach(conn);
-		svcrdma_conn_put(conn);
-	}
+	svcrdma_accept_close(listener->queue);
 }
 
 void svcrdma_listener_free(struct svc_xprt *xprt)
 {
+	svcrdma_accept_put(svcrdma_listener_of(xprt)->queue);
 	kfree(svcrdma_listener_of(xprt));
 }

@@ -22,10 +22,13 @@ static int __init svcrdma_init(void)
 	error = svcrdma_report_start();
 	if (error)
 		return error;
+	error = svcrdma_watchdog_create_workqueue();
+	if (error)
+		goto stop_reports;
 	svcrdma_workqueue = alloc_workqueue("svcrdma", WQ_UNBOUND, 0);
 	if (!svcrdma_workqueue) {
 		error = -ENOMEM;
-		goto stop_reports;
+		goto destroy_watchdog_queue;
 	}
 	error = svcrdma_mtu_start();
 	if (error)
@@ -49,6 +52,8 @@ stop_mtu:
 	svcrdma_mtu_stop();
 destroy_queue:
 	destroy_workqueue(svcrdma_workqueue);
+destroy_watchdog_queue:
+	svcrdma_watchdog_destroy_workqueue();
 stop_reports:
 	svcrdma_report_stop();
 	return error;
@@ -62,6 +67,8 @@ static void __exit svcrdma_exit(void)
 	svcrdma_tunables_unregister();
 	svcrdma_mtu_stop();
 	destroy_workqueue(svcrdma_workqueue);
+	svcrdma_watchdog_destroy_workqueue();
+	svcrdma_client_forget_all();
 	svcrdma_report_stop();
 }
 

@@ -3,8 +3,8 @@
  * Puts a call together from its inline part and its Read chunks, before any nfsd
  * thread sees it. conn->gate guards everything here.
  *
- * No call passes one that waits for the window. It could otherwise fall so far
- * behind that RPCSEC_GSS would drop it as a replay.
+ * No call passes one that waits for the window or the budget. That could otherwise
+ * fall so far behind that RPCSEC_GSS would drop it as a replay.
  */
 #include "pull.h"
 #include "reply.h"
@@ -133,15 +133,61 @@ no_memory:
 	svcrdma_conn_fault(conn, RPCRDMA_CAUSE(NO_MEMORY, .xid = header->xid));
 }
 
+/* The most pages that a call and its reply can hold beyond the connection's buffers, in bytes. */
+static u32 svcrdma_pull_charge(const struct svcrdma_call *call)
+{
+	const struct rpcrdma_header *header = &call->header;
+	u64 in = 0, out = header->reply.length, limit = call->conn->max_call;
+	u32 i;
+
+	for (i = 0; i < header->read_count; i++)
+		in += header->reads[i].length;
+	for (i = 0; i < header->write_count; i++)
+		out += header->writes[i].length;
+	if (!svcrdma_pull_is_needless(header))
+		in = PAGE_ALIGN(min(in + rpcrdma_inline_length(header), limit)) + PAGE_SIZE;
+	if (out)
+		out = PAGE_ALIGN(min(out, limit)) + 2 * PAGE_SIZE;
+	return in + out;
+}
+
+static bool svcrdma_pull_may_start(struct svcrdma_call *call)
+{
+	struct svcrdma_conn *conn = call->conn;
+	u32 charge = svcrdma_pull_charge(call);
+
+	if ((call->header.read_count && conn->window >= PULL_WINDOW) ||
+	    (charge && !svcrdma_budget_take(&conn->claim, charge)))
+		return false;
+	call->pull.charge = charge;
+	return true;
+}
+
 static void svcrdma_pull_admit(struct svcrdma_conn *conn)
 {
 	struct svcrdma_call *call;
 
 	while ((call = list_first_entry_or_null(&conn->arrived, struct svcrdma_call, node)) &&
-	       (conn->window < PULL_WINDOW || !call->header.read_count)) {
+	       svcrdma_pull_may_start(call)) {
 		list_del(&call->node);
 		svcrdma_pull_start(call);
 	}
+}
+
+static void svcrdma_pull_on_grant(struct work_struct *work)
+{
+	struct svcrdma_conn *conn = container_of(work, struct svcrdma_conn, claim.granted);
+
+	mutex_lock(&conn->gate);
+	if (!conn->shut)
+		svcrdma_pull_admit(conn);
+	mutex_unlock(&conn->gate);
+}
+
+void svcrdma_pull_init(struct svcrdma_conn *conn)
+{
+	conn->claim.share = &conn->client->share;
+	INIT_WORK(&conn->claim.granted, svcrdma_pull_on_grant);
 }
 
 void svcrdma_pull_submit(struct svcrdma_call *call)

@@ -4,6 +4,7 @@
 
 #include "receive.h"
 
+void svcrdma_pull_init(struct svcrdma_conn *conn);
 /* With conn->gate held. */
 void svcrdma_pull_submit(struct svcrdma_call *call);
 /* Without it. */

@@ -28,8 +28,16 @@ int svcrdma_job_reserve(struct svcrdma_job *job, const struct rpcrdma_header *he
 	return job->layout.moves ? 0 : -ENOMEM;
 }
 
-void svcrdma_job_free(struct svcrdma_job *job)
+void svcrdma_job_put_pages(struct svcrdma_conn *conn, struct svcrdma_job *job)
 {
+	rpcrdma_pages_put(&job->pages);
+	svcrdma_budget_return(&conn->client->share, job->charge);
+	job->charge = 0;
+}
+
+void svcrdma_job_free(struct svcrdma_conn *conn, struct svcrdma_job *job)
+{
+	svcrdma_job_put_pages(conn, job);
 	rpcrdma_pages_free(&job->pages);
 	kvfree(job->layout.moves);
 }
@@ -65,6 +73,7 @@ static void svcrdma_queue_post(struct svcrdma_conn *conn, struct rpcrdma_chain *
 		return;
 	if (rpcrdma_sendq_signal(&conn->sendq, signal))
 		chain->last->send_flags |= IB_SEND_SIGNALED;
+	svcrdma_watchdog_arm(conn);
 	error = ib_post_send(conn->verbs.qp, chain->first, &refused);
 	if (!error)
 		return;
@@ -88,8 +97,8 @@ static bool svcrdma_queue_add_transfer(struct svcrdma_conn *conn, struct svcrdma
 				       const struct svcrdma_move *move, struct rpcrdma_chain *chain)
 {
 	struct svcrdma_transfer *transfer;
+	u32 length = move->length - job->moved;
 	struct ib_send_wr *requests;
-	u32 length;
 
 	if (rpcrdma_sendq_room(&conn->sendq) < SVCRDMA_TRANSFER_REQUESTS + KEPT_FREE)
 		return false;
@@ -99,8 +108,10 @@ static bool svcrdma_queue_add_transfer(struct svcrdma_conn *conn, struct svcrdma
 	transfer->work.xid = job->work.xid;
 	transfer->work.procedure = job->work.procedure;
 	transfer->work.operation = job->send ? RPCRDMA_OP_WRITE : RPCRDMA_OP_READ;
+	if (conn->watchdog.is_slow)
+		length = min(length, RPCRDMA_STALL_WINDOW);
 	length = svcrdma_transfer_cover(conn, transfer, &job->message, move->local + job->moved,
-					move->length - job->moved);
+					length);
 	if (!svcrdma_queue_fits_port(conn, &transfer->work, length))
 		return false;
 	do {
@@ -118,6 +129,8 @@ static bool svcrdma_queue_add_transfer(struct svcrdma_conn *conn, struct svcrdma
 		return false;
 	}
 	svcrdma_queue_add(conn, &transfer->work, chain, requests);
+	if (conn->watchdog.is_slow && rpcrdma_sendq_signal(&conn->sendq, true))
+		chain->last->send_flags |= IB_SEND_SIGNALED;
 	conn->busy_transfers++;
 	job->moved += length;
 	if (job->send)
@@ -243,6 +256,8 @@ void svcrdma_queue_probe(struct svcrdma_conn *conn)
 	struct ib_rdma_wr write = rpcrdma_verbs_probe(&conn->probe.cqe);
 	struct rpcrdma_chain chain = {};
 
+	if (conn->probe_posted)
+		return;
 	conn->probe_posted = true;
 	svcrdma_queue_add(conn, &conn->probe, &chain, &write.wr);
 	svcrdma_queue_post(conn, &chain, true);

@@ -13,6 +13,7 @@ struct svcrdma_job {
 	struct svcrdma_work work;	/* on the backlog, then posted */
 	struct xdr_buf message;
 	struct rpcrdma_pages pages;	/* keeps the message's memory alive */
+	u32 charge;			/* to the budget, for as long as it has those */
 	struct svcrdma_layout layout;
 	u32 capacity;			/* of the layout */
 	u32 next_move;
@@ -23,7 +24,8 @@ struct svcrdma_job {
 };
 
 int svcrdma_job_reserve(struct svcrdma_job *job, const struct rpcrdma_header *header);
-void svcrdma_job_free(struct svcrdma_job *job);
+void svcrdma_job_put_pages(struct svcrdma_conn *conn, struct svcrdma_job *job);
+void svcrdma_job_free(struct svcrdma_conn *conn, struct svcrdma_job *job);
 
 /* With conn->gate held. A failure comes back as a fault. */
 int svcrdma_queue_stock(struct svcrdma_conn *conn);

@@ -14,7 +14,7 @@ static void svcrdma_call_free(struct kref *ref)
 {
 	struct svcrdma_call *call = container_of(ref, struct svcrdma_call, ref);
 
-	svcrdma_job_free(&call->pull);
+	svcrdma_job_free(call->conn, &call->pull);
 	rpcrdma_buffer_free(&call->receive.buffer);
 	kfree(call);
 }
@@ -36,9 +36,9 @@ static void svcrdma_receive_post(struct svcrdma_call *call)
 
 void svcrdma_receive_recycle(struct svcrdma_call *call)
 {
-	rpcrdma_pages_put(&call->pull.pages);
+	svcrdma_job_put_pages(call->conn, &call->pull);
 	call->payload_count = 0;
-	call->conn->active_calls--;
+	WRITE_ONCE(call->conn->active_calls, call->conn->active_calls - 1);
 	WRITE_ONCE(call->arrived_at, 0);
 	svcrdma_receive_post(call);
 }
@@ -80,7 +80,7 @@ static void svcrdma_receive_on_completion(struct ib_cq *cq, struct ib_wc *wc)
 			svcrdma_conn_note_first_message(conn);
 		conn->spoken = true;
 		conn->heard = true;
-		conn->active_calls++;
+		WRITE_ONCE(conn->active_calls, conn->active_calls + 1);
 		WRITE_ONCE(call->arrived_at, jiffies ?: 1);
 		svcrdma_count(receives);
 		svcrdma_receive_sort(call, wc->byte_len);

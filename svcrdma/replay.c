@@ -5,65 +5,11 @@
  * nfsd would drop the duplicate and send the original's reply to the dead
  * connection. Once the original is done, the reply cache answers instead. Two
  * calls that merely share an XID only run one after the other.
+ *
+ * The client's lock guards its lists of calls.
  */
-#include <linux/sunrpc/addr.h>
-
 #include "replay.h"
 #include "trace.h"
-
-/* All connections from one address. */
-struct svcrdma_client {
-	struct list_head node;
-	u32 connections;		/* under svcrdma_clients_lock */
-	const struct net *net;
-	struct sockaddr_storage address;
-	spinlock_t lock;		/* guards both lists */
-	struct list_head running;
-	struct list_head parked;
-};
-
-/* Taken only as connections come and go. */
-static DEFINE_SPINLOCK(svcrdma_clients_lock);
-static LIST_HEAD(svcrdma_clients);
-
-struct svcrdma_client *svcrdma_client_get(const struct net *net,
-					  const struct sockaddr_storage *address)
-{
-	struct svcrdma_client *client, *fresh = kzalloc(sizeof(*fresh), GFP_KERNEL);
-
-	if (!fresh)
-		return NULL;
-	fresh->connections = 1;
-	fresh->net = net;
-	fresh->address = *address;
-	spin_lock_init(&fresh->lock);
-	INIT_LIST_HEAD(&fresh->running);
-	INIT_LIST_HEAD(&fresh->parked);
-
-	spin_lock(&svcrdma_clients_lock);
-	list_for_each_entry(client, &svcrdma_clients, node) {
-		if (client->net == net && rpc_cmp_addr((struct sockaddr *)&client->address,
-						       (const struct sockaddr *)address)) {
-			client->connections++;
-			spin_unlock(&svcrdma_clients_lock);
-			kfree(fresh);
-			return client;
-		}
-	}
-	list_add(&fresh->node, &svcrdma_clients);
-	spin_unlock(&svcrdma_clients_lock);
-	return fresh;
-}
-
-void svcrdma_client_put(struct svcrdma_client *client)
-{
-	spin_lock(&svcrdma_clients_lock);
-	if (!--client->connections) {
-		list_del(&client->node);
-		kfree(client);
-	}
-	spin_unlock(&svcrdma_clients_lock);
-}
 
 static struct svcrdma_call *svcrdma_replay_find(struct list_head *calls, u32 xid)
 {

@@ -4,10 +4,6 @@
 
 #include "receive.h"
 
-struct svcrdma_client *svcrdma_client_get(const struct net *net,
-					  const struct sockaddr_storage *address);
-void svcrdma_client_put(struct svcrdma_client *client);
-
 bool svcrdma_replay_begin(struct svcrdma_call *call);
 void svcrdma_replay_end(struct svcrdma_call *call);
 void svcrdma_replay_forget(struct svcrdma_conn *conn);

@@ -25,7 +25,7 @@ static void svcrdma_reply_retire(struct svcrdma_conn *conn, struct svcrdma_work 
 {
 	struct svcrdma_reply *reply = container_of(work, struct svcrdma_reply, job.work);
 
-	rpcrdma_pages_put(&reply->job.pages);
+	svcrdma_job_put_pages(conn, &reply->job);
 	reply->job.layout.uses_rdma = false;
 	rpcrdma_buffer_claim(&reply->buffer, svcrdma_conn_device(conn), reply->job.layout.length);
 	list_add(&work->node, &conn->free_replies);
@@ -76,7 +76,7 @@ void svcrdma_reply_free_all(struct svcrdma_conn *conn)
 	list_for_each_entry_safe(reply, next, &conn->replies, sibling) {
 		rpcrdma_buffer_unmap(&reply->buffer, svcrdma_conn_device(conn));
 		rpcrdma_buffer_free(&reply->buffer);
-		svcrdma_job_free(&reply->job);
+		svcrdma_job_free(conn, &reply->job);
 		kfree(reply);
 	}
 }
@@ -230,9 +230,10 @@ static void svcrdma_reply_copy_inline(struct svcrdma_reply *reply, const struct 
 static void svcrdma_reply_submit(struct svcrdma_call *call, struct svc_rqst *rqstp)
 {
 	const struct xdr_buf *message = &rqstp->rq_res;
-	struct svcrdma_result result = { call->payloads, call->payload_count, message->len };
 	const struct rpcrdma_header *header = &call->header;
 	struct svcrdma_conn *conn = call->conn;
+	struct svcrdma_result result = { call->payloads, call->payload_count, message->len,
+					 rpcrdma_lineage_is_given(&conn->lineage) };
 	struct svcrdma_reply *reply = svcrdma_reply_get(conn, header->xid);
 	struct svcrdma_job *job;
 
@@ -248,6 +249,8 @@ static void svcrdma_reply_submit(struct svcrdma_call *call, struct svc_rqst *rqs
 	}
 	if (job->layout.uses_rdma && svcrdma_reply_hold(job, rqstp))
 		goto no_memory;
+	if (job->layout.uses_rdma)
+		swap(job->charge, call->pull.charge);
 	svcrdma_trace_echo(conn, reply->buffer.pages, job->layout.length);
 	svcrdma_reply_copy_inline(reply, message);
 	job->invalidates = conn->agreed.remote_invalidation &&
@@ -257,6 +260,7 @@ static void svcrdma_reply_submit(struct svcrdma_call *call, struct svc_rqst *rqs
 	svcrdma_receive_recycle(call);
 	svcrdma_queue_submit(conn, job);
 	WRITE_ONCE(conn->served, conn->served + 1);
+	WRITE_ONCE(conn->replied_at, jiffies ?: 1);
 	return;
 
 no_memory:

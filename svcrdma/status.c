@@ -39,7 +39,9 @@ static int svcrdma_status_show(struct seq_file *seq, void *node)
 		   conn->agreed.receive_size);
 	rpcrdma_show_nonzero(seq, "mtu", conn->identity.mtu);
 	svcrdma_status_show_calls(seq, conn);
-	seq_printf(seq, " served=%lu\n", READ_ONCE(conn->served));
+	seq_printf(seq, " served=%lu", READ_ONCE(conn->served));
+	rpcrdma_show_nonzero(seq, "probes_refused", READ_ONCE(conn->client->refuses_probes));
+	seq_putc(seq, '\n');
 	return 0;
 }
 

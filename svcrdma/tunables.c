@@ -5,11 +5,15 @@
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
+#include <linux/mm.h>
 #include <rpcrdma/compat.h>
 #include <rpcrdma/handshake.h>
 #include <rpcrdma/module.h>
 
 #include "tunables.h"
+
+/* The default budget is this part of the memory. */
+#define BUDGET_DIVISOR 16
 
 struct svcrdma_tunables svcrdma_tunables = {
 	.credits		= 64,
@@ -18,6 +22,7 @@ struct svcrdma_tunables svcrdma_tunables = {
 	.accept_timeout_ms	= 30000,
 	.probe_interval_ms	= 10000,
 	.fence_timeout_ms	= 250,
+	.listen_backlog		= 16384,
 };
 
 DEFINE_PER_CPU(struct svcrdma_counters, svcrdma_counters);
@@ -29,6 +34,8 @@ PARAMETER(accept_timeout_ms, 100, 600000, "Wait for a new client's first message
 PARAMETER(probe_interval_ms, 0, 600000, "Silence before a probe, and the wait for it; 0 for never");
 PARAMETER(fence_timeout_ms, 1, 60000, "Wait for a closing connection's flush completions");
 PARAMETER(traffic_class, 0, 255, "RoCE traffic class of new connections; 0 for the client's");
+PARAMETER(listen_backlog, 1, 1048576, "Connect requests that may wait for their turn");
+PARAMETER(data_budget_mib, 8, 16777216, "Data in flight over all connections");
 
 /* Reading gives the sum over all CPUs. Writing anything resets it. */
 static int svcrdma_counter_handler(compat_ctl_table *table, int write, void *buffer, size_t *length,
@@ -76,6 +83,9 @@ static struct ctl_table_header *svcrdma_sysctl_header;
 
 int svcrdma_tunables_register(void)
 {
+	if (!svcrdma_tunables.data_budget_mib)
+		svcrdma_tunables.data_budget_mib =
+			DIV_ROUND_UP(totalram_pages() >> (20 - PAGE_SHIFT), BUDGET_DIVISOR);
 	svcrdma_sysctl_header = compat_register_sysctl("sunrpc/svc_rdma", svcrdma_sysctls);
 	return svcrdma_sysctl_header ? 0 : -ENOMEM;
 }

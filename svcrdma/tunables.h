@@ -13,6 +13,8 @@ struct svcrdma_tunables {
 	unsigned int probe_interval_ms;
 	unsigned int fence_timeout_ms;
 	unsigned int traffic_class;
+	unsigned int listen_backlog;
+	unsigned int data_budget_mib;
 };
 
 struct svcrdma_counters {

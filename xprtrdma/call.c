@@ -4,6 +4,7 @@
  * abandoned, overdue or lost with the connection.
  */
 #include <linux/sunrpc/clnt.h>
+#include <rpcrdma/features.h>
 
 #include "call.h"
 #include "marshal.h"
@@ -125,8 +126,10 @@ static void xprtrdma_call_post(struct xprtrdma_conn *conn, struct xprtrdma_call 
 		slot->in_flight = true;
 		xprtrdma_suspect_sent(&link->quarantine, &slot->record, now);
 	}
-	if (!conn->flight.count)
+	if (!conn->flight.count) {
 		conn->quiet_since = now;
+		conn->waiting_since = now;
+	}
 	xprtrdma_flight_add(&conn->flight, &call->ticket, now);
 	conn->reserved += registrations.length;
 	xprtrdma_queue_post_send(conn, send, registrations);
@@ -279,7 +282,8 @@ bool xprtrdma_call_abandon(struct xprtrdma_conn *conn, struct rpc_rqst *rqst)
 struct rpcrdma_cause xprtrdma_call_find_overdue(struct xprtrdma_conn *conn, u64 now)
 {
 	struct xprtrdma_backoff *backoff = &conn->link->backoff;
-	u32 patience = xprtrdma_backoff_patience(backoff, xprtrdma_tunable(resend_timeout_ms));
+	u32 patience = conn->features & RPCRDMA_HOLDS_DUPLICATES ? 0 :
+		       xprtrdma_backoff_resend(backoff, xprtrdma_tunable(resend_timeout_ms));
 	struct xprtrdma_call *call;
 	bool resends_wait = false;
 

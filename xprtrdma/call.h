@@ -20,6 +20,7 @@ struct xprtrdma_answer {
 /* One transmission of an RPC. It belongs to a connection, and can outlive its task. */
 struct xprtrdma_call {
 	struct xprtrdma_ticket ticket;
+	struct list_head long_reply;	/* on conn->long_replies */
 	struct xprtrdma_slot *slot;	/* under link->lock; NULL if no task waits for it */
 	u32 timeout_ms;			/* applies once no task waits for it */
 	bool is_greeting;

@@ -10,18 +10,18 @@
  */
 #include <linux/wait_bit.h>
 #include <rpcrdma/buffer.h>
+#include <rpcrdma/features.h>
 
 #include "call.h"
 #include "queue.h"
+#include "reply.h"
 #include "trace.h"
 #include "tunables.h"
 
-/* The link's own deadline normally ends an attempt first. */
-#define RESOLVE_TIMEOUT_MS 60000
 #define MAX_STRAGGLERS 8
 
 /* Destroying a CM id can wait for work that reclaim must not depend on. */
-static struct workqueue_struct *xprtrdma_reaper_queue;
+struct workqueue_struct *xprtrdma_reaper_queue;
 static atomic_t xprtrdma_last_conn_id;
 
 int xprtrdma_conn_create_workqueue(void)
@@ -84,7 +84,8 @@ static int xprtrdma_conn_on_cm_event(struct rdma_cm_id *id, struct rdma_cm_event
 
 	switch (event->event) {
 	case RDMA_CM_EVENT_ADDR_RESOLVED:
-		error = rdma_resolve_route(id, RESOLVE_TIMEOUT_MS);
+		error = rpcrdma_verbs_set_ack_timeout(id) ?:
+			rdma_resolve_route(id, RPCRDMA_RESOLVE_TIMEOUT_MS);
 		if (error)
 			xprtrdma_conn_fault(conn, RPCRDMA_CAUSE(NO_ROUTE, .error = error));
 		break;
@@ -94,6 +95,8 @@ static int xprtrdma_conn_on_cm_event(struct rdma_cm_id *id, struct rdma_cm_event
 	case RDMA_CM_EVENT_ESTABLISHED:
 		theirs = rpcrdma_handshake_decode(server->private_data, server->private_data_len);
 		conn->agreed = rpcrdma_handshake_agree(conn->offered, theirs);
+		conn->features = rpcrdma_features_decode(server->private_data,
+							 server->private_data_len);
 		xprtrdma_conn_raise(conn, XPRTRDMA_ON_ESTABLISHED);
 		break;
 	default:
@@ -151,11 +154,15 @@ struct xprtrdma_conn *xprtrdma_conn_create(struct xprtrdma_link *link)
 	conn->id = atomic_inc_return(&xprtrdma_last_conn_id);
 	conn->identity = xprtrdma_identity_of(link->xprt.id, conn->id, &conn->route);
 	conn->started_at = xprtrdma_now();
+	conn->attempt.overtaken_on = XPRTRDMA_NO_RAIL;
+	xprtrdma_watchdog_init(conn);
+	INIT_WORK(&conn->delivery, xprtrdma_reply_deliver_long);
 	INIT_WORK(&conn->reaper, xprtrdma_conn_reap);
 	init_completion(&conn->drained);
 	rpcrdma_verbs_init(&conn->verbs, xprtrdma_conn_on_drained);
 	spin_lock_init(&conn->cause_lock);
 	xprtrdma_flight_init(&conn->flight, link->xprt.max_reqs);
+	INIT_LIST_HEAD(&conn->long_replies);
 	INIT_LIST_HEAD(&conn->free_calls);
 	INIT_LIST_HEAD(&conn->free_mrs);
 	INIT_LIST_HEAD(&conn->free_sends);
@@ -181,10 +188,21 @@ void xprtrdma_conn_resolve(struct xprtrdma_conn *conn)
 	if (traffic_class)
 		rdma_set_service_type(id, traffic_class);
 	error = rdma_resolve_addr(id, way->from.ss_family ? (struct sockaddr *)&way->from : NULL,
-				  (struct sockaddr *)&way->to, RESOLVE_TIMEOUT_MS);
+				  (struct sockaddr *)&way->to, RPCRDMA_RESOLVE_TIMEOUT_MS);
 	if (error)
 		xprtrdma_conn_fault(conn, error == -ENODEV ? RPCRDMA_CAUSE(NO_DEVICE) :
 							     RPCRDMA_CAUSE(NO_ROUTE, .error = error));
+}
+
+/* A key that is not valid at all fails the queue pair, which only shows as a convicted call. */
+static bool xprtrdma_conn_allows_invalidation(struct xprtrdma_link *link)
+{
+	bool trusted;
+
+	spin_lock(&link->lock);
+	trusted = !link->wrong_key_invalidated && !link->quarantine.parole_at;
+	spin_unlock(&link->lock);
+	return trusted && xprtrdma_tunable(remote_invalidation);
 }
 
 /* Takes every limit from the device. Returns false if it cannot carry our largest call. */
@@ -194,7 +212,9 @@ static bool xprtrdma_conn_size(struct xprtrdma_conn *conn, struct ib_qp_cap *cap
 	u32 depth = rpcrdma_verbs_max_depth(xprtrdma_conn_device(conn));
 	u32 *credits = &conn->flight.requested;
 
-	conn->mr_pages = min(device->max_fast_reg_page_list_len, XPRTRDMA_MR_PAGES);
+	conn->mr_page_size = rpcrdma_verbs_page_size(xprtrdma_conn_device(conn));
+	conn->mr_pages = min_t(u64, (u64)device->max_fast_reg_page_list_len * conn->mr_page_size >>
+				    PAGE_SHIFT, XPRTRDMA_MR_PAGES);
 	if (!(device->device_cap_flags & IB_DEVICE_MEM_MGT_EXTENSIONS) ||
 	    conn->mr_pages * XPRTRDMA_CHUNK_SEGMENTS <= rpcrdma_page_count(XPRTRDMA_MAX_MESSAGE) ||
 	    depth < XPRTRDMA_SENDQ_SPARE)
@@ -203,14 +223,13 @@ static bool xprtrdma_conn_size(struct xprtrdma_conn *conn, struct ib_qp_cap *cap
 	conn->offered = (struct rpcrdma_handshake){
 		rpcrdma_buffer_limit(xprtrdma_tunable(inline_send), device->max_send_sge),
 		rpcrdma_buffer_limit(xprtrdma_tunable(inline_receive), device->max_recv_sge),
-		xprtrdma_tunable(remote_invalidation),
+		xprtrdma_conn_allows_invalidation(conn->link),
 	};
 	*credits = min(*credits, depth - XPRTRDMA_RECVQ_SPARE);
-	/* A typical call takes a registration, a Send and an invalidation. */
-	conn->sendq.depth = min(3 * *credits + XPRTRDMA_SENDQ_SPARE, depth);
 
 	*capacity = (struct ib_qp_cap){
-		.max_send_wr = conn->sendq.depth,
+		/* A typical call takes a registration, a Send and an invalidation. */
+		.max_send_wr = min(3 * *credits + XPRTRDMA_SENDQ_SPARE, depth),
 		.max_recv_wr = *credits + XPRTRDMA_RECVQ_SPARE,
 		.max_send_sge = rpcrdma_page_count(conn->offered.send_size),
 		.max_recv_sge = rpcrdma_page_count(conn->offered.receive_size),
@@ -249,6 +268,7 @@ static struct rpcrdma_cause xprtrdma_conn_build(struct xprtrdma_conn *conn)
 	error = rpcrdma_verbs_create(&conn->verbs, conn->cm_id, &capacity,
 				     xprtrdma_conn_on_async_event) ?:
 		xprtrdma_queue_stock(conn) ?: xprtrdma_call_stock(conn) ?: xprtrdma_mr_stock(conn);
+	conn->sendq.depth = capacity.max_send_wr;
 	return error ? RPCRDMA_CAUSE(SETUP_FAILED, .error = error) : RPCRDMA_CAUSE(NONE);
 }
 
@@ -259,8 +279,12 @@ void xprtrdma_conn_connect(struct xprtrdma_conn *conn)
 	spin_lock(&conn->link->lock);
 	rpcrdma_identity_add_path(&conn->identity, conn->cm_id, conn->verbs.qp);
 	spin_unlock(&conn->link->lock);
-	xprtrdma_conn_fault(conn, cause.reason ? cause :
-				  rpcrdma_connect_cause(xprtrdma_conn_request(conn)));
+	if (!cause.reason) {
+		xprtrdma_attempt_begin_step(conn);
+		xprtrdma_attempt_ping_path(conn);
+		cause = rpcrdma_connect_cause(xprtrdma_conn_request(conn));
+	}
+	xprtrdma_conn_fault(conn, cause);
 }
 
 /* A sender may still be at work, but whatever it prepares is no longer posted. */
@@ -269,6 +293,8 @@ void xprtrdma_conn_shut(struct xprtrdma_conn *conn)
 	spin_lock(&conn->link->lock);
 	conn->shut = true;
 	spin_unlock(&conn->link->lock);
+	xprtrdma_attempt_drop_pings(conn);
+	xprtrdma_watchdog_stop(conn);
 	if (conn->established)
 		rpcrdma_verbs_disconnect(&conn->verbs, conn->cm_id);
 	else

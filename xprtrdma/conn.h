@@ -7,8 +7,10 @@
 #include <rpcrdma/sendq.h>
 #include <rpcrdma/verbs.h>
 
+#include "attempt.h"
 #include "flight.h"
 #include "link.h"
+#include "watchdog.h"
 
 /* Callbacks that the server may have outstanding. */
 #define XPRTRDMA_CALLBACK_CREDITS 8U
@@ -29,7 +31,12 @@ struct xprtrdma_conn {
 	struct rpcrdma_verbs verbs;
 	struct rpcrdma_handshake offered;
 	struct rpcrdma_handshake agreed;
-	u32 mr_pages;
+	u8 features;			/* of the server; see features.h */
+	u32 mr_pages;			/* of ours, in one memory region */
+	u32 mr_page_size;
+	struct xprtrdma_attempt attempt;
+	struct xprtrdma_watchdog watchdog;
+	struct work_struct delivery;	/* of long replies */
 	u64 started_at;
 	u64 leave_by;
 	bool established;		/* until then the server is shown no memory */
@@ -49,6 +56,7 @@ struct xprtrdma_conn {
 	bool shut;			/* post nothing more */
 	struct rpcrdma_cause leaving;	/* take no more calls, and end with the last reply */
 	struct xprtrdma_flight flight;
+	struct list_head long_replies;	/* calls whose reply is yet to be copied */
 	struct list_head free_calls;
 	struct list_head free_mrs;
 	struct list_head free_sends;
@@ -56,7 +64,9 @@ struct xprtrdma_conn {
 	struct list_head receives;
 	struct rpcrdma_sendq sendq;
 	u32 reserved;			/* Send Queue room promised in advance */
-	u64 quiet_since;
+	u64 heard_at;			/* a message, or the answer to a probe */
+	u64 quiet_since;		/* that, or when calls began to wait */
+	u64 waiting_since;		/* the same, but probes do not count */
 	u64 resend_answered_at;
 	struct xprtrdma_work probe;
 	bool probe_posted;
@@ -82,6 +92,8 @@ static inline struct rpcrdma_identity xprtrdma_identity_of(int xprt, u32 conn,
 	memcpy(&identity.server, &route->server, sizeof(identity.server));
 	return identity;
 }
+
+extern struct workqueue_struct *xprtrdma_reaper_queue;
 
 int xprtrdma_conn_create_workqueue(void);
 void xprtrdma_conn_destroy_workqueue(void);

@@ -50,7 +50,7 @@ const struct xprtrdma_state_rules xprtrdma_fsm[XPRTRDMA_STATES] = {
 		[ON(DEADLINE)]		= FENCE(NO_ANSWER),
 	} },
 	/* A server that is slow to greet is not dead. Calls queue behind the greeting. */
-	[XPRTRDMA_GREETING] = { "GREETING", XPRTRDMA_TIMER_CONNECT, {
+	[XPRTRDMA_GREETING] = { "GREETING", XPRTRDMA_TIMER_GREET, {
 		[ON(WANT)]		= STAY(GREETING),
 		[ON(CLOSE)]		= FENCE(CLOSED),
 		[ON(FAULT)]		= FENCE(NONE),

@@ -49,7 +49,8 @@ enum xprtrdma_action {
 
 enum xprtrdma_timer {
 	XPRTRDMA_TIMER_NONE,
-	XPRTRDMA_TIMER_CONNECT,
+	XPRTRDMA_TIMER_CONNECT,		/* patience.c puts it off while the server lives */
+	XPRTRDMA_TIMER_GREET,
 	XPRTRDMA_TIMER_WATCH,
 	XPRTRDMA_TIMER_PROBE,
 	XPRTRDMA_TIMER_FENCE,

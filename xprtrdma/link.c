@@ -19,7 +19,7 @@
 #define WATCH_INTERVAL_MS 500
 
 struct rpcrdma_roster xprtrdma_links = RPCRDMA_ROSTER_INIT(xprtrdma_links);
-static struct workqueue_struct *xprtrdma_link_queue;
+struct workqueue_struct *xprtrdma_link_queue;
 
 int xprtrdma_link_create_workqueue(void)
 {
@@ -56,6 +56,7 @@ static void xprtrdma_link_resolve(struct xprtrdma_link *link)
 	spin_lock(&link->lock);
 	link->conn = conn;
 	spin_unlock(&link->lock);
+	xprtrdma_attempt_begin_step(conn);
 	xprtrdma_conn_resolve(conn);
 }
 
@@ -69,6 +70,7 @@ static void xprtrdma_link_greet(struct xprtrdma_link *link)
 	struct xprtrdma_conn *conn = link->conn;
 
 	WRITE_ONCE(conn->established, true);
+	xprtrdma_attempt_drop_pings(conn);
 	trace_xprtrdma_inline_thresh(conn);
 	xprtrdma_backoff_connected(&link->backoff, xprtrdma_now() - conn->started_at);
 	mutex_lock(&link->gate);
@@ -83,6 +85,7 @@ static void xprtrdma_link_open(struct xprtrdma_link *link)
 	struct xprtrdma_conn *conn = link->conn;
 	struct rpc_xprt *xprt = &link->xprt;
 
+	xprtrdma_backoff_connected(&link->backoff, xprtrdma_now() - conn->started_at);
 	xprtrdma_report_open(conn);
 	xprtrdma_path_opened(conn);
 	xprtrdma_scout_settle(link, READ_ONCE(conn->greeted) ? RPCRDMA_CAUSE(NONE) :
@@ -107,9 +110,14 @@ static void xprtrdma_link_open(struct xprtrdma_link *link)
 	mutex_unlock(&link->gate);
 }
 
+/* The caller holds link->lock, or is the worker. */
+bool xprtrdma_link_may_probe(const struct xprtrdma_link *link)
+{
+	return xprtrdma_tunable(probe_after_ms) && !link->probes_refused;
+}
+
 static void xprtrdma_link_watch(struct xprtrdma_link *link)
 {
-	u32 probe_after = xprtrdma_tunable(probe_after_ms);
 	struct xprtrdma_conn *conn = link->conn;
 	u64 now = xprtrdma_now();
 	bool waiting;
@@ -117,7 +125,8 @@ static void xprtrdma_link_watch(struct xprtrdma_link *link)
 	spin_lock(&link->lock);
 	xprtrdma_conn_fault(conn, xprtrdma_call_find_overdue(conn, now));
 	waiting = conn->flight.count || test_bit(XPRT_WRITE_SPACE, &link->xprt.state);
-	if (waiting && probe_after && now >= conn->quiet_since + probe_after)
+	if (waiting && xprtrdma_link_may_probe(link) &&
+	    now >= conn->quiet_since + xprtrdma_tunable(probe_after_ms))
 		xprtrdma_conn_raise(conn, XPRTRDMA_ON_SILENCE);
 	spin_unlock(&link->lock);
 	xprtrdma_path_review(conn);
@@ -155,6 +164,8 @@ static void xprtrdma_link_learn(struct xprtrdma_link *link, struct xprtrdma_conn
 	}
 	spin_lock(&link->lock);
 	link->conn = NULL;
+	link->probes_refused |= rpcrdma_cause_is_refused_probe(&cause);
+	link->wrong_key_invalidated |= cause.reason == RPCRDMA_CAUSE_BAD_INVALIDATION;
 	link->refusal = refusal;
 	link->refused_at = ktime_get();
 	spin_unlock(&link->lock);
@@ -168,6 +179,7 @@ static void xprtrdma_link_fence(struct xprtrdma_conn *conn)
 		return;
 	}
 	rpcrdma_verbs_stop(&conn->verbs, conn->cm_id);
+	cancel_work_sync(&conn->delivery);
 	xprtrdma_report_end(conn);
 	xprtrdma_conn_free_all(conn);
 }
@@ -213,7 +225,9 @@ static u32 xprtrdma_link_timeout(struct xprtrdma_link *link)
 {
 	switch (xprtrdma_fsm[link->state].timer) {
 	case XPRTRDMA_TIMER_CONNECT:
-		return xprtrdma_backoff_deadline(&link->backoff,
+		return XPRTRDMA_PATIENCE_TICK;
+	case XPRTRDMA_TIMER_GREET:
+		return xprtrdma_backoff_greeting(&link->backoff,
 						 xprtrdma_tunable(connect_timeout_ms));
 	case XPRTRDMA_TIMER_WATCH:
 		return WATCH_INTERVAL_MS;
@@ -260,6 +274,17 @@ static bool xprtrdma_link_has_deadline(const struct xprtrdma_link *link)
 	return xprtrdma_fsm[link->state].timer != XPRTRDMA_TIMER_NONE;
 }
 
+static bool xprtrdma_link_is_overdue(struct xprtrdma_link *link)
+{
+	if (!xprtrdma_link_has_deadline(link) || time_before(jiffies, link->deadline))
+		return false;
+	if (xprtrdma_fsm[link->state].timer != XPRTRDMA_TIMER_CONNECT || !link->conn ||
+	    !xprtrdma_attempt_keeps_waiting(link->conn))
+		return true;
+	link->deadline = jiffies + msecs_to_jiffies(xprtrdma_link_timeout(link));
+	return false;
+}
+
 /* Returns XPRTRDMA_EVENTS if nothing has happened. */
 static enum xprtrdma_event xprtrdma_link_next_event(struct xprtrdma_link *link)
 {
@@ -272,9 +297,7 @@ static enum xprtrdma_event xprtrdma_link_next_event(struct xprtrdma_link *link)
 	if (test_and_clear_bit(XPRTRDMA_ON_DEADLINE, &link->events) &&
 	    xprtrdma_fsm[link->state].timer == XPRTRDMA_TIMER_WATCH)
 		return XPRTRDMA_ON_DEADLINE;
-	if (xprtrdma_link_has_deadline(link) && time_after_eq(jiffies, link->deadline))
-		return XPRTRDMA_ON_DEADLINE;
-	return XPRTRDMA_EVENTS;
+	return xprtrdma_link_is_overdue(link) ? XPRTRDMA_ON_DEADLINE : XPRTRDMA_EVENTS;
 }
 
 static void xprtrdma_link_work(struct work_struct *work)

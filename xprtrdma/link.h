@@ -27,10 +27,10 @@ struct xprtrdma_counters {
 	u64 bytes_offered;
 	u64 bytes_returned;
 	u64 bytes_copied_out;
-	u64 bytes_copied_in;
+	u64 bytes_copied_in;		/* under xprt->queue_lock */
 	u64 slot_growth;		/* under link->lock */
 	u64 failed_marshals;
-	u64 bad_replies;
+	u64 bad_replies;		/* under link->lock */
 	u64 long_calls;
 	u64 mrs_recovered;
 	u64 mrs_allocated;
@@ -61,6 +61,8 @@ struct xprtrdma_link {
 	u64 state_since;
 	u64 outage_since;		/* zero unless calls wait for a connection */
 	struct rpcrdma_cause last_cause;
+	bool probes_refused;		/* by the server's adapter; only the worker sets these two */
+	bool wrong_key_invalidated;	/* by the server */
 
 	struct rpc_wait_queue parked;	/* tasks whose call is held back */
 	wait_queue_head_t fenced;	/* tasks whose pages the server can still reach */
@@ -97,6 +99,7 @@ static inline u64 xprtrdma_now(void)
 }
 
 extern struct rpcrdma_roster xprtrdma_links;
+extern struct workqueue_struct *xprtrdma_link_queue;
 
 int xprtrdma_link_create_workqueue(void);
 void xprtrdma_link_destroy_workqueue(void);
@@ -104,6 +107,7 @@ void xprtrdma_link_init(struct xprtrdma_link *link);
 void xprtrdma_link_destroy(struct xprtrdma_link *link);
 void xprtrdma_link_kick(struct xprtrdma_link *link);
 void xprtrdma_link_hasten(struct xprtrdma_link *link);
+bool xprtrdma_link_may_probe(const struct xprtrdma_link *link);
 void xprtrdma_link_want(struct xprtrdma_link *link);
 void xprtrdma_link_close(struct xprtrdma_link *link);
 

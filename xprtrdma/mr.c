@@ -18,7 +18,8 @@ static struct xprtrdma_mr *xprtrdma_mr_alloc(struct xprtrdma_conn *conn)
 		return NULL;
 	if (sg_alloc_table(&mr->table, conn->mr_pages, XPRTRDMA_GFP))
 		goto free_mr;
-	mr->region = ib_alloc_mr(conn->verbs.pd, IB_MR_TYPE_MEM_REG, conn->mr_pages);
+	mr->region = ib_alloc_mr(conn->verbs.pd, IB_MR_TYPE_MEM_REG,
+				 conn->mr_pages * (PAGE_SIZE / conn->mr_page_size));
 	if (IS_ERR(mr->region))
 		goto free_table;
 	conn->link->counters.mrs_allocated++;
@@ -80,7 +81,7 @@ static void xprtrdma_mr_unmap(struct xprtrdma_mr *mr, enum dma_data_direction di
  * tells. Bounce buffers can open gaps that the pages did not have. The rest must
  * not stay mapped as well, so we start again with the part that fitted.
  */
-static int xprtrdma_mr_map(struct xprtrdma_mr *mr, enum dma_data_direction direction,
+static int xprtrdma_mr_map(struct xprtrdma_mr *mr, u32 page_size, enum dma_data_direction direction,
 			   const struct xdr_buf *buf, u32 offset, u32 length)
 {
 	struct scatterlist *sg = mr->table.sgl;
@@ -92,7 +93,7 @@ static int xprtrdma_mr_map(struct xprtrdma_mr *mr, enum dma_data_direction direc
 		if (!mapped)
 			return -ENOBUFS;
 		mr->entries = entries;
-		if (ib_map_mr_sg(mr->region, sg, mapped, NULL, PAGE_SIZE) < 0 ||
+		if (ib_map_mr_sg(mr->region, sg, mapped, NULL, page_size) < 0 ||
 		    !mr->region->length || mr->region->length > length)
 			return -EIO;
 		if (mr->region->length == length)
@@ -124,7 +125,7 @@ int xprtrdma_chunk_map(struct xprtrdma_conn *conn, struct xprtrdma_chunk *chunk,
 		list_add_tail(&mr->node, &chunk->mrs);
 		chunk->segments++;
 
-		error = xprtrdma_mr_map(mr, chunk->direction, buf, offset, length);
+		error = xprtrdma_mr_map(mr, conn->mr_page_size, chunk->direction, buf, offset, length);
 		if (error)
 			return error;
 		ib_update_fast_reg_key(mr->region, ib_inc_rkey(mr->region->rkey));

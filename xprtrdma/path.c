@@ -52,7 +52,6 @@ static bool xprtrdma_path_pick_for_scout(struct xprtrdma_link *link, struct xprt
 		scout->sent_at = xprtrdma_now();
 		path->server->rails.rail[rail].tried_at = scout->sent_at;
 		path->scout = scout;
-		scout->is_patient = path->server->rails.rail[rail].health != XPRTRDMA_RAIL_DOWN;
 		xprtrdma_path_describe(link, rail, &scout->route);
 	}
 	spin_unlock(&path->servers->lock);
@@ -88,8 +87,12 @@ static void xprtrdma_path_scout(struct work_struct *work)
 	learnt = xprtrdma_scout_send(&scout, link);
 
 	spin_lock(&path->servers->lock);
-	if (learnt && xprtrdma_path_awaits_scout(path))
-		news = xprtrdma_path_judge(path->server, path->rider.scouting, &scout.cause);
+	if (xprtrdma_path_awaits_scout(path)) {
+		if (learnt)
+			news = xprtrdma_path_judge(path->server, path->rider.scouting, &scout.cause);
+		xprtrdma_rail_pace(&path->server->rails.rail[path->rider.scouting], &scout.cause,
+				   xprtrdma_now() - scout.sent_at);
+	}
 	path->rider.scouting = XPRTRDMA_NO_RAIL;
 	path->scout = NULL;
 	spin_unlock(&path->servers->lock);
@@ -115,6 +118,20 @@ int xprtrdma_path_choose(struct xprtrdma_link *link, struct xprtrdma_route *rout
 	return 0;
 }
 
+/* Returns false if there is no such rail. A scout has none. */
+bool xprtrdma_path_find_route(struct xprtrdma_link *link, u32 rail, struct xprtrdma_route *route)
+{
+	struct xprtrdma_path *path = &link->path;
+	bool found;
+
+	spin_lock(&path->servers->lock);
+	found = path->server && path->server->rails.rail[rail].health;
+	if (found)
+		xprtrdma_path_describe(link, rail, route);
+	spin_unlock(&path->servers->lock);
+	return found;
+}
+
 void xprtrdma_path_opened(struct xprtrdma_conn *conn)
 {
 	const struct rpcrdma_cause no_fault = {};
@@ -132,11 +149,12 @@ void xprtrdma_path_opened(struct xprtrdma_conn *conn)
 		xprtrdma_report_rail(&conn->route, &no_fault);
 }
 
-/* Returns true if another rail is to be tried at once. Otherwise @cause is what counts for all. */
+/* Returns true if a rail is to be tried at once. Otherwise @cause is what counts for all. */
 bool xprtrdma_path_ended(struct xprtrdma_conn *conn, struct rpcrdma_cause *cause)
 {
 	struct xprtrdma_path *path = &conn->link->path;
 	const struct rpcrdma_cause own = *cause;
+	u32 answered = conn->attempt.overtaken_on;
 	struct xprtrdma_rails *rails;
 	enum xprtrdma_blame blame;
 	u64 now = xprtrdma_now();
@@ -147,10 +165,13 @@ bool xprtrdma_path_ended(struct xprtrdma_conn *conn, struct rpcrdma_cause *cause
 	rails = &path->server->rails;
 	spin_lock(&path->servers->lock);
 	blame = xprtrdma_rider_ended(rails, &path->rider, cause, conn->started_at, now);
+	if (answered == conn->route.rail)
+		blame = XPRTRDMA_BLAMELESS;
 	if (blame == XPRTRDMA_DOUBTFUL)
 		xprtrdma_rail_doubt(&rails->rail[path->rider.rail], now);
 	news = blame == XPRTRDMA_BROKEN && xprtrdma_path_judge(path->server, path->rider.rail, cause);
-	next = blame && !conn->was_open && xprtrdma_rider_try_next(rails, &path->rider, cause);
+	next = xprtrdma_rider_follow(rails, &path->rider, answered) ||
+	       (blame && !conn->was_open && xprtrdma_rider_try_next(rails, &path->rider, cause));
 	spin_unlock(&path->servers->lock);
 	if (news)
 		xprtrdma_report_rail(&conn->route, &own);
@@ -197,10 +218,11 @@ static void xprtrdma_path_stop_waiting(struct xprtrdma_conn *conn)
 void xprtrdma_path_review(struct xprtrdma_conn *conn)
 {
 	struct xprtrdma_path *path = &conn->link->path;
-	u64 now = xprtrdma_now();
+	u64 now = xprtrdma_now(), heard_at;
 	enum rpcrdma_reason reason;
 
 	spin_lock(&conn->link->lock);
+	heard_at = conn->heard_at;
 	xprtrdma_conn_leave_if_quiet(conn);
 	spin_unlock(&conn->link->lock);
 	if (!path->server || xprtrdma_conn_has_failed(conn))
@@ -212,6 +234,7 @@ void xprtrdma_path_review(struct xprtrdma_conn *conn)
 	}
 
 	spin_lock(&path->servers->lock);
+	path->rider.heard_at = heard_at;
 	path->rider.takes_callbacks = READ_ONCE(conn->link->takes_callbacks);
 	reason = xprtrdma_rider_review(&path->server->rails, &path->rider, now);
 	if (path->rider.scouting == XPRTRDMA_NO_RAIL &&

@@ -16,7 +16,8 @@
 /* The caller holds link->lock. */
 static void xprtrdma_queue_note_heard(struct xprtrdma_conn *conn)
 {
-	conn->quiet_since = xprtrdma_now();
+	conn->heard_at = xprtrdma_now();
+	conn->quiet_since = conn->heard_at;
 	if (conn->probing)
 		xprtrdma_conn_raise(conn, XPRTRDMA_ON_HEARD);
 	conn->probing = false;
@@ -35,8 +36,10 @@ static void xprtrdma_queue_on_receive(struct ib_cq *cq, struct ib_wc *wc)
 
 	spin_lock(&conn->link->lock);
 	usable = rpcrdma_receive_complete(&receive->message, &conn->verbs, wc);
-	if (usable)
+	if (usable) {
 		xprtrdma_queue_note_heard(conn);
+		conn->waiting_since = conn->heard_at;
+	}
 	spin_unlock(&conn->link->lock);
 
 	if (usable)
@@ -185,6 +188,7 @@ static void xprtrdma_queue_post(struct xprtrdma_conn *conn, struct xprtrdma_work
 	work->serial = rpcrdma_sendq_post(&conn->sendq, chain.length);
 	if (rpcrdma_sendq_signal(&conn->sendq, signal))
 		chain.last->send_flags |= IB_SEND_SIGNALED;
+	xprtrdma_watchdog_arm(conn);
 	error = ib_post_send(conn->verbs.qp, chain.first, &refused);
 	if (error)
 		xprtrdma_conn_fault(conn, RPCRDMA_CAUSE(POST_FAILED, xprtrdma_queue_operation(refused),
@@ -224,17 +228,22 @@ static void xprtrdma_queue_on_probe(struct ib_cq *cq, struct ib_wc *wc)
 	spin_unlock(&conn->link->lock);
 }
 
-void xprtrdma_queue_probe(struct xprtrdma_conn *conn)
+void xprtrdma_queue_post_probe(struct xprtrdma_conn *conn)
 {
 	struct ib_rdma_wr write = rpcrdma_verbs_probe(&conn->probe.cqe);
 	struct rpcrdma_chain chain = {};
 
 	rpcrdma_chain_add(&chain, &write.wr);
-	spin_lock(&conn->link->lock);
-	conn->probing = true;
 	if (!conn->probe_posted)
 		xprtrdma_queue_post_signalled(conn, &conn->probe, chain);
 	conn->probe_posted = true;
+}
+
+void xprtrdma_queue_probe(struct xprtrdma_conn *conn)
+{
+	spin_lock(&conn->link->lock);
+	conn->probing = true;
+	xprtrdma_queue_post_probe(conn);
 	spin_unlock(&conn->link->lock);
 }
 

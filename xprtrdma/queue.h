@@ -41,6 +41,7 @@ void xprtrdma_queue_put_send(struct xprtrdma_conn *conn, struct xprtrdma_send *s
 void xprtrdma_queue_post_receive(struct xprtrdma_conn *conn, struct xprtrdma_receive *receive);
 void xprtrdma_queue_post_send(struct xprtrdma_conn *conn, struct xprtrdma_send *send,
 			      struct rpcrdma_chain chain);
+void xprtrdma_queue_post_probe(struct xprtrdma_conn *conn);
 void xprtrdma_queue_post_signalled(struct xprtrdma_conn *conn, struct xprtrdma_work *work,
 				   struct rpcrdma_chain chain);
 

@@ -15,6 +15,10 @@
 #define TOO_MANY_SHORT_LIVES	8U
 /* After a move has come to nothing. */
 #define STAY			30000U
+/* Links tell what they have heard twice a second. */
+#define RECENTLY		1000U
+#define SCOUT_PAUSE_FACTOR	8U
+#define LONGEST_SCOUT_PAUSE	120000U
 
 static void xprtrdma_rail_enter(struct xprtrdma_rail *rail, enum xprtrdma_health health, u64 now)
 {
@@ -39,6 +43,14 @@ bool xprtrdma_rail_fail(struct xprtrdma_rail *rail, u64 now)
 	rail->fell_at = now;
 	xprtrdma_rail_enter(rail, XPRTRDMA_RAIL_DOWN, now);
 	return true;
+}
+
+/* A scout that gets through costs the server a queue pair. The longer that takes, the fewer go. */
+void xprtrdma_rail_pace(struct xprtrdma_rail *rail, const struct rpcrdma_cause *cause, u32 took)
+{
+	bool set_up = !cause->reason || cause->reason == RPCRDMA_CAUSE_RPC_TIMEOUT;
+
+	rail->pause = set_up ? min(SCOUT_PAUSE_FACTOR * took, LONGEST_SCOUT_PAUSE) : 0;
 }
 
 /* It keeps its connections, but draws no more until a scout has passed it. */
@@ -149,7 +161,7 @@ u32 xprtrdma_rails_find_due(const struct xprtrdma_rails *rails, u32 interval, u6
 		const struct xprtrdma_rail *rail = &rails->rail[number];
 
 		if (rail->health == XPRTRDMA_RAIL_UP || taken & 1U << number ||
-		    (rail->tried_at && now < rail->tried_at + interval))
+		    (rail->tried_at && now < rail->tried_at + max(interval, rail->pause)))
 			continue;
 		if (due == XPRTRDMA_NO_RAIL || rail->tried_at < rails->rail[due].tried_at)
 			due = number;
@@ -249,10 +261,27 @@ void xprtrdma_rider_connected(struct xprtrdma_rider *rider)
 	rider->connected = true;
 }
 
+/* A rail on which another link hears from the server is not down, whatever this one has met. */
+static bool xprtrdma_rider_is_contradicted(const struct xprtrdma_rails *rails,
+					   const struct xprtrdma_rider *rider,
+					   const struct rpcrdma_cause *cause, u64 now)
+{
+	const struct xprtrdma_rider *other;
+
+	if (cause->reason == RPCRDMA_CAUSE_DEVICE_REMOVED || cause->reason == RPCRDMA_CAUSE_NO_DEVICE)
+		return false;
+	list_for_each_entry(other, &rails->riders, node)
+		if (other->rail == rider->rail && other->heard_at && now < other->heard_at + RECENTLY)
+			return true;
+	return false;
+}
+
 /* A refusal has come along the rail, and may only mean that the mount names the wrong port. */
 static enum xprtrdma_blame xprtrdma_blame_for_attempt(const struct rpcrdma_cause *cause)
 {
 	switch (cause->reason) {
+	case RPCRDMA_CAUSE_STALE_CONNECTION:
+		return XPRTRDMA_BLAMELESS;
 	case RPCRDMA_CAUSE_NO_LISTENER:
 	case RPCRDMA_CAUSE_REJECTED:
 	case RPCRDMA_CAUSE_SETUP_FAILED:
@@ -284,6 +313,7 @@ enum xprtrdma_blame xprtrdma_rider_ended(const struct xprtrdma_rails *rails,
 					 const struct rpcrdma_cause *cause, u64 started_at, u64 now)
 {
 	bool was_connected = rider->connected, is_move = rpcrdma_cause_is_move(cause);
+	enum xprtrdma_blame blame;
 
 	/* Calls may be unanswered, so a move that was under way is off. */
 	if (was_connected && !is_move)
@@ -292,13 +322,28 @@ enum xprtrdma_blame xprtrdma_rider_ended(const struct xprtrdma_rails *rails,
 		rider->heading = rails->pinned;
 	rider->moving |= rider->ordered;
 	rider->connected = false;
+	rider->heard_at = 0;
 	rider->ordered = false;
 	if (is_move || cause->reason == RPCRDMA_CAUSE_CLOSED || rpcrdma_cause_is_shortage(cause) ||
 	    rider->rail == XPRTRDMA_NO_RAIL)
 		return XPRTRDMA_BLAMELESS;
-	if (!was_connected)
-		return xprtrdma_blame_for_attempt(cause);
-	return xprtrdma_blame_for_loss(&rails->rail[rider->rail], rider, cause, started_at, now);
+	blame = was_connected ?
+		xprtrdma_blame_for_loss(&rails->rail[rider->rail], rider, cause, started_at, now) :
+		xprtrdma_blame_for_attempt(cause);
+	if (blame == XPRTRDMA_BROKEN && xprtrdma_rider_is_contradicted(rails, rider, cause, now))
+		return XPRTRDMA_DOUBTFUL;
+	return blame;
+}
+
+/* The server has answered a ping on this rail, so it is the only one worth trying next. */
+bool xprtrdma_rider_follow(const struct xprtrdma_rails *rails, struct xprtrdma_rider *rider,
+			   u32 number)
+{
+	if (number == XPRTRDMA_NO_RAIL || !rails->rail[number].health)
+		return false;
+	rider->tried = ~(1U << number) & ((1U << RPCRDMA_MAX_RAILS) - 1);
+	rider->timed_out = false;
+	return true;
 }
 
 /*

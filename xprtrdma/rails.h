@@ -22,6 +22,7 @@ struct xprtrdma_rail {
 	u64 since;
 	u64 tried_at;
 	u64 fell_at;
+	u32 pause;			/* at least, before the next scout */
 	u32 falls;			/* that are not yet forgiven */
 };
 
@@ -49,6 +50,7 @@ struct xprtrdma_rider {
 	bool timed_out;			/* on one of them */
 	u32 short_lives;		/* connections in a row that died young */
 	u64 stays_until;
+	u64 heard_at;			/* from the server, if it is connected */
 	bool takes_callbacks;		/* which stop for a while after any move */
 	bool connected;
 	bool ordered;			/* to reconnect */
@@ -67,6 +69,7 @@ void xprtrdma_rails_remove(struct xprtrdma_rails *rails, u32 number);
 void xprtrdma_rails_order_reconnect(struct xprtrdma_rails *rails, u32 pinned);
 
 bool xprtrdma_rail_fail(struct xprtrdma_rail *rail, u64 now);
+void xprtrdma_rail_pace(struct xprtrdma_rail *rail, const struct rpcrdma_cause *cause, u32 took);
 void xprtrdma_rail_doubt(struct xprtrdma_rail *rail, u64 now);
 bool xprtrdma_rail_pass(struct xprtrdma_rail *rail, u32 hold, u64 now);
 
@@ -77,6 +80,8 @@ void xprtrdma_rider_connected(struct xprtrdma_rider *rider);
 enum xprtrdma_blame xprtrdma_rider_ended(const struct xprtrdma_rails *rails,
 					 struct xprtrdma_rider *rider,
 					 const struct rpcrdma_cause *cause, u64 started_at, u64 now);
+bool xprtrdma_rider_follow(const struct xprtrdma_rails *rails, struct xprtrdma_rider *rider,
+			   u32 number);
 bool xprtrdma_rider_try_next(const struct xprtrdma_rails *rails, struct xprtrdma_rider *rider,
 			     struct rpcrdma_cause *cause);
 enum rpcrdma_reason xprtrdma_rider_review(const struct xprtrdma_rails *rails,

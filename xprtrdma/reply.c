@@ -3,8 +3,9 @@
  * From a Receive to a completed RPC: check the reply against what its call
  * offered, fence the call's chunks, and only then hand it to SUNRPC.
  *
- * All of this runs in the connection's completion handler, one message at a
- * time. A request is pinned only for the copy, never across a wait on the wire.
+ * This runs in the connection's completion handler, one message at a time. Only a
+ * long reply is finished elsewhere, as the handler holds up all others on its CPU.
+ * A request is pinned only for the copy, never across a wait on the wire.
  */
 #include "backchannel.h"
 #include "call.h"
@@ -57,8 +58,8 @@ static void xprtrdma_reply_deliver(struct xprtrdma_conn *conn, struct rpc_rqst *
 	spin_unlock(&xprt->queue_lock);
 	length = answer->placed ? xprtrdma_reply_copy_around_payload(rqst, answer) :
 				  xprtrdma_reply_copy_whole(rqst, answer);
-	conn->link->counters.bytes_copied_in += answer->length;
 	spin_lock(&xprt->queue_lock);
+	conn->link->counters.bytes_copied_in += answer->length;
 	xprt_complete_rqst(rqst->rq_task, length);
 }
 
@@ -109,9 +110,16 @@ static bool xprtrdma_reply_has_xid(const struct xprtrdma_answer *answer, u32 xid
 	return rpcrdma_get(&cursor) == xid && rpcrdma_get(&cursor) == RPC_REPLY;
 }
 
+static void xprtrdma_reply_count_bad(struct xprtrdma_link *link)
+{
+	spin_lock(&link->lock);
+	link->counters.bad_replies++;
+	spin_unlock(&link->lock);
+}
+
 static void xprtrdma_reply_reject(struct xprtrdma_conn *conn, struct rpcrdma_cause cause)
 {
-	conn->link->counters.bad_replies++;
+	xprtrdma_reply_count_bad(conn->link);
 	xprtrdma_conn_fault(conn, cause);
 }
 
@@ -152,6 +160,34 @@ static void xprtrdma_reply_finish(struct xprtrdma_conn *conn, struct xprtrdma_ca
 	xprt_write_space(xprt);
 }
 
+/* The fence cancels this. Calls that are left are still in flight, and so are sent again. */
+void xprtrdma_reply_deliver_long(struct work_struct *work)
+{
+	struct xprtrdma_conn *conn = container_of(work, struct xprtrdma_conn, delivery);
+	struct xprtrdma_call *call, *next;
+	LIST_HEAD(calls);
+
+	spin_lock(&conn->link->lock);
+	list_splice_tail_init(&conn->long_replies, &calls);
+	spin_unlock(&conn->link->lock);
+	list_for_each_entry_safe(call, next, &calls, long_reply) {
+		xprtrdma_reply_finish(conn, call);
+		cond_resched();
+	}
+}
+
+static void xprtrdma_reply_fenced(struct xprtrdma_conn *conn, struct xprtrdma_call *call)
+{
+	if (call->answer.length <= RPCRDMA_MAX_INLINE) {
+		xprtrdma_reply_finish(conn, call);
+		return;
+	}
+	spin_lock(&conn->link->lock);
+	list_add_tail(&call->long_reply, &conn->long_replies);
+	spin_unlock(&conn->link->lock);
+	queue_work(xprtrdma_link_queue, &conn->delivery);
+}
+
 void xprtrdma_reply_on_invalidation(struct ib_cq *cq, struct ib_wc *wc)
 {
 	struct xprtrdma_call *call = container_of(wc->wr_cqe, struct xprtrdma_call,
@@ -159,7 +195,7 @@ void xprtrdma_reply_on_invalidation(struct ib_cq *cq, struct ib_wc *wc)
 
 	trace_xprtrdma_wc_li(cq->cq_context, wc, call->invalidation.xid);
 	if (xprtrdma_queue_complete(cq->cq_context, wc, RPCRDMA_OP_INVALIDATE))
-		xprtrdma_reply_finish(cq->cq_context, call);
+		xprtrdma_reply_fenced(cq->cq_context, call);
 }
 
 /* Is @echo a filling of @chunk from its start, without a hole and without excess? */
@@ -255,7 +291,7 @@ static void xprtrdma_reply_fence(struct xprtrdma_conn *conn, struct xprtrdma_cal
 	spin_unlock(&link->lock);
 
 	if (!invalidations.length)
-		xprtrdma_reply_finish(conn, call);
+		xprtrdma_reply_fenced(conn, call);
 }
 
 /* Returns the call that awaits this message, if any, having dealt with all else. */
@@ -275,14 +311,17 @@ static struct xprtrdma_call *xprtrdma_reply_match(struct xprtrdma_conn *conn,
 	    header->type == RPCRDMA_MSGP || header->type == RPCRDMA_DONE ||
 	    (header->type == RPCRDMA_ERROR && header->error != RPCRDMA_ERR_VERS &&
 	     header->error != RPCRDMA_ERR_CHUNK)) {
-		link->counters.bad_replies++;
+		xprtrdma_reply_count_bad(link);
 		return NULL;
 	}
 
+	/* A call that has its reply can land at any moment. */
 	spin_lock(&link->lock);
 	call = xprtrdma_call_find(conn, header->xid);
+	if (call && call->answer.receive)
+		call = NULL;
 	spin_unlock(&link->lock);
-	if (call && !call->answer.receive)
+	if (call)
 		return call;
 	spin_lock(&link->xprt.queue_lock);
 	link->xprt.stat.bad_xids++;

@@ -152,7 +152,7 @@ static void xprtrdma_report_note_failure(struct xprtrdma_conn *conn,
 	if (!conn->was_open)
 		link->outage_since = link->outage_since ?: conn->started_at;
 	else if (event->calls)
-		link->outage_since = conn->quiet_since;
+		link->outage_since = conn->waiting_since;
 	spin_unlock(&link->lock);
 }
 

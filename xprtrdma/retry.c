@@ -13,8 +13,8 @@
 #define FIRST_DELAY		100U
 /* A connection that dies younger than this is part of a storm, whatever it achieved. */
 #define HEALTHY_LIFETIME	500U
-#define MAX_DEADLINE_SHIFT	4U
-#define TIMEOUTS_BEFORE_REFUSAL	3U
+/* Each of a mount's connections can have left a stale one behind. */
+#define MAX_STALE_REJECTS	16U
 
 #define STRIKES_OF_A_SUSPECT	2U
 #define FIRST_SENTENCE		250U
@@ -33,28 +33,24 @@ static void count_up(u8 *counter)
 		++*counter;
 }
 
-/*
- * Short attempts find a healed path soon, and a slow fabric needs long ones. So
- * a link that has worked makes every 4th attempt twice as long, every 16th four
- * times, and so on. One that never has doubles each.
- */
-u32 xprtrdma_backoff_deadline(const struct xprtrdma_backoff *backoff, u32 base)
+/* The wait for the greeting's reply. A slow fabric has shown itself in the handshake. */
+u32 xprtrdma_backoff_greeting(const struct xprtrdma_backoff *backoff, u32 base)
 {
-	u32 shift = 0, attempt;
-
-	if (!backoff->has_connected)
-		shift = backoff->timeouts;
-	else
-		for (attempt = backoff->timeouts + 1; attempt && attempt % 4 == 0; attempt /= 4)
-			shift++;
-	return doubled(max(base, 2 * backoff->connect_time), shift, base << MAX_DEADLINE_SHIFT);
+	return clamp(2 * backoff->connect_time, base, 4 * base);
 }
 
 void xprtrdma_backoff_connected(struct xprtrdma_backoff *backoff, u32 took)
 {
 	backoff->timeouts = 0;
+	backoff->stale_rejects = 0;
 	backoff->connect_time = took;
 	backoff->has_connected = true;
+}
+
+/* After a crash we can draw an old queue pair number. Rejecting it ends the old connection. */
+static bool xprtrdma_backoff_is_stale(const struct xprtrdma_backoff *backoff)
+{
+	return backoff->stale_rejects && backoff->stale_rejects <= MAX_STALE_REJECTS;
 }
 
 /* The pause after a connection has ended. The time that it lasted counts towards it. */
@@ -63,6 +59,10 @@ u32 xprtrdma_backoff_delay(struct xprtrdma_backoff *backoff, const struct rpcrdm
 {
 	u32 delay;
 
+	backoff->stale_rejects = cause->reason == RPCRDMA_CAUSE_STALE_CONNECTION ?
+				 backoff->stale_rejects + 1 : 0;
+	if (xprtrdma_backoff_is_stale(backoff))
+		return 0;
 	if (cause->reason == RPCRDMA_CAUSE_NO_ANSWER)
 		backoff->timeouts++;
 	if (cause->reason == RPCRDMA_CAUSE_RESEND_IGNORED)
@@ -80,25 +80,31 @@ u32 xprtrdma_backoff_delay(struct xprtrdma_backoff *backoff, const struct rpcrdm
 /*
  * A server may drop a resent call whose original is still running, and say nothing.
  * So resent calls wait only this long. It grows for all of them together, or the
- * newest would keep ending the connection to a server that is merely slow.
+ * newest would keep ending the connection to a server that is merely slow. One
+ * that was slow to connect is busy with others, and would be busier if we gave up.
  */
-u32 xprtrdma_backoff_patience(const struct xprtrdma_backoff *backoff, u32 base)
+u32 xprtrdma_backoff_resend(const struct xprtrdma_backoff *backoff, u32 base)
 {
-	return doubled(base, backoff->impatience, U32_MAX);
+	return base ? doubled(max(base, 4 * backoff->connect_time), backoff->impatience, U32_MAX) : 0;
 }
 
-/* What a failed attempt means to a caller that will not wait, such as mount; zero to go on. */
+/*
+ * What a failed attempt means to a caller that will not wait, such as mount; zero to
+ * go on. mount.nfs keeps trying after EHOSTUNREACH and ECONNREFUSED, which suits a
+ * device or a route that has yet to come up.
+ */
 int xprtrdma_backoff_refusal(const struct xprtrdma_backoff *backoff,
 			     const struct rpcrdma_cause *cause)
 {
 	switch (cause->reason) {
 	case RPCRDMA_CAUSE_CLOSED:
 		return 0;
+	case RPCRDMA_CAUSE_STALE_CONNECTION:
+		return xprtrdma_backoff_is_stale(backoff) ? 0 : -ECONNREFUSED;
 	case RPCRDMA_CAUSE_NO_ANSWER:
-		return backoff->timeouts >= TIMEOUTS_BEFORE_REFUSAL ? -EHOSTUNREACH : 0;
 	case RPCRDMA_CAUSE_NO_ROUTE:
-		return -ENETUNREACH;
 	case RPCRDMA_CAUSE_NO_DEVICE:
+		return -EHOSTUNREACH;
 	case RPCRDMA_CAUSE_DEVICE_UNFIT:
 		return backoff->has_connected ? -ENETUNREACH : -ENODEV;
 	default:

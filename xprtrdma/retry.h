@@ -9,7 +9,8 @@
 /* How a link's connections have fared lately. */
 struct xprtrdma_backoff {
 	u32 failures;		/* in a row */
-	u32 timeouts;		/* attempts in a row that got no answer */
+	u32 timeouts;		/* attempts that met only silence, since the last connection */
+	u32 stale_rejects;	/* in a row */
 	u32 connect_time;	/* what the last successful attempt took */
 	u32 impatience;		/* connections given up in a row over resent calls */
 	bool has_connected;
@@ -34,11 +35,11 @@ struct xprtrdma_quarantine {
 	u64 generous_until;	/* every call offers a generous Reply chunk */
 };
 
-u32 xprtrdma_backoff_deadline(const struct xprtrdma_backoff *backoff, u32 base);
+u32 xprtrdma_backoff_greeting(const struct xprtrdma_backoff *backoff, u32 base);
 void xprtrdma_backoff_connected(struct xprtrdma_backoff *backoff, u32 took);
 u32 xprtrdma_backoff_delay(struct xprtrdma_backoff *backoff, const struct rpcrdma_cause *cause,
 			   bool did_work, u32 lifetime, u32 longest, u32 random);
-u32 xprtrdma_backoff_patience(const struct xprtrdma_backoff *backoff, u32 base);
+u32 xprtrdma_backoff_resend(const struct xprtrdma_backoff *backoff, u32 base);
 int xprtrdma_backoff_refusal(const struct xprtrdma_backoff *backoff,
 			     const struct rpcrdma_cause *cause);
 

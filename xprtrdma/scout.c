@@ -8,9 +8,6 @@
 #include "scout.h"
 #include "transport.h"
 
-/* Of the deadline, so that one lost or late packet does not condemn a rail. */
-#define PATIENT_DOUBLINGS 2
-
 /* From the worker of any link, when an attempt has succeeded or a connection is over. */
 void xprtrdma_scout_settle(struct xprtrdma_link *link, struct rpcrdma_cause cause)
 {
@@ -36,14 +33,12 @@ bool xprtrdma_scout_send(struct xprtrdma_scout *scout, struct xprtrdma_link *sen
 	link->scout = scout;
 	link->program = READ_ONCE(sender->program);
 	link->version = READ_ONCE(sender->version);
-	/* A slow fabric needs the patience that the sender has learnt. */
-	link->backoff.connect_time = READ_ONCE(sender->backoff.connect_time);
-	link->backoff.timeouts = scout->is_patient ? PATIENT_DOUBLINGS : 0;
 
 	xprtrdma_link_want(link);
 	wait_for_completion(&scout->settled);
 	/* A greeting can go unanswered because the rail loses data, or because nfsd is busy. */
 	return scout->cause.reason != RPCRDMA_CAUSE_RPC_TIMEOUT &&
+	       scout->cause.reason != RPCRDMA_CAUSE_STALE_CONNECTION &&
 	       !rpcrdma_cause_is_shortage(&scout->cause);
 }
 

@@ -7,7 +7,6 @@
 struct xprtrdma_scout {
 	struct xprtrdma_route route;
 	u64 sent_at;
-	bool is_patient;		/* the rail is not known to be down */
 	struct xprtrdma_link *link;
 	struct completion settled;
 	bool is_settled;

@@ -37,6 +37,7 @@ static int xprtrdma_status_show(struct seq_file *seq, void *node)
 	if (link->outage_since && link->state != XPRTRDMA_IDLE)
 		seq_printf(seq, " outage_ms=%llu", now - link->outage_since);
 	rpcrdma_show_cause(seq, "last_cause", &link->last_cause);
+	rpcrdma_show_nonzero(seq, "probes_refused", link->probes_refused);
 	spin_unlock(&link->lock);
 	seq_putc(seq, '\n');
 	return 0;

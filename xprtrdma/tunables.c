@@ -33,7 +33,7 @@ struct xprtrdma_tunables xprtrdma_tunables = {
 #define PARAMETER(name, low, high, description) \
 	RPCRDMA_PARAMETER(name, xprtrdma_tunables.name, low, high, description)
 
-PARAMETER(connect_timeout_ms, 100, 600000, "Shortest wait for each step of connecting");
+PARAMETER(connect_timeout_ms, 100, 600000, "Silence after which an attempt to connect pings the server");
 PARAMETER(max_backoff_ms, 100, 600000, "Longest pause before a connection or call is retried");
 PARAMETER(probe_after_ms, 0, 600000, "Silence after which the path is probed; 0 for never");
 PARAMETER(probe_timeout_ms, 100, 600000, "Wait for a probe to be acknowledged");

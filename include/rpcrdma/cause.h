@@ -51,6 +51,8 @@ enum rpcrdma_reason {
 	RPCRDMA_CAUSE_REBALANCED,
 	RPCRDMA_CAUSE_RAIL_DELETED,
 	RPCRDMA_CAUSE_RECONNECT_ASKED,
+	RPCRDMA_CAUSE_STALE_CONNECTION,
+	RPCRDMA_CAUSE_SEND_QUEUE_STALLED,
 	RPCRDMA_REASONS
 };
 
@@ -81,6 +83,8 @@ struct rpcrdma_meaning {
 
 /* Of enum ib_wc_status, with one for all that are unknown. */
 #define RPCRDMA_STATUSES	23U
+#define RPCRDMA_REM_INV_REQ_ERR	9U
+#define RPCRDMA_REM_ACCESS_ERR	10U
 #define RPCRDMA_RETRY_EXC_ERR	12U
 #define RPCRDMA_CAUSE_INDEXES	(RPCRDMA_REASONS + RPCRDMA_STATUSES)
 
@@ -140,7 +144,7 @@ static inline struct rpcrdma_meaning rpcrdma_cause_meaning(const struct rpcrdma_
 		RPCRDMA_MEANS(DEVICE_REMOVED, "the RDMA device was removed"),
 		RPCRDMA_MEANS(ADDRESS_CHANGED, "the local address moved or was deleted"),
 		RPCRDMA_MEANS(DEVICE_UNFIT,
-			      "the device lacks fast registration, or its queues are too small"),
+			      "the device lacks fast registration of our pages, or queue space"),
 		RPCRDMA_MEANS(PEER_UNFIT, "the peer allows no RDMA Read"),
 		RPCRDMA_MEANS(SETUP_FAILED, "a queue or buffer could not be created"),
 		RPCRDMA_MEANS(NO_MEMORY, "out of memory"),
@@ -158,13 +162,17 @@ static inline struct rpcrdma_meaning rpcrdma_cause_meaning(const struct rpcrdma_
 		RPCRDMA_MEANS(ERR_VERS, "the server does not speak RPC-over-RDMA version 1"),
 		RPCRDMA_MEANS(ERR_CHUNK, "the server could not use the call's chunks"),
 		RPCRDMA_MEANS(SERVICE_CLOSED, "nfsd closed the connection"),
-		RPCRDMA_MEANS(BACKLOG_FULL, "too many connections wait for an nfsd thread"),
+		RPCRDMA_MEANS(BACKLOG_FULL, "too many connect requests wait for their turn"),
 		RPCRDMA_MEANS(MTU_MISMATCH, "the client's path MTU is larger than our port's MTU"),
 		RPCRDMA_MEANS(PEER_GAVE_UP, "the peer stopped waiting for our answer"),
 		RPCRDMA_MEANS(RAIL_DOWN, "another connection found this rail down"),
 		RPCRDMA_MEANS(REBALANCED, "another rail is to have this connection"),
 		RPCRDMA_MEANS(RAIL_DELETED, "the administrator deleted this rail"),
 		RPCRDMA_MEANS(RECONNECT_ASKED, "the administrator asked for a new connection"),
+		RPCRDMA_MEANS(STALE_CONNECTION,
+			      "the peer still had an earlier connection of this queue pair number"),
+		RPCRDMA_MEANS(SEND_QUEUE_STALLED,
+			      "posted work neither completed nor failed, although the path is up"),
 	};
 
 	return cause->reason == RPCRDMA_CAUSE_COMPLETION ? rpcrdma_status_meaning(cause->status) :
@@ -209,6 +217,12 @@ static inline const char *rpcrdma_operation_name(enum rpcrdma_operation operatio
 	return rpcrdma_operation_meaning(operation).words;
 }
 
+static inline bool rpcrdma_cause_is_refused_probe(const struct rpcrdma_cause *cause)
+{
+	return cause->reason == RPCRDMA_CAUSE_COMPLETION && cause->operation == RPCRDMA_OP_PROBE &&
+	       (cause->status == RPCRDMA_REM_INV_REQ_ERR || cause->status == RPCRDMA_REM_ACCESS_ERR);
+}
+
 /*
  * May a call that was in flight be to blame? Even exhausted retries count: a path
  * that drops only full-sized packets shows in no other way.
@@ -217,6 +231,8 @@ static inline bool rpcrdma_cause_blames_call(const struct rpcrdma_cause *cause)
 {
 	switch (cause->reason) {
 	case RPCRDMA_CAUSE_COMPLETION:
+		return !rpcrdma_cause_is_refused_probe(cause);
+	case RPCRDMA_CAUSE_SEND_QUEUE_STALLED:
 	case RPCRDMA_CAUSE_FLUSHED:
 	case RPCRDMA_CAUSE_DISCONNECTED:
 	case RPCRDMA_CAUSE_QP_FATAL:
@@ -271,6 +287,7 @@ static inline bool rpcrdma_cause_replaces(enum rpcrdma_reason later, enum rpcrdm
 	/* The connection manager fails the queue pair before it reports a rejection. */
 	case RPCRDMA_CAUSE_NO_LISTENER:
 	case RPCRDMA_CAUSE_REJECTED:
+	case RPCRDMA_CAUSE_STALE_CONNECTION:
 	case RPCRDMA_CAUSE_PEER_GAVE_UP:
 		return first == RPCRDMA_CAUSE_NONE || first == RPCRDMA_CAUSE_FLUSHED;
 	default:

@@ -37,6 +37,16 @@ static inline void compat_mark_secure(struct svc_rqst *rqstp)
 #define COMPAT_XPO_SECURE_PORT
 #endif
 
+/* Newer kernels close the oldest of too many connections that have used no file handle. */
+static inline bool compat_may_be_evicted(const struct svc_xprt *xprt)
+{
+#ifdef HAVE_XPT_PEER_VALID
+	return !test_bit(XPT_PEER_VALID, &xprt->xpt_flags);
+#else
+	return false;
+#endif
+}
+
 /* Unmapping does not clear the flag that marks a bounced entry, and we map entries again. */
 static inline void compat_sg_reuse(struct scatterlist *sg)
 {

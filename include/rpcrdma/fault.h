@@ -78,6 +78,8 @@ static inline struct rpcrdma_cause rpcrdma_cm_cause(const struct rdma_cm_event *
 	case RDMA_CM_EVENT_REJECTED:
 		if (event->status == IB_CM_REJ_INVALID_SERVICE_ID || event->status == -ECONNREFUSED)
 			return RPCRDMA_CAUSE(NO_LISTENER);
+		if (event->status == IB_CM_REJ_STALE_CONN)
+			return RPCRDMA_CAUSE(STALE_CONNECTION);
 		if (event->status == IB_CM_REJ_TIMEOUT)
 			return RPCRDMA_CAUSE(PEER_GAVE_UP);
 		return RPCRDMA_CAUSE(REJECTED, .error = event->status);

@@ -38,11 +38,17 @@ static inline struct rpcrdma_lineage rpcrdma_lineage_decode(const u8 *data, u32 
 	return lineage;
 }
 
+/* Only our client gives one. */
+static inline bool rpcrdma_lineage_is_given(const struct rpcrdma_lineage *lineage)
+{
+	return lineage->magic[0];
+}
+
 /* An abandoned attempt can arrive late, and must not replace its own successor. */
 static inline bool rpcrdma_lineage_replaces(const struct rpcrdma_lineage *later,
 					    const struct rpcrdma_lineage *earlier)
 {
-	return later->magic[0] && earlier->magic[0] &&
+	return rpcrdma_lineage_is_given(later) && rpcrdma_lineage_is_given(earlier) &&
 	       !memcmp(later->name, earlier->name, sizeof(later->name)) &&
 	       (s32)(be32_to_cpu(later->generation) - be32_to_cpu(earlier->generation)) > 0;
 }

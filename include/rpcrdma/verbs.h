@@ -10,6 +10,13 @@
 
 /* Seven would mean retrying for ever. */
 #define RPCRDMA_RETRY_COUNT	6
+#define RPCRDMA_RETRY_FOR_EVER	7
+/* 4.096 us times two to this power is 0.54 s. Older kernels give RoCE 2.15 s. */
+#define RPCRDMA_ROCE_ACK_TIMEOUT 17U
+/* Some adapters treat key 0 specially. Their own zero-length operations use 1. */
+#define RPCRDMA_PROBE_KEY	1
+/* A Send Queue this deep fits every adapter that advertises as much. */
+#define RPCRDMA_MODEST_DEPTH	512U
 /* The default of 655 ms would turn a briefly empty Receive Queue into a stall. */
 #define RPCRDMA_RNR_TIMER	IB_RNR_TIMER_040_96
 /* Send Queue room that is always kept, for the probe and for the marker of the flush. */
@@ -73,6 +80,31 @@ static inline int rpcrdma_verbs_advance(struct rpcrdma_verbs *verbs, struct rdma
 	return ib_modify_qp(verbs->qp, &attr, mask);
 }
 
+/* Before the route is resolved, or the request accepted. InfiniBand's is the subnet manager's. */
+static inline int rpcrdma_verbs_set_ack_timeout(struct rdma_cm_id *id)
+{
+	return rdma_protocol_roce(id->device, id->port_num) ?
+	       rdma_set_ack_timeout(id, RPCRDMA_ROCE_ACK_TIMEOUT) : 0;
+}
+
+/* How long the adapter waits before it retransmits. */
+static inline u32 rpcrdma_verbs_ack_timeout_ms(const struct rdma_cm_id *id)
+{
+	u32 exponent = RPCRDMA_ROCE_ACK_TIMEOUT;
+
+	if (rdma_cap_ib_sa(id->device, id->port_num) && id->route.path_rec)
+		exponent = min(id->route.path_rec->packet_life_time + 1U, 31U);
+	return div_u64(4096ULL << exponent, NSEC_PER_MSEC);
+}
+
+/* The largest page size for a memory region that divides ours, or zero. */
+static inline u32 rpcrdma_verbs_page_size(const struct ib_device *device)
+{
+	u64 sizes = (device->attrs.page_size_cap ?: PAGE_SIZE) & (2 * PAGE_SIZE - 1);
+
+	return sizes ? rounddown_pow_of_two(sizes) : 0;
+}
+
 static inline int rpcrdma_verbs_create_qp(struct rpcrdma_verbs *verbs, struct rdma_cm_id *id,
 					  struct ib_qp_init_attr *attr)
 {
@@ -96,20 +128,23 @@ static inline int rpcrdma_verbs_create_qp(struct rpcrdma_verbs *verbs, struct rd
  * One CQ serves both queues, with room for every work request to be flushed.
  * Its handlers run one at a time, in process context. On failure the caller
  * still calls rpcrdma_verbs_stop() and rpcrdma_verbs_free().
+ *
+ * mlx5 counts its limit in blocks, of which a request takes several. So a deep
+ * Send Queue that is refused is halved, in @capacity too.
  */
 static inline int rpcrdma_verbs_create(struct rpcrdma_verbs *verbs, struct rdma_cm_id *id,
-				       const struct ib_qp_cap *capacity,
+				       struct ib_qp_cap *capacity,
 				       void (*on_event)(struct ib_event *, void *))
 {
 	struct ib_qp_init_attr attr = {
 		.event_handler = on_event,
 		.qp_context = id->context,
-		.cap = *capacity,
 		.sq_sig_type = IB_SIGNAL_REQ_WR,
 		.qp_type = IB_QPT_RC,
 	};
 	struct ib_pd *pd;
 	struct ib_cq *cq;
+	int error;
 
 	pd = ib_alloc_pd(id->device, 0);
 	if (IS_ERR(pd))
@@ -126,8 +161,13 @@ static inline int rpcrdma_verbs_create(struct rpcrdma_verbs *verbs, struct rdma_
 
 	attr.send_cq = cq;
 	attr.recv_cq = cq;
-	return rpcrdma_verbs_create_qp(verbs, id, &attr) ?:
-	       rdma_set_min_rnr_timer(id, RPCRDMA_RNR_TIMER);
+	for (;; capacity->max_send_wr /= 2) {
+		attr.cap = *capacity;
+		error = rpcrdma_verbs_create_qp(verbs, id, &attr);
+		if (verbs->qp || (error != -ENOMEM && error != -EINVAL) ||
+		    capacity->max_send_wr <= RPCRDMA_MODEST_DEPTH)
+			return error ?: rdma_set_min_rnr_timer(id, RPCRDMA_RNR_TIMER);
+	}
 }
 
 /* The deepest that each of the two queues can be on this device. */
@@ -137,8 +177,8 @@ static inline u32 rpcrdma_verbs_max_depth(const struct ib_device *device)
 }
 
 /*
- * A zero-length RDMA Write. The peer's adapter acknowledges it without a key, a
- * credit or a Receive, so it tells a dead peer from a slow one.
+ * A zero-length RDMA Write. The peer's adapter acknowledges it without a valid
+ * key, a credit or a Receive, so it tells a dead peer from a slow one.
  */
 static inline struct ib_rdma_wr rpcrdma_verbs_probe(struct ib_cqe *cqe)
 {
@@ -146,6 +186,7 @@ static inline struct ib_rdma_wr rpcrdma_verbs_probe(struct ib_cqe *cqe)
 		.wr.wr_cqe = cqe,
 		.wr.opcode = IB_WR_RDMA_WRITE,
 		.wr.send_flags = IB_SEND_SIGNALED,
+		.rkey = RPCRDMA_PROBE_KEY,
 	};
 }
 
@@ -182,18 +223,26 @@ static inline void rpcrdma_verbs_ignore_interrupt(struct ib_cq *cq, void *contex
 {
 }
 
+/*
+ * Completions that come late must not be polled: irdma's point into the queue pair,
+ * and with most drivers an interrupt would queue the CQ's work after it is freed.
+ */
+static inline void rpcrdma_verbs_stop_polling(struct ib_cq *cq)
+{
+	WRITE_ONCE(cq->comp_handler, rpcrdma_verbs_ignore_interrupt);
+	synchronize_rcu();
+	cancel_work_sync(&cq->work);
+}
+
 /* The fence: afterwards the peer reaches no memory, and no completion handler runs. */
 static inline void rpcrdma_verbs_stop(struct rpcrdma_verbs *verbs, struct rdma_cm_id *id)
 {
+	if (verbs->qp && atomic_read(&verbs->unflushed))
+		rpcrdma_verbs_stop_polling(verbs->cq);
 	if (verbs->qp && verbs->by_hand)
 		ib_destroy_qp(verbs->qp);
 	else if (verbs->qp)
 		rdma_destroy_qp(id);
-	/* With most drivers, a late interrupt would queue the CQ's work after it is cancelled. */
-	if (verbs->qp && atomic_read(&verbs->unflushed)) {
-		WRITE_ONCE(verbs->cq->comp_handler, rpcrdma_verbs_ignore_interrupt);
-		synchronize_rcu();
-	}
 	if (verbs->cq)
 		ib_free_cq(verbs->cq);
 	verbs->qp = NULL;

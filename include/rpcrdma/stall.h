@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Tells a Send Queue that has died without a word from one that is slow, or whose
+ * path is down. It is dead if nothing completes although the peer answers a ping,
+ * and the adapter has had time to retransmit and to move its data.
+ *
+ * The owner looks once every RPCRDMA_STALL_TICK_MS while it has work posted. Time
+ * is counted in looks, so a host that was itself held up condemns nothing.
+ */
+#ifndef RPCRDMA_STALL_H
+#define RPCRDMA_STALL_H
+
+#include <rpcrdma/sendq.h>
+
+#define RPCRDMA_STALL_TICK_MS		250U
+#define RPCRDMA_STALL_OVERDUE_MS	750U
+#define RPCRDMA_STALL_SHORTEST_MS	3000U
+/* By then the probes' own deadlines have ended the connection. */
+#define RPCRDMA_STALL_LONGEST_MS	30000U
+/* A busy link is assumed to carry a window in each round trip, and in this time more. */
+#define RPCRDMA_STALL_WINDOW		65536U
+#define RPCRDMA_STALL_WINDOW_MS		50U
+/* What inline messages can put between two completions. */
+#define RPCRDMA_STALL_INLINE_WINDOWS	5U
+
+struct rpcrdma_stall {
+	u32 completed;			/* at the last look */
+	u32 waited_ms;			/* since that changed */
+	u32 answered_ms;		/* how much of that wait was over when the ping was */
+	u32 windows;			/* the most that stood in the way meanwhile */
+};
+
+enum rpcrdma_stall_verdict {
+	RPCRDMA_STALL_MOVING,		/* forget any ping */
+	RPCRDMA_STALL_UNSIGNALLED,	/* no completion is due: post a probe */
+	RPCRDMA_STALL_WAITING,
+	RPCRDMA_STALL_OVERDUE,		/* ping the peer, once */
+	RPCRDMA_STALL_DEAD,
+};
+
+/*
+ * @windows is the data that may have to pass before the next completion, and
+ * @round_trip_ms that of the ping, or zero.
+ */
+static inline enum rpcrdma_stall_verdict rpcrdma_stall_look(struct rpcrdma_stall *stall,
+							    const struct rpcrdma_sendq *sendq,
+							    u32 windows, u32 round_trip_ms,
+							    u32 ack_timeout_ms)
+{
+	u64 patience;
+
+	if (sendq->completed != stall->completed || sendq->completed == sendq->posted) {
+		*stall = (struct rpcrdma_stall){ sendq->completed };
+		return RPCRDMA_STALL_MOVING;
+	}
+	if (rpcrdma_sendq_is_complete(sendq, sendq->signalled)) {
+		stall->waited_ms = RPCRDMA_STALL_TICK_MS;
+		return RPCRDMA_STALL_UNSIGNALLED;
+	}
+	stall->waited_ms += RPCRDMA_STALL_TICK_MS;
+	if (stall->waited_ms < RPCRDMA_STALL_OVERDUE_MS)
+		return RPCRDMA_STALL_WAITING;
+
+	stall->windows = max(stall->windows, windows);
+	if (!round_trip_ms)
+		return RPCRDMA_STALL_OVERDUE;
+	stall->answered_ms = stall->answered_ms ?: stall->waited_ms;
+	patience = stall->answered_ms + 2ULL * ack_timeout_ms +
+		   (u64)stall->windows * (RPCRDMA_STALL_WINDOW_MS + round_trip_ms);
+	return stall->waited_ms >= clamp(patience, (u64)RPCRDMA_STALL_SHORTEST_MS,
+					 (u64)RPCRDMA_STALL_LONGEST_MS) ?
+	       RPCRDMA_STALL_DEAD : RPCRDMA_STALL_OVERDUE;
+}
+
+#endif

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Bounds the data in flight over all connections. A call is charged for all of its
+ * chunks before they are pulled and before nfsd sees it, so no thread ever waits here.
+ *
+ * Connections take turns, and one client address gets only a share, so that a
+ * client which is dead or slow cannot keep the others waiting.
+ *
+ * svcrdma_budget_lock guards every account and claim. It nests inside all other locks.
+ */
+#include <linux/spinlock.h>
+
+#include "budget.h"
+#include "tunables.h"
+
+#define SHARES 4
+
+static DEFINE_SPINLOCK(svcrdma_budget_lock);
+static struct svcrdma_account svcrdma_budget = { .waiting = LIST_HEAD_INIT(svcrdma_budget.waiting) };
+
+void svcrdma_account_init(struct svcrdma_account *account)
+{
+	account->used = 0;
+	INIT_LIST_HEAD(&account->waiting);
+}
+
+/* Charges the claim that has waited longest, if it fits. An empty account takes any. */
+static struct svcrdma_claim *svcrdma_account_serve(struct svcrdma_account *account, u64 limit)
+{
+	struct svcrdma_claim *claim = list_first_entry_or_null(&account->waiting,
+							       struct svcrdma_claim, node);
+
+	if (!claim || (account->used && account->used + claim->bytes > limit))
+		return NULL;
+	account->used += claim->bytes;
+	list_del(&claim->node);
+	return claim;
+}
+
+/* @taker needs no telling. */
+static void svcrdma_budget_serve(struct svcrdma_account *share, const struct svcrdma_claim *taker)
+{
+	u64 limit = (u64)svcrdma_tunable(data_budget_mib) << 20;
+	struct svcrdma_claim *claim;
+
+	while ((claim = svcrdma_account_serve(share, limit / SHARES))) {
+		claim->state = SVCRDMA_CLAIM_AWAITS_BUDGET;
+		list_add_tail(&claim->node, &svcrdma_budget.waiting);
+	}
+	while ((claim = svcrdma_account_serve(&svcrdma_budget, limit))) {
+		claim->state = SVCRDMA_CLAIM_GRANTED;
+		if (claim != taker)
+			queue_work(system_highpri_wq, &claim->granted);
+	}
+}
+
+/* Returns false if the claim waits. The caller then asks for the same @bytes until it has them. */
+bool svcrdma_budget_take(struct svcrdma_claim *claim, u32 bytes)
+{
+	bool granted;
+
+	spin_lock(&svcrdma_budget_lock);
+	if (claim->state == SVCRDMA_CLAIM_NONE) {
+		claim->state = SVCRDMA_CLAIM_AWAITS_SHARE;
+		claim->bytes = bytes;
+		list_add_tail(&claim->node, &claim->share->waiting);
+		svcrdma_budget_serve(claim->share, claim);
+	}
+	granted = claim->state == SVCRDMA_CLAIM_GRANTED;
+	if (granted)
+		claim->state = SVCRDMA_CLAIM_NONE;
+	spin_unlock(&svcrdma_budget_lock);
+	return granted;
+}
+
+void svcrdma_budget_return(struct svcrdma_account *share, u32 bytes)
+{
+	if (!bytes)
+		return;
+	spin_lock(&svcrdma_budget_lock);
+	share->used -= bytes;
+	svcrdma_budget.used -= bytes;
+	svcrdma_budget_serve(share, NULL);
+	spin_unlock(&svcrdma_budget_lock);
+}
+
+/* For a connection that asks no more. Afterwards its work neither runs nor is queued. */
+void svcrdma_budget_withdraw(struct svcrdma_claim *claim)
+{
+	spin_lock(&svcrdma_budget_lock);
+	if (claim->state == SVCRDMA_CLAIM_GRANTED)
+		svcrdma_budget.used -= claim->bytes;
+	else if (claim->state != SVCRDMA_CLAIM_NONE)
+		list_del(&claim->node);
+	if (claim->state >= SVCRDMA_CLAIM_AWAITS_BUDGET)
+		claim->share->used -= claim->bytes;
+	claim->state = SVCRDMA_CLAIM_NONE;
+	svcrdma_budget_serve(claim->share, NULL);
+	spin_unlock(&svcrdma_budget_lock);
+	cancel_work_sync(&claim->granted);
+}

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef SVCRDMA_CLIENT_H
+#define SVCRDMA_CLIENT_H
+
+#include <linux/socket.h>
+#include <linux/spinlock.h>
+
+#include "budget.h"
+
+struct net;
+
+/* All connections from one address. */
+struct svcrdma_client {
+	struct hlist_node node;
+	struct list_head remembered;
+	u32 users;			/* under the table's lock, like the two above */
+	const struct net *net;		/* only compared */
+	struct sockaddr_storage address;
+	struct svcrdma_account share;
+
+	/* What earlier connections have shown. */
+	bool refuses_probes;
+	bool is_slow;			/* one of them was taken for stalled */
+
+	spinlock_t lock;		/* guards both lists, which are replay.c's */
+	struct list_head running;
+	struct list_head parked;
+};
+
+struct svcrdma_client *svcrdma_client_get(const struct net *net,
+					  const struct sockaddr_storage *address);
+void svcrdma_client_put(struct svcrdma_client *client);
+void svcrdma_client_remember(struct svcrdma_client *client);
+void svcrdma_client_forget_all(void);
+
+#endif

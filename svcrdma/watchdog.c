@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Ends a connection whose Send Queue has died without a word; see stall.h. It runs
+ * only while posted work is not known to be complete.
+ *
+ * A fabric can slow a queue pair and let a ping pass. So connections that are
+ * overdue together are taken to share a link, and one that has been overdue shows
+ * its progress in small steps until it is quick again.
+ */
+#include "queue.h"
+#include "tunables.h"
+
+#define WINDOWS_PER_TRANSFER	(RPCRDMA_MAX_PAYLOAD / RPCRDMA_STALL_WINDOW)
+/* So many requests between two looks make a connection quick. */
+#define QUICK_REQUESTS		(2 * WINDOWS_PER_TRANSFER)
+
+/* Apart from the connections' own, which an unload drains while pings still end. */
+static struct workqueue_struct *svcrdma_watchdog_queue;
+static atomic_t svcrdma_overdue_conns;
+
+int svcrdma_watchdog_create_workqueue(void)
+{
+	svcrdma_watchdog_queue = alloc_workqueue("svcrdma_watchdog", WQ_UNBOUND, 0);
+	return svcrdma_watchdog_queue ? 0 : -ENOMEM;
+}
+
+void svcrdma_watchdog_destroy_workqueue(void)
+{
+	destroy_workqueue(svcrdma_watchdog_queue);
+}
+
+static void svcrdma_watchdog_look_later(struct svcrdma_watchdog *watchdog)
+{
+	queue_delayed_work(svcrdma_watchdog_queue, &watchdog->work,
+			   msecs_to_jiffies(RPCRDMA_STALL_TICK_MS));
+}
+
+void svcrdma_watchdog_arm(struct svcrdma_conn *conn)
+{
+	struct svcrdma_watchdog *watchdog = &conn->watchdog;
+
+	if (watchdog->armed)
+		return;
+	watchdog->armed = true;
+	watchdog->stall = (struct rpcrdma_stall){ conn->sendq.completed };
+	svcrdma_watchdog_look_later(watchdog);
+}
+
+static void svcrdma_watchdog_note_overdue(struct svcrdma_watchdog *watchdog, bool overdue)
+{
+	if (overdue != watchdog->is_overdue)
+		atomic_add(overdue ? 1 : -1, &svcrdma_overdue_conns);
+	watchdog->is_overdue = overdue;
+	watchdog->is_slow |= overdue;
+}
+
+static u32 svcrdma_watchdog_count_windows(const struct svcrdma_conn *conn)
+{
+	if (!conn->busy_transfers)
+		return RPCRDMA_STALL_INLINE_WINDOWS;
+	return WINDOWS_PER_TRANSFER * max(atomic_read(&svcrdma_overdue_conns), 1);
+}
+
+static enum rpcrdma_stall_verdict svcrdma_watchdog_look(struct svcrdma_conn *conn)
+{
+	struct svcrdma_watchdog *watchdog = &conn->watchdog;
+	enum rpcrdma_stall_verdict verdict;
+
+	if (watchdog->is_slow && conn->sendq.completed - watchdog->stall.completed >= QUICK_REQUESTS) {
+		watchdog->is_slow = false;
+		WRITE_ONCE(conn->client->is_slow, false);
+	}
+	verdict = rpcrdma_stall_look(&watchdog->stall, &conn->sendq,
+				     svcrdma_watchdog_count_windows(conn),
+				     rpcrdma_ping_round_trip(watchdog->ping),
+				     rpcrdma_verbs_ack_timeout_ms(conn->cm_id));
+	svcrdma_watchdog_note_overdue(watchdog,
+				      verdict == RPCRDMA_STALL_OVERDUE && conn->busy_transfers);
+
+	if (verdict == RPCRDMA_STALL_UNSIGNALLED && svcrdma_conn_may_probe(conn))
+		svcrdma_queue_probe(conn);
+	else if (verdict == RPCRDMA_STALL_UNSIGNALLED || conn->sendq.completed == conn->sendq.posted)
+		watchdog->armed = false;
+	if (watchdog->armed)
+		svcrdma_watchdog_look_later(watchdog);
+	return verdict;
+}
+
+static void svcrdma_watchdog_work(struct work_struct *work)
+{
+	struct svcrdma_conn *conn = container_of(work, struct svcrdma_conn, watchdog.work.work);
+	enum rpcrdma_stall_verdict verdict = RPCRDMA_STALL_MOVING;
+	struct svcrdma_watchdog *watchdog = &conn->watchdog;
+
+	mutex_lock(&conn->gate);
+	if (!conn->shut && svcrdma_tunable(probe_interval_ms))
+		verdict = svcrdma_watchdog_look(conn);
+	else
+		watchdog->armed = false;
+	mutex_unlock(&conn->gate);
+
+	if (verdict == RPCRDMA_STALL_DEAD)
+		svcrdma_conn_fault(conn, RPCRDMA_CAUSE(SEND_QUEUE_STALLED));
+	else if (verdict != RPCRDMA_STALL_OVERDUE)
+		rpcrdma_ping_drop(&watchdog->ping);
+	else if (!watchdog->ping)
+		watchdog->ping = rpcrdma_ping_start(svcrdma_watchdog_queue,
+						    conn->cm_id->route.addr.dev_addr.net,
+						    conn->local, conn->peer, conn->cm_id);
+}
+
+void svcrdma_watchdog_init(struct svcrdma_conn *conn)
+{
+	INIT_DELAYED_WORK(&conn->watchdog.work, svcrdma_watchdog_work);
+}
+
+void svcrdma_watchdog_stop(struct svcrdma_conn *conn)
+{
+	cancel_delayed_work_sync(&conn->watchdog.work);
+	rpcrdma_ping_drop(&conn->watchdog.ping);
+	svcrdma_watchdog_note_overdue(&conn->watchdog, false);
+}

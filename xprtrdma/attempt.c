@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The pings by which patience.c judges an attempt to connect. All of this belongs
+ * to the link's worker.
+ */
+#include "conn.h"
+#include "tunables.h"
+
+static struct rpcrdma_ping *xprtrdma_attempt_ping(struct xprtrdma_conn *conn,
+						  const struct xprtrdma_route *route)
+{
+	bool same_path = route->rail == conn->route.rail && conn->link->state == XPRTRDMA_CONNECTING;
+
+	return rpcrdma_ping_start(xprtrdma_reaper_queue, conn->link->xprt.xprt_net, route->way.from,
+				  route->way.to, same_path ? conn->cm_id : NULL);
+}
+
+void xprtrdma_attempt_ping_path(struct xprtrdma_conn *conn)
+{
+	rpcrdma_ping_drop(&conn->attempt.ping);
+	conn->attempt.ping = xprtrdma_attempt_ping(conn, &conn->route);
+}
+
+/* A path query is left to finish, because asking again would swamp the subnet manager. */
+static void xprtrdma_attempt_ping_rails(struct xprtrdma_conn *conn)
+{
+	struct xprtrdma_route route;
+	u32 rail;
+
+	for (rail = 0; rail < RPCRDMA_MAX_RAILS; rail++) {
+		struct rpcrdma_ping **ping = &conn->attempt.rail_pings[rail];
+
+		if (rpcrdma_ping_is_querying(*ping))
+			continue;
+		rpcrdma_ping_drop(ping);
+		if (xprtrdma_path_find_route(conn->link, rail, &route))
+			*ping = xprtrdma_attempt_ping(conn, &route);
+	}
+}
+
+/* Its own rail comes first, as the server's reply cache goes by our address. */
+static u32 xprtrdma_attempt_find_answer(const struct xprtrdma_conn *conn)
+{
+	u32 rail, answered = XPRTRDMA_NO_RAIL;
+
+	for (rail = 0; rail < RPCRDMA_MAX_RAILS; rail++)
+		if (rpcrdma_ping_round_trip(conn->attempt.rail_pings[rail]) &&
+		    (answered == XPRTRDMA_NO_RAIL || rail == conn->route.rail))
+			answered = rail;
+	return answered;
+}
+
+void xprtrdma_attempt_drop_pings(struct xprtrdma_conn *conn)
+{
+	u32 rail;
+
+	rpcrdma_ping_drop(&conn->attempt.ping);
+	for (rail = 0; rail < RPCRDMA_MAX_RAILS; rail++)
+		rpcrdma_ping_drop(&conn->attempt.rail_pings[rail]);
+}
+
+/* Resolving the route is one step, and connecting the other. */
+void xprtrdma_attempt_begin_step(struct xprtrdma_conn *conn)
+{
+	xprtrdma_attempt_drop_pings(conn);
+	xprtrdma_patience_init(&conn->attempt.patience, xprtrdma_tunable(connect_timeout_ms),
+			       conn->link->backoff.timeouts, xprtrdma_now());
+}
+
+bool xprtrdma_attempt_keeps_waiting(struct xprtrdma_conn *conn)
+{
+	struct xprtrdma_attempt *attempt = &conn->attempt;
+	/* In this order, so that answers which came in order are never seen out of it. */
+	u32 answered = xprtrdma_attempt_find_answer(conn);
+	u32 round_trip = rpcrdma_ping_round_trip(attempt->ping);
+	u64 now = xprtrdma_now();
+
+	if (round_trip) {
+		xprtrdma_patience_heard(&attempt->patience, round_trip, now);
+		xprtrdma_attempt_drop_pings(conn);
+	}
+	switch (xprtrdma_patience_review(&attempt->patience, answered != XPRTRDMA_NO_RAIL, now)) {
+	case XPRTRDMA_PING_PATH:
+		xprtrdma_attempt_ping_path(conn);
+		return true;
+	case XPRTRDMA_PING_RAILS:
+		xprtrdma_attempt_ping_rails(conn);
+		return true;
+	case XPRTRDMA_OVERTAKEN:
+		attempt->overtaken_on = answered;
+		return false;
+	case XPRTRDMA_GIVE_UP:
+		return false;
+	default:
+		return true;
+	}
+}

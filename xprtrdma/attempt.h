@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef XPRTRDMA_ATTEMPT_H
+#define XPRTRDMA_ATTEMPT_H
+
+#include <rpcrdma/ping.h>
+
+#include "patience.h"
+#include "rails.h"
+
+struct xprtrdma_attempt {
+	struct xprtrdma_patience patience;
+	struct rpcrdma_ping *ping;	/* along its own path */
+	struct rpcrdma_ping *rail_pings[RPCRDMA_MAX_RAILS];
+	u32 overtaken_on;		/* a rail, or XPRTRDMA_NO_RAIL */
+};
+
+struct xprtrdma_conn;
+
+/* From the link's worker. */
+void xprtrdma_attempt_begin_step(struct xprtrdma_conn *conn);
+void xprtrdma_attempt_ping_path(struct xprtrdma_conn *conn);
+bool xprtrdma_attempt_keeps_waiting(struct xprtrdma_conn *conn);
+void xprtrdma_attempt_drop_pings(struct xprtrdma_conn *conn);
+
+#endif
