@@ -1,19 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Spoils work requests on their way into Soft-RoCE, so that the provider and
- * the peer raise real completion errors. It knows nothing of the transport
- * above it, which lets two transports be compared under the same faults.
+ * Spoils requests on their way into Soft-RoCE, so that the provider and the
+ * peer raise real errors, and tampers with the completions that come back.
+ * For the benchmark, it can also count the work that passes.
  *
- * Each fault parameter counts how many are still to come. For the benchmark, it
- * can also count the work that passes.
+ * All of this runs in kprobes.
  */
 #include <linux/irq_work.h>
 #include <linux/kprobes.h>
 #include <linux/module.h>
-#include <rdma/ib_verbs.h>
 
-#define UNUSED_KEY 0x7fffff00
+#include "wrfault.h"
+
 #define TOO_MANY_SGES 1000
+/* Not too many SGEs, as for a Receive: 6.1 reads them all before it checks their number. */
+#define UNSUPPORTED_OPCODE IB_WR_LSO
 
 static int short_recv, bad_rkey, bad_lkey, fail_qp, lose_flush, length_status;
 static int fail_cq, fail_mr, fail_post_recv, fail_post_send, repeat_flush, qp_fatal, cq_error;
@@ -98,14 +99,9 @@ static bool is_connected_qp(struct pt_regs *regs)
 	return ((struct ib_qp *)regs_get_kernel_argument(regs, 0))->qp_type == IB_QPT_RC;
 }
 
-static u32 payload_length(const struct ib_send_wr *wr)
+bool wrfault_is_long_enough(const struct ib_send_wr *wr)
 {
-	u32 length = 0;
-	int i;
-
-	for (i = 0; i < wr->num_sge; i++)
-		length += wr->sg_list[i].length;
-	return length;
+	return wr->num_sge && wrfault_length(wr) >= min_length;
 }
 
 static void count_receives(const struct ib_recv_wr *wr)
@@ -184,9 +180,9 @@ static int enter_post_send(struct kretprobe_instance *call, struct pt_regs *regs
 	interrupt_this_cpu((struct ib_qp *)regs_get_kernel_argument(regs, 0));
 	for (; wr; wr = wr->next) {
 		bool is_rdma = wr->opcode == IB_WR_RDMA_READ || wr->opcode == IB_WR_RDMA_WRITE;
-		bool is_send = wr->opcode == IB_WR_SEND || wr->opcode == IB_WR_SEND_WITH_INV;
+		bool is_send = wrfault_is_send(wr);
 
-		if (!(is_rdma || is_send) || !wr->num_sge || payload_length(wr) < min_length)
+		if (!(is_rdma || is_send) || !wrfault_is_long_enough(wr))
 			continue;
 		if (is_rdma && bad_rkey > 0) {
 			struct ib_rdma_wr *rdma = container_of(wr, struct ib_rdma_wr, wr);
@@ -195,7 +191,7 @@ static int enter_post_send(struct kretprobe_instance *call, struct pt_regs *regs
 			return 0;
 		}
 		if (is_send && fail_post_send > 0) {
-			spoil(call, &fail_post_send, (u32 *)&wr->num_sge, TOO_MANY_SGES);
+			spoil(call, &fail_post_send, (u32 *)&wr->opcode, UNSUPPORTED_OPCODE);
 			return 0;
 		}
 		if (is_send && bad_lkey > 0) {
@@ -303,7 +299,7 @@ static struct kretprobe *probes[] = {
 	PROBE("rdma_rxe:rxe_poll_cq", enter_poll_cq, leave_poll_cq),
 };
 
-static int __init wrfault_init(void)
+int wrfault_spoil_start(void)
 {
 	int cpu;
 
@@ -312,12 +308,7 @@ static int __init wrfault_init(void)
 	return register_kretprobes(probes, ARRAY_SIZE(probes));
 }
 
-static void __exit wrfault_exit(void)
+void wrfault_spoil_stop(void)
 {
 	unregister_kretprobes(probes, ARRAY_SIZE(probes));
 }
-
-module_init(wrfault_init);
-module_exit(wrfault_exit);
-MODULE_DESCRIPTION("Work request fault injection for Soft-RoCE");
-MODULE_LICENSE("GPL");
