@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The input is a peer's private data. */
+#include <rpcrdma/features.h>
 #include <rpcrdma/lineage.h>
 
 #include "fuzz.h"
@@ -52,6 +53,24 @@ static void check_lineage(const u8 *data, size_t size)
 	assert(!rpcrdma_lineage_replaces(&theirs, &next) && !rpcrdma_lineage_replaces(&next, &next));
 }
 
+/* The first whole message counts, and the server's own is found behind that of RFC 8797. */
+static void check_features(struct rpcrdma_handshake ours, const u8 *data, size_t size)
+{
+	const u8 *found = memmem(data, size, "\x9dSRV\x01", 5);
+	u8 flags = rpcrdma_features_decode(data, size);
+	struct {
+		u8 handshake[RPCRDMA_HANDSHAKE_SIZE];
+		struct rpcrdma_features features;
+	} sent = { .features = rpcrdma_features_encode(flags) };
+
+	assert(flags == (found && data + size - found >= 6 ? found[5] : 0));
+	rpcrdma_handshake_encode(&ours, sent.handshake);
+	assert(rpcrdma_features_decode((u8 *)&sent, sizeof(sent)) == flags);
+	assert(same(rpcrdma_handshake_decode((u8 *)&sent, sizeof(sent)), ours));
+	assert(!rpcrdma_features_decode((u8 *)&sent, sizeof(sent) - 1));
+	assert(!rpcrdma_features_decode(NULL, size));
+}
+
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	struct rpcrdma_handshake theirs = rpcrdma_handshake_decode(data, size), ours;
@@ -63,5 +82,6 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	check_round_trip(theirs, data, size);
 	check_agreement(ours, theirs);
 	check_lineage(data, size);
+	check_features(ours, data, size);
 	return 0;
 }

@@ -168,7 +168,7 @@ static void check_reply(struct svcrdma_layout *layout, const struct rpcrdma_head
 	struct page **pages = pages_alloc(NULL, threshold);
 	struct rpcrdma_cursor cursor = { pages, .end = threshold };
 	u32 header_size = call->length, rest = result->length;
-	bool has_room = true, fits_inline;
+	bool has_room = true, fits_inline, fits_chunk, goes_inline;
 	struct rpcrdma_header reply;
 
 	/* The reply's header is the call's without the Read list. */
@@ -179,14 +179,16 @@ static void check_reply(struct svcrdma_layout *layout, const struct rpcrdma_head
 		rest -= (placed_in(call, result, i) + 3) & ~3;
 	}
 	fits_inline = header_size + rest <= threshold;
-	has_room &= fits_inline || (header_size <= threshold && rest <= call->reply.length);
+	fits_chunk = header_size <= threshold && rest <= call->reply.length;
+	has_room &= fits_inline || fits_chunk;
+	goes_inline = result->may_skip_reply_chunk ? fits_inline : !fits_chunk;
 
 	assert(svcrdma_layout_reply(layout, call, result, 32, &cursor) == has_room);
 	if (has_room) {
 		assert(!cursor.overrun && cursor.offset == header_size && layout->length <= threshold);
 		assert(rpcrdma_decode(&reply, pages, layout->length) == RPCRDMA_DECODED);
 		assert(reply.xid == call->xid && reply.credits == 32 && reply.length == header_size);
-		assert(reply.type == (fits_inline ? RPCRDMA_MSG : RPCRDMA_NOMSG));
+		assert(reply.type == (goes_inline ? RPCRDMA_MSG : RPCRDMA_NOMSG));
 		check_sharing(layout, call, &reply, result, rest);
 	}
 	pages_free(pages, threshold);
@@ -214,6 +216,8 @@ static void check_chosen_reply(struct svcrdma_layout *layout, const struct rpcrd
 		payloads[i] = (struct svcrdma_payload){ length ? result.length : U32_MAX, length };
 		result.length += ((length + 3) & ~3) + 4 * choose(choices, 1);
 	}
+	check_reply(layout, call, &result, threshold);
+	result.may_skip_reply_chunk = true;
 	check_reply(layout, call, &result, threshold);
 	free(payloads);
 }

@@ -59,8 +59,9 @@ def wire():
 def handshake():
     offers = [Terms().encode(), Terms(20480, 262144, True).encode()]
     offers.append(offers[0] + b"\x9dLIN\x01" + bytes(15))
+    offers.append(offers[0] + b"\x9dSRV\x01\x01")
     return Start([bytes(before) + offer for offer in offers for before in (0, 3, 48)],
-                 [offers[0][:5], offers[2][8:13]], 255)
+                 [offers[0][:5], offers[2][8:13], offers[3][8:13]], 255)
 
 
 def explain():

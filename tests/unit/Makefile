@@ -6,8 +6,8 @@ ROOT := ../..
 PAGE_SIZE ?= 4096
 CFLAGS ?= -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
-SOURCES := $(addprefix $(ROOT)/,xprtrdma/flight.c xprtrdma/fsm.c xprtrdma/plan.c xprtrdma/rails.c \
-	xprtrdma/retry.c svcrdma/layout.c)
+SOURCES := $(addprefix $(ROOT)/,xprtrdma/flight.c xprtrdma/fsm.c xprtrdma/patience.c \
+	xprtrdma/plan.c xprtrdma/rails.c xprtrdma/retry.c svcrdma/layout.c)
 MODEL := $(wildcard model/*.c)
 HEADERS := $(wildcard *.h */*.h $(ROOT)/include/rpcrdma/*.h $(ROOT)/tools/include/linux/*.h) \
 	$(SOURCES:.c=.h)

@@ -175,21 +175,27 @@ static void assert_chunk_holds(const struct rpcrdma_header *reply, const struct 
 
 static void replies_are_shared_out(void **state)
 {
+	enum { SHORT, CRAMPED, LONG, KINDS };
+	u32 seen[2][KINDS] = {};
+
 	for (int round = 0; round < ROUNDS; round++) {
 		struct rpcrdma_cursor cursor = { answer.pages, .end = 1024 << below(2) };
 		struct svcrdma_result result;
 		struct rpcrdma_header reply;
-		u32 reduced;
+		u32 reduced, room;
+		bool fits_inline;
 
 		invent_message();
-		result = (struct svcrdma_result){ items, item_count, whole_length };
+		result = (struct svcrdma_result){ items, item_count, whole_length, below(2) };
 		item_count = below(item_count + 1);
 		reduced = reduce(rebuilt);
 		WORDS(&message, 1, 1, 1, RPCRDMA_MSG, 0);
 		for (u32 i = 0; i < item_count; i++)
 			add_offer(items[i].length + below(8));
 		WORDS(&message, 0);
-		add_offer(reduced + below(8));
+		/* A chunk that is too small does no harm to a reply that fits inline. */
+		room = reduced < 400 && below(2) ? below(reduced) : reduced + below(8);
+		add_offer(room);
 		decode();
 		message_reset(&answer);
 		memset(remote, 0, remote_used);
@@ -207,17 +213,22 @@ static void replies_are_shared_out(void **state)
 		for (u32 i = 0; i < item_count; i++)
 			assert_chunk_holds(&reply, &reply.writes[i], whole + items[i].offset,
 					   items[i].length);
-		assert_int_equal(reply.type == RPCRDMA_MSG, reply.length + reduced <= cursor.end);
+		fits_inline = reply.length + reduced <= cursor.end;
+		assert_int_equal(reply.type == RPCRDMA_MSG,
+				 fits_inline && (result.may_skip_reply_chunk || room < reduced));
+		seen[result.may_skip_reply_chunk][!fits_inline ? LONG : room < reduced ? CRAMPED : SHORT]++;
 		assert_chunk_holds(&reply, &reply.reply, rebuilt, reply.type ? reduced : 0);
 		assert_int_equal(rpcrdma_inline_length(&reply), reply.type ? 0 : reduced);
 		assert_memory_equal(message_byte(&answer, reply.length), rebuilt,
 				    rpcrdma_inline_length(&reply));
 	}
+	for (int kind = 0; kind < KINDS; kind++)
+		assert_in_range(min(seen[false][kind], seen[true][kind]), 20, ROUNDS);
 }
 
-static bool reply_fits(u32 write_room, u32 reply_room)
+static bool reply_fits(u32 write_room, u32 reply_room, bool may_skip)
 {
-	struct svcrdma_result result = { &(struct svcrdma_payload){ 100, 4097 }, 1, 6200 };
+	struct svcrdma_result result = { &(struct svcrdma_payload){ 100, 4097 }, 1, 6200, may_skip };
 	struct rpcrdma_cursor cursor = { answer.pages, .end = 1024 };
 
 	message_reset(&message);
@@ -232,10 +243,12 @@ static void too_little_room_is_refused(void **state)
 {
 	u32 handle;
 
-	assert_true(reply_fits(4097, 2100));
-	assert_false(reply_fits(4096, 2100));
-	assert_false(reply_fits(4097, 2099));
-	assert_true(reply_fits(0, 6200));
+	for (int may_skip = 0; may_skip < 2; may_skip++) {
+		assert_true(reply_fits(4097, 2100, may_skip));
+		assert_false(reply_fits(4096, 2100, may_skip));
+		assert_false(reply_fits(4097, 2099, may_skip));
+		assert_true(reply_fits(0, 6200, may_skip));
+	}
 	assert_false(svcrdma_layout_sole_handle(&header, &handle));
 }
 

@@ -9,6 +9,7 @@
 
 static const struct rpcrdma_cause closed_by_peer = { RPCRDMA_CAUSE_DISCONNECTED };
 static const struct rpcrdma_cause no_answer = { RPCRDMA_CAUSE_NO_ANSWER };
+static const struct rpcrdma_cause no_listener = { RPCRDMA_CAUSE_NO_LISTENER };
 
 static void a_storm_is_slowed_and_health_ends_it(void **state)
 {
@@ -23,34 +24,94 @@ static void a_storm_is_slowed_and_health_ends_it(void **state)
 	assert_int_equal(xprtrdma_backoff_delay(&backoff, &closed_by_peer, true, 1000, LONGEST, 7), 0);
 }
 
-static void some_attempts_are_long(void **state)
+static void the_wait_for_a_greeting_follows_the_handshake(void **state)
 {
+	static const u32 cases[][2] = { { 10, 1000 }, { 1500, 3000 }, { 400000, 4000 } };
 	struct xprtrdma_backoff backoff = {};
-	u32 short_ones = 0, longest = 0;
 
-	xprtrdma_backoff_connected(&backoff, 10);
-	for (int i = 0; i < 64; i++) {
-		u32 deadline = xprtrdma_backoff_deadline(&backoff, 1000);
-
-		short_ones += deadline == 1000;
-		longest = max(longest, deadline);
-		xprtrdma_backoff_delay(&backoff, &no_answer, false, deadline, LONGEST, 0);
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		xprtrdma_backoff_connected(&backoff, cases[i][0]);
+		assert_int_equal(xprtrdma_backoff_greeting(&backoff, 1000), cases[i][1]);
 	}
-	assert_int_equal(short_ones, 48);
-	assert_int_equal(longest, 8000);
-	xprtrdma_backoff_connected(&backoff, 3000);
-	assert_int_equal(xprtrdma_backoff_deadline(&backoff, 1000), 6000);
 }
 
-static void mount_is_refused_only_after_several_timeouts(void **state)
+static void silent_attempts_are_counted_until_one_connects(void **state)
 {
 	struct xprtrdma_backoff backoff = {};
 
-	for (int i = 0; i < 3; i++) {
-		assert_int_equal(xprtrdma_backoff_refusal(&backoff, &no_answer), 0);
-		xprtrdma_backoff_delay(&backoff, &no_answer, false, 0, LONGEST, 0);
+	xprtrdma_backoff_delay(&backoff, &no_answer, false, 9000, LONGEST, 0);
+	xprtrdma_backoff_delay(&backoff, &no_listener, false, 0, LONGEST, 0);
+	xprtrdma_backoff_delay(&backoff, &no_answer, false, 18000, LONGEST, 0);
+	assert_int_equal(backoff.timeouts, 2);
+	xprtrdma_backoff_connected(&backoff, 10);
+	assert_int_equal(backoff.timeouts, 0);
+}
+
+static int refusal_for(enum rpcrdma_reason reason, bool has_connected)
+{
+	struct xprtrdma_backoff backoff = { .has_connected = has_connected };
+	const struct rpcrdma_cause cause = { reason };
+
+	xprtrdma_backoff_delay(&backoff, &cause, false, 0, LONGEST, 0);
+	return xprtrdma_backoff_refusal(&backoff, &cause);
+}
+
+/* mount.nfs keeps trying after EHOSTUNREACH and ECONNREFUSED, and gives up after ENODEV. */
+static void mount_may_outwait_a_missing_device_route_or_server(void **state)
+{
+	for (int has_connected = 0; has_connected < 2; has_connected++) {
+		assert_int_equal(refusal_for(RPCRDMA_CAUSE_NO_DEVICE, has_connected), -EHOSTUNREACH);
+		assert_int_equal(refusal_for(RPCRDMA_CAUSE_NO_ROUTE, has_connected), -EHOSTUNREACH);
+		assert_int_equal(refusal_for(RPCRDMA_CAUSE_NO_ANSWER, has_connected), -EHOSTUNREACH);
+		assert_int_equal(refusal_for(RPCRDMA_CAUSE_NO_LISTENER, has_connected), -ECONNREFUSED);
+		assert_int_equal(refusal_for(RPCRDMA_CAUSE_CLOSED, has_connected), 0);
 	}
-	assert_int_equal(xprtrdma_backoff_refusal(&backoff, &no_answer), -EHOSTUNREACH);
+	assert_int_equal(refusal_for(RPCRDMA_CAUSE_DEVICE_UNFIT, false), -ENODEV);
+	assert_int_equal(refusal_for(RPCRDMA_CAUSE_DEVICE_UNFIT, true), -ENETUNREACH);
+}
+
+/* Returns how many in a row cost neither a pause nor a refusal. */
+static u32 reject_as_stale(struct xprtrdma_backoff *backoff)
+{
+	const struct rpcrdma_cause stale = { RPCRDMA_CAUSE_STALE_CONNECTION };
+	u32 count = 0;
+
+	while (!xprtrdma_backoff_delay(backoff, &stale, false, 0, LONGEST, 0) && count < 100) {
+		assert_int_equal(xprtrdma_backoff_refusal(backoff, &stale), 0);
+		count++;
+	}
+	assert_int_equal(xprtrdma_backoff_refusal(backoff, &stale), -ECONNREFUSED);
+	return count;
+}
+
+static void stale_rejects_are_retried_at_once_but_not_for_ever(void **state)
+{
+	struct xprtrdma_backoff backoff = { .failures = 5 };
+
+	assert_int_equal(reject_as_stale(&backoff), 16);
+	assert_int_equal(backoff.failures, 6);
+	assert_int_equal(reject_as_stale(&backoff), 0);
+	xprtrdma_backoff_connected(&backoff, 10);
+	assert_int_equal(reject_as_stale(&backoff), 16);
+	xprtrdma_backoff_delay(&backoff, &no_listener, false, 0, LONGEST, 0);
+	assert_int_equal(reject_as_stale(&backoff), 16);
+}
+
+static void a_server_that_was_slow_to_connect_gets_longer_to_answer(void **state)
+{
+	const struct rpcrdma_cause ignored = { RPCRDMA_CAUSE_RESEND_IGNORED };
+	struct xprtrdma_backoff backoff = {};
+
+	xprtrdma_backoff_connected(&backoff, 500);
+	assert_int_equal(xprtrdma_backoff_resend(&backoff, 2000), 2000);
+	xprtrdma_backoff_connected(&backoff, 30000);
+	assert_int_equal(xprtrdma_backoff_resend(&backoff, 2000), 120000);
+	assert_int_equal(xprtrdma_backoff_resend(&backoff, 0), 0);
+	xprtrdma_backoff_delay(&backoff, &ignored, true, 120000, LONGEST, 0);
+	assert_int_equal(xprtrdma_backoff_resend(&backoff, 2000), 240000);
+	for (int i = 0; i < 100; i++)
+		xprtrdma_backoff_delay(&backoff, &ignored, true, 120000, LONGEST, 0);
+	assert_int_equal(xprtrdma_backoff_resend(&backoff, 2000), U32_MAX);
 }
 
 static void patience_with_a_slow_server_grows(void **state)
@@ -59,10 +120,10 @@ static void patience_with_a_slow_server_grows(void **state)
 	struct xprtrdma_backoff backoff = {};
 
 	for (u32 patience = 2000; patience < 60000; patience *= 2) {
-		assert_int_equal(xprtrdma_backoff_patience(&backoff, 2000), patience);
+		assert_int_equal(xprtrdma_backoff_resend(&backoff, 2000), patience);
 		xprtrdma_backoff_delay(&backoff, &ignored, true, patience, LONGEST, 0);
 	}
-	assert_int_equal(xprtrdma_backoff_patience(&backoff, 0), 0);
+	assert_int_equal(xprtrdma_backoff_resend(&backoff, 0), 0);
 }
 
 static void the_guilty_call_is_singled_out(void **state)
@@ -163,8 +224,11 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_convict_lets_others_go_first_after_a_long_back_off),
 		cmocka_unit_test(a_storm_is_slowed_and_health_ends_it),
-		cmocka_unit_test(some_attempts_are_long),
-		cmocka_unit_test(mount_is_refused_only_after_several_timeouts),
+		cmocka_unit_test(the_wait_for_a_greeting_follows_the_handshake),
+		cmocka_unit_test(silent_attempts_are_counted_until_one_connects),
+		cmocka_unit_test(mount_may_outwait_a_missing_device_route_or_server),
+		cmocka_unit_test(stale_rejects_are_retried_at_once_but_not_for_ever),
+		cmocka_unit_test(a_server_that_was_slow_to_connect_gets_longer_to_answer),
 		cmocka_unit_test(patience_with_a_slow_server_grows),
 		cmocka_unit_test(the_guilty_call_is_singled_out),
 		cmocka_unit_test(innocent_suspects_clear_in_growing_batches),

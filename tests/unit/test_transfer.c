@@ -195,7 +195,7 @@ static void pull_call(struct svcrdma_layout *layout, const struct rpcrdma_header
 static int push_reply(struct svcrdma_layout *layout, const struct rpcrdma_header *header,
 		      u32 threshold)
 {
-	struct svcrdma_result result = { &reply.payload, 1, reply.length };
+	struct svcrdma_result result = { &reply.payload, 1, reply.length, below(2) };
 	struct rpcrdma_cursor cursor = { reply_send.pages, .end = threshold };
 	struct rpcrdma_header echo;
 	u32 placed;
@@ -212,6 +212,8 @@ static int push_reply(struct svcrdma_layout *layout, const struct rpcrdma_header
 			target_write(&reply_inline, move->remote - echo.length,
 				     reply.bytes + move->local, move->length);
 
+	if (!result.may_skip_reply_chunk)
+		assert_int_equal(echo.type == RPCRDMA_NOMSG, header->has_reply);
 	placed = echo.write_count ? echo.writes[0].length : 0;
 	assert_int_equal(placed, offered[WRITE_CHUNK].size ? reply.payload.length : 0);
 	assert_target_holds(&offered[WRITE_CHUNK], reply.bytes + reply.payload.offset, placed);
