@@ -10,6 +10,7 @@
 #define HEAD_ESTIMATE	(REPLY_HEAD + 32)
 #define PATIENCE_MS	30000
 #define PAUSE_MS	50
+#define LOAD_XID	0x10000
 
 struct client client;
 
@@ -29,6 +30,7 @@ void client_start(const struct fake_adapter *adapter)
 	xprtrdma_tunables = defaults;
 	fake_start(adapter);
 	client = (struct client){ .grant = 128, .invalidates = true };
+	servers = (struct xprtrdma_servers){};
 	xprtrdma_servers_init(&servers);
 	INIT_LIST_HEAD(&client.rpcs);
 	INIT_LIST_HEAD(&client.callback_service.sv_cb_list);
@@ -37,9 +39,10 @@ void client_start(const struct fake_adapter *adapter)
 /* An allocation fails only once, so a second try succeeds. */
 void client_mount(void)
 {
-	struct sockaddr_in server = { AF_INET, htons(20049), { htonl(0xc0000201) } };
-	struct xprt_create args = { NULL, (struct sockaddr *)&server, sizeof(server) };
+	struct sockaddr_storage server = fake_address(0, 1);
+	struct xprt_create args = { NULL, (struct sockaddr *)&server, sizeof(struct sockaddr_in) };
 
+	rpc_set_port(&server, FAKE_PORT);
 	client.xprt = xprtrdma_transport_class.setup(&args);
 	if (PTR_ERR(client.xprt) == -ENOMEM)
 		client.xprt = xprtrdma_transport_class.setup(&args);
@@ -47,11 +50,39 @@ void client_mount(void)
 	client.xprt->xid = htonl(GREETING_XID);
 	client.xprt->bc_serv = &client.callback_service;
 	client.xprt->ops->bc_setup(client.xprt, 1);
+	client.links[client.link_count++] = client.xprt;
 }
 
 static void ask_to_connect(void)
 {
-	client.xprt->ops->connect(client.xprt, &(struct rpc_task){ .tk_client = &nfs });
+	for (u32 i = 0; i < client.link_count; i++) {
+		struct rpc_xprt *xprt = client.links[i];
+
+		xprt->woken = false;
+		if (!xprt_connected(xprt))
+			xprt->ops->connect(xprt, &(struct rpc_task){ .tk_client = &nfs });
+	}
+}
+
+static bool is_woken(void)
+{
+	for (u32 i = 0; i < client.link_count; i++)
+		if (client.links[i]->woken)
+			return true;
+	return false;
+}
+
+int client_ping(void)
+{
+	struct rpc_task task = { .tk_client = &nfs, .tk_start = ktime_get(), .soft_connect = true };
+
+	while (!xprt_connected(client.xprt) && !task.tk_status) {
+		client.xprt->woken = false;
+		client.xprt->ops->connect(client.xprt, &task);
+		while (!task.tk_status && !fake_wait(client.xprt->woken, PAUSE_MS))
+			responder_serve();
+	}
+	return task.tk_status;
 }
 
 void client_connect(void)
@@ -66,7 +97,9 @@ void client_finish(void)
 {
 	while (!list_empty(&client.rpcs))
 		rpc_end(list_first_entry(&client.rpcs, struct rpc, node));
-	xprt_put(client.xprt);
+	while (client.link_count)
+		xprt_put(client.links[--client.link_count]);
+	xprtrdma_servers_clear(&servers);
 	fake_finish();
 }
 
@@ -110,7 +143,7 @@ struct rpc *rpc_start(u32 xid, struct shape shape, u32 spare)
 			  .rq_callsize = CALL_HEAD + XDR_UNIT + CALL_TAIL,
 			  .rq_rcvsize = HEAD_ESTIMATE + XDR_UNIT, .rq_xid = htonl(xid) },
 		.task = { &rpc->rqst, &nfs, { &procedure }, .tk_runstate = BIT(RPC_TASK_NEED_RECV),
-			  .async = !shape.synchronous },
+			  .tk_start = ktime_get(), .async = !shape.synchronous },
 		.shape = shape,
 		.xid = xid,
 	};
@@ -131,7 +164,7 @@ void rpc_end(struct rpc *rpc)
 {
 	fake_check(!rpc->rqst.pins, "a request stays pinned");
 	list_del(&rpc->rqst.rq_recv);
-	client.xprt->ops->buf_free(&rpc->task);
+	rpc->rqst.rq_xprt->ops->buf_free(&rpc->task);
 	for (u32 i = 0; rpc->call_pages[i]; i++)
 		put_page(rpc->call_pages[i]);
 	for (u32 i = 0; rpc->reply_pages[i]; i++)
@@ -145,16 +178,18 @@ void client_transmit(void)
 {
 	struct rpc *rpc;
 
-	if (!xprt_connected(client.xprt))
-		ask_to_connect();
+	ask_to_connect();
 	list_for_each_entry(rpc, &client.rpcs, node) {
+		struct rpc_xprt *xprt = rpc->rqst.rq_xprt;
 		int status;
 
-		if (!xprt_connected(client.xprt) || test_bit(XPRT_WRITE_SPACE, &client.xprt->state))
-			break;
-		if (rpc_is_answered(rpc) || xprtrdma_slot_of(&rpc->rqst)->in_flight)
+		if (!xprt_connected(xprt) || test_bit(XPRT_WRITE_SPACE, &xprt->state) ||
+		    rpc_is_answered(rpc) || xprtrdma_slot_of(&rpc->rqst)->in_flight)
 			continue;
-		status = client.xprt->ops->send_request(&rpc->rqst);
+
+		status = xprt->ops->send_request(&rpc->rqst);
+		if (xprtrdma_slot_of(&rpc->rqst)->in_flight && rpc->sends++)
+			client.resent++;
 		fake_check(!status || status == -EAGAIN || status == -ENOBUFS || status == -ENOTCONN,
 			   "error %d would end an RPC on a hard mount", status);
 	}
@@ -173,25 +208,60 @@ static void check_reply(const struct rpc *rpc)
 		  REPLY_HEAD + rpc->shape.reply_payload);
 }
 
+/* Returns true if any RPC was answered. */
+static bool collect(void)
+{
+	u32 before = client.answered;
+	struct rpc *rpc, *next;
+
+	list_for_each_entry_safe(rpc, next, &client.rpcs, node) {
+		client.longest_wait_ms = max(client.longest_wait_ms, ktime_get() - rpc->task.tk_start);
+		if (!rpc_is_answered(rpc))
+			continue;
+		check_reply(rpc);
+		rpc_end(rpc);
+		client.answered++;
+	}
+	return client.answered != before;
+}
+
 void client_complete(void)
 {
 	unsigned long deadline = jiffies + PATIENCE_MS;
-	struct rpc *rpc, *next;
 
 	while (!list_empty(&client.rpcs)) {
-		bool progress = false;
-
 		fake_check(time_before(jiffies, deadline), "an RPC is never answered");
 		client_transmit();
 		responder_serve();
-		list_for_each_entry_safe(rpc, next, &client.rpcs, node) {
-			if (!rpc_is_answered(rpc))
-				continue;
-			check_reply(rpc);
-			rpc_end(rpc);
-			progress = true;
-		}
-		fake_run(progress ? 0 : PAUSE_MS);
+		if (!collect())
+			fake_wait(is_woken(), PAUSE_MS);
+	}
+}
+
+static void keep_busy(struct rpc_xprt *xprt)
+{
+	static u32 xid = LOAD_XID;
+	struct rpc *rpc;
+
+	client.xprt = xprt;
+	list_for_each_entry(rpc, &client.rpcs, node)
+		if (rpc->rqst.rq_xprt == xprt)
+			return;
+	rpc_start(++xid, (struct shape){ 5000, 0 }, 0);
+	rpc_start(++xid, (struct shape){ 0, 5000 }, 0);
+}
+
+void client_load(u32 ms)
+{
+	unsigned long end = jiffies + ms;
+
+	while (time_before(jiffies, end)) {
+		responder_serve();
+		collect();
+		for (u32 i = 0; i < client.link_count; i++)
+			keep_busy(client.links[i]);
+		client_transmit();
+		fake_wait(is_woken(), min(end - jiffies, PAUSE_MS));
 	}
 }
 
@@ -202,7 +272,12 @@ struct xprtrdma_servers *xprtrdma_servers_of(struct net *net)
 
 void xprtrdma_report_end(struct xprtrdma_conn *conn)
 {
-	if (conn->cause.reason != RPCRDMA_CAUSE_CLOSED && !client.losses++)
+	if (conn->link->scout || conn->cause.reason == RPCRDMA_CAUSE_CLOSED)
+		return;
+
+	if (rpcrdma_cause_is_move(&conn->cause))
+		client.moves++;
+	else if (!client.losses++)
 		client.first_loss = conn->cause;
 }
 
@@ -216,6 +291,11 @@ void xprtrdma_report_unmappable(struct xprtrdma_conn *conn, const struct rpc_rqs
 	client.unmappable++;
 }
 
+void xprtrdma_report_rail(const struct xprtrdma_route *route, const struct rpcrdma_cause *cause)
+{
+	++*(cause->reason ? &client.rails_down : &client.rails_up);
+}
+
 void xprtrdma_report_step(struct xprtrdma_link *link, enum xprtrdma_event event,
 			  enum xprtrdma_state next)
 {
@@ -223,6 +303,5 @@ void xprtrdma_report_step(struct xprtrdma_link *link, enum xprtrdma_event event,
 
 void xprtrdma_report_no_attempt(struct xprtrdma_link *link) {}
 void xprtrdma_report_open(struct xprtrdma_conn *conn) {}
-void xprtrdma_report_rail(const struct xprtrdma_route *route, const struct rpcrdma_cause *cause) {}
 void xprtrdma_report_poison(struct xprtrdma_conn *conn, const struct rpc_rqst *rqst) {}
 void xprtrdma_status_mountstats(struct rpc_xprt *xprt, struct seq_file *seq) {}

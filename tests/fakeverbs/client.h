@@ -9,26 +9,33 @@
 #include "message.h"
 
 #define GREETING_XID 0x67000000
+#define MAX_LINKS 4
 
 struct rpc {
 	struct list_head node;
 	struct rpc_rqst rqst;
 	struct rpc_task task;
 	struct shape shape;
-	u32 xid;
+	u32 xid, sends;
 	struct page *call_pages[260], *reply_pages[260];
 };
 
 struct client {
-	struct rpc_xprt *xprt;
+	struct rpc_xprt *xprt;		/* the latest link, which takes new RPCs */
+	struct rpc_xprt *links[MAX_LINKS];
+	u32 link_count;
 	struct svc_serv callback_service;
 	struct list_head rpcs;
 	struct rpcrdma_cause first_loss;
-	u32 losses, refusals, unmappable;
+	u32 losses, refusals, unmappable;	/* a failed attempt is a loss, and a move is none */
+	u32 moves, rails_down, rails_up;
+	u32 answered, resent, longest_wait_ms;
 
 	/* The server. */
 	u32 grant;
 	bool invalidates;
+	bool busy;			/* it answers only greetings */
+	u32 wrong_key;			/* if any, what it invalidates in place of the right one */
 	struct {
 		u32 reads, writes, replies, long_calls, most_segments;
 	} chunks;
@@ -38,8 +45,11 @@ extern struct client client;
 
 /* Starts a scenario, with the tunables at their defaults. Set them, then mount. */
 void client_start(const struct fake_adapter *adapter);
+/* Each call adds a link to the mount. */
 void client_mount(void);
 void client_connect(void);
+/* Connects as mount's ping does. Returns the error with which that is turned away, if any. */
+int client_ping(void);
 /* Unmounts, and checks that nothing is left over. */
 void client_finish(void);
 
@@ -50,6 +60,8 @@ bool rpc_is_answered(const struct rpc *rpc);
 void client_transmit(void);
 /* Goes on as a hard mount would until every RPC is answered, checks the replies and ends them. */
 void client_complete(void);
+/* Goes on for @ms, with calls in flight on every link throughout. */
+void client_load(u32 ms);
 void rpc_end(struct rpc *rpc);
 
 /* Checks a call, writes its chunks, and prepares the reply. Returns false if the wire broke. */

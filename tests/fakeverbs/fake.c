@@ -46,10 +46,9 @@ bool fake_strikes(enum fake_fault fault)
 
 void fake_start(const struct fake_adapter *adapter)
 {
-	fake = (struct fake){
-		.adapter = adapter,
-		.peer = { 4096, 4096, true },
-		.device = { adapter->name, {
+	fake = (struct fake){ .adapter = adapter, .peer = { 4096, 4096, true } };
+	for (u32 i = 0; i < FAKE_RAILS; i++) {
+		fake.rails[i].device = (struct ib_device){ adapter->name, {
 			.max_qp_wr = adapter->depth,
 			.max_cqe = 2 * adapter->depth,
 			.max_send_sge = adapter->sges,
@@ -58,8 +57,10 @@ void fake_start(const struct fake_adapter *adapter)
 			.max_qp_init_rd_atom = 16,
 			.max_fast_reg_page_list_len = adapter->mr_pages,
 			.device_cap_flags = IB_DEVICE_MEM_MGT_EXTENSIONS,
-		}, &fake.device },
-	};
+			.page_size_cap = adapter->page_sizes ?: PAGE_SIZE,
+		}, &fake.rails[i].device, i };
+		INIT_WORK(&fake.rails[i].pacer, fake_qp_share_bandwidth);
+	}
 	jiffies = HZ;
 }
 
@@ -73,7 +74,8 @@ void fake_finish(void)
 	static const char *const names[] = { "allocations", "pages", "mappings", "work items" };
 
 	fake_run(0);
-	fake_peer_forget();
+	for (u32 i = 0; i < FAKE_RAILS; i++)
+		fake_work_cancel(&fake.rails[i].pacer);
 	for (int kind = FAKE_OBJECTS - 1; kind >= 0; kind--)
 		fake_check(!fake.live[kind], "%u %s are left over", fake.live[kind], names[kind]);
 }

@@ -20,6 +20,8 @@ struct fake_adapter {
 	enum fake_placement placement;
 	u32 depth, sges, mr_pages;
 	bool registers_reads;	/* rdma_rw reads into a memory region */
+	u32 send_depth;		/* if a Send Queue cannot be as deep as advertised */
+	u64 page_sizes;		/* of its regions, if not the CPU's */
 };
 
 enum { FAKE_ROOMY, FAKE_IOMMU, FAKE_BOUNCING, FAKE_TINY, FAKE_REGISTERING, FAKE_ADAPTERS };
@@ -33,12 +35,53 @@ enum fake_fault {
 	FAKE_FAULTS
 };
 
-enum fake_flush { FAKE_FLUSH_ONCE, FAKE_FLUSH_LOST, FAKE_FLUSH_TWICE, FAKE_FLUSHES };
+enum fake_flush {
+	FAKE_FLUSH_ONCE,
+	FAKE_FLUSH_LOST,
+	FAKE_FLUSH_TWICE,
+	FAKE_FLUSH_LATE,	/* as the queue pair is destroyed, in entries that point into it */
+	FAKE_FLUSHES
+};
+
+enum fake_protocol { FAKE_INFINIBAND, FAKE_ROCE, FAKE_IWARP, FAKE_PROTOCOLS };
+
 enum fake_object { FAKE_ALLOCATIONS, FAKE_PAGES, FAKE_MAPPINGS, FAKE_WORK_ITEMS, FAKE_OBJECTS };
+
+#define FAKE_RAILS	3
+#define FAKE_PORT	20049
+#define FAKE_CM_RESEND_MS 4300
+#define FAKE_CM_TRIES	16
+
+/* A device of ours, and the network behind it. */
+struct fake_rail {
+	/* For a test to set. */
+	bool cut;			/* nothing crosses, and the adapter retransmits for ever */
+	bool unresolved;		/* the peer's address is not in the neighbour cache */
+	bool no_listener;
+	u32 stale_rejects;		/* so many requests are rejected as stale */
+	u32 delay_ms;			/* of the connection manager's messages, each way */
+	u32 query_ms;			/* of a path query */
+	u32 setup_ms;			/* the peer takes requests in turn, withdrawn or not */
+	u32 bytes_per_ms;		/* shared by the Send Queues; zero for no limit */
+
+	/* For a test to read. */
+	u32 requests, setups, pings, queries;
+	bool removed;
+
+	struct ib_device device;
+	struct work_struct pacer;
+	unsigned long busy_until;
+};
 
 struct fake {
 	/* For a test to set. */
 	struct rpcrdma_handshake peer;
+	bool holds_duplicates;		/* the peer says so, as our server does */
+	bool gives_lineage;		/* as our client does */
+	bool refuses_probes;
+	enum fake_protocol protocol;
+	struct fake_rail rails[FAKE_RAILS];
+	u32 create_qp_ms;
 	enum fake_flush flush;
 	bool stalled;			/* the Send Queue executes nothing */
 	bool acks_delayed;		/* it executes, and completes nothing */
@@ -48,14 +91,17 @@ struct fake {
 
 	/* For a test to read. */
 	const struct fake_adapter *adapter;
-	struct rdma_cm_id *id;		/* the connection that the peer is on, if any */
+	struct rdma_cm_id *id;		/* where the peer acts: the latest connection, or none */
 	struct rpcrdma_handshake offer;	/* the module's */
+	struct ib_qp_cap capacity;	/* this and the next are of the latest connection */
+	u8 rnr_retries, ack_timeout;
 	u32 struck[FAKE_FAULTS];
 	u32 live[FAKE_OBJECTS];
 	u32 connections, merges, gaps, local_invalidations, registrations, partial_posts;
 	u32 lost_flushes, repeated_flushes, fullest_send_queue;
+	u32 late_flushes, refused_qps, creating_qps, most_creating_qps, probes, bounce_pages;
+	u64 bytes_copied, most_copied_by_handler;
 
-	struct ib_device device;
 	u32 next_page, next_mapping, next_key;
 };
 
@@ -68,11 +114,24 @@ void fake_finish(void);
 void fake_run(u32 ms);
 bool fake_strikes(enum fake_fault fault);
 
+/* Host 1 is the server, on every rail. */
+struct sockaddr_storage fake_address(u32 rail, u8 host);
+void fake_remove_device(u32 rail);
+/* What a listener would be given. */
+struct rdma_cm_id *fake_cm_request(u8 host, struct rdma_conn_param *request);
+/* Goes through the connections that work and are not cut off, starting after NULL. */
+struct rdma_cm_id *fake_next_reachable(struct rdma_cm_id *id);
+
 /* On the peer's connection. */
 bool fake_is_connected(void);
 void fake_raise(enum ib_event_type event);
 void fake_cm_raise(enum rdma_cm_event_type event);
-struct rdma_cm_id *fake_cm_request(struct rdma_conn_param *request);
+/* The client gives up a request that has not been accepted. */
+void fake_cm_withdraw(void);
+/* It executes nothing more, and says nothing. */
+void fake_kill_send_queue(void);
+/* How many messages the peer has taken. */
+u32 fake_peer_taken(void);
 
 /* The peer's verbs. One that the adapter refuses returns false, and breaks the connection. */
 bool fake_peer_send(const void *message, u32 length, u32 invalidate);

@@ -15,7 +15,7 @@ struct request *request_start(u32 xid, struct shape shape, u32 segments)
 	request->call_memory = memcpy(malloc(call_length(&shape)), call_bytes(xid, &shape),
 				      call_length(&shape));
 	request->reply_memory = malloc(reply_length(&shape));
-	list_add_tail(&request->node, &server.requests);
+	list_add_tail(&request->node, &server.caller->requests);
 	return request;
 }
 
@@ -23,7 +23,7 @@ struct request *request_find(u32 xid)
 {
 	struct request *request;
 
-	list_for_each_entry(request, &server.requests, node)
+	list_for_each_entry(request, &server.caller->requests, node)
 		if (request->xid == xid)
 			return request;
 	fake_violation("XID %#x belongs to no request", xid);
@@ -59,7 +59,8 @@ static void offer_for_reply(struct request *request)
 	struct message *call = &request->call;
 
 	memset(request->reply_memory, 0, reply_length(shape));
-	if (RPCRDMA_MIN_HEADER + reply_length(shape) <= min(fake.peer.receive_size,
+	if (!request->wary &&
+	    RPCRDMA_MIN_HEADER + reply_length(shape) <= min(fake.peer.receive_size,
 							    fake.offer.send_size))
 		return;
 	if (shape->whole)
@@ -91,7 +92,7 @@ static void transmit(struct request *request)
 		      IB_ACCESS_REMOTE_READ);
 		message_append(call, rpc + length - CALL_TAIL, CALL_TAIL);
 	}
-	request->sent_on = fake.connections;
+	request->sent_on = server.caller->connections;
 	message_send(call);
 }
 
@@ -100,8 +101,9 @@ void requester_transmit(void)
 	struct request *request;
 	u32 outstanding = 0;
 
-	list_for_each_entry(request, &server.requests, node)
-		if (outstanding++ < server.grant && request->sent_on != fake.connections)
+	list_for_each_entry(request, &server.caller->requests, node)
+		if (outstanding++ < server.caller->grant &&
+		    request->sent_on != server.caller->connections)
 			transmit(request);
 	fake_run(0);
 }
@@ -151,20 +153,22 @@ void requester_collect(void)
 		struct request *request = request_find(reply.xid);
 
 		check_reply(request, &reply);
-		server.grant = reply.credits;
+		server.caller->grant = reply.credits;
 		request_end(request);
 	}
 }
 
-void requester_complete(void)
+bool requester_exchange(void)
 {
-	unsigned long deadline = jiffies + PATIENCE_MS;
 	struct svc_rqst *thread;
+	bool unanswered = false;
 
-	for (requester_collect(); !list_empty(&server.requests); requester_collect()) {
-		fake_check(time_before(jiffies, deadline),
-			   "a request is never answered; the first loss was %s",
-			   rpcrdma_cause_meaning(&server.first_loss).name);
+	for_each_caller(caller) {
+		requester_collect();
+		if (list_empty(&caller->requests))
+			continue;
+
+		unanswered = true;
 		if (!server.conn || server.conn->closed)
 			server_connect();
 		if (fake_is_connected()) {
@@ -172,6 +176,18 @@ void requester_complete(void)
 			while ((thread = thread_take()))
 				thread_serve(thread);
 		}
+	}
+	return unanswered;
+}
+
+void requester_complete(void)
+{
+	unsigned long deadline = jiffies + PATIENCE_MS;
+
+	while (requester_exchange()) {
+		fake_check(time_before(jiffies, deadline),
+			   "a request is never answered; the first loss was %s",
+			   rpcrdma_cause_meaning(&server.first_loss).name);
 		fake_run(PAUSE_MS);
 	}
 }

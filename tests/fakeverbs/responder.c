@@ -79,8 +79,9 @@ bool responder_prepare(const struct message *call, struct message *reply)
 		return false;
 	shape = shape ?: &greeting;
 	rpc = reply_bytes(call->xid, shape);
-	if (client.invalidates && fake.peer.remote_invalidation)
-		reply->invalidate = first_key(call);
+	if (client.invalidates && fake.peer.remote_invalidation && fake.offer.remote_invalidation &&
+	    first_key(call))
+		reply->invalidate = client.wrong_key ?: first_key(call);
 
 	if (call->write.count) {
 		message_append(reply, rpc, REPLY_HEAD);
@@ -100,9 +101,13 @@ bool responder_prepare(const struct message *call, struct message *reply)
 void responder_serve(void)
 {
 	static struct message call, reply;
+	struct rdma_cm_id *latest = fake.id;
 
-	while (message_receive(&call))
-		if (responder_prepare(&call, &reply))
-			message_send(&reply);
+	for (fake.id = fake_next_reachable(NULL); fake.id; fake.id = fake_next_reachable(fake.id))
+		while (!(client.busy && fake_peer_taken()) && message_receive(&call))
+			if (responder_prepare(&call, &reply))
+				message_send(&reply);
+	fake.id = latest;
+
 	fake_run(0);
 }

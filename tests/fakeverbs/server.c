@@ -9,19 +9,42 @@
 struct server server;
 
 static struct svc_serv nfsd = { MIB + PAGE_SIZE };
-static struct svc_xprt listener = { .xpt_server = &nfsd };
-
 void server_start(const struct fake_adapter *adapter)
 {
 	static struct svcrdma_tunables defaults;
 
-	if (!defaults.credits)
+	if (!defaults.credits) {
+		svcrdma_tunables_register();
 		defaults = svcrdma_tunables;
+	}
 	svcrdma_tunables = defaults;
 	svcrdma_counters = (struct svcrdma_counters){};
 	fake_start(adapter);
-	server = (struct server){};
-	INIT_LIST_HEAD(&server.requests);
+	server = (struct server){ .listener.xpt_server = &nfsd };
+	server.queue = svcrdma_accept_create(&server.listener);
+	server_add_caller(2);
+}
+
+struct caller *server_add_caller(u8 host)
+{
+	struct caller *caller = &server.callers[server.caller_count];
+
+	fake_check(server.caller_count++ < MAX_CALLERS, "too many callers");
+	caller->host = host;
+	INIT_LIST_HEAD(&caller->requests);
+	server_turn_to(caller);
+	return caller;
+}
+
+bool server_turn_to(struct caller *caller)
+{
+	if (caller == server.callers + server.caller_count)
+		return false;
+
+	server.caller = caller;
+	server.conn = caller->conn;
+	fake.id = caller->conn && caller->conn->state != SVCRDMA_GONE ? caller->conn->cm_id : NULL;
+	return true;
 }
 
 static void close_connection(void)
@@ -30,37 +53,106 @@ static void close_connection(void)
 
 	if (!conn)
 		return;
-	svcrdma_conn_detach(conn);
+
+	if (server.caller->accepted) {
+		svcrdma_conn_detach(conn);
+		svcrdma_conn_put(conn);
+	}
 	fake_await(conn->state == SVCRDMA_GONE);
 	svcrdma_conn_put(conn);
+	server.caller->accepted = false;
+	server.caller->conn = NULL;
 	server.conn = NULL;
 }
 
-bool server_connect(void)
+/* The caller keeps a reference of its own, so that a test can look at what has become of it. */
+bool server_request(void)
 {
+	struct caller *caller = server.caller;
 	struct rdma_conn_param request;
 	struct rdma_cm_id *id;
 
 	close_connection();
-	id = fake_cm_request(&request);
+	if (svcrdma_accept_is_full(server.queue))
+		return false;
+
+	id = fake_cm_request(caller->host, &request);
 	if (IS_ERR(id))
 		return false;
-	server.conn = svcrdma_conn_create(id, &request, &listener);
-	if (!server.conn) {
+
+	caller->conn = svcrdma_conn_create(id, &request, &server.listener);
+	if (!caller->conn) {
 		rdma_destroy_id(id);
 		return false;
 	}
-	fake_run(fake.work_latency);
-	server.grant = 1;
-	return svcrdma_conn_attach(server.conn, &listener);
+	kref_get(&caller->conn->ref);
+	svcrdma_accept_add(server.queue, caller->conn);
+	caller->connections++;
+	caller->grant = 1;
+	return server_turn_to(caller);
+}
+
+struct caller *server_accept(void)
+{
+	struct caller *caller = server.callers;
+	struct svcrdma_conn *conn;
+
+	while (test_bit(XPT_CONN, &server.listener.xpt_flags) &&
+	       (conn = svcrdma_accept_take(server.queue))) {
+		if (!svcrdma_conn_attach(conn, &server.listener)) {
+			svcrdma_conn_put(conn);
+			continue;
+		}
+		while (caller->conn != conn)
+			caller++;
+		caller->accepted = true;
+		return caller;
+	}
+	return NULL;
+}
+
+bool server_connect(void)
+{
+	if (!server_request())
+		return false;
+
+	fake_await(server.conn->state != SVCRDMA_NEW);
+	fake_run(0);
+	fake_await(server.conn->closed || server.caller->accepted || server_accept());
+	return server.caller->accepted;
+}
+
+void server_close_listener(void)
+{
+	svcrdma_accept_close(server.queue);
+	svcrdma_accept_put(server.queue);
+	server.queue = NULL;
+}
+
+/* Only an empty budget grants a claim that exceeds it. */
+static void check_budget_is_whole(void)
+{
+	struct svcrdma_account share;
+	struct svcrdma_claim claim = { .share = &share };
+
+	svcrdma_account_init(&share);
+	fake_check(svcrdma_budget_take(&claim, U32_MAX), "part of the budget is lost");
+	svcrdma_budget_return(&share, U32_MAX);
 }
 
 void server_finish(void)
 {
-	close_connection();
-	while (!list_empty(&server.requests))
-		request_end(list_first_entry(&server.requests, struct request, node));
+	if (server.queue)
+		server_close_listener();
+	for_each_caller(caller) {
+		close_connection();
+		while (!list_empty(&caller->requests))
+			request_end(list_first_entry(&caller->requests, struct request, node));
+	}
+	svcrdma_client_forget_all();
+	fake_run(fake.work_latency);
 	fake_finish();
+	check_budget_is_whole();
 }
 
 struct svc_rqst *thread_take(void)

@@ -8,23 +8,37 @@
 
 #include "message.h"
 
+#define MAX_CALLERS 320
+
+/* One client's connections, of which it has one at a time. */
+struct caller {
+	struct svcrdma_conn *conn;
+	u8 host;
+	u32 connections, grant;
+	bool accepted;			/* by nfsd */
+	struct list_head requests;
+};
+
 struct request {
 	struct list_head node;
 	u32 xid, segments;
 	struct shape shape;
 	u32 sent_on;			/* the connection's number */
+	bool wary;			/* it offers a Reply chunk although the reply fits inline */
 	struct message call;
 	u8 *call_memory, *reply_memory;
 };
 
 struct server {
-	struct svcrdma_conn *conn;
+	struct svc_xprt listener;
+	struct svcrdma_accept_queue *queue;	/* NULL once the listener is closed */
 	struct rpcrdma_cause first_loss;
 	u32 losses;
 
-	/* The client. */
-	struct list_head requests;
-	u32 grant;
+	/* The clients. All functions below work on @caller and its @conn. */
+	struct caller callers[MAX_CALLERS], *caller;
+	u32 caller_count;
+	struct svcrdma_conn *conn;
 	struct {
 		u32 reads, writes, replies, long_calls, invalidated;
 	} chunks;
@@ -32,9 +46,21 @@ struct server {
 
 extern struct server server;
 
+#define for_each_caller(caller) \
+	for (struct caller *caller = server.callers; server_turn_to(caller); caller++)
+
 /* Starts a scenario, with the tunables at their defaults. Set them, then connect. */
 void server_start(const struct fake_adapter *adapter);
-/* Lets go of the last connection. Returns false if the new one is refused. */
+/* The scenario starts with a caller on host 2. */
+struct caller *server_add_caller(u8 host);
+/* Returns false, and changes nothing, beyond the last caller. */
+bool server_turn_to(struct caller *caller);
+/* Lets go of the last connection, and asks for one. Returns false if the listener refuses. */
+bool server_request(void);
+/* nfsd takes a connection of any caller, if it has been told of one. */
+struct caller *server_accept(void);
+void server_close_listener(void);
+/* Asks, and has nfsd accept. Returns false if the connection is refused. */
 bool server_connect(void);
 /* Stops nfsd, and checks that nothing is left over. */
 void server_finish(void);
@@ -55,6 +81,8 @@ void request_end(struct request *request);
 void requester_transmit(void);
 /* Checks the replies that have come, and ends their requests. */
 void requester_collect(void);
+/* Gives each caller one turn on both sides. Returns true if any request is left. */
+bool requester_exchange(void);
 /* Runs both sides, connecting again if need be, until every request is answered. */
 void requester_complete(void);
 

@@ -88,11 +88,13 @@ static void recover_from(enum rpcrdma_reason reason)
 {
 	fake_await(client.losses);
 	fake.stalled = false;
+	fake.rails[0].cut = false;
 	assert_int_equal(client.first_loss.reason, reason);
 	client_complete();
 	assert_int_equal(client.losses, 1);
 	assert_int_equal(fake.connections, 2);
 	assert_true(fake.flush != FAKE_FLUSH_LOST || fake.lost_flushes);
+	assert_true(fake.flush != FAKE_FLUSH_LATE || fake.late_flushes);
 	client_finish();
 	assert_true(fake.flush != FAKE_FLUSH_TWICE || fake.repeated_flushes);
 }
@@ -113,6 +115,10 @@ static void test_events_under_load(void **state)
 		fake_cm_raise(RDMA_CM_EVENT_DEVICE_REMOVAL);
 		recover_from(RPCRDMA_CAUSE_DEVICE_REMOVED);
 		load(kind);
+		recover_from(RPCRDMA_CAUSE_SEND_QUEUE_STALLED);
+
+		load(kind);
+		fake.rails[0].cut = true;
 		recover_from(RPCRDMA_CAUSE_PEER_SILENT);
 	}
 }

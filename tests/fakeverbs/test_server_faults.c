@@ -108,6 +108,7 @@ static void recover_from(enum rpcrdma_reason reason, struct svc_rqst *thread)
 {
 	fake_await(server.losses);
 	fake.stalled = false;
+	fake.rails[0].cut = false;
 	assert_int_equal(server.first_loss.reason, reason);
 	assert_true(fake.flush != FAKE_FLUSH_LOST || fake.lost_flushes);
 	thread_serve(thread);
@@ -115,6 +116,7 @@ static void recover_from(enum rpcrdma_reason reason, struct svc_rqst *thread)
 	assert_int_equal(server.losses, 1);
 	assert_int_equal(fake.connections, 2);
 	server_finish();
+	assert_true(fake.flush != FAKE_FLUSH_LATE || fake.late_flushes);
 	assert_true(fake.flush != FAKE_FLUSH_TWICE || fake.repeated_flushes);
 }
 
@@ -134,7 +136,11 @@ static void survive_each_event(const struct fake_adapter *adapter)
 		thread = load(adapter, kind);
 		fake_cm_raise(RDMA_CM_EVENT_DEVICE_REMOVAL);
 		recover_from(RPCRDMA_CAUSE_DEVICE_REMOVED, thread);
-		recover_from(RPCRDMA_CAUSE_PEER_SILENT, load(adapter, kind));
+		thread = load(adapter, kind);
+		fake.rails[0].cut = true;
+		recover_from(RPCRDMA_CAUSE_PEER_SILENT, thread);
+
+		recover_from(RPCRDMA_CAUSE_SEND_QUEUE_STALLED, load(adapter, kind));
 	}
 }
 

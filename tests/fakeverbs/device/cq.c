@@ -16,6 +16,7 @@ struct cq {
 	struct list_head node, entries;
 	u32 size;
 	bool attached, broken, polling;
+	bool owes_flush;
 };
 
 static LIST_HEAD(cqs);
@@ -23,6 +24,28 @@ static LIST_HEAD(cqs);
 static struct cq *cq_of(struct ib_cq *cq)
 {
 	return container_of(cq, struct cq, cq);
+}
+
+/* Only a late flush takes the way of an interrupt. All else is polled by fake_cq_step(). */
+static void on_interrupt(struct ib_cq *cq, void *context)
+{
+	queue_work(NULL, &cq->work);
+}
+
+static void poll_late_flush(struct work_struct *work)
+{
+	fake_violation("a flush entry is polled while or after its queue pair is destroyed");
+}
+
+/* An interrupt may have read the handler just before that was replaced. */
+void synchronize_rcu(void)
+{
+	struct cq *cq;
+
+	might_sleep();
+	list_for_each_entry(cq, &cqs, node)
+		if (cq->owes_flush && cq->cq.comp_handler != on_interrupt)
+			on_interrupt(&cq->cq, cq->cq.cq_context);
 }
 
 struct ib_cq *ib_alloc_cq_any(struct ib_device *device, void *context, int entries, int polling)
@@ -33,6 +56,8 @@ struct ib_cq *ib_alloc_cq_any(struct ib_device *device, void *context, int entri
 	if (!cq)
 		return ERR_PTR(-ENOMEM);
 	cq->cq.cq_context = context;
+	cq->cq.comp_handler = on_interrupt;
+	INIT_WORK(&cq->cq.work, poll_late_flush);
 	cq->size = entries;
 	INIT_LIST_HEAD(&cq->entries);
 	list_add_tail(&cq->node, &cqs);
@@ -54,6 +79,7 @@ void ib_free_cq(struct ib_cq *ib_cq)
 
 	fake_check(!cq->attached, "a CQ is freed before its queue pair");
 	fake_check(!cq->polling, "a CQ is freed by its own handler");
+	cancel_work_sync(&ib_cq->work);
 	list_del(&cq->node);
 	kfree(cq);
 }
@@ -69,6 +95,13 @@ void fake_cq_detach(struct ib_cq *cq)
 {
 	discard_entries(cq_of(cq));
 	cq_of(cq)->attached = false;
+	if (!cq_of(cq)->owes_flush)
+		return;
+
+	cq_of(cq)->owes_flush = false;
+	fake.late_flushes++;
+	cq->comp_handler(cq, cq->cq_context);
+	fake_run(1);
 }
 
 void fake_cq_break(struct ib_cq *cq)
@@ -83,7 +116,8 @@ void fake_cq_add(struct ib_cq *ib_cq, struct ib_wc wc, struct fake_queue *queue,
 	bool flushed = wc.status == IB_WC_WR_FLUSH_ERR;
 	struct cq_entry *entry;
 
-	if (cq->broken || (flushed && fake.flush == FAKE_FLUSH_LOST)) {
+	cq->owes_flush |= flushed && fake.flush == FAKE_FLUSH_LATE;
+	if (cq->broken || (flushed && (fake.flush == FAKE_FLUSH_LOST || cq->owes_flush))) {
 		fake.lost_flushes += flushed;
 		return;
 	}
@@ -99,6 +133,7 @@ void fake_cq_add(struct ib_cq *ib_cq, struct ib_wc wc, struct fake_queue *queue,
 static void deliver(struct cq *cq, struct cq_entry *entry)
 {
 	struct ib_wc *wc = &entry->wc;
+	u64 copied = fake.bytes_copied;
 
 	list_del(&entry->node);
 	if (entry->queue)
@@ -110,6 +145,7 @@ static void deliver(struct cq *cq, struct cq_entry *entry)
 	cq->polling = true;
 	wc->wr_cqe->done(&cq->cq, wc);
 	cq->polling = false;
+	fake.most_copied_by_handler = max(fake.most_copied_by_handler, fake.bytes_copied - copied);
 	free(entry);
 }
 
@@ -118,7 +154,7 @@ bool fake_cq_step(void)
 	struct cq *cq;
 
 	list_for_each_entry(cq, &cqs, node) {
-		if (!cq->polling && !list_empty(&cq->entries)) {
+		if (!list_empty(&cq->entries) && !cq->polling && cq->cq.comp_handler == on_interrupt) {
 			deliver(cq, list_first_entry(&cq->entries, struct cq_entry, node));
 			return true;
 		}

@@ -35,9 +35,35 @@ struct fake_qp {
 	struct list_head node;
 	struct ib_qp_init_attr attr;
 	struct fake_queue sends, receives;
-	bool connected, failed;
+	struct fake_id *id;
+	bool connected, failed, dead;
+	u64 allowance;			/* bytes that its rail has carried towards the next request */
 	u32 transfers;			/* rdma_rw's */
 };
+
+struct fake_id {
+	struct rdma_cm_id id;
+	struct list_head node;
+	struct fake_rail *rail;
+	struct sa_path_rec path;
+	u8 ack_timeout;
+
+	/* The exchange that is under way, and the event that it ends with. */
+	struct work_struct exchange;
+	struct rdma_cm_event outcome;
+	u32 tries;
+	struct work_struct interruption;
+	struct rdma_cm_event news;
+
+	/* The peer's end. */
+	struct list_head inbox, windows;
+	u32 taken;
+};
+
+static inline struct fake_id *fake_id_of(struct rdma_cm_id *id)
+{
+	return container_of(id, struct fake_id, id);
+}
 
 static inline struct fake_qp *fake_qp_of(struct ib_qp *qp)
 {
@@ -68,11 +94,12 @@ void fake_qp_copy(const struct fake_request *request, void *data, u32 length,
 u32 fake_request_length(const struct fake_request *request);
 struct fake_request *fake_queue_at(const struct fake_queue *queue, u32 serial);
 bool fake_qp_step(void);
+void fake_qp_share_bandwidth(struct work_struct *pacer);
 
 int fake_rw_create_pool(struct fake_qp *qp);
 void fake_rw_destroy_pool(struct fake_qp *qp);
 
-enum ib_wc_status fake_peer_serve(const struct fake_request *request);
-void fake_peer_forget(void);
+enum ib_wc_status fake_peer_serve(struct fake_id *id, const struct fake_request *request);
+void fake_peer_forget(struct fake_id *id);
 
 #endif

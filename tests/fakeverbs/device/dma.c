@@ -8,7 +8,7 @@
 #include "device.h"
 
 #define WINDOW_SHIFT	32
-#define MAX_MAPPINGS	65536
+#define MAX_MAPPINGS	(1 << 18)
 #define LARGEST_MERGE	(64 * 1024)
 #define BOUNCE_UNIT	2048
 
@@ -81,6 +81,7 @@ static struct mapping *map(const struct scatterlist *sg, u32 count,
 		bounce(&mapping->pieces[i], sg->length, DMA_TO_DEVICE);
 	}
 	fake.live[FAKE_MAPPINGS]++;
+	fake.bounce_pages += count;
 	mappings[window] = mapping;
 	return mapping;
 }
@@ -95,6 +96,7 @@ static void free_if_done(struct mapping *mapping)
 		put_page(mapping->pieces[i].bounce);
 	}
 	fake.live[FAKE_MAPPINGS]--;
+	fake.bounce_pages -= mapping->count;
 	free(mapping);
 }
 

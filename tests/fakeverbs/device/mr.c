@@ -13,6 +13,7 @@ struct region {
 	u32 valid_key;		/* zero if the device would refuse any */
 	int access;
 	u64 pinned;		/* zero once the module knows that the peer is shut out */
+	u32 page_size;		/* by which the device walks the list */
 	u32 max_pages;
 	u64 pages[];
 };
@@ -41,7 +42,7 @@ struct ib_mr *ib_alloc_mr(struct ib_pd *pd, int type, u32 max_pages)
 	u32 key;
 
 	fake_check(max_pages <= fake.adapter->mr_pages, "a region exceeds the device's limit");
-	region = kmalloc(struct_size(region, pages, max_pages), GFP_KERNEL);
+	region = kzalloc(struct_size(region, pages, max_pages), GFP_KERNEL);
 	if (!region)
 		return ERR_PTR(-ENOMEM);
 	key = FIRST_KEY + 256 * fake.next_key++;
@@ -85,28 +86,33 @@ int ib_dereg_mr(struct ib_mr *mr)
 	return 0;
 }
 
-/* A region is a list of whole pages, so it ends at the first entry that leaves a gap. */
+/*
+ * A region is a list of whole pages, so it ends at the first entry that leaves a gap.
+ * Like irdma, the device takes a page size that it lacks for its smallest.
+ */
 int ib_map_mr_sg(struct ib_mr *mr, struct scatterlist *sg, int entries, u32 *offset, u32 page_size)
 {
 	struct region *region = region_of(mr);
+	u64 sizes = mr->device->attrs.page_size_cap;
 	u32 pages = 0;
 
 	fake_check(!region->pinned, "a region is mapped again before its fence");
+	region->page_size = sizes & page_size ? page_size : sizes & -sizes;
 	mr->iova = sg->dma_address;
 	mr->length = 0;
 	for (int i = 0; i < entries; i++) {
 		u64 start = sg[i].dma_address, end = start + sg[i].dma_length;
 
 		fake_check(sg[i].dma_length, "a region is given more entries than were mapped");
-		if (i && (offset_in_page(start) || offset_in_page(mr->iova + mr->length))) {
+		if (i && (start % page_size || (mr->iova + mr->length) % page_size)) {
 			fake.gaps++;
 			return i;
 		}
-		for (u64 page = round_down(start, PAGE_SIZE); page < end; page += PAGE_SIZE) {
+		for (u64 page = round_down(start, page_size); page < end; page += page_size) {
 			if (pages == region->max_pages)
 				return i;
 			region->pages[pages++] = page;
-			mr->length += min(end, page + PAGE_SIZE) - max(start, page);
+			mr->length += min(end, page + page_size) - max(start, page);
 		}
 	}
 	return entries;
@@ -174,15 +180,17 @@ void fake_mr_release_all(const struct ib_pd *pd)
 bool fake_mr_copy(u32 key, u64 address, void *data, u32 length, int access)
 {
 	struct region *region = region_find(key);
-	u64 at;
+	u64 at, size;
 
 	if (!region || region->valid_key != key || !(region->access & access) ||
 	    address < region->mr.iova || address - region->mr.iova + length > region->mr.length)
 		return false;
-	at = address - round_down(region->mr.iova, PAGE_SIZE);
+	size = region->page_size;
+	at = address - round_down(region->mr.iova, size);
 	for (u32 step; length; at += step, data += step, length -= step) {
-		step = min(length, PAGE_SIZE - at % PAGE_SIZE);
-		fake_dma_copy(region->pages[at / PAGE_SIZE] + at % PAGE_SIZE, data, step,
+		step = min(length, size - at % size);
+		fake_check(at / size < region->max_pages, "the device runs off a region's page list");
+		fake_dma_copy(region->pages[at / size] + at % size, data, step,
 			      access == IB_ACCESS_REMOTE_READ ? DMA_TO_DEVICE : DMA_FROM_DEVICE);
 	}
 	return true;

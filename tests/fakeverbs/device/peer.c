@@ -16,9 +16,6 @@ struct window {
 	int access;
 };
 
-static LIST_HEAD(inbox);
-static LIST_HEAD(windows);
-
 static bool refuse(enum ib_event_type event)
 {
 	fake_raise(event);
@@ -32,7 +29,7 @@ bool fake_peer_send(const void *message, u32 length, u32 invalidate)
 	struct fake_qp *qp;
 	struct ib_wc wc;
 
-	if (!fake_is_connected())
+	if (!fake_is_connected() || fake_id_of(fake.id)->rail->cut)
 		return false;
 	qp = fake_qp_of(fake.id->qp);
 	queue = &qp->receives;
@@ -58,7 +55,7 @@ bool fake_peer_send(const void *message, u32 length, u32 invalidate)
 
 static bool reach(u32 rkey, u64 address, void *data, u32 length, int access)
 {
-	return fake_is_connected() &&
+	return fake_is_connected() && !fake_id_of(fake.id)->rail->cut &&
 	       (fake_mr_copy(rkey, address, data, length, access) || refuse(IB_EVENT_QP_ACCESS_ERR));
 }
 
@@ -74,11 +71,14 @@ bool fake_peer_write(u32 rkey, u64 address, const void *from, u32 length)
 
 u32 fake_peer_receive(void *message, u32 *invalidated)
 {
-	struct received *oldest = list_first_entry_or_null(&inbox, struct received, node);
+	struct received *oldest;
 	u32 length;
 
-	if (!oldest)
+	if (!fake.id || list_empty(&fake_id_of(fake.id)->inbox))
 		return 0;
+
+	oldest = list_first_entry(&fake_id_of(fake.id)->inbox, struct received, node);
+	fake_id_of(fake.id)->taken++;
 	length = oldest->length;
 	memcpy(message, oldest->bytes, length);
 	*invalidated = oldest->invalidated;
@@ -87,15 +87,25 @@ u32 fake_peer_receive(void *message, u32 *invalidated)
 	return length;
 }
 
-void fake_peer_expose(u32 rkey, u64 address, void *memory, u32 length, int access)
+u32 fake_peer_taken(void)
 {
-	struct window *window = malloc(sizeof(*window));
-
-	*window = (struct window){ {}, rkey, length, address, memory, access };
-	list_add(&window->node, &windows);
+	return fake_id_of(fake.id)->taken;
 }
 
-static enum ib_wc_status take_send(const struct fake_request *request, u32 length)
+void fake_peer_expose(u32 rkey, u64 address, void *memory, u32 length, int access)
+{
+	struct window *window;
+
+	if (!fake.id)
+		return;
+
+	window = malloc(sizeof(*window));
+	*window = (struct window){ {}, rkey, length, address, memory, access };
+	list_add(&window->node, &fake_id_of(fake.id)->windows);
+}
+
+static enum ib_wc_status take_send(struct fake_id *id, const struct fake_request *request,
+				   u32 length)
 {
 	u32 rkey = request->wr.opcode == IB_WR_SEND_WITH_INV ? request->wr.ex.invalidate_rkey : 0;
 	struct received *message = malloc(struct_size(message, bytes, length));
@@ -107,24 +117,31 @@ static enum ib_wc_status take_send(const struct fake_request *request, u32 lengt
 		   "a Send invalidates although the peer did not agree to that");
 	*message = (struct received){ {}, length, rkey };
 	fake_qp_copy(request, message->bytes, length, DMA_TO_DEVICE);
-	list_add_tail(&message->node, &inbox);
-	list_for_each_entry(window, &windows, node)
+	list_add_tail(&message->node, &id->inbox);
+	list_for_each_entry(window, &id->windows, node)
 		if (rkey && window->rkey == rkey)
 			window->access = 0;
 	return IB_WC_SUCCESS;
 }
 
-enum ib_wc_status fake_peer_serve(const struct fake_request *request)
+/* Some adapters refuse key 0 even where they check no other. */
+static enum ib_wc_status take_probe(const struct fake_request *request)
+{
+	fake.probes++;
+	return fake.refuses_probes || !request->key ? IB_WC_REM_ACCESS_ERR : IB_WC_SUCCESS;
+}
+
+enum ib_wc_status fake_peer_serve(struct fake_id *id, const struct fake_request *request)
 {
 	bool reads = request->wr.opcode == IB_WR_RDMA_READ;
 	u32 length = fake_request_length(request);
 	struct window *window;
 
 	if (!reads && request->wr.opcode != IB_WR_RDMA_WRITE)
-		return take_send(request, length);
+		return take_send(id, request, length);
 	if (!length)
-		return IB_WC_SUCCESS;
-	list_for_each_entry(window, &windows, node) {
+		return take_probe(request);
+	list_for_each_entry(window, &id->windows, node) {
 		bool any = window->rkey == FAKE_ANY_KEY;
 		u64 offset = any ? 0 : request->remote - window->address;
 
@@ -139,15 +156,13 @@ enum ib_wc_status fake_peer_serve(const struct fake_request *request)
 	return IB_WC_REM_ACCESS_ERR;
 }
 
-void fake_peer_forget(void)
+void fake_peer_forget(struct fake_id *id)
 {
 	struct received *message, *next_message;
 	struct window *window, *next_window;
 
-	list_for_each_entry_safe(message, next_message, &inbox, node)
+	list_for_each_entry_safe(message, next_message, &id->inbox, node)
 		free(message);
-	list_for_each_entry_safe(window, next_window, &windows, node)
+	list_for_each_entry_safe(window, next_window, &id->windows, node)
 		free(window);
-	INIT_LIST_HEAD(&inbox);
-	INIT_LIST_HEAD(&windows);
 }

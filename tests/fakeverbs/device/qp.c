@@ -5,6 +5,9 @@
  */
 #include "device.h"
 
+#define PACE_MS		10
+#define HEADER_BYTES	64
+
 static LIST_HEAD(qps);
 
 static void queue_init(struct fake_queue *queue, u32 depth, u32 max_sges)
@@ -57,15 +60,32 @@ static void queue_free(struct fake_queue *queue)
 	free(queue->requests);
 }
 
+static void await_firmware(void)
+{
+	fake.creating_qps++;
+	fake.most_creating_qps = max(fake.most_creating_qps, fake.creating_qps);
+	fake_run(fake.create_qp_ms);
+	fake.creating_qps--;
+}
+
 int rdma_create_qp(struct rdma_cm_id *id, struct ib_pd *pd, struct ib_qp_init_attr *attr)
 {
 	const struct ib_qp_cap *cap = &attr->cap;
-	struct fake_qp *qp = kzalloc(sizeof(*qp), GFP_KERNEL);
+	struct fake_qp *qp;
 
+	if (fake.create_qp_ms)
+		await_firmware();
+	if (fake.adapter->send_depth && cap->max_send_wr > fake.adapter->send_depth) {
+		fake.refused_qps++;
+		return -ENOMEM;
+	}
+
+	qp = kzalloc(sizeof(*qp), GFP_KERNEL);
 	if (!qp)
 		return -ENOMEM;
 	qp->qp = (struct ib_qp){ pd, 1, cap->max_send_sge, cap->max_send_sge };
 	qp->attr = *attr;
+	qp->id = fake_id_of(id);
 	queue_init(&qp->sends, cap->max_send_wr, cap->max_send_sge);
 	queue_init(&qp->receives, cap->max_recv_wr, cap->max_recv_sge);
 	fake_check(attr->send_cq == attr->recv_cq, "this adapter has one CQ for both queues");
@@ -84,13 +104,14 @@ void rdma_destroy_qp(struct rdma_cm_id *id)
 	struct fake_qp *qp = fake_qp_of(id->qp);
 
 	might_sleep();
+	qp->failed = true;
+	list_del(&qp->node);
 	fake_cq_detach(qp->attr.send_cq);
 	queue_free(&qp->sends);
 	queue_free(&qp->receives);
 	fake_mr_release_all(qp->qp.pd);
 	fake_rw_destroy_pool(qp);
 	qp->qp.pd->users--;
-	list_del(&qp->node);
 	kfree(qp);
 	id->qp = NULL;
 }
@@ -171,7 +192,7 @@ void fake_qp_copy(const struct fake_request *request, void *data, u32 length,
 	}
 }
 
-static enum ib_wc_status execute(const struct fake_request *request)
+static enum ib_wc_status execute(struct fake_qp *qp, const struct fake_request *request)
 {
 	if (fake_strikes(FAKE_EXECUTION))
 		return IB_WC_RETRY_EXC_ERR;
@@ -182,7 +203,7 @@ static enum ib_wc_status execute(const struct fake_request *request)
 			   "a key that is not valid is invalidated");
 		fake.local_invalidations++;
 	} else {
-		return fake_peer_serve(request);
+		return fake_peer_serve(qp->id, request);
 	}
 	return IB_WC_SUCCESS;
 }
@@ -200,7 +221,7 @@ static void execute_next(struct fake_qp *qp)
 {
 	struct fake_queue *sends = &qp->sends;
 	struct fake_request *request = fake_queue_at(sends, sends->executed);
-	enum ib_wc_status status = execute(request);
+	enum ib_wc_status status = execute(qp, request);
 
 	request->succeeded = status == IB_WC_SUCCESS;
 	if (request->succeeded) {
@@ -213,6 +234,43 @@ static void execute_next(struct fake_qp *qp)
 	qp->failed = true;
 }
 
+static bool wants_wire(const struct fake_qp *qp)
+{
+	return qp->sends.executed < qp->sends.posted && !qp->failed && !qp->dead && !fake.stalled &&
+	       !qp->id->rail->cut;
+}
+
+/* Packets take turns, so each busy queue pair gets as much as any other. */
+void fake_qp_share_bandwidth(struct work_struct *pacer)
+{
+	struct fake_rail *rail = container_of(pacer, struct fake_rail, pacer);
+	struct fake_qp *qp;
+	u32 busy = 0;
+
+	list_for_each_entry(qp, &qps, node)
+		busy += qp->id->rail == rail && wants_wire(qp);
+	list_for_each_entry(qp, &qps, node)
+		if (qp->id->rail == rail && wants_wire(qp))
+			qp->allowance += rail->bytes_per_ms * PACE_MS / busy;
+}
+
+static bool carry_next(struct fake_qp *qp)
+{
+	struct fake_rail *rail = qp->id->rail;
+	u32 bytes;
+
+	if (!rail->bytes_per_ms)
+		return true;
+
+	bytes = HEADER_BYTES + fake_request_length(fake_queue_at(&qp->sends, qp->sends.executed));
+	if (qp->allowance < bytes) {
+		fake_work_queue(NULL, &rail->pacer, PACE_MS);
+		return false;
+	}
+	qp->allowance -= bytes;
+	return true;
+}
+
 static bool step(struct fake_qp *qp)
 {
 	struct fake_queue *sends = &qp->sends, *receives = &qp->receives;
@@ -223,7 +281,7 @@ static bool step(struct fake_qp *qp)
 		complete_next(qp, sends, IB_WC_WR_FLUSH_ERR);
 	else if (!qp->failed && !fake.acks_delayed && sends->completed < sends->executed)
 		complete_next(qp, sends, IB_WC_SUCCESS);
-	else if (!qp->failed && !fake.stalled && sends->executed < sends->posted)
+	else if (wants_wire(qp) && carry_next(qp))
 		execute_next(qp);
 	else
 		return false;
@@ -238,6 +296,11 @@ bool fake_qp_step(void)
 		if (step(qp))
 			return true;
 	return false;
+}
+
+void fake_kill_send_queue(void)
+{
+	fake_qp_of(fake.id->qp)->dead = true;
 }
 
 /* After a CQ error no completion comes, not even a flush. */

@@ -25,16 +25,20 @@ _Noreturn void fake_violation(const char *format, ...);
 #define cmpxchg(place, old, new) __sync_val_compare_and_swap(place, old, new)
 #define smp_mb() ((void)0)			/* one thread */
 #define smp_mb__before_atomic() ((void)0)	/* likewise */
+#define smp_mb__after_atomic() ((void)0)	/* likewise */
 
 #define max_t(type, a, b) max((type)(a), (type)(b))
 #define min3(a, b, c) min(min(a, b), c)
 #define min_not_zero(a, b) min((a) ?: (b), (b) ?: (a))
 #define swap(a, b) ({ typeof(a) was = (a); (a) = (b); (b) = was; })
 #define DIV_ROUND_UP(value, unit) (((value) + (unit) - 1) / (unit))
+#define div_u64(value, unit) ((u64)(value) / (unit))
 #define round_down(value, unit) ((value) / (unit) * (unit))
 #define round_up(value, unit) (DIV_ROUND_UP(value, unit) * (unit))
 #define struct_size(pointer, array, count) (sizeof(*(pointer)) + (count) * sizeof(*(pointer)->array))
 #define strscpy(to, from, size) snprintf(to, size, "%s", from)
+
+#define rounddown_pow_of_two(value) (1UL << (63 - __builtin_clzl(value)))
 
 static inline unsigned long roundup_pow_of_two(unsigned long value)
 {
@@ -59,6 +63,7 @@ static inline unsigned long roundup_pow_of_two(unsigned long value)
 #define atomic_t int
 #define atomic_read(counter) (*(counter))
 #define atomic_set(counter, value) (*(counter) = (value))
+#define atomic_add(value, counter) (*(counter) += (value))
 #define atomic_inc(counter) (++*(counter))
 #define atomic_dec(counter) (--*(counter))
 #define atomic_inc_return(counter) (++*(counter))

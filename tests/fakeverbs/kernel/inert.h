@@ -11,6 +11,8 @@
 #define pr_err(...) ((void)0)
 #define get_random_u32() 0U
 #define get_random_bytes(bytes, size) memset(bytes, 0, size)
+#define get_random_once get_random_bytes
+#define cond_resched might_sleep
 #define memalloc_nofs_save() 0
 #define memalloc_nofs_restore(flags) ((void)(flags))
 

@@ -3,6 +3,8 @@
 #ifndef KERNEL_MEMORY_H
 #define KERNEL_MEMORY_H
 
+#define PAGE_SHIFT __builtin_ctzl(PAGE_SIZE)
+#define totalram_pages() ((16UL << 30) / PAGE_SIZE)
 #define PAGE_ALIGN(bytes) round_up(bytes, PAGE_SIZE)
 #define offset_in_page(address) ((unsigned long)(address) % PAGE_SIZE)
 

@@ -24,7 +24,10 @@ enum rdma_cm_event_type {
 };
 enum ib_qp_state { IB_QPS_INIT = 1, IB_QPS_RTR, IB_QPS_RTS, IB_QPS_ERR };
 enum { IB_ACCESS_LOCAL_WRITE = 1, IB_ACCESS_REMOTE_WRITE = 2, IB_ACCESS_REMOTE_READ = 4 };
-enum { IB_CM_REJ_TIMEOUT = 4, IB_CM_REJ_INVALID_SERVICE_ID = 8, IB_CM_REJ_CONSUMER_DEFINED = 28 };
+enum {
+	IB_CM_REJ_TIMEOUT = 4, IB_CM_REJ_INVALID_SERVICE_ID = 8, IB_CM_REJ_STALE_CONN = 10,
+	IB_CM_REJ_CONSUMER_DEFINED = 28
+};
 /* Flags and choices of which the modules use only one. */
 enum {
 	DMA_ATTR_SKIP_CPU_SYNC = 1, IB_DEVICE_MEM_MGT_EXTENSIONS = 1, IB_SEND_SIGNALED = 1,
@@ -37,13 +40,14 @@ enum {
 struct ib_device_attr {
 	int max_qp_wr, max_cqe, max_send_sge, max_recv_sge, max_qp_rd_atom, max_qp_init_rd_atom;
 	u32 max_fast_reg_page_list_len;
-	u64 device_cap_flags;
+	u64 device_cap_flags, page_size_cap;
 };
 
 struct ib_device {
 	const char *name;
 	struct ib_device_attr attrs;
 	struct ib_device *dma_device;
+	u32 index;
 };
 
 struct ib_pd {
@@ -67,6 +71,7 @@ struct ib_cq {
 	void *cq_context;
 	void (*event_handler)(struct ib_event *event, void *context);
 	void (*comp_handler)(struct ib_cq *cq, void *context);
+	struct work_struct work;
 };
 
 struct ib_wc {
@@ -162,6 +167,10 @@ struct rdma_cm_event {
 	} param;
 };
 
+struct sa_path_rec {
+	u8 mtu, packet_life_time, traffic_class;
+};
+
 struct rdma_cm_id {
 	struct ib_device *device;
 	void *context;
@@ -171,10 +180,11 @@ struct rdma_cm_id {
 	struct {
 		struct {
 			struct sockaddr_storage src_addr, dst_addr;
+			struct {
+				struct net *net;
+			} dev_addr;
 		} addr;
-		struct {
-			int mtu;
-		} *path_rec;
+		struct sa_path_rec *path_rec;
 	} route;
 };
 
@@ -221,17 +231,21 @@ int rdma_resolve_addr(struct rdma_cm_id *id, struct sockaddr *from, struct socka
 int rdma_resolve_route(struct rdma_cm_id *id, int ms);
 int rdma_connect(struct rdma_cm_id *id, struct rdma_conn_param *param);
 int rdma_disconnect(struct rdma_cm_id *id);
-#define rdma_accept rdma_connect
+int rdma_accept(struct rdma_cm_id *id, struct rdma_conn_param *param);
+int rdma_set_ib_path(struct rdma_cm_id *id, struct sa_path_rec *path);
+int rdma_set_ack_timeout(struct rdma_cm_id *id, u8 timeout);
+bool rdma_protocol_iwarp(const struct ib_device *device, u32 port);
+bool rdma_protocol_roce(const struct ib_device *device, u32 port);
+bool rdma_cap_ib_sa(const struct ib_device *device, u32 port);
+#define rdma_connect_locked rdma_connect
 #define rdma_reject(...) ((void)0)
 #define rdma_notify(...) ((void)0)
 #define rdma_lock_handler(...) might_sleep()
 #define rdma_unlock_handler(...) ((void)0)
 #define rdma_set_min_rnr_timer(...) 0
-#define rdma_protocol_iwarp(...) false
 #define ib_mtu_enum_to_int(mtu) (128 << (mtu))
 
-/* The adapter is InfiniBand, so every queue pair is the connection manager's. */
-#define rdma_protocol_roce(...) false
+/* No test sets a traffic class, so every queue pair is the connection manager's. */
 #define rdma_set_service_type(...) ((void)0)
 #define rdma_init_qp_attr(id, attr, mask) ((void)(id), (void)(attr), *(mask) = 0, -EOPNOTSUPP)
 #define ib_create_qp(...) ERR_PTR(-EOPNOTSUPP)

@@ -44,6 +44,7 @@ void read_bytes_from_xdr_buf(const struct xdr_buf *buf, u32 offset, void *to, u3
 
 void write_bytes_to_xdr_buf(const struct xdr_buf *buf, u32 offset, const void *from, u32 length)
 {
+	fake.bytes_copied += length;
 	xdr_copy(buf, offset, (void *)from, length, true);
 }
 

@@ -3,12 +3,17 @@
 #ifndef KERNEL_SUNRPC_H
 #define KERNEL_SUNRPC_H
 
+/* This nfsd evicts connections, and marks the calls that it replays as secure. */
+#define HAVE_XPT_PEER_VALID
+#define HAVE_XPO_SECURE_PORT
+
 enum { RPC_CALL, RPC_REPLY, RPC_VERSION };
 enum { RPC_AUTH_NULL, RPC_AUTH_GSS = 6, RPC_MAX_AUTH_SIZE = 400 };
 enum { XDRBUF_READ = 1, XDRBUF_WRITE = 2, XDRBUF_SPARSE_PAGES = 4 };
 enum { RPCAUTH_AUTH_DATATOUCH, RPC_TASK_NEED_RECV, RPC_BC_PA_IN_USE };
 enum { XPRT_CONNECTED, XPRT_CONNECTING, XPRT_BOUND, XPRT_WRITE_SPACE };
-enum { XPT_DATA, XPT_CLOSE, XPT_CONG_CTRL, XPT_CACHE_AUTH, XPT_LOCAL, RQ_SECURE, RQ_LOCAL };
+enum { RQ_SECURE, RQ_LOCAL };
+enum { XPT_DATA, XPT_CLOSE, XPT_CONG_CTRL, XPT_CACHE_AUTH, XPT_LOCAL, XPT_CONN, XPT_PEER_VALID };
 enum { XPRT_TRANSPORT_RDMA, XPRT_TRANSPORT_BC_RDMA };
 enum {
 	RPC_DISPLAY_ADDR, RPC_DISPLAY_PORT, RPC_DISPLAY_PROTO, RPC_DISPLAY_HEX_ADDR,
@@ -83,7 +88,7 @@ struct rpc_task {
 	int tk_status, tk_rpc_status;
 	unsigned long tk_runstate;
 	ktime_t tk_start;
-	bool async;
+	bool async, soft_connect;
 };
 
 struct rpc_rqst {
@@ -116,6 +121,7 @@ struct rpc_xprt {
 	u32 id, prot, max_reqs, xid, connect_cookie, references;
 	struct mutex reserve_lock, transport_lock, queue_lock;
 	struct rpc_wait_queue pending;
+	bool woken;			/* the tasks on that */
 	struct list_head recv_queue;
 	struct svc_serv *bc_serv;
 	spinlock_t bc_pa_lock;
@@ -180,10 +186,10 @@ void xprt_wait_for_reply_request_def(struct rpc_task *task);
 #define xprt_wait_for_buffer_space(xprt) set_bit(XPRT_WRITE_SPACE, &(xprt)->state)
 #define xprt_write_space(xprt) clear_bit(XPRT_WRITE_SPACE, &(xprt)->state)
 #define xprt_disconnect_done(xprt) (xprt_clear_connected(xprt), xprt_write_space(xprt))
-#define xprt_wake_pending_tasks(...) ((void)0)
+#define xprt_wake_pending_tasks(xprt, ...) ((xprt)->woken = true)
 #define bc_prealloc(rqst) test_bit(RPC_BC_PA_IN_USE, &(rqst)->rq_bc_pa_state)
 #define RPC_IS_ASYNC(task) ((task)->async)
-#define RPC_IS_SOFTCONN(...) false
+#define RPC_IS_SOFTCONN(task) ((task)->soft_connect)
 #define rpc_task_gfp_mask() GFP_KERNEL
 #define rpc_init_wait_queue(...) ((void)0)
 #define rpc_destroy_wait_queue(...) ((void)0)

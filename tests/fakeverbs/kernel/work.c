@@ -1,14 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The one thread: its locks, and its choice of what runs next. */
 #include "device/device.h"
+#include "fiber.h"
 
-#define MAX_NESTING 8
+/* A stack on which work items run. */
+struct worker {
+	struct list_head node;
+	struct fiber *fiber;
+	struct work_struct *work;
+	unsigned long deadline;		/* of its sleep */
+	bool woken;
+};
 
 unsigned long jiffies;
 
 static LIST_HEAD(queued);
-static struct work_struct *running[MAX_NESTING];
-static u32 nesting, spinlocks, mutexes;
+static LIST_HEAD(busy);
+static LIST_HEAD(idle);
+static struct worker *running;
+static u32 spinlocks, mutexes;
 
 void might_sleep(void)
 {
@@ -50,10 +60,28 @@ void fake_work_cancel(struct work_struct *work)
 
 static bool is_running(const struct work_struct *work)
 {
-	for (u32 i = 0; i < nesting; i++)
-		if (running[i] == work)
+	struct worker *worker;
+
+	list_for_each_entry(worker, &busy, node)
+		if (worker->work == work)
 			return true;
 	return false;
+}
+
+void cancel_work_sync(struct work_struct *work)
+{
+	might_sleep();
+	fake_work_cancel(work);
+	fake_await(!is_running(work));
+	fake_work_cancel(work);
+}
+
+void fake_wake(void)
+{
+	struct worker *worker;
+
+	list_for_each_entry(worker, &busy, node)
+		worker->woken = true;
 }
 
 static struct work_struct *earliest_work(void)
@@ -61,28 +89,92 @@ static struct work_struct *earliest_work(void)
 	struct work_struct *work, *earliest = NULL;
 
 	list_for_each_entry(work, &queued, node)
-		if (!is_running(work) && (!earliest || work->due < earliest->due))
+		if ((!earliest || work->due < earliest->due) && !is_running(work))
 			earliest = work;
 	return earliest;
+}
+
+static unsigned long wakes_at(const struct worker *worker)
+{
+	return worker->woken ? jiffies : worker->deadline;
+}
+
+static struct worker *earliest_sleeper(void)
+{
+	struct worker *worker, *earliest = NULL;
+
+	list_for_each_entry(worker, &busy, node)
+		if (!earliest || wakes_at(worker) < wakes_at(earliest))
+			earliest = worker;
+	return earliest;
+}
+
+static void work_for_ever(void)
+{
+	for (;;) {
+		running->work->function(running->work);
+		fake_check(!spinlocks && !mutexes, "a work item ends with a lock held");
+		list_move(&running->node, &idle);
+		fake.live[FAKE_WORK_ITEMS]--;
+		fake_wake();
+		fiber_yield(running->fiber);
+	}
+}
+
+static void resume(struct worker *worker, unsigned long when)
+{
+	jiffies = max(jiffies, when);
+	running = worker;
+	fiber_resume(worker->fiber);
+	running = NULL;
+}
+
+static void start(struct work_struct *work)
+{
+	struct worker *worker = list_first_entry_or_null(&idle, struct worker, node);
+
+	if (!worker) {
+		worker = calloc(1, sizeof(*worker));
+		worker->fiber = fiber_create(work_for_ever);
+		INIT_LIST_HEAD(&worker->node);
+	}
+	list_move_tail(&worker->node, &busy);
+	list_del(&work->node);
+	worker->work = work;
+	work->runs++;
+	resume(worker, work->due);
+}
+
+static bool sleep_until(unsigned long deadline)
+{
+	running->deadline = deadline;
+	running->woken = false;
+	fiber_yield(running->fiber);
+	return time_before(jiffies, deadline);
 }
 
 bool fake_step(unsigned long deadline)
 {
 	struct work_struct *work;
+	struct worker *sleeper;
+	unsigned long next;
 
 	fake_check(!spinlocks && !mutexes, "waiting with a lock held");
+	if (running)
+		return sleep_until(deadline);
 	if (fake_qp_step() || fake_cq_step())
 		return true;
+
 	work = earliest_work();
-	if (!work || work->due > deadline) {
+	sleeper = earliest_sleeper();
+	next = work ? min(max(work->due, jiffies), deadline) : deadline;
+	if (sleeper && wakes_at(sleeper) <= next) {
+		resume(sleeper, wakes_at(sleeper));
+	} else if (work && work->due <= deadline) {
+		start(work);
+	} else {
 		jiffies = max(jiffies, deadline);
 		return false;
 	}
-	jiffies = max(jiffies, work->due);
-	fake_work_cancel(work);
-	fake_check(nesting < MAX_NESTING, "too many work items wait at once");
-	running[nesting++] = work;
-	work->function(work);
-	nesting--;
 	return true;
 }

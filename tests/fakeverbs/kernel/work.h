@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Time, locks, work items and waits. Whoever waits runs everything else meanwhile,
- * and the clock moves only when nothing is left to run.
+ * Time, locks, work items and waits. A work item runs until it ends or waits. The test
+ * runs them all while it waits itself, and the clock moves only when nothing can run.
  */
 #ifndef KERNEL_WORK_H
 #define KERNEL_WORK_H
@@ -9,10 +9,12 @@
 extern unsigned long jiffies;
 
 #define HZ 1000
+#define NSEC_PER_MSEC 1000000
 #define ktime_t s64
 #define ktime_get() ((ktime_t)jiffies)
 #define ktime_get_coarse() ktime_get()
 #define ktime_to_ms(time) (time)
+#define ktime_ms_delta(later, earlier) ((later) - (earlier))
 #define ktime_after(a, b) ((a) > (b))
 #define msecs_to_jiffies(ms) ((unsigned long)(ms))
 #define jiffies_to_msecs(ticks) (ticks)
@@ -40,12 +42,14 @@ void might_sleep(void);
 #define spin_unlock_irq spin_unlock
 #define spin_lock_irqsave(lock, flags) ((flags) = 0, spin_lock(lock))
 #define spin_unlock_irqrestore(lock, flags) ((void)(flags), spin_unlock(lock))
-#define synchronize_rcu might_sleep
+
+void synchronize_rcu(void);
 
 struct work_struct {
 	struct list_head node;
 	void (*function)(struct work_struct *work);
 	unsigned long due;
+	u32 runs;
 };
 
 struct delayed_work {
@@ -56,22 +60,28 @@ struct workqueue_struct;
 
 void fake_work_queue(struct workqueue_struct *queue, struct work_struct *work, unsigned long delay);
 void fake_work_cancel(struct work_struct *work);
+void cancel_work_sync(struct work_struct *work);
 
 #define system_long_wq NULL
+#define system_highpri_wq NULL
+#define system_power_efficient_wq NULL
 #define alloc_workqueue(...) ((struct workqueue_struct *)&jiffies)
 #define destroy_workqueue(queue) ((void)(queue))
 #define INIT_WORK(work, run) (*(work) = (struct work_struct){ .function = (run) })
 #define INIT_DELAYED_WORK(delayed, run) INIT_WORK(&(delayed)->work, run)
 #define queue_work(queue, work) fake_work_queue(queue, work, 0)
 #define queue_delayed_work(queue, delayed, delay) fake_work_queue(queue, &(delayed)->work, delay)
-#define cancel_work_sync fake_work_cancel
 #define cancel_delayed_work(delayed) fake_work_cancel(&(delayed)->work)
-#define cancel_delayed_work_sync cancel_delayed_work
+#define cancel_delayed_work_sync(delayed) cancel_work_sync(&(delayed)->work)
 #define mod_delayed_work(queue, delayed, delay) \
 	(cancel_delayed_work(delayed), queue_delayed_work(queue, delayed, delay))
 
-/* Runs one thing, or moves the clock on. Returns false once nothing is left before @deadline. */
+/*
+ * In a test, runs one thing or moves the clock on. In a work item, sleeps until any
+ * wake-up. Returns false once nothing is left before @deadline.
+ */
 bool fake_step(unsigned long deadline);
+void fake_wake(void);
 
 #define fake_wait(condition, timeout) ({			\
 	unsigned long deadline = jiffies + (timeout);		\
@@ -85,8 +95,8 @@ bool fake_step(unsigned long deadline);
 #define wait_queue_head_t int
 #define init_waitqueue_head(queue) ((void)(queue))
 #define wq_has_sleeper(...) true
-#define wake_up_all(queue) ((void)(queue))
-#define wake_up_var(variable) ((void)(variable))
+#define wake_up_all(queue) ((void)(queue), fake_wake())
+#define wake_up_var wake_up_all
 #define wait_event(queue, condition) ((void)(queue), fake_await(condition))
 #define wait_var_event(variable, condition) wait_event(variable, condition)
 #define wait_event_timeout(queue, condition, timeout) ((void)(queue), fake_wait(condition, timeout))
@@ -96,7 +106,7 @@ struct completion {
 };
 
 #define init_completion(completion) ((completion)->done = 0)
-#define complete(completion) ((completion)->done++)
+#define complete(completion) ((completion)->done++, fake_wake())
 #define wait_for_completion(completion) (fake_await((completion)->done), (completion)->done--)
 
 static inline bool wait_for_completion_timeout(struct completion *completion, unsigned long timeout)
