@@ -42,7 +42,8 @@ $(O)/%.o: %.c $(HEADERS) Makefile | $(EMPTY)
 	mkdir -p $(@D)
 	$(COMPILE) -c -o $@ $<
 
-$(filter $(O)/test_client% $(O)/fuzz_client,$(PROGRAMS)): $(call objects,$(CLIENT) client responder)
+$(filter $(O)/test_client% $(O)/fuzz_client,$(PROGRAMS)): \
+	$(call objects,$(CLIENT) client responder admin)
 $(filter $(O)/test_server% $(O)/fuzz_server,$(PROGRAMS)): $(call objects,$(SERVER) server requester)
 
 $(PROGRAMS): %: %.o $(call objects,$(FAKE))

@@ -49,7 +49,8 @@ void client_mount(void)
 	fake_check(!IS_ERR(client.xprt), "the mount fails");
 	client.xprt->xid = htonl(GREETING_XID);
 	client.xprt->bc_serv = &client.callback_service;
-	client.xprt->ops->bc_setup(client.xprt, 1);
+	if (!client.link_count)
+		client.xprt->ops->bc_setup(client.xprt, 1);
 	client.links[client.link_count++] = client.xprt;
 }
 

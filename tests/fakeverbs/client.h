@@ -45,7 +45,7 @@ extern struct client client;
 
 /* Starts a scenario, with the tunables at their defaults. Set them, then mount. */
 void client_start(const struct fake_adapter *adapter);
-/* Each call adds a link to the mount. */
+/* Each call adds a link to the mount. The first takes its callbacks. */
 void client_mount(void);
 void client_connect(void);
 /* Connects as mount's ping does. Returns the error with which that is turned away, if any. */
@@ -62,6 +62,17 @@ void client_transmit(void);
 void client_complete(void);
 /* Goes on for @ms, with calls in flight on every link throughout. */
 void client_load(u32 ms);
+
+/* Keeps that up until @condition holds, which it must within @ms. */
+#define client_load_until(condition, ms) do {						\
+	unsigned long end = jiffies + (ms);						\
+											\
+	while (!(condition)) {								\
+		fake_check(time_before(jiffies, end), "%s takes over %u ms", #condition, ms);	\
+		client_load(50);							\
+	}										\
+} while (0)
+
 void rpc_end(struct rpc *rpc);
 
 /* Checks a call, writes its chunks, and prepares the reply. Returns false if the wire broke. */

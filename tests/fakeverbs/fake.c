@@ -16,6 +16,9 @@ const struct fake_adapter fake_adapters[FAKE_ADAPTERS] = {
 	[FAKE_REGISTERING]	= { "registering", FAKE_SCATTERED, 128, 2, 32, true },
 };
 
+/* Its limit counts blocks, of which a request takes four. */
+const struct fake_adapter fake_mlx5 = { "mlx5", FAKE_SCATTERED, 32768, 30, 512, true, 8192 };
+
 /* Enough for a scenario. With the default, most of the time goes into page faults. */
 const char *__asan_default_options(void)
 {

@@ -26,6 +26,7 @@ struct fake_adapter {
 
 enum { FAKE_ROOMY, FAKE_IOMMU, FAKE_BOUNCING, FAKE_TINY, FAKE_REGISTERING, FAKE_ADAPTERS };
 extern const struct fake_adapter fake_adapters[FAKE_ADAPTERS];
+extern const struct fake_adapter fake_mlx5;
 
 enum fake_fault {
 	FAKE_ALLOCATION,	/* of memory or of an RDMA object */

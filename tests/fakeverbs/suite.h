@@ -14,6 +14,9 @@
 	for (const struct fake_adapter *adapter = fake_adapters;	\
 	     adapter < fake_adapters + FAKE_ADAPTERS; adapter++)
 
+#define for_each_protocol(protocol) \
+	for (enum fake_protocol protocol = 0; protocol < FAKE_PROTOCOLS; protocol++)
+
 #define describe(...) snprintf(fake.scenario, sizeof(fake.scenario), __VA_ARGS__)
 
 /* Around the edges of words, pages and thresholds. */

@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The commands and columns of the rails file, without its text. */
+#include <xprtrdma/conn.h>
+
+#include "admin.h"
+
+static int command(typeof(xprtrdma_server_reconnect) *run, struct sockaddr_storage to)
+{
+	struct sockaddr_storage server = fake_address(0, 1);
+
+	return run(xprtrdma_servers_of(NULL), &server, &(struct xprtrdma_way){ to });
+}
+
+void rail_add(u32 rail)
+{
+	fake_check(!command(xprtrdma_server_add_rail, fake_address(rail, 1)), "a rail is refused");
+}
+
+int rail_delete(u32 rail)
+{
+	return command(xprtrdma_server_delete_rail, fake_address(rail, 1));
+}
+
+int rail_pin(u32 rail)
+{
+	return command(xprtrdma_server_reconnect, fake_address(rail, 1));
+}
+
+int rails_reconnect(void)
+{
+	return command(xprtrdma_server_reconnect, (struct sockaddr_storage){});
+}
+
+const struct xprtrdma_rail *rail_state(u32 rail)
+{
+	return &xprtrdma_link_of(client.xprt)->path.server->rails.rail[rail];
+}
+
+/* By the device that each connection really uses. */
+u32 links_on(u32 rail)
+{
+	u32 count = 0;
+
+	for (u32 i = 0; i < client.link_count; i++) {
+		const struct xprtrdma_conn *conn = xprtrdma_link_of(client.links[i])->open;
+
+		count += conn && xprtrdma_conn_device(conn) == &fake.rails[rail].device;
+	}
+	return count;
+}
+
+void rails_start(u32 links)
+{
+	client_start(&fake_adapters[FAKE_ROOMY]);
+	rail_add(1);
+	while (links--)
+		client_mount();
+}
+
+void rails_start_loaded(u32 links)
+{
+	rails_start(links);
+	client_load(1000);
+	fake_check(rail_state(0)->health == XPRTRDMA_RAIL_UP &&
+		   rail_state(1)->health == XPRTRDMA_RAIL_UP, "a sound rail is not up");
+	fake_check(links_on(1) == links / 2 && links_on(0) == links - links / 2,
+		   "the links are not spread");
+}

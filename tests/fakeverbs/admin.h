@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the administrator does with the server's rails, and sees of them. */
+#ifndef ADMIN_H
+#define ADMIN_H
+
+#include "client.h"
+
+/* Rails are added in order, so that the module's numbers are the adapter's. */
+void rail_add(u32 rail);
+int rail_delete(u32 rail);
+int rail_pin(u32 rail);
+int rails_reconnect(void);
+
+const struct xprtrdma_rail *rail_state(u32 rail);
+u32 links_on(u32 rail);
+
+/* Starts a scenario on two rails, with a mount that has yet to connect. */
+void rails_start(u32 links);
+/* The same, under load, with both rails known to be up and the links spread. */
+void rails_start_loaded(u32 links);
+
+#endif

@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: GPL-2.0
+/* An attempt to connect waits for a server that lives, and for no other. */
+#include "admin.h"
+#include "suite.h"
+
+static void mount(enum fake_protocol protocol)
+{
+	client_start(&fake_adapters[FAKE_ROOMY]);
+	fake.protocol = protocol;
+	client_mount();
+}
+
+/* Up to about as long as the CM itself would wait. */
+static void test_slow_server_gets_one_request(void **state)
+{
+	static const u32 setups_ms[] = { 1400, 1600, 4400, 9100, 30000, 70000, 19 * 60000 };
+
+	for (enum fake_protocol protocol = 0; protocol < FAKE_IWARP; protocol++) {
+		for (u32 i = 0; i < ARRAY_SIZE(setups_ms); i++) {
+			mount(protocol);
+			describe("protocol %d, set-up in %u ms", protocol, setups_ms[i]);
+			fake.rails[0].setup_ms = setups_ms[i];
+			client_load_until(client.answered, setups_ms[i] + 200);
+			assert_true(client.longest_wait_ms >= setups_ms[i]);
+			assert_int_equal(fake.rails[0].requests, 1);
+			assert_in_range(fake.rails[0].pings, 1, 1 + setups_ms[i] / 9000);
+			client_finish();
+		}
+	}
+}
+
+/* It has no pings, so each attempt that meets silence makes the next more patient. */
+static void test_slow_iwarp_server_is_reached(void **state)
+{
+	mount(FAKE_IWARP);
+	fake.rails[0].setup_ms = 8500;
+	client_load_until(client.answered, 8700);
+	assert_int_equal(fake.rails[0].requests, 1);
+	client_finish();
+
+	mount(FAKE_IWARP);
+	fake.rails[0].setup_ms = 20000;
+	client_load_until(client.answered, 60200);
+	assert_int_equal(fake.rails[0].requests, 3);
+	assert_int_equal(fake.rails[0].pings, 0);
+	client_finish();
+}
+
+/* Returns true if the request had arrived. */
+static bool cut_and_heal(enum fake_protocol protocol, u32 moment, u32 outage)
+{
+	struct fake_rail *rail = fake.rails;
+	bool arrived;
+
+	mount(protocol);
+	describe("protocol %d, cut after %u ms for %u ms", protocol, moment, outage);
+	rail->unresolved = true;
+	rail->delay_ms = 10;
+	rail->query_ms = 20;
+	rail->setup_ms = 40;
+	client_load(moment);
+	arrived = rail->setups;
+	rail->cut = true;
+	client_load(outage);
+	assert_int_equal(client.answered, 0);
+
+	rail->cut = false;
+	client_load_until(client.answered, arrived ? 5000 : 2000);
+	client_finish();
+	return arrived;
+}
+
+static void test_path_is_cut_at_any_moment_and_heals_at_any_other(void **state)
+{
+	u32 runs[2] = {};
+
+	for (enum fake_protocol protocol = 0; protocol < FAKE_IWARP; protocol++)
+		for (u32 moment = 5; moment < 110; moment += 10)
+			for (u32 outage = 100; outage < 150000; outage += 130 + outage / 6)
+				runs[cut_and_heal(protocol, moment, outage)]++;
+	assert_true(runs[false] > 100 && runs[true] > 100);
+}
+
+static void test_mount_is_refused_by_a_server_that_is_away(void **state)
+{
+	for_each_protocol(protocol) {
+		mount(protocol);
+		fake.rails[0].delay_ms = 1;
+		fake.rails[0].no_listener = true;
+		assert_int_equal(client_ping(), -ECONNREFUSED);
+		assert_int_equal(client.first_loss.reason, RPCRDMA_CAUSE_NO_LISTENER);
+		client_finish();
+
+		mount(protocol);
+		fake.rails[0].cut = true;
+		assert_int_equal(client_ping(), -EHOSTUNREACH);
+		assert_in_range(jiffies - HZ, 9000, 9200);
+		client_finish();
+	}
+}
+
+static void test_stale_reject_fails_no_mount(void **state)
+{
+	mount(FAKE_INFINIBAND);
+	fake.rails[0].delay_ms = 1;
+	fake.rails[0].stale_rejects = 8;
+	assert_int_equal(client_ping(), 0);
+	assert_in_range(jiffies - HZ, 0, 100);
+	assert_int_equal(client.first_loss.reason, RPCRDMA_CAUSE_STALE_CONNECTION);
+	assert_int_equal(fake.rails[0].requests, 9);
+	client_finish();
+}
+
+static void test_stale_reject_blames_no_rail(void **state)
+{
+	rails_start(1);
+	fake.rails[0].stale_rejects = 1;
+	assert_int_equal(client_ping(), 0);
+	assert_int_equal(client.losses, 1);
+	assert_int_equal(links_on(0), 1);
+	assert_int_equal(rail_state(0)->falls, 0);
+	client_finish();
+}
+
+static void test_endless_stale_rejects_are_not_chased(void **state)
+{
+	mount(FAKE_INFINIBAND);
+	fake.rails[0].delay_ms = 1;
+	fake.rails[0].stale_rejects = 1000;
+	assert_int_equal(client_ping(), -ECONNREFUSED);
+	client_load(10000);
+	assert_in_range(fake.rails[0].requests, 17, 40);
+	client_finish();
+}
+
+static void test_ack_timeout_is_set_on_roce_alone(void **state)
+{
+	for_each_protocol(protocol) {
+		mount(protocol);
+		client_connect();
+		assert_int_equal(fake.ack_timeout, protocol == FAKE_ROCE ? 17 : 0);
+		client_finish();
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(test_slow_server_gets_one_request),
+		cmocka_unit_test(test_slow_iwarp_server_is_reached),
+		cmocka_unit_test(test_path_is_cut_at_any_moment_and_heals_at_any_other),
+		cmocka_unit_test(test_mount_is_refused_by_a_server_that_is_away),
+		cmocka_unit_test(test_stale_reject_fails_no_mount),
+		cmocka_unit_test(test_stale_reject_blames_no_rail),
+		cmocka_unit_test(test_endless_stale_rejects_are_not_chased),
+		cmocka_unit_test(test_ack_timeout_is_set_on_roce_alone),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
