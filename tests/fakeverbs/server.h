@@ -46,8 +46,8 @@ struct server {
 
 extern struct server server;
 
-#define for_each_caller(caller) \
-	for (struct caller *caller = server.callers; server_turn_to(caller); caller++)
+#define for_each_caller(each) \
+	for (struct caller *each = server.callers; server_turn_to(each); each++)
 
 /* Starts a scenario, with the tunables at their defaults. Set them, then connect. */
 void server_start(const struct fake_adapter *adapter);

@@ -152,6 +152,8 @@ static void close_one_whose_claim_is(enum svcrdma_claim_state state)
 	assert_int_equal(server.losses, 1);
 	requester_complete();
 	assert_int_equal(server.losses, 1);
+	for_each_caller(caller)
+		assert_int_equal(server.conn->client->share.used, 0);
 	server_finish();
 }
 
