@@ -11,6 +11,7 @@
 
 static int svcrdma_transport_has_write_space(struct svc_xprt *xprt)
 {
+	compat_mark_replay_secure(xprt);
 	return svcrdma_conn_has_write_space(svcrdma_conn_of(xprt));
 }
 

@@ -76,6 +76,10 @@ INPUTS = {
     "connection manager": (trace("cm_event_handler:     cm.id=2 src=192.0.2.2:5 dst=192.0.2.1:99"
                                  " tos=0 REJECTED (8/8)"),
                            {"cause": "NO_LISTENER", "peer": "192.0.2.1:99"}, "server"),
+    "after our ping": (trace(*(f"cm_event_handler:     cm.id=2 src=192.0.2.2:5 dst=192.0.2.1:{port}"
+                               f" tos=0 REJECTED (8/{reason})"
+                               for port, reason in [(0, 8), (20049, 10)])),
+                       {"cause": "STALE_CONNECTION", "peer": "192.0.2.1:20049"}, "client"),
     "old status": (dmesg("rpcrdma: Recv: local length error (1/0x0)"),
                    {"cause": "LOC_LEN_ERR", "operation": "Receive"}, "server"),
     "mlx5 bytes": (dmesg("mlx5_1: dump_cqe:280:(pid 5): dump error cqe", f"00000000:{ZEROES}",

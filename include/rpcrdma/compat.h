@@ -6,6 +6,7 @@
 #ifndef RPCRDMA_COMPAT_H
 #define RPCRDMA_COMPAT_H
 
+#include <linux/kthread.h>
 #include <linux/scatterlist.h>
 #include <linux/sunrpc/svc.h>
 #include <linux/sunrpc/svc_xprt.h>
@@ -28,6 +29,24 @@
 static inline void compat_mark_secure(struct svc_rqst *rqstp)
 {
 	set_bit(RQ_SECURE, &rqstp->rq_flags);
+}
+
+/*
+ * Newer kernels replay a deferred call with the flag that its thread last had, and
+ * tell the transport nothing. But that thread first asks whether @xprt has write space.
+ */
+static inline void compat_mark_replay_secure(struct svc_xprt *xprt)
+{
+#ifndef HAVE_XPO_SECURE_PORT
+	struct svc_rqst *rqstp;
+
+	if (!test_bit(XPT_DEFERRED, &xprt->xpt_flags) || !in_task() ||
+	    kthread_func(current) != xprt->xpt_server->sv_threadfn)
+		return;
+	rqstp = kthread_data(current);
+	if (rqstp->rq_xprt == xprt)
+		compat_mark_secure(rqstp);
+#endif
 }
 
 /* Older kernels insist on an operation that does that. */

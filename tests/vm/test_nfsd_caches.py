@@ -7,7 +7,7 @@ import pytest
 
 from features import four_configurations
 from harness.node import TRACING
-from inguest import files
+from inguest import files, strangers
 
 pytestmark = four_configurations
 
@@ -23,8 +23,7 @@ def xids(lines, pattern):
 def defer_calls_with_chunks(cluster, cache):
     """Only NFSv3 defers: an NFSv4 call is told to come again."""
     client, server = cluster.client, cluster.server
-    # 6.12 replays a call with the RQ_SECURE flag of whichever thread takes it, on any transport,
-    # and that of a thread which has served nothing yet is clear.
+    # 6.12 replays a call with the RQ_SECURE flag that its thread last had. Our server mends that.
     server.override("/proc/fs/nfsd/threads", 1)
     mount = client.mount("3", QUIET)
     names = [f"{index:0200}" for index in range(110)]
@@ -42,6 +41,8 @@ def defer_calls_with_chunks(cluster, cache):
         lister = client.start(files.list_entries, f"{mount.path}/directory")
         server.await_true(f"[ $(grep -c svc_defer: {TRACING}/trace) -ge 2 ]")
         assert not reader.done() and not lister.done()
+        if server.ours:
+            server.run(strangers.call_null)
         server.run(f"kill -CONT {mountd}")
         assert reader.wait() == checksum
         assert sorted(lister.wait()) == names

@@ -44,6 +44,7 @@ def test_invalidation_of_the_right_handle_and_then_of_another_call(cluster, witn
     relay.answer_resent(culprit, victim)
     witness.expect(cluster.client, "lost", "BAD_INVALIDATION", xid=f"{culprit.xid:#010x}")
     assert mount.finish(job) == expected
+    assert not relay.client_terms(relay.connections[-1]).remote_invalidation
 
 
 def test_invalidation_by_a_reply_to_no_call(cluster, witness, relay, peer_mount, peer_files):

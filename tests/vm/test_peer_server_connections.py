@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """Our server with scripted clients that connect badly, too often, or all at once."""
 
+from contextlib import contextmanager
+
 import pytest
 
 from harness.server import NFSD_THREADS, PORT
@@ -12,7 +14,7 @@ pytest_plugins = ["wirepeer.fixtures"]
 pytestmark = pytest.mark.cluster(pairings=["ours/ours"], ours="server", spread=1)
 
 REJECTED = "RDMA_CM_EVENT_REJECTED status 28"
-MOST_PENDING = 256
+MOST_SET_UP = 256
 # 66 Receives and 8 Sends of 20 KiB. The rest of an idle connection is the driver's queues.
 IDLE_BUFFERS = 74 * 20480
 IDLE_CONNECTION = 3 * MIB
@@ -70,25 +72,39 @@ def test_connects_in_a_row(cluster, witness, connect_peer, count):
     assert connections_opened(cluster.server) == before + count
 
 
-@pytest.mark.full
-@pytest.mark.timeout(900, func_only=True)
-def test_limit_on_connections_that_wait_for_a_thread(cluster, witness, connect_peer, peer_on_client,
-                                                     peer_files):
-    witness.tune(cluster.server, accept_timeout_ms=LONGEST_TIMEOUT_MS)
+@contextmanager
+def nfsd_stuck(cluster, connect_peer, peer_files):
     blocker = connect_peer()
     calls = [nfs3.create(peer_files.directory, f"file-{n}") for n in range(NFSD_THREADS)]
     with cluster.server.frozen():
         blocker.post(calls)
         await_frozen_threads(cluster.server)
-        # A connection keeps its place until a thread comes, even if it has ended.
-        for _ in range(MOST_PENDING):
+        yield
+    assert blocker.results(calls) == [peer_files.find(f"file-{n}") for n in range(NFSD_THREADS)]
+
+
+def test_closed_connections_take_no_place_while_nfsd_is_stuck(cluster, witness, connect_peer,
+                                                              peer_on_client, peer_files):
+    with nfsd_stuck(cluster, connect_peer, peer_files):
+        for _ in range(MOST_SET_UP + 10):
             waiting = peer_on_client.dial(cluster.server.address, PORT)
             waiting.await_established()
             waiting.close()
-        assert peer_on_client.dial(cluster.server.address, PORT).await_end() == REJECTED
-        witness.expect(cluster.server, "failed", "BACKLOG_FULL")
-    assert blocker.results(calls) == [peer_files.find(f"file-{n}") for n in range(NFSD_THREADS)]
-    connect_peer().assert_usable()
+        last = connect_peer()
+    last.assert_usable()
+
+
+def test_requests_beyond_the_backlog_are_refused(cluster, witness, peer_on_client):
+    """Four are being set up and two wait."""
+    witness.tune(cluster.server, listen_backlog=2, accept_timeout_ms=LONGEST_TIMEOUT_MS)
+    cluster.server.inject(setup_ms=3000)
+    *taken, excess = [peer_on_client.dial(cluster.server.address, PORT) for _ in range(7)]
+    assert excess.await_end() == REJECTED
+    cluster.server.inject(setup_ms=0)
+    witness.expect(cluster.server, "failed", "BACKLOG_FULL")
+    for connection in taken:
+        connection.await_established()
+        connection.close()
 
 
 @pytest.mark.full

@@ -61,17 +61,16 @@ def test_calls_beyond_the_credits_are_served_while_receives_last(cluster, witnes
     assert client.results(calls) == [peer_files.find(f"file-{n}") for n in range(RECEIVES)]
 
 
-def test_call_beyond_the_last_receive_is_not_taken(cluster, witness, connect_peer, peer_files):
-    witness.tune(cluster.server, probe_interval_ms=0)
-    client = connect_peer(b"")
+def test_calls_beyond_the_last_receive_wait_for_one(cluster, witness, connect_peer, peer_files):
+    """The in-tree client sends these after a job is killed, whose credits it frees at once."""
+    client, calls = connect_peer(b"", receives=2 * CREDITS), creations(peer_files, 2 * CREDITS)
     with cluster.server.frozen():
-        client.post(creations(peer_files, RECEIVES))
+        client.post(calls)
         await_status(witness, client, lambda calls, served: calls == RECEIVES)
-        client.post([nfs3.create(peer_files.directory, "excess")])
-        assert client.connection.await_end() == "send: RNR retry counter exceeded"
-        client.connection.close()
-        witness.expect(cluster.server, "lost", "DISCONNECTED", calls=str(RECEIVES))
-    assert not peer_files.exists("excess")
+        # Far longer than any finite number of retries lasts.
+        assert client.stays_silent(2)
+        assert witness.connection_status(client)["calls"] == str(RECEIVES)
+    assert client.results(calls) == [peer_files.find(f"file-{n}") for n in range(len(calls))]
 
 
 def test_read_chunks_are_pulled_only_a_little_ahead_of_nfsd(cluster, witness, connect_peer,
@@ -134,10 +133,9 @@ def test_refusals_that_are_never_read_end_the_connection(cluster, witness, conne
     witness.expect(cluster.server, "lost", "CREDIT_OVERRUN")
 
 
-@pytest.mark.full
-def test_client_that_never_reads_fails_the_probe(cluster, witness, connect_peer):
+def test_client_that_never_reads_is_let_go(cluster, witness, connect_peer):
     client = connect_peer(receives=0, endless_retries=True)
     client.post([nfs3.null() for _ in range(CREDITS)])
     await_status(witness, client, lambda calls, served: served == CREDITS)
     client.connection.await_end()
-    witness.expect(cluster.server, "lost", "PEER_SILENT")
+    witness.expect(cluster.server, "lost", "SEND_QUEUE_STALLED")

@@ -62,8 +62,8 @@ def test_odd_thresholds(connect_peer, peer_files, send_kib, receive_kib):
     assert_reply_threshold(client, peer_files, reply_threshold)
 
 
-def test_reply_that_fits_goes_inline_although_a_reply_chunk_was_offered(connect_peer, peer_files):
-    client = connect_peer(b"")
+def test_reply_that_fits_goes_inline_for_our_client_despite_a_reply_chunk(connect_peer, peer_files):
+    client = connect_peer(wire.LINEAGE)
     fits = 1024 - READ_OVERHEAD - ONE_SEGMENT_CHUNK
     data = pattern(fits + 1)
     file = peer_files.create("file", data)

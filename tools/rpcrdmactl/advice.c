@@ -22,6 +22,8 @@ static const struct hint refused_key = { PEER,
 	"$peer had withdrawn the memory, often for a call that it had abandoned. Look there for a killed process, a soft mount's timeout or a reconnect at the same moment." };
 static const struct hint stale_key = { HERE,
 	"$peer reached for memory that was not on offer, often that of an abandoned call. Look on $here for a killed process or a soft mount's timeout at the same moment." };
+static const struct hint stale_connection = { HERE,
+	"$here crashed or lost its device while it was connected, and $peer has now let that connection go. If it recurs, look for two adapters with one GUID." };
 static const struct hint local_fault = { HERE,
 	"Read the kernel log of $here for messages from the driver or the IOMMU. If it recurs, record with 'trace-cmd record -e rpcrdma -e sunrpc' and report it." };
 static const struct hint adapter = { HERE,
@@ -96,7 +98,10 @@ static const struct hint *hint_for(const struct rpcrdma_cause *cause)
 		return &ask_peer;
 	case RPCRDMA_CAUSE_QP_FATAL:
 	case RPCRDMA_CAUSE_CQ_ERR:
+	case RPCRDMA_CAUSE_SEND_QUEUE_STALLED:
 		return &adapter;
+	case RPCRDMA_CAUSE_STALE_CONNECTION:
+		return &stale_connection;
 	case RPCRDMA_CAUSE_QP_ACCESS_ERR:
 		return &stale_key;
 	case RPCRDMA_CAUSE_NO_DEVICE:

@@ -198,6 +198,11 @@ void read_cm_event(const struct message *message, struct clue *clue)
 		return;
 	if (!take_number(&at, " (", 10, &number) || !take_number(&at, "/", 10, &status))
 		return;
+	/* Our pings go to port 0, and are meant to be rejected. */
+	if (strstr(message->text, ":0 tos="))
+		return;
+	if (reason == RPCRDMA_CAUSE_REJECTED && status == REJECT_STALE_CONN)
+		reason = RPCRDMA_CAUSE_STALE_CONNECTION;
 	if (reason == RPCRDMA_CAUSE_REJECTED &&
 	    (status == REJECT_INVALID_SERVICE_ID || status == -ECONNREFUSED))
 		reason = RPCRDMA_CAUSE_NO_LISTENER;

@@ -22,7 +22,8 @@ class Rails:
     def hurry(self):
         """Shorten the waits that a test of the policy would otherwise sit through."""
         for name, value in {"probe_after_ms": 500, "failover_timeout_ms": 1500,
-                            "rail_check_ms": 500, "rail_hold_ms": 1000}.items():
+                            "connect_timeout_ms": 500, "rail_check_ms": 500,
+                            "rail_hold_ms": 1000}.items():
             self.client.override(f"{PARAMETERS}/{name}", value)
 
     def cut(self, rail):

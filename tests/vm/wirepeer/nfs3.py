@@ -7,7 +7,7 @@ from .rpc import Call, Movable, Results, accepted_reply
 from .xdr import hyper, opaque, words
 
 NULL, LOOKUP, READLINK, READ, WRITE, CREATE, MKDIR, SYMLINK = 0, 3, 5, 6, 7, 8, 9, 10
-REMOVE, READDIRPLUS = 12, 17
+REMOVE, READDIR, READDIRPLUS = 12, 16, 17
 NOENT, ISDIR, JUKEBOX = 2, 21, 10008
 UNSTABLE, GUARDED = 0, 1
 ATTRIBUTES_SIZE, PRE_OP_SIZE = 84, 24
@@ -84,6 +84,20 @@ def write(file, data, offset=0):
         return written
     arguments = [opaque(file), hyper(offset), words(len(data), UNSTABLE), Movable(data)]
     return _call(WRITE, arguments, count)
+
+
+def readdir(directory, count):
+    def names(results):
+        _skip_optional(results)
+        results.take(8)
+        found = []
+        while results.flag():
+            results.take(8)
+            found.append(results.opaque().decode())
+            results.take(8)
+        assert results.flag(), "the listing is not complete"
+        return found
+    return _call(READDIR, [opaque(directory), hyper(0), bytes(8), words(count)], names)
 
 
 def create(directory, name):

@@ -17,6 +17,8 @@ SMALLEST_HEADER = 28
 UNUSED_HANDLE = 0x7fffff00
 PRIVATE_DATA = struct.Struct(">IBBBB")
 PRIVATE_MAGIC = 0xf6ab0e18
+# What our own client sends after that: a format, a version, a name and a generation.
+LINEAGE = b"\x9dLIN\x01" + b"script-peer" + bytes(4)
 
 
 class Terms(NamedTuple):
