@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.config import BASELINE
+from harness.config import BASELINE, PAIRINGS
 from harness.host import PROJECT
 from harness.kernel import SERIES
 
@@ -31,11 +31,11 @@ def scratch():
 def start_pytest(scratch):
     runs = []
 
-    def start(body):
+    def start(body, pairing=BASELINE):
         (scratch / "test_inner.py").write_text(f"import pytest\n{body}\n")
         runs.append(subprocess.Popen(
             [sys.executable, "-Bm", "pytest", "-p", "harness.matrix", "-p", "harness.fixtures",
-             f"--kernel={SERIES[0]}", f"--pairing={BASELINE}"],
+             f"--kernel={SERIES[0]}", f"--pairing={pairing}"],
             cwd=scratch, env={**os.environ, "PYTHONPATH": PROJECT / "tests/vm", "TMPDIR": scratch,
                               "PYTEST_ADDOPTS": ""},
             stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
@@ -90,3 +90,31 @@ def test_innocent(mount):
     kept = re.findall(r"consoles kept in -+\n(.*)", output)
     assert len(kept) == 2
     assert "blocked for more than" in Path(kept[0], "server.console").read_text()
+
+
+@pytest.mark.full
+def test_used_up_guests_are_checked_for_leaks_and_complaints(start_pytest):
+    output = start_pytest('''
+import harness.node
+
+def test_innocent(cluster):
+    cluster.client.mount("3")
+    cluster.client.mount("4.2", path="/mnt/other")
+    cluster.client.run("dd if=/dev/zero of=/mnt/nfs/file bs=4k oflag=direct >/dev/null 2>&1 &")
+    cluster.client.start("cd /mnt/other; sleep 1000")
+    cluster.server.await_true("[ -s /export/file ]")
+    cluster.server.power_off()
+
+def test_leak(cluster):
+    harness.node.RELEASE_TIMEOUT = 2
+    cluster.reusable = False
+    cluster.client.power_off()
+    cluster.server.run("echo 'rdma 20050' > /proc/fs/nfsd/portlist")
+
+def test_late_complaint(cluster):
+    cluster.reusable = False
+    cluster.client.after_test("echo '<2>WARNING: on the way out' > /dev/kmsg")
+''', PAIRINGS[0]).communicate()[0]
+    assert "3 passed, 2 errors" in output, output
+    assert re.search(r"teardown of test_leak.*\nRDMA resources were leaked: .*cm_id", output)
+    assert re.search(r"kernel complained:\nclient: .* on the way out", output)

@@ -7,9 +7,9 @@ import pytest
 
 from features.checks import CONNECTED_QPS, MIB, assert_carries_data
 from features.pausing import paused
-from features.recovery import (LIGHT, MANY, PROMPTLY, SILENT_CAUSES, assert_unharmed, either_side,
-                               full, kill_once, our_client, our_server, ours_on_both_ends,
-                               ours_on_that_side)
+from features.recovery import (AFTER_A_RETRY, AT_ONCE, LIGHT, MANY, PROMPTLY, SILENT_CAUSES,
+                               assert_unharmed, either_side, full, kill_once, our_client,
+                               our_server, ours_on_both_ends, ours_on_that_side)
 from inguest import files, held
 
 pytestmark = our_client
@@ -153,15 +153,16 @@ def test_calls_that_end_during_disconnects_harm_nobody(cluster):
     client.after_test("rm /run/enough")
     with cluster.verified_load(LIGHT) as load:
         for turn in range(9):
-            server.shape("loss 100%")
-            client.inject(qp_fatal=turn % 3)
-            time.sleep(2 + 2 * (turn % 3))
-            server.shape()
+            with load.outage():
+                server.shape("loss 100%")
+                client.inject(qp_fatal=turn % 3)
+                time.sleep(2 + 2 * (turn % 3))
+                server.shape()
             load.await_progress()
         client.inject(qp_fatal=0)
     client.run("touch /run/enough")
     output = "".join(loop.wait() for loop in loops)
-    assert_unharmed(load, 30)
+    assert_unharmed(load, AFTER_A_RETRY)
     assert "ended with 137" in output and "timed out" in client.log()
     assert len(client.causes()) >= 9
     client.await_true(f"touch {soft.path}/back")
@@ -188,7 +189,7 @@ def test_vanished_client_delays_no_other_and_is_let_go(cluster, fate):
             server.await_true(f"[ {CONNECTED_QPS} = 1 ]")
             if fate == "powered off":
                 victim.power_off()
-    assert_unharmed(load, 5)
+    assert_unharmed(load, AT_ONCE)
     assert lost["cause"] in SILENT_CAUSES and victim.address in lost["peer"]
     if fate == "paused":
         assert job.wait() == server.run("md5sum < /export/large")

@@ -4,11 +4,14 @@
 import pytest
 
 from features.checks import assert_carries_data
-from features.recovery import (LIGHT, MANY, assert_unharmed, either_side, full, our_client,
-                               ours_on_both_ends, ours_on_that_side)
+from features.recovery import (AFTER_A_RETRY, AT_ONCE, LIGHT, MANY, PROMPTLY, assert_unharmed,
+                               either_side, full, our_client, ours_on_both_ends, ours_on_that_side)
 from harness.network import SERVER, address
 
 pytestmark = [ours_on_that_side, pytest.mark.nfs("3")]
+
+# As Soft-RoCE reports it on 6.1, and on 6.12.
+FAILED_TRANSMIT = ("LOC_QP_OP_ERR", "FLUSHED")
 
 
 @pytest.mark.parametrize("side", [full("client"), "server"])
@@ -36,14 +39,14 @@ def test_device_is_removed_in_mid_handshake(cluster, mount, side):
     """The server's answers are lost, so both sides have a queue pair and wait for the other."""
     node, client, server = getattr(cluster, side), cluster.client, cluster.server
     client.override("/sys/module/xprtrdma/parameters/connect_timeout_ms", 8000)
-    with cluster.verified_load(LIGHT) as load:
+    with cluster.verified_load(LIGHT) as load, load.outage():
         server.shape("loss 100%")
         client.inject(qp_fatal=1)
         client.await_true("grep -q state=CONNECTING /proc/net/xprtrdma/status")
         server.await_true("grep -q state=ACCEPTING /proc/net/svcrdma/status")
         node.replug(0)
         server.shape()
-    assert_unharmed(load, 30)
+    assert_unharmed(load, PROMPTLY)
     assert node.await_event("failed", cause="DEVICE_REMOVED",
                             state="CONNECTING" if side == "client" else "ACCEPTING")
 
@@ -54,14 +57,13 @@ def test_device_is_removed_in_mid_handshake(cluster, mount, side):
 def test_device_is_removed_again_and_again_during_a_storm(cluster, mount, side):
     node, server = getattr(cluster, side), cluster.server
     cluster.client.override("/sys/module/xprtrdma/parameters/max_backoff_ms", 100)
-    with cluster.verified_load(LIGHT) as load:
+    with cluster.verified_load(LIGHT) as load, load.outage():
         server.inject(bad_rkey=MANY)
         for _ in range(10):
             node.replug(0)
             node.run("sleep 0.4")
         server.inject(bad_rkey=0)
-        assert load.await_progress() < 15
-    assert_unharmed(load, 90)
+    assert_unharmed(load, AFTER_A_RETRY)
     assert "REM_ACCESS_ERR" in server.causes()
     assert any(event["cause"] == "DEVICE_REMOVED" for event in node.history("lost", "failed"))
 
@@ -94,7 +96,8 @@ def test_address_of_the_server_moves_to_another_device(cluster, nfs_version):
 def test_bond_fails_over(cluster, nfs_version, side):
     """The bond takes its new port's hardware address, which is what ends RDMA connections.
 
-    The disconnect is lost in the change. An in-tree client would wait for its RPC timeout.
+    Their source address goes with it, so the connection manager cannot send a disconnect.
+    An in-tree client waits for its RPC timeout, with either server.
     """
     node = getattr(cluster, side)
     own = f"{node.addresses[1]}/24"
@@ -119,10 +122,17 @@ def test_bond_fails_over(cluster, nfs_version, side):
         ip link set team up
         ip addr add {own} dev team
         rdma link add rxe1 type rxe netdev team""")
-    cluster.client.mount(nfs_version, server=address(SERVER, 1))
-    # Calls wait meanwhile. A packet sent during the change would fail, and become the cause.
-    with cluster.verified_load(LIGHT) as load, cluster.server.frozen():
-        cluster.server.await_frozen_call()
-        node.run("ip link set team type bond active_slave second")
-        node.await_event("lost", cause="ADDRESS_CHANGED")
-    assert_unharmed(load)
+    mount = cluster.client.mount(nfs_version, server=address(SERVER, 1))
+    # A connection manager's message that is sent during the change kills Soft-RoCE's management
+    # queue pair for good. With a teardown as slow as an adapter's, they all come after it.
+    for each in cluster.nodes:
+        each.inject(teardown_ms=100 * cluster.kernel.slowdown)
+    ports = ["second", "first"] * 3
+    with cluster.verified_load(LIGHT) as load:
+        for port in ports:
+            node.run(f"ip link set team type bond active_slave {port}")
+            load.await_progress()
+    assert_unharmed(load, AT_ONCE)
+    assert mount.stats().connects == 1 + len(ports)
+    # Now and then a packet meets the change, and its failure comes before the event.
+    assert {"ADDRESS_CHANGED"} <= set(node.causes()) <= {"ADDRESS_CHANGED", *FAILED_TRANSMIT}

@@ -6,9 +6,10 @@ import time
 import pytest
 
 from features.checks import CONNECTED_QPS, assert_carries_data
-from features.recovery import (LIGHT, MANY, PROMPTLY, SILENT_CAUSES, assert_unharmed, full,
-                               our_client, ours_on_both_ends)
+from features.recovery import (AFTER_A_RETRY, AT_ONCE, LIGHT, MANY, PROMPTLY, SILENT_CAUSES,
+                               assert_unharmed, full, our_client, ours_on_both_ends)
 from harness.kernel import SERIES
+from harness.server import GRACE_SECONDS
 
 pytestmark = our_client
 
@@ -17,9 +18,9 @@ pytestmark = our_client
 @pytest.mark.nfs("3")
 def test_slow_server_is_probed_and_left_alone(cluster, mount):
     with cluster.client.trace("xprtrdma_wc_probe") as probes, cluster.verified_load(LIGHT) as load:
-        with cluster.server.frozen():
+        with load.outage(), cluster.server.frozen():
             time.sleep(12)
-    assert_unharmed(load, 12 + PROMPTLY)
+    assert_unharmed(load, AT_ONCE)
     assert len(probes) >= 2 and all("status=SUCCESS" in probe for probe in probes)
     assert mount.stats().connects == 1
 
@@ -29,27 +30,26 @@ def test_path_that_dies_while_calls_wait_is_noticed(cluster, version):
     client, server = cluster.client, cluster.server
     client.mount(version)
     with cluster.verified_load(LIGHT) as load:
-        with server.frozen():
-            server.await_frozen_call()
-            server.shape("loss 100%")
-        lost = client.await_event("lost", seconds=PROMPTLY)
-        server.shape()
-        assert load.await_progress() < PROMPTLY
+        with load.outage():
+            with server.frozen():
+                server.await_frozen_call()
+                server.shape("loss 100%")
+            lost = client.await_event("lost", seconds=PROMPTLY)
+            server.shape()
     assert lost["cause"] in SILENT_CAUSES
-    assert_unharmed(load, 2 * PROMPTLY)
+    assert_unharmed(load, AFTER_A_RETRY)
 
 
 @pytest.mark.full
 def test_server_that_loses_power_is_found_again(cluster, mount):
     server = cluster.server
     with cluster.verified_load(LIGHT) as load:
-        with server.frozen():
+        with load.outage(), server.frozen():
             server.await_frozen_call()
             server.power_cycle()
             server.run("fsfreeze -f /export")
-        # NFSv4 also waits out the grace period.
-        assert load.await_progress() < PROMPTLY + 20
-    assert_unharmed(load, 150)
+    # NFSv4 also waits out the grace period, with pauses that double.
+    assert_unharmed(load, AFTER_A_RETRY + (0 if mount.version == "3" else 2 * GRACE_SECONDS))
     assert cluster.client.causes()[0] in SILENT_CAUSES
 
 
@@ -107,11 +107,12 @@ def test_restart_of_nfsd_costs_each_connection_one_close(cluster):
     mount = client.mount("3", "nconnect=16")
     with cluster.verified_load() as load:
         client.await_true(f"[ {CONNECTED_QPS} = 16 ]")
-        server.stop_nfsd()
-        time.sleep(2)
-        server.start_nfsd()
+        with load.outage():
+            server.stop_nfsd()
+            time.sleep(2)
+            server.start_nfsd()
         client.await_true(f"[ {CONNECTED_QPS} = 16 ]")
-    assert_unharmed(load, 5 + PROMPTLY)
+    assert_unharmed(load, AFTER_A_RETRY)
     assert len(client.causes()) == 16 and mount.stats().connects == 32
     assert sum(int(event.get("count", 1)) for event in client.history("failed")) < 16 * 10
 
@@ -129,7 +130,7 @@ def test_call_that_breaks_every_connection_lets_the_others_flow(cluster, mount):
     assert not reader.done()
     server.inject(bad_rkey=0)
     assert reader.wait(PROMPTLY) == checksum
-    assert_unharmed(load, 5)
+    assert_unharmed(load, AT_ONCE)
     assert 6 <= mount.stats().connects <= 8 + (time.monotonic() - began) / 2
 
 
@@ -147,7 +148,7 @@ def test_port_with_too_small_an_mtu_is_named_and_lets_small_calls_flow(cluster, 
     assert not reader.done()
     server.run("ip link set eth0 mtu 9000")
     assert reader.wait(PROMPTLY) == checksum
-    assert_unharmed(load, 5)
+    assert_unharmed(load, AT_ONCE)
     assert set(server.causes()) == {"MTU_MISMATCH"}
     assert server.await_event("lost", operation="write", procedure="READ")
 
@@ -163,5 +164,5 @@ def test_poison_limit_fails_that_call_alone(cluster, mount):
         server.inject(min_length=65536, bad_rkey=MANY)
         assert "Input/output error" in client.run(
             f"! dd if={mount.path}/poison of=/dev/null bs=1M count=1 iflag=direct")
-    assert_unharmed(load, 5)
+    assert_unharmed(load, AT_ONCE)
     assert server.causes() == ["REM_ACCESS_ERR"] * 5

@@ -69,6 +69,15 @@ static int create_qp(struct ib_qp *qp, struct ib_qp_init_attr *attr, struct ib_u
 	return error;
 }
 
+static int modify_qp(struct ib_qp *qp, struct ib_qp_attr *attr, int mask, struct ib_udata *udata)
+{
+	int index = srcu_read_lock(&sleepers);
+	int error = wrfault_modify_qp(qp, attr, mask, udata);
+
+	srcu_read_unlock(&sleepers, index);
+	return error;
+}
+
 static struct ib_mr *alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 max_num_sg)
 {
 	int index = srcu_read_lock(&sleepers);
@@ -80,6 +89,7 @@ static struct ib_mr *alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 max_nu
 
 static const struct wrfault_ops replacements = {
 	.create_qp = create_qp,
+	.modify_qp = modify_qp,
 	.alloc_mr = alloc_mr,
 	.map_mr_sg = map_mr_sg,
 	.post_send = wrfault_post_send,
@@ -88,6 +98,7 @@ static const struct wrfault_ops replacements = {
 static void install(struct ib_device *device, const struct wrfault_ops *ops)
 {
 	WRITE_ONCE(device->ops.create_qp, ops->create_qp);
+	WRITE_ONCE(device->ops.modify_qp, ops->modify_qp);
 	WRITE_ONCE(device->ops.alloc_mr, ops->alloc_mr);
 	WRITE_ONCE(device->ops.map_mr_sg, ops->map_mr_sg);
 	WRITE_ONCE(device->ops.post_send, ops->post_send);
@@ -112,6 +123,7 @@ static int add_device(struct ib_device *device)
 	if (list_empty(&adapters))
 		wrfault_rxe = (struct wrfault_ops){
 			.create_qp = device->ops.create_qp,
+			.modify_qp = device->ops.modify_qp,
 			.alloc_mr = device->ops.alloc_mr,
 			.map_mr_sg = device->ops.map_mr_sg,
 			.post_send = device->ops.post_send,

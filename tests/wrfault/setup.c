@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Creates queue pairs and memory regions as an adapter's firmware does: slowly,
+ * Handles queue pairs and memory regions as an adapter's firmware does: slowly,
  * one at a time, and within limits that it does not advertise.
  */
 #include <linux/delay.h>
@@ -8,13 +8,15 @@
 
 #include "wrfault.h"
 
-static unsigned int setup_ms, mr_setup_ms, send_queue_limit;
+static unsigned int setup_ms, mr_setup_ms, teardown_ms, send_queue_limit;
 static int queue_pairs, refused_queues;
 
 module_param(setup_ms, uint, 0644);
 MODULE_PARM_DESC(setup_ms, "how long it takes to create a connected queue pair, one at a time");
 module_param(mr_setup_ms, uint, 0644);
 MODULE_PARM_DESC(mr_setup_ms, "how long it takes to allocate a memory region, in the same line");
+module_param(teardown_ms, uint, 0644);
+MODULE_PARM_DESC(teardown_ms, "how long it takes to move a connected queue pair to the error state, in the same line");
 module_param(queue_pairs, int, 0644);
 MODULE_PARM_DESC(queue_pairs, "connected queue pairs created");
 module_param(send_queue_limit, uint, 0644);
@@ -57,6 +59,13 @@ int wrfault_create_qp(struct ib_qp *qp, struct ib_qp_init_attr *attr, struct ib_
 	return error;
 }
 
+int wrfault_modify_qp(struct ib_qp *qp, struct ib_qp_attr *attr, int mask, struct ib_udata *udata)
+{
+	if (qp->qp_type == IB_QPT_RC && (mask & IB_QP_STATE) && attr->qp_state == IB_QPS_ERR)
+		await_firmware(&teardown_ms);
+	return wrfault_rxe.modify_qp(qp, attr, mask, udata);
+}
+
 struct ib_mr *wrfault_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 max_num_sg)
 {
 	await_firmware(&mr_setup_ms);
@@ -67,4 +76,5 @@ void wrfault_setup_hurry(void)
 {
 	WRITE_ONCE(setup_ms, 0);
 	WRITE_ONCE(mr_setup_ms, 0);
+	WRITE_ONCE(teardown_ms, 0);
 }

@@ -43,6 +43,7 @@ static inline u32 wrfault_length(const struct ib_send_wr *wr)
 /* The operations of a device that are replaced. */
 struct wrfault_ops {
 	int (*create_qp)(struct ib_qp *qp, struct ib_qp_init_attr *attr, struct ib_udata *udata);
+	int (*modify_qp)(struct ib_qp *qp, struct ib_qp_attr *attr, int mask, struct ib_udata *udata);
 	struct ib_mr *(*alloc_mr)(struct ib_pd *pd, enum ib_mr_type type, u32 max_num_sg);
 	int (*map_mr_sg)(struct ib_mr *mr, struct scatterlist *sg, int count, unsigned int *offset);
 	int (*post_send)(struct ib_qp *qp, const struct ib_send_wr *wr,
@@ -61,6 +62,7 @@ void wrfault_sendq_stop(void);
 
 /* setup.c */
 int wrfault_create_qp(struct ib_qp *qp, struct ib_qp_init_attr *attr, struct ib_udata *udata);
+int wrfault_modify_qp(struct ib_qp *qp, struct ib_qp_attr *attr, int mask, struct ib_udata *udata);
 struct ib_mr *wrfault_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 max_num_sg);
 void wrfault_setup_hurry(void);
 

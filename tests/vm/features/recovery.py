@@ -14,6 +14,10 @@ either_side = pytest.mark.parametrize("side", ["client", "server"])
 
 # Far below the RPC timeout of 60 s, which is what a lost call costs, and lenient to a busy host.
 PROMPTLY = 15
+# With no timer to wait for.
+AT_ONCE = 5
+# A connect that is lost, and the longest pause before the next.
+AFTER_A_RETRY = AT_ONCE + 4
 MANY = 1_000_000
 # 64 KiB takes a chunk, and leaves the emulated CPUs time for the test's own commands.
 LIGHT = (1021, 65536)
@@ -27,8 +31,9 @@ def full(*values):
 
 
 def assert_unharmed(load, stall=PROMPTLY):
+    """No call failed, and none waited for `stall` seconds beyond the test's own outage."""
     assert (load.errors, load.mismatches) == ([], 0)
-    assert load.stall < stall * load.client.kernel.slowdown
+    assert load.stall - load.longest_outage < stall * load.client.kernel.slowdown
 
 
 def kill_once(client, command, condition):

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-from inguest import checkers
+from inguest import checkers, leftovers
 
 from . import accelerator, build
 from .client import MOUNT_POINT, Client
@@ -71,7 +71,7 @@ class Cluster:
     def leaks(self):
         """With nothing mounted: the RDMA resources that our modules should have let go."""
         return {node.name: leaks for node, baseline in self._resources.items()
-                if (leaks := node.leaks(baseline))}
+                if node.powered and (leaks := node.leaks(baseline))}
 
     def leaked_memory(self):
         """On the sanitized kernel: what nothing points to once the transports are unloaded."""
@@ -117,6 +117,23 @@ class Cluster:
         for node in self.nodes:
             node.undo()
         self.server.empty_export()
+
+    @property
+    def used_up(self):
+        return not self.reusable or any(node.busy or not node.powered for node in self.nodes)
+
+    def wind_down(self):
+        """In place of `reset` for guests that are used up: only make them let go of everything."""
+        running = [node for node in self.nodes if node.powered]
+        for node in running:
+            node.heal()
+            node.run(leftovers.end_jobs)
+        for job in [node.start(leftovers.force_off_mounts) for node in running]:
+            job.wait()
+        for node in running:
+            # The test may have taken away what its own tidying needs.
+            with suppress(GuestError):
+                node.undo()
 
     def splats(self):
         return [f"{node.name}: {line}" for node in self.nodes for line in node.splats()]

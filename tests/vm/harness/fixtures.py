@@ -73,18 +73,24 @@ def cluster(request, cluster_pool, cluster_config):
     yield cluster
     failed = request.node.stash.get(FAILED, None)
     # With no verdict the run was interrupted, and the guests may be in any state.
-    if failed is not False or not cluster.reusable or any(
-            node.busy or not node.powered for node in cluster.nodes):
+    if failed is not False:
         cluster_pool.discard(failed=bool(failed))
         return
+    used_up = cluster.used_up
     try:
-        cluster.reset()
+        if used_up:
+            cluster.wind_down()
+        else:
+            cluster.reset()
         if leaks := cluster.leaks():
             pytest.fail(f"RDMA resources were leaked: {leaks}", pytrace=False)
         _fail_on_splats(cluster)
     except (Exception, pytest.fail.Exception):
         cluster_pool.discard(failed=True)
         raise
+    if used_up:
+        cluster_pool.discard()
+        return
     for node in cluster.nodes:
         node.forget_log()
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Verified I/O that runs on a client while a test does something to the connection."""
 
+import time
 from contextlib import contextmanager
 
 from inguest import load
@@ -15,12 +16,14 @@ class VerifiedLoad:
 
     Afterwards `errors` lists the failed system calls, `mismatches` counts wrong blocks read by
     the client or stored on the server, and `stall` is the slowest round in seconds.
+    `longest_outage` is the longest of the `outage` blocks.
     """
 
     def __init__(self, client, server, path, export, sizes, names):
         self.client, self.server = client, server
         self.path, self.export, self.sizes, self.names = path, export, sizes, names
         self.control = f"/run/load-{id(self):x}"
+        self.longest_outage = 0
 
     def __enter__(self):
         self.job = self.client.start(load.run, self.path, self.sizes, self.names, self.control)
@@ -35,6 +38,13 @@ class VerifiedLoad:
     def await_progress(self):
         """Return the seconds that it takes every thread to begin and finish one more round."""
         return self.client.call(load.await_progress, self.control)
+
+    @contextmanager
+    def outage(self):
+        """During the block the test itself keeps I/O from flowing."""
+        began = time.monotonic()
+        yield
+        self.longest_outage = max(self.longest_outage, time.monotonic() - began)
 
     @contextmanager
     def names_held(self):

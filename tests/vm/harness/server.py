@@ -12,6 +12,7 @@ from .node import Node
 EXPORT = "/export"
 PORT = 20049
 NFSD_THREADS = 8
+GRACE_SECONDS = 10
 EXPORT_OPTIONS = "rw,no_root_squash,no_subtree_check"
 
 
@@ -55,7 +56,7 @@ class Server(Node):
             echo Y > /proc/fs/lockd/nlm_end_grace"""
         self.run(f"""cd /proc/fs/nfsd
             echo 1048576 > max_block_size
-            rpc.nfsd --grace-time 10 --lease-time 90 {NFSD_THREADS}
+            rpc.nfsd --grace-time {GRACE_SECONDS} --lease-time 90 {NFSD_THREADS}
             echo 'rdma {PORT}' > portlist
             {'' if grace else end_grace}""")
 
