@@ -23,7 +23,8 @@
 /* nfsd allows 64, and has a listener for each address family. */
 #define MAX_EVICTABLE		32
 /* One that is idle so long has nothing to lose, and none holds up the next for longer. */
-#define IDLE_MS			250
+#define FIRST_CALL_MS		250
+#define NEXT_CALL_MS		25
 #define LONGEST_HANDOVER_MS	5000
 #define REVIEW_MS		10
 
@@ -83,26 +84,34 @@ static void svcrdma_accept_start_setups(struct svcrdma_accept_queue *queue)
 	}
 }
 
-static bool svcrdma_accept_is_settled(const struct svcrdma_conn *conn)
+/* Until it is attached, it has no svc_xprt to ask. */
+static bool svcrdma_accept_is_safe(const struct svcrdma_conn *conn)
 {
-	unsigned long handed_over_at = conn->accept.handed_over_at;
-	unsigned long idle_since = READ_ONCE(conn->replied_at) ?: handed_over_at;
-
-	/* Until it is attached, it has no svc_xprt to ask. */
-	return (READ_ONCE(conn->attached) && !compat_may_be_evicted(&conn->xprt)) ||
-	       time_after_eq(jiffies, handed_over_at + msecs_to_jiffies(LONGEST_HANDOVER_MS)) ||
-	       (!READ_ONCE(conn->active_calls) &&
-		time_after_eq(jiffies, idle_since + msecs_to_jiffies(IDLE_MS)));
+	return READ_ONCE(conn->attached) && !compat_may_be_evicted(&conn->xprt);
 }
 
+static bool svcrdma_accept_has_had_its_turn(const struct svcrdma_conn *conn)
+{
+	unsigned long handed_over_at = conn->accept.handed_over_at;
+	unsigned long replied_at = READ_ONCE(conn->replied_at);
+	unsigned long idle_at = replied_at ? replied_at + msecs_to_jiffies(NEXT_CALL_MS) :
+					     handed_over_at + msecs_to_jiffies(FIRST_CALL_MS);
+
+	return time_after_eq(jiffies, handed_over_at + msecs_to_jiffies(LONGEST_HANDOVER_MS)) ||
+	       (!READ_ONCE(conn->active_calls) && time_after_eq(jiffies, idle_at));
+}
+
+/* nfsd evicts the oldest, so an idle connection still counts against a busy one before it. */
 static bool svcrdma_accept_can_hand_over(struct svcrdma_accept_queue *queue)
 {
+	struct list_head *handed_over = &queue->stages[SVCRDMA_HANDED_OVER];
 	struct svcrdma_conn *conn, *next;
 
 	if (!queue->counts[SVCRDMA_SET_UP])
 		return false;
-	list_for_each_entry_safe(conn, next, &queue->stages[SVCRDMA_HANDED_OVER], accept.node)
-		if (svcrdma_accept_is_settled(conn))
+	list_for_each_entry_safe(conn, next, handed_over, accept.node)
+		if (svcrdma_accept_is_safe(conn) ||
+		    (conn == svcrdma_accept_first(handed_over) && svcrdma_accept_has_had_its_turn(conn)))
 			svcrdma_accept_move(conn, SVCRDMA_ACCEPT_STAGES);
 	if (queue->counts[SVCRDMA_HANDED_OVER] < MAX_EVICTABLE)
 		return true;

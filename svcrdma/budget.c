@@ -3,8 +3,8 @@
  * Bounds the data in flight over all connections. A call is charged for all of its
  * chunks before they are pulled and before nfsd sees it, so no thread ever waits here.
  *
- * Connections take turns, and one client address gets only a share, so that a
- * client which is dead or slow cannot keep the others waiting.
+ * Connections take turns, and one client address gets only a share of what is left,
+ * so that clients which are dead or slow cannot keep the others waiting.
  *
  * svcrdma_budget_lock guards every account and claim. It nests inside all other locks.
  */
@@ -13,7 +13,8 @@
 #include "budget.h"
 #include "tunables.h"
 
-#define SHARES 4
+/* A lone client thus gets a quarter of the whole. */
+#define SHARES_OF_THE_REST 3
 
 static DEFINE_SPINLOCK(svcrdma_budget_lock);
 static struct svcrdma_account svcrdma_budget = { .waiting = LIST_HEAD_INIT(svcrdma_budget.waiting) };
@@ -41,9 +42,10 @@ static struct svcrdma_claim *svcrdma_account_serve(struct svcrdma_account *accou
 static void svcrdma_budget_serve(struct svcrdma_account *share, const struct svcrdma_claim *taker)
 {
 	u64 limit = (u64)svcrdma_tunable(data_budget_mib) << 20;
+	u64 rest = limit - min(limit, svcrdma_budget.used);
 	struct svcrdma_claim *claim;
 
-	while ((claim = svcrdma_account_serve(share, limit / SHARES))) {
+	while ((claim = svcrdma_account_serve(share, div_u64(rest, SHARES_OF_THE_REST)))) {
 		claim->state = SVCRDMA_CLAIM_AWAITS_BUDGET;
 		list_add_tail(&claim->node, &svcrdma_budget.waiting);
 	}

@@ -305,7 +305,8 @@ static void svcrdma_conn_learn(struct svcrdma_conn *conn, const struct rpcrdma_c
 {
 	if (rpcrdma_cause_is_refused_probe(cause))
 		WRITE_ONCE(conn->client->refuses_probes, true);
-	else if (cause->reason == RPCRDMA_CAUSE_SEND_QUEUE_STALLED)
+	else if (cause->reason == RPCRDMA_CAUSE_SEND_QUEUE_STALLED ||
+		 (cause->reason == RPCRDMA_CAUSE_PEER_SILENT && READ_ONCE(conn->watchdog.is_slow)))
 		WRITE_ONCE(conn->client->is_slow, true);
 	else
 		return;

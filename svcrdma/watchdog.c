@@ -39,7 +39,7 @@ void svcrdma_watchdog_arm(struct svcrdma_conn *conn)
 {
 	struct svcrdma_watchdog *watchdog = &conn->watchdog;
 
-	if (watchdog->armed)
+	if (watchdog->armed || !rpcrdma_ping_is_possible(conn->cm_id))
 		return;
 	watchdog->armed = true;
 	watchdog->stall = (struct rpcrdma_stall){ conn->sendq.completed };
@@ -66,6 +66,11 @@ static enum rpcrdma_stall_verdict svcrdma_watchdog_look(struct svcrdma_conn *con
 	struct svcrdma_watchdog *watchdog = &conn->watchdog;
 	enum rpcrdma_stall_verdict verdict;
 
+	if (conn->sendq.completed == watchdog->stall.completed &&
+	    rpcrdma_verbs_is_polling(&conn->verbs)) {
+		svcrdma_watchdog_look_later(watchdog);
+		return RPCRDMA_STALL_WAITING;
+	}
 	if (watchdog->is_slow && conn->sendq.completed - watchdog->stall.completed >= QUICK_REQUESTS) {
 		watchdog->is_slow = false;
 		WRITE_ONCE(conn->client->is_slow, false);
@@ -101,9 +106,9 @@ static void svcrdma_watchdog_work(struct work_struct *work)
 
 	if (verdict == RPCRDMA_STALL_DEAD)
 		svcrdma_conn_fault(conn, RPCRDMA_CAUSE(SEND_QUEUE_STALLED));
-	else if (verdict != RPCRDMA_STALL_OVERDUE)
+	else if (verdict == RPCRDMA_STALL_MOVING || verdict == RPCRDMA_STALL_UNSIGNALLED)
 		rpcrdma_ping_drop(&watchdog->ping);
-	else if (!watchdog->ping)
+	else if (verdict == RPCRDMA_STALL_OVERDUE && !watchdog->ping)
 		watchdog->ping = rpcrdma_ping_start(svcrdma_watchdog_queue,
 						    conn->cm_id->route.addr.dev_addr.net,
 						    conn->local, conn->peer, conn->cm_id);

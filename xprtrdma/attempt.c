@@ -3,6 +3,8 @@
  * The pings by which patience.c judges an attempt to connect. All of this belongs
  * to the link's worker.
  */
+#include <linux/random.h>
+
 #include "conn.h"
 #include "tunables.h"
 
@@ -15,10 +17,15 @@ static struct rpcrdma_ping *xprtrdma_attempt_ping(struct xprtrdma_conn *conn,
 				  route->way.to, same_path ? conn->cm_id : NULL);
 }
 
-void xprtrdma_attempt_ping_path(struct xprtrdma_conn *conn)
+static void xprtrdma_attempt_ping_path(struct xprtrdma_conn *conn)
 {
 	rpcrdma_ping_drop(&conn->attempt.ping);
 	conn->attempt.ping = xprtrdma_attempt_ping(conn, &conn->route);
+}
+
+static bool xprtrdma_attempt_is_querying(const struct xprtrdma_conn *conn)
+{
+	return conn->link->state == XPRTRDMA_RESOLVING && READ_ONCE(conn->attempt.has_address);
 }
 
 /* A path query is left to finish, because asking again would swamp the subnet manager. */
@@ -30,7 +37,8 @@ static void xprtrdma_attempt_ping_rails(struct xprtrdma_conn *conn)
 	for (rail = 0; rail < RPCRDMA_MAX_RAILS; rail++) {
 		struct rpcrdma_ping **ping = &conn->attempt.rail_pings[rail];
 
-		if (rpcrdma_ping_is_querying(*ping))
+		if (rpcrdma_ping_is_querying(*ping) ||
+		    (rail == conn->route.rail && xprtrdma_attempt_is_querying(conn)))
 			continue;
 		rpcrdma_ping_drop(ping);
 		if (xprtrdma_path_find_route(conn->link, rail, &route))
@@ -63,8 +71,21 @@ void xprtrdma_attempt_drop_pings(struct xprtrdma_conn *conn)
 void xprtrdma_attempt_begin_step(struct xprtrdma_conn *conn)
 {
 	xprtrdma_attempt_drop_pings(conn);
-	xprtrdma_patience_init(&conn->attempt.patience, xprtrdma_tunable(connect_timeout_ms),
-			       conn->link->backoff.timeouts, xprtrdma_now());
+	xprtrdma_patience_init(&conn->attempt.patience, &conn->link->backoff,
+			       xprtrdma_tunable(connect_timeout_ms), get_random_u32(), xprtrdma_now());
+}
+
+void xprtrdma_attempt_begin_request(struct xprtrdma_conn *conn)
+{
+	struct xprtrdma_patience *patience = &conn->attempt.patience;
+	struct xprtrdma_link *link = conn->link;
+
+	xprtrdma_attempt_begin_step(conn);
+	if (!rpcrdma_ping_is_possible(conn->cm_id))
+		xprtrdma_patience_request_unpinged(patience, &link->backoff,
+						   xprtrdma_path_has_choice(link));
+	else if (xprtrdma_patience_request(patience, &link->backoff))
+		xprtrdma_attempt_ping_path(conn);
 }
 
 bool xprtrdma_attempt_keeps_waiting(struct xprtrdma_conn *conn)
@@ -75,11 +96,16 @@ bool xprtrdma_attempt_keeps_waiting(struct xprtrdma_conn *conn)
 	u32 round_trip = rpcrdma_ping_round_trip(attempt->ping);
 	u64 now = xprtrdma_now();
 
+	if (xprtrdma_path_ends_attempt(conn))
+		return false;
 	if (round_trip) {
 		xprtrdma_patience_heard(&attempt->patience, round_trip, now);
 		xprtrdma_attempt_drop_pings(conn);
+	} else if (answered != XPRTRDMA_NO_RAIL) {
+		xprtrdma_patience_overtaken(&attempt->patience, answered == conn->route.rail,
+					    rpcrdma_ping_round_trip(attempt->rail_pings[answered]), now);
 	}
-	switch (xprtrdma_patience_review(&attempt->patience, answered != XPRTRDMA_NO_RAIL, now)) {
+	switch (xprtrdma_patience_review(&attempt->patience, now)) {
 	case XPRTRDMA_PING_PATH:
 		xprtrdma_attempt_ping_path(conn);
 		return true;
@@ -88,6 +114,7 @@ bool xprtrdma_attempt_keeps_waiting(struct xprtrdma_conn *conn)
 		return true;
 	case XPRTRDMA_OVERTAKEN:
 		attempt->overtaken_on = answered;
+		attempt->was_querying = xprtrdma_attempt_is_querying(conn);
 		return false;
 	case XPRTRDMA_GIVE_UP:
 		return false;

@@ -84,6 +84,7 @@ static int xprtrdma_conn_on_cm_event(struct rdma_cm_id *id, struct rdma_cm_event
 
 	switch (event->event) {
 	case RDMA_CM_EVENT_ADDR_RESOLVED:
+		WRITE_ONCE(conn->attempt.has_address, true);
 		error = rpcrdma_verbs_set_ack_timeout(id) ?:
 			rdma_resolve_route(id, RPCRDMA_RESOLVE_TIMEOUT_MS);
 		if (error)
@@ -280,8 +281,7 @@ void xprtrdma_conn_connect(struct xprtrdma_conn *conn)
 	rpcrdma_identity_add_path(&conn->identity, conn->cm_id, conn->verbs.qp);
 	spin_unlock(&conn->link->lock);
 	if (!cause.reason) {
-		xprtrdma_attempt_begin_step(conn);
-		xprtrdma_attempt_ping_path(conn);
+		xprtrdma_attempt_begin_request(conn);
 		cause = rpcrdma_connect_cause(xprtrdma_conn_request(conn));
 	}
 	xprtrdma_conn_fault(conn, cause);

@@ -151,14 +151,15 @@ static void xprtrdma_link_shut(struct xprtrdma_link *link)
 static void xprtrdma_link_learn(struct xprtrdma_link *link, struct xprtrdma_conn *conn)
 {
 	struct rpcrdma_cause cause = xprtrdma_conn_cause(conn);
+	u32 lifetime = xprtrdma_now() - conn->started_at;
 	int refusal = 0;
 
 	xprtrdma_scout_settle(link, cause);
+	xprtrdma_backoff_ended(&link->backoff, &cause, lifetime);
 	link->backoff_delay = 0;
 	if (!xprtrdma_path_ended(conn, &cause)) {
 		link->backoff_delay = xprtrdma_backoff_delay(&link->backoff, &cause, conn->served,
-							     xprtrdma_now() - conn->started_at,
-							     xprtrdma_tunable(max_backoff_ms),
+							     lifetime, xprtrdma_tunable(max_backoff_ms),
 							     get_random_u32());
 		refusal = conn->was_open ? 0 : xprtrdma_backoff_refusal(&link->backoff, &cause);
 	}

@@ -88,10 +88,13 @@ static void xprtrdma_path_scout(struct work_struct *work)
 
 	spin_lock(&path->servers->lock);
 	if (xprtrdma_path_awaits_scout(path)) {
-		if (learnt)
-			news = xprtrdma_path_judge(path->server, path->rider.scouting, &scout.cause);
-		xprtrdma_rail_pace(&path->server->rails.rail[path->rider.scouting], &scout.cause,
-				   xprtrdma_now() - scout.sent_at);
+		struct xprtrdma_rails *rails = &path->server->rails;
+		u32 rail = path->rider.scouting;
+		u64 now = xprtrdma_now();
+
+		if (learnt && !xprtrdma_rails_contradict(rails, rail, &scout.cause, now))
+			news = xprtrdma_path_judge(path->server, rail, &scout.cause);
+		xprtrdma_rail_pace(&rails->rail[rail], &scout.cause, now - scout.sent_at);
 	}
 	path->rider.scouting = XPRTRDMA_NO_RAIL;
 	path->scout = NULL;
@@ -132,6 +135,20 @@ bool xprtrdma_path_find_route(struct xprtrdma_link *link, u32 rail, struct xprtr
 	return found;
 }
 
+/* The administrator's word does not wait for an attempt, which can take minutes. */
+bool xprtrdma_path_ends_attempt(struct xprtrdma_conn *conn)
+{
+	struct xprtrdma_path *path = &conn->link->path;
+	struct rpcrdma_cause cause = {};
+
+	spin_lock(&path->servers->lock);
+	if (path->server)
+		cause.reason = xprtrdma_rider_review_attempt(&path->server->rails, &path->rider);
+	spin_unlock(&path->servers->lock);
+	xprtrdma_conn_fault(conn, cause);
+	return cause.reason;
+}
+
 void xprtrdma_path_opened(struct xprtrdma_conn *conn)
 {
 	const struct rpcrdma_cause no_fault = {};
@@ -167,6 +184,9 @@ bool xprtrdma_path_ended(struct xprtrdma_conn *conn, struct rpcrdma_cause *cause
 	blame = xprtrdma_rider_ended(rails, &path->rider, cause, conn->started_at, now);
 	if (answered == conn->route.rail)
 		blame = XPRTRDMA_BLAMELESS;
+	/* The subnet manager's answers come in no order. */
+	if (blame == XPRTRDMA_BROKEN && conn->attempt.was_querying)
+		blame = XPRTRDMA_DOUBTFUL;
 	if (blame == XPRTRDMA_DOUBTFUL)
 		xprtrdma_rail_doubt(&rails->rail[path->rider.rail], now);
 	news = blame == XPRTRDMA_BROKEN && xprtrdma_path_judge(path->server, path->rider.rail, cause);

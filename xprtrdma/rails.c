@@ -15,8 +15,8 @@
 #define TOO_MANY_SHORT_LIVES	8U
 /* After a move has come to nothing. */
 #define STAY			30000U
-/* Links tell what they have heard twice a second. */
-#define RECENTLY		1000U
+/* A link that waits for a slow server hears from it only when it probes, by default every 2 s. */
+#define RECENTLY		3000U
 #define SCOUT_PAUSE_FACTOR	8U
 #define LONGEST_SCOUT_PAUSE	120000U
 
@@ -261,17 +261,17 @@ void xprtrdma_rider_connected(struct xprtrdma_rider *rider)
 	rider->connected = true;
 }
 
-/* A rail on which another link hears from the server is not down, whatever this one has met. */
-static bool xprtrdma_rider_is_contradicted(const struct xprtrdma_rails *rails,
-					   const struct xprtrdma_rider *rider,
-					   const struct rpcrdma_cause *cause, u64 now)
+/* A rail on which some link hears from the server is not down, whatever another has met. */
+bool xprtrdma_rails_contradict(const struct xprtrdma_rails *rails, u32 number,
+			       const struct rpcrdma_cause *cause, u64 now)
 {
-	const struct xprtrdma_rider *other;
+	const struct xprtrdma_rider *rider;
 
-	if (cause->reason == RPCRDMA_CAUSE_DEVICE_REMOVED || cause->reason == RPCRDMA_CAUSE_NO_DEVICE)
+	if (!cause->reason || cause->reason == RPCRDMA_CAUSE_DEVICE_REMOVED ||
+	    cause->reason == RPCRDMA_CAUSE_NO_DEVICE)
 		return false;
-	list_for_each_entry(other, &rails->riders, node)
-		if (other->rail == rider->rail && other->heard_at && now < other->heard_at + RECENTLY)
+	list_for_each_entry(rider, &rails->riders, node)
+		if (rider->rail == number && rider->heard_at && now < rider->heard_at + RECENTLY)
 			return true;
 	return false;
 }
@@ -330,7 +330,7 @@ enum xprtrdma_blame xprtrdma_rider_ended(const struct xprtrdma_rails *rails,
 	blame = was_connected ?
 		xprtrdma_blame_for_loss(&rails->rail[rider->rail], rider, cause, started_at, now) :
 		xprtrdma_blame_for_attempt(cause);
-	if (blame == XPRTRDMA_BROKEN && xprtrdma_rider_is_contradicted(rails, rider, cause, now))
+	if (blame == XPRTRDMA_BROKEN && xprtrdma_rails_contradict(rails, rider->rail, cause, now))
 		return XPRTRDMA_DOUBTFUL;
 	return blame;
 }
@@ -404,6 +404,18 @@ enum rpcrdma_reason xprtrdma_rider_review(const struct xprtrdma_rails *rails,
 		return xprtrdma_rider_set_out(rider, target, RPCRDMA_CAUSE_RAIL_DOWN);
 	if (xprtrdma_rider_is_drawn(rails, rider, target))
 		return xprtrdma_rider_set_out(rider, target, RPCRDMA_CAUSE_REBALANCED);
+	return RPCRDMA_CAUSE_NONE;
+}
+
+/* Why a rider should give up its attempt to connect, if it should. An order clears its heading. */
+enum rpcrdma_reason xprtrdma_rider_review_attempt(const struct xprtrdma_rails *rails,
+						  const struct xprtrdma_rider *rider)
+{
+	if (rider->rail == XPRTRDMA_NO_RAIL)
+		return RPCRDMA_CAUSE_RAIL_DELETED;
+	if (rider->heading == XPRTRDMA_NO_RAIL && rider->rail != rails->pinned &&
+	    xprtrdma_rails_works(rails, rails->pinned))
+		return RPCRDMA_CAUSE_RECONNECT_ASKED;
 	return RPCRDMA_CAUSE_NONE;
 }
 

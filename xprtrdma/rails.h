@@ -67,6 +67,8 @@ u32 xprtrdma_rails_count(const struct xprtrdma_rails *rails);
 u32 xprtrdma_rails_add(struct xprtrdma_rails *rails, u64 now);
 void xprtrdma_rails_remove(struct xprtrdma_rails *rails, u32 number);
 void xprtrdma_rails_order_reconnect(struct xprtrdma_rails *rails, u32 pinned);
+bool xprtrdma_rails_contradict(const struct xprtrdma_rails *rails, u32 number,
+			       const struct rpcrdma_cause *cause, u64 now);
 
 bool xprtrdma_rail_fail(struct xprtrdma_rail *rail, u64 now);
 void xprtrdma_rail_pace(struct xprtrdma_rail *rail, const struct rpcrdma_cause *cause, u32 took);
@@ -86,6 +88,8 @@ bool xprtrdma_rider_try_next(const struct xprtrdma_rails *rails, struct xprtrdma
 			     struct rpcrdma_cause *cause);
 enum rpcrdma_reason xprtrdma_rider_review(const struct xprtrdma_rails *rails,
 					  struct xprtrdma_rider *rider, u64 now);
+enum rpcrdma_reason xprtrdma_rider_review_attempt(const struct xprtrdma_rails *rails,
+						  const struct xprtrdma_rider *rider);
 void xprtrdma_rider_stay(struct xprtrdma_rider *rider, u64 now);
 u32 xprtrdma_rails_find_due(const struct xprtrdma_rails *rails, u32 interval, u64 now);
 

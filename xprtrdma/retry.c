@@ -47,6 +47,15 @@ void xprtrdma_backoff_connected(struct xprtrdma_backoff *backoff, u32 took)
 	backoff->has_connected = true;
 }
 
+/* Of every connection and attempt, whether or not a pause follows. */
+void xprtrdma_backoff_ended(struct xprtrdma_backoff *backoff, const struct rpcrdma_cause *cause,
+			    u32 lifetime)
+{
+	backoff->refused_in = cause->reason == RPCRDMA_CAUSE_NO_LISTENER ? max(lifetime, 1U) : 0;
+	backoff->path_worked = backoff->refused_in || cause->reason == RPCRDMA_CAUSE_REJECTED ||
+			       cause->reason == RPCRDMA_CAUSE_DISCONNECTED;
+}
+
 /* After a crash we can draw an old queue pair number. Rejecting it ends the old connection. */
 static bool xprtrdma_backoff_is_stale(const struct xprtrdma_backoff *backoff)
 {
@@ -98,6 +107,8 @@ int xprtrdma_backoff_refusal(const struct xprtrdma_backoff *backoff,
 {
 	switch (cause->reason) {
 	case RPCRDMA_CAUSE_CLOSED:
+	case RPCRDMA_CAUSE_RAIL_DELETED:
+	case RPCRDMA_CAUSE_RECONNECT_ASKED:
 		return 0;
 	case RPCRDMA_CAUSE_STALE_CONNECTION:
 		return xprtrdma_backoff_is_stale(backoff) ? 0 : -ECONNREFUSED;

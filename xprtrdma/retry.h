@@ -12,8 +12,10 @@ struct xprtrdma_backoff {
 	u32 timeouts;		/* attempts that met only silence, since the last connection */
 	u32 stale_rejects;	/* in a row */
 	u32 connect_time;	/* what the last successful attempt took */
+	u32 refused_in;		/* what the last attempt took, if it found no listener */
 	u32 impatience;		/* connections given up in a row over resent calls */
 	bool has_connected;
+	bool path_worked;	/* the server itself ended the last connection or attempt */
 };
 
 /* What happened to a call on earlier connections. */
@@ -37,6 +39,8 @@ struct xprtrdma_quarantine {
 
 u32 xprtrdma_backoff_greeting(const struct xprtrdma_backoff *backoff, u32 base);
 void xprtrdma_backoff_connected(struct xprtrdma_backoff *backoff, u32 took);
+void xprtrdma_backoff_ended(struct xprtrdma_backoff *backoff, const struct rpcrdma_cause *cause,
+			    u32 lifetime);
 u32 xprtrdma_backoff_delay(struct xprtrdma_backoff *backoff, const struct rpcrdma_cause *cause,
 			   bool did_work, u32 lifetime, u32 longest, u32 random);
 u32 xprtrdma_backoff_resend(const struct xprtrdma_backoff *backoff, u32 base);

@@ -35,7 +35,9 @@ bool xprtrdma_scout_send(struct xprtrdma_scout *scout, struct xprtrdma_link *sen
 	link->version = READ_ONCE(sender->version);
 
 	xprtrdma_link_want(link);
-	wait_for_completion(&scout->settled);
+	/* It may queue for minutes, which is no hung task. A worker gets no signals. */
+	if (wait_for_completion_interruptible(&scout->settled))
+		return false;
 	/* A greeting can go unanswered because the rail loses data, or because nfsd is busy. */
 	return scout->cause.reason != RPCRDMA_CAUSE_RPC_TIMEOUT &&
 	       scout->cause.reason != RPCRDMA_CAUSE_STALE_CONNECTION &&

@@ -17,7 +17,7 @@ void xprtrdma_watchdog_arm(struct xprtrdma_conn *conn)
 {
 	struct xprtrdma_watchdog *watchdog = &conn->watchdog;
 
-	if (watchdog->armed)
+	if (watchdog->armed || !rpcrdma_ping_is_possible(conn->cm_id))
 		return;
 	watchdog->armed = true;
 	watchdog->stall = (struct rpcrdma_stall){ conn->sendq.completed };
@@ -34,6 +34,11 @@ static enum rpcrdma_stall_verdict xprtrdma_watchdog_look(struct xprtrdma_conn *c
 			  conn->sendq.completed != conn->sendq.posted;
 	if (!watchdog->armed)
 		return RPCRDMA_STALL_MOVING;
+	if (conn->sendq.completed == watchdog->stall.completed &&
+	    rpcrdma_verbs_is_polling(&conn->verbs)) {
+		xprtrdma_watchdog_queue(watchdog);
+		return RPCRDMA_STALL_WAITING;
+	}
 	verdict = rpcrdma_stall_look(&watchdog->stall, &conn->sendq, RPCRDMA_STALL_INLINE_WINDOWS,
 				     rpcrdma_ping_round_trip(watchdog->ping),
 				     rpcrdma_verbs_ack_timeout_ms(conn->cm_id));
@@ -62,9 +67,9 @@ static void xprtrdma_watchdog_work(struct work_struct *work)
 
 	if (verdict == RPCRDMA_STALL_DEAD)
 		xprtrdma_conn_fault(conn, RPCRDMA_CAUSE(SEND_QUEUE_STALLED));
-	else if (verdict != RPCRDMA_STALL_OVERDUE)
+	else if (verdict == RPCRDMA_STALL_MOVING || verdict == RPCRDMA_STALL_UNSIGNALLED)
 		rpcrdma_ping_drop(&watchdog->ping);
-	else if (!watchdog->ping)
+	else if (verdict == RPCRDMA_STALL_OVERDUE && !watchdog->ping)
 		watchdog->ping = rpcrdma_ping_start(xprtrdma_reaper_queue, conn->link->xprt.xprt_net,
 						    way->from, way->to, conn->cm_id);
 	memalloc_nofs_restore(flags);

@@ -23,8 +23,8 @@ struct rpcrdma_ping {
 	struct rdma_cm_id *id;
 	struct workqueue_struct *queue;
 	struct work_struct reaper;
-	atomic_t unfinished;		/* starting it, and its outcome */
-	unsigned long has_outcome;
+	spinlock_t lock;		/* so the reaper is queued by the time that a drop returns */
+	bool started, ended;
 
 	/* The path of the connection that it stands in for, which spares a path query. */
 	const struct ib_device *device;
@@ -54,17 +54,22 @@ static inline void rpcrdma_ping_reap(struct work_struct *work)
 	kref_put(&ping->ref, rpcrdma_ping_free);
 }
 
-static inline void rpcrdma_ping_finish_part(struct rpcrdma_ping *ping)
+/* The outcome can come before rdma_resolve_addr() has finished with the id. */
+static inline void rpcrdma_ping_reach(struct rpcrdma_ping *ping, bool *stage)
 {
-	if (atomic_dec_and_test(&ping->unfinished))
-		queue_work(ping->queue, &ping->reaper);
+	spin_lock(&ping->lock);
+	if (!*stage) {
+		*stage = true;
+		if (ping->started && ping->ended)
+			queue_work(ping->queue, &ping->reaper);
+	}
+	spin_unlock(&ping->lock);
 }
 
 static inline void rpcrdma_ping_end(struct rpcrdma_ping *ping)
 {
 	WRITE_ONCE(ping->querying, false);
-	if (!test_and_set_bit(0, &ping->has_outcome))
-		rpcrdma_ping_finish_part(ping);
+	rpcrdma_ping_reach(ping, &ping->ended);
 }
 
 static inline int rpcrdma_ping_send(struct rpcrdma_ping *ping)
@@ -126,7 +131,7 @@ static inline struct rpcrdma_ping *rpcrdma_ping_start(struct workqueue_struct *q
 	kref_get(&ping->ref);
 	ping->queue = queue;
 	INIT_WORK(&ping->reaper, rpcrdma_ping_reap);
-	atomic_set(&ping->unfinished, 2);
+	spin_lock_init(&ping->lock);
 	if (like && like->route.path_rec) {
 		ping->device = like->device;
 		ping->port = like->port_num;
@@ -139,7 +144,7 @@ static inline struct rpcrdma_ping *rpcrdma_ping_start(struct workqueue_struct *q
 	if (rdma_resolve_addr(ping->id, from.ss_family ? (struct sockaddr *)&from : NULL,
 			      (struct sockaddr *)&to, RPCRDMA_RESOLVE_TIMEOUT_MS))
 		rpcrdma_ping_end(ping);
-	rpcrdma_ping_finish_part(ping);
+	rpcrdma_ping_reach(ping, &ping->started);
 	return ping;
 }
 

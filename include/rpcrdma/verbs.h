@@ -190,6 +190,12 @@ static inline struct ib_rdma_wr rpcrdma_verbs_probe(struct ib_cqe *cqe)
 	};
 }
 
+/* Completions may be waiting for a processor, so their absence proves nothing. */
+static inline bool rpcrdma_verbs_is_polling(const struct rpcrdma_verbs *verbs)
+{
+	return work_busy(&verbs->cq->work);
+}
+
 static inline void rpcrdma_verbs_ignore_completion(struct ib_cq *cq, struct ib_wc *wc)
 {
 }

@@ -9,20 +9,23 @@ CFLAGS ?= -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 SOURCES := $(addprefix $(ROOT)/,xprtrdma/flight.c xprtrdma/fsm.c xprtrdma/patience.c \
 	xprtrdma/plan.c xprtrdma/rails.c xprtrdma/retry.c svcrdma/layout.c)
 MODEL := $(wildcard model/*.c)
+STORM := $(wildcard storm/*.c)
 HEADERS := $(wildcard *.h */*.h $(ROOT)/include/rpcrdma/*.h $(ROOT)/tools/include/linux/*.h) \
 	$(SOURCES:.c=.h)
 COMPILE := $(CC) -std=gnu11 -Wall -Werror -DPAGE_SIZE=$(PAGE_SIZE)UL -I. -I$(ROOT) -I$(ROOT)/include \
 	-I$(ROOT)/tools/include $(CFLAGS) -DDOCUMENTATION='"$(abspath $(ROOT))/Documentation"'
 OBJECTS := $(addprefix $(O)/,$(notdir $(SOURCES:.c=.o)))
 MODEL_OBJECTS := $(addprefix $(O)/,$(notdir $(MODEL:.c=.o)))
+STORM_OBJECTS := $(addprefix $(O)/,$(notdir $(STORM:.c=.o)))
 
-vpath %.c $(sort $(dir $(SOURCES) $(MODEL)))
+vpath %.c storm model $(sort $(dir $(SOURCES)))
 
 all: $(patsubst %.c,$(O)/%,$(wildcard test_*.c))
 
 $(O)/test_exploration $(O)/test_mutants: $(MODEL_OBJECTS)
+$(O)/test_storm: $(STORM_OBJECTS)
 
-$(OBJECTS) $(MODEL_OBJECTS): $(O)/%.o: %.c $(HEADERS) Makefile
+$(OBJECTS) $(MODEL_OBJECTS) $(STORM_OBJECTS): $(O)/%.o: %.c $(HEADERS) Makefile
 	mkdir -p $(O)
 	$(COMPILE) -c -o $@ $<
 

@@ -68,6 +68,11 @@ static bool is_running(const struct work_struct *work)
 	return false;
 }
 
+bool work_busy(const struct work_struct *work)
+{
+	return work->node.next || is_running(work);
+}
+
 void cancel_work_sync(struct work_struct *work)
 {
 	might_sleep();

@@ -61,6 +61,7 @@ struct workqueue_struct;
 void fake_work_queue(struct workqueue_struct *queue, struct work_struct *work, unsigned long delay);
 void fake_work_cancel(struct work_struct *work);
 void cancel_work_sync(struct work_struct *work);
+bool work_busy(const struct work_struct *work);
 
 #define system_long_wq NULL
 #define system_highpri_wq NULL
@@ -108,6 +109,7 @@ struct completion {
 #define init_completion(completion) ((completion)->done = 0)
 #define complete(completion) ((completion)->done++, fake_wake())
 #define wait_for_completion(completion) (fake_await((completion)->done), (completion)->done--)
+#define wait_for_completion_interruptible(completion) (wait_for_completion(completion), 0)
 
 static inline bool wait_for_completion_timeout(struct completion *completion, unsigned long timeout)
 {

@@ -82,7 +82,7 @@ static void attempt_drop_pings(struct conn *conn)
 static void attempt_begin_step(struct link *link)
 {
 	attempt_drop_pings(&link->conn);
-	xprtrdma_patience_init(&link->conn.patience, CONNECT_TIMEOUT_MS, link->backoff.timeouts,
+	xprtrdma_patience_init(&link->conn.patience, &link->backoff, CONNECT_TIMEOUT_MS, random_u32(),
 			       clock_ms(now));
 	link->conn.ticks_from = now;
 }
@@ -90,13 +90,15 @@ static void attempt_begin_step(struct link *link)
 static bool attempt_keeps_waiting(struct link *link)
 {
 	struct conn *conn = &link->conn;
-	bool answered = round_trip(conn->rail_ping);
 
 	if (round_trip(conn->ping)) {
 		xprtrdma_patience_heard(&conn->patience, round_trip(conn->ping), clock_ms(now));
 		attempt_drop_pings(conn);
+	} else if (round_trip(conn->rail_ping)) {
+		xprtrdma_patience_overtaken(&conn->patience, true, round_trip(conn->rail_ping),
+					    clock_ms(now));
 	}
-	switch (xprtrdma_patience_review(&conn->patience, answered, clock_ms(now))) {
+	switch (xprtrdma_patience_review(&conn->patience, clock_ms(now))) {
 	case XPRTRDMA_PING_PATH:
 		start_ping(link, &conn->ping);
 		return true;
@@ -122,7 +124,7 @@ static u64 attempt_next_tick(const struct conn *conn)
 	struct xprtrdma_patience trial = conn->patience;
 
 	if (!round_trip(conn->ping) && !round_trip(conn->rail_ping))
-		while (xprtrdma_patience_review(&trial, false, clock_ms(tick)) == XPRTRDMA_KEEP_WAITING)
+		while (xprtrdma_patience_review(&trial, clock_ms(tick)) == XPRTRDMA_KEEP_WAITING)
 			tick += TICK;
 	return tick - now;
 }
@@ -187,7 +189,7 @@ static void link_resolve(struct link *link)
 static void link_connect(struct link *link)
 {
 	attempt_begin_step(link);
-	if (!scenario.give_up_ms)
+	if (xprtrdma_patience_request(&link->conn.patience, &link->backoff) && !scenario.give_up_ms)
 		start_ping(link, &link->conn.ping);
 	link->conn.request = cm_connect(link, link->number, false);
 }
@@ -240,10 +242,11 @@ static bool path_ended(struct link *link, struct rpcrdma_cause *cause)
 static void link_learn(struct link *link)
 {
 	struct rpcrdma_cause cause = link->conn.cause;
+	u32 lifetime = clock_ms(now) - link->conn.started_at;
 
+	xprtrdma_backoff_ended(&link->backoff, &cause, lifetime);
 	link->backoff_delay = path_ended(link, &cause) ? 0 :
-			      xprtrdma_backoff_delay(&link->backoff, &cause, link->conn.served,
-						     clock_ms(now) - link->conn.started_at,
+			      xprtrdma_backoff_delay(&link->backoff, &cause, link->conn.served, lifetime,
 						     MAX_BACKOFF_MS, random_u32());
 }
 

@@ -15,7 +15,8 @@
 #define SETUPS_PER_LANE		4
 #define MAX_SET_UP		256
 #define MAX_EVICTABLE		32
-#define IDLE			(250 * MS)
+#define FIRST_CALL		(250 * MS)
+#define NEXT_CALL		(25 * MS)
 #define LONGEST_HANDOVER	(5000 * MS)
 #define REVIEW			(10 * MS)
 #define NFSD_TURN		200
@@ -59,7 +60,7 @@ static void run_call(void *object, u32 is_greeting)
 	if (request->stage == ENDED)
 		return;
 	if (is_greeting) {
-		request->idle_since = now;
+		request->idle_at = now + NEXT_CALL;
 		after(WIRE, client_on_reply, request, true);
 		return;
 	}
@@ -122,8 +123,9 @@ static bool can_hand_over(void)
 		struct request *request = container_of(node, struct request, node);
 
 		node = node->next;
-		if (request->used_handle || now >= request->idle_since + IDLE ||
-		    now >= request->handed_over_at + LONGEST_HANDOVER)
+		if (request->used_handle ||
+		    (request == first(HANDED_OVER) &&
+		     now >= min(request->idle_at, request->handed_over_at + LONGEST_HANDOVER)))
 			move(request, SETTLED);
 	}
 	if (counts[HANDED_OVER] < MAX_EVICTABLE)
@@ -141,7 +143,7 @@ static void advance(void)
 
 		move(request, HANDED_OVER);
 		request->handed_over_at = now;
-		request->idle_since = now;
+		request->idle_at = now + FIRST_CALL;
 		if (request->greeting_waits)
 			server_on_call(request, true);
 		if (request->call_waits)

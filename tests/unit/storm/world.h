@@ -34,7 +34,7 @@ struct request {
 	u8 reply_tries;
 	bool confirmed, withdrawn;
 	bool greeting_waits, call_waits, used_handle;
-	u64 handed_over_at, idle_since;
+	u64 handed_over_at, idle_at;
 };
 
 /* world.c */
