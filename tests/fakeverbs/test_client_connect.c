@@ -13,7 +13,7 @@ static void mount(enum fake_protocol protocol)
 /* Up to about as long as the CM itself would wait. */
 static void test_slow_server_gets_one_request(void **state)
 {
-	static const u32 setups_ms[] = { 1400, 1600, 4400, 9100, 30000, 70000, 19 * 60000 };
+	static const u32 setups_ms[] = { 1400, 1600, 4400, 12100, 30000, 70000, 19 * 60000 };
 
 	for (enum fake_protocol protocol = 0; protocol < FAKE_IWARP; protocol++) {
 		for (u32 i = 0; i < ARRAY_SIZE(setups_ms); i++) {
@@ -23,7 +23,7 @@ static void test_slow_server_gets_one_request(void **state)
 			client_load_until(client.answered, setups_ms[i] + 200);
 			assert_true(client.longest_wait_ms >= setups_ms[i]);
 			assert_int_equal(fake.rails[0].requests, 1);
-			assert_in_range(fake.rails[0].pings, 1, 1 + setups_ms[i] / 9000);
+			assert_in_range(fake.rails[0].pings, 1, 1 + setups_ms[i] / 12000);
 			client_finish();
 		}
 	}
@@ -94,7 +94,7 @@ static void test_mount_is_refused_by_a_server_that_is_away(void **state)
 		mount(protocol);
 		fake.rails[0].cut = true;
 		assert_int_equal(client_ping(), -EHOSTUNREACH);
-		assert_in_range(jiffies - HZ, 9000, 9200);
+		assert_in_range(jiffies - HZ, 12000, 12200);
 		client_finish();
 	}
 }

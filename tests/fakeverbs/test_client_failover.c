@@ -5,12 +5,12 @@
 
 /* probe_after_ms and failover_timeout_ms, one turn of the watch, and the pauses of the load. */
 #define FAILOVER_MS	(2000 + 3000 + 500 + 150)
-/* connect_timeout_ms until the first pings, and a tick to see their answer. */
-#define OVERTAKEN_MS	(1500 + 100 + 150)
+/* connect_timeout_ms until the first pings, a tick to see an answer, and one for others. */
+#define OVERTAKEN_MS	(1500 + 200 + 150)
 /* rail_check_ms and a turn of the watch. */
 #define SCOUTED_MS	(5000 + 500 + 150)
-/* A scout meets silence for six times connect_timeout_ms. */
-#define CONDEMNED_MS	(SCOUTED_MS + 9000)
+/* A scout meets silence for eight times connect_timeout_ms. */
+#define CONDEMNED_MS	(SCOUTED_MS + 12000)
 
 static void assert_health(enum xprtrdma_health first, enum xprtrdma_health second)
 {
@@ -91,7 +91,7 @@ static void test_mount_starts_while_its_first_rail_is_down(void **state)
 	rails_start(1);
 	fake.protocol = FAKE_IWARP;
 	fake.rails[0].cut = true;
-	mount_on_the_second_rail(RPCRDMA_CAUSE_NO_ANSWER, 9000 + 150);
+	mount_on_the_second_rail(RPCRDMA_CAUSE_NO_ANSWER, 12000 + 150);
 }
 
 static void test_calls_resume_on_whichever_rail_returns(void **state)
@@ -232,6 +232,40 @@ static void test_slow_path_queries_condemn_no_rail(void **state)
 	}
 }
 
+/* The mount takes the rail that answers first, and the other is merely in doubt. */
+static void test_one_slow_path_query_condemns_no_rail(void **state)
+{
+	rails_start(1);
+	fake.rails[0].query_ms = 4000;
+	assert_int_equal(client_ping(), 0);
+	assert_int_equal(links_on(1), 1);
+	client_load(30000);
+	assert_health(XPRTRDMA_RAIL_UP, XPRTRDMA_RAIL_UP);
+	assert_int_equal(client.rails_down, 0);
+	client_finish();
+}
+
+static void obey_while_queued_on(u32 queued, int (*order)(u32 rail))
+{
+	rails_start(1);
+	fake.rails[0].no_listener = queued;
+	fake.rails[queued].setup_ms = 600000;
+	client_load(1000);
+	fake.rails[0].no_listener = false;
+	client_load(20000);
+	assert_int_equal(client.answered, 0);
+	assert_int_equal(order(1), 0);
+	client_load_until(client.answered, 500);
+	assert_int_equal(links_on(!queued), 1);
+	client_finish();
+}
+
+static void test_orders_do_not_wait_for_an_attempt(void **state)
+{
+	obey_while_queued_on(1, rail_delete);
+	obey_while_queued_on(0, rail_pin);
+}
+
 static u32 rails_condemned_by_one_failure(u32 links)
 {
 	rails_start_loaded(links);
@@ -330,6 +364,8 @@ int main(void)
 		cmocka_unit_test(test_one_late_answer_condemns_no_rail),
 		cmocka_unit_test(test_slow_setup_condemns_no_rail),
 		cmocka_unit_test(test_slow_path_queries_condemn_no_rail),
+		cmocka_unit_test(test_one_slow_path_query_condemns_no_rail),
+		cmocka_unit_test(test_orders_do_not_wait_for_an_attempt),
 		cmocka_unit_test(test_rail_on_which_another_link_gets_replies_is_not_down),
 		cmocka_unit_test(test_unmount_does_not_wait_for_a_silent_rail),
 		cmocka_unit_test(test_flapping_rail_draws_no_link),

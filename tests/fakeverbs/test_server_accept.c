@@ -115,12 +115,17 @@ static void test_nfsd_gets_few_that_it_could_evict(void **state)
 	fake_run(0);
 	assert_int_equal(accept_all(), 1);
 
+	/* nfsd evicts the oldest, so one that is idle behind a busy one still counts. */
+	server_turn_to(&server.callers[3]);
+	thread_serve(thread_take());
+	fake_run(300);
+	assert_int_equal(accept_all(), 0);
 	server_turn_to(&server.callers[2]);
 	thread_serve(thread_take());
-	fake_run(200);
+	fake_run(20);
 	assert_int_equal(accept_all(), 0);
-	fake_run(100);
-	assert_int_equal(accept_all(), 1);
+	fake_run(20);
+	assert_int_equal(accept_all(), 2);
 
 	/* Calls that are never served hold up the others for five seconds. */
 	fake_run(5000);

@@ -54,7 +54,7 @@ static void finish_within_budget(void)
 
 static void test_writes_wait_while_nfsd_takes_nothing(void **state)
 {
-	start(12, 6);
+	start(24, 12);
 	for_each_caller(caller)
 		send_deep(caller, large_write);
 	fake_run(60000);
@@ -74,7 +74,7 @@ static void serve_all_that_is_ready(void)
 
 static void test_reads_wait_while_replies_do_not_leave(void **state)
 {
-	start(12, 6);
+	start(24, 12);
 	for_each_caller(caller)
 		send_deep(caller, large_read);
 	fake.stalled = true;
@@ -87,7 +87,7 @@ static void test_reads_wait_while_replies_do_not_leave(void **state)
 
 static void test_reads_and_writes_share_the_budget(void **state)
 {
-	start(12, 6);
+	start(24, 12);
 	for_each_caller(caller) {
 		send_deep(caller, caller->host % 2 ? large_read : large_write);
 		send_deep(caller, caller->host % 2 ? large_write : large_read);
@@ -100,19 +100,20 @@ static void test_reads_and_writes_share_the_budget(void **state)
 	finish_within_budget();
 }
 
-static void test_one_address_gets_only_its_share(void **state)
+/* nfsd takes no call from the first @hosts addresses, and all from one more. */
+static void serve_beside_stuck_hosts(u32 hosts, u32 least_mib, u32 most_mib)
 {
 	struct svc_rqst *thread;
 	struct caller *other;
 
-	start(6, 1);
-	other = server_add_caller(3);
+	start(6, hosts);
+	other = server_add_caller(2 + hosts);
 	request_start(1000, each_shape[0], 1);
 	requester_complete();
 	idle_pages = fake.live[FAKE_PAGES] - fake.bounce_pages;
 	for (struct caller *caller = server.callers; caller < other; caller++)
 		send_deep(caller, large_write);
-	assert_in_range(held_mib(), SHARE_MIB - 1, SHARE_MIB);
+	assert_in_range(held_mib(), least_mib, most_mib);
 
 	send_deep(other, large_write);
 	while ((thread = thread_take())) {
@@ -122,6 +123,16 @@ static void test_one_address_gets_only_its_share(void **state)
 	requester_collect();
 	assert_true(list_empty(&other->requests));
 	finish_within_budget();
+}
+
+static void test_one_address_gets_only_its_share(void **state)
+{
+	serve_beside_stuck_hosts(1, SHARE_MIB, SHARE_MIB + 1);
+}
+
+static void test_several_stuck_clients_leave_budget_for_others(void **state)
+{
+	serve_beside_stuck_hosts(6, SHARE_MIB + 2, BUDGET_MIB - 2);
 }
 
 static void turn_to_claim(enum svcrdma_claim_state state)
@@ -135,15 +146,15 @@ static void turn_to_claim(enum svcrdma_claim_state state)
 /* The last caller has all that it asked for, and a claim that is granted has yet to hear of it. */
 static void close_one_whose_claim_is(enum svcrdma_claim_state state)
 {
-	start(13, 6);
+	start(25, 12);
 	request_start(1, large_write, 1);
 	request_start(2, large_write, 1);
 	requester_transmit();
-	for (u32 i = 0; i < 12; i++)
+	for (u32 i = 0; i < 24; i++)
 		send_deep(&server.callers[i], large_write);
 
 	fake.work_latency = 100;
-	server_turn_to(&server.callers[12]);
+	server_turn_to(&server.callers[24]);
 	thread_serve(thread_take());
 	fake.work_latency = 0;
 	turn_to_claim(state);
@@ -167,7 +178,7 @@ static void test_closing_in_each_state_of_a_claim_loses_no_budget(void **state)
 
 static void test_call_that_outlives_its_connection_stays_charged(void **state)
 {
-	struct svc_rqst *threads[SHARE_MIB - 1];
+	struct svc_rqst *threads[SHARE_MIB];
 
 	start(2, 1);
 	send_deep(&server.callers[0], large_write);
@@ -192,6 +203,7 @@ int main(void)
 		cmocka_unit_test(test_reads_wait_while_replies_do_not_leave),
 		cmocka_unit_test(test_reads_and_writes_share_the_budget),
 		cmocka_unit_test(test_one_address_gets_only_its_share),
+		cmocka_unit_test(test_several_stuck_clients_leave_budget_for_others),
 		cmocka_unit_test(test_closing_in_each_state_of_a_claim_loses_no_budget),
 		cmocka_unit_test(test_call_that_outlives_its_connection_stays_charged),
 	};

@@ -93,6 +93,17 @@ static void test_idle_connection_is_not_watched(void **state)
 	server_finish();
 }
 
+/* With no ping, nothing could come of a look. */
+static void test_iwarp_connection_is_not_watched(void **state)
+{
+	start(FAKE_IWARP, 1);
+	request_start(1, large_read, 1);
+	complete_within(100);
+	fake_run(1000);
+	assert_int_equal(server.conn->watchdog.work.work.runs, 0);
+	server_finish();
+}
+
 /* Each caller moves @calls MiB. Returns the number of connections lost. */
 static u32 share_a_slow_link(u32 callers, u32 calls, u32 bytes_per_ms, u32 delay_ms)
 {
@@ -137,6 +148,7 @@ int main(void)
 		cmocka_unit_test(test_dead_send_queue_is_ended),
 		cmocka_unit_test(test_cut_path_is_not_taken_for_a_dead_send_queue),
 		cmocka_unit_test(test_idle_connection_is_not_watched),
+		cmocka_unit_test(test_iwarp_connection_is_not_watched),
 		cmocka_unit_test(test_slow_send_queue_is_left_alone),
 		cmocka_unit_test(test_connections_that_share_a_slow_link_are_left_alone),
 		cmocka_unit_test(test_crawling_send_queue_is_ended_only_once),
