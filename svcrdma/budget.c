@@ -14,15 +14,19 @@
 #include "tunables.h"
 
 /* A lone client thus gets a quarter of the whole. */
-#define SHARES_OF_THE_REST 3
+#define SHARES_OF_THE_REST	3
+/* Each return lets so many other shares see whether they have grown. */
+#define SHARES_REVIEWED		4
 
 static DEFINE_SPINLOCK(svcrdma_budget_lock);
 static struct svcrdma_account svcrdma_budget = { .waiting = LIST_HEAD_INIT(svcrdma_budget.waiting) };
+static LIST_HEAD(svcrdma_short_shares);
 
 void svcrdma_account_init(struct svcrdma_account *account)
 {
 	account->used = 0;
 	INIT_LIST_HEAD(&account->waiting);
+	INIT_LIST_HEAD(&account->node);
 }
 
 /* Charges the claim that has waited longest, if it fits. An empty account takes any. */
@@ -49,10 +53,24 @@ static void svcrdma_budget_serve(struct svcrdma_account *share, const struct svc
 		claim->state = SVCRDMA_CLAIM_AWAITS_BUDGET;
 		list_add_tail(&claim->node, &svcrdma_budget.waiting);
 	}
+	if (list_empty(&share->waiting))
+		list_del_init(&share->node);
+	else
+		list_move_tail(&share->node, &svcrdma_short_shares);
 	while ((claim = svcrdma_account_serve(&svcrdma_budget, limit))) {
 		claim->state = SVCRDMA_CLAIM_GRANTED;
 		if (claim != taker)
 			queue_work(system_highpri_wq, &claim->granted);
+	}
+}
+
+static void svcrdma_budget_pass_on(struct svcrdma_account *share)
+{
+	int i;
+
+	for (i = 0; share && i <= SHARES_REVIEWED; i++) {
+		svcrdma_budget_serve(share, NULL);
+		share = list_first_entry_or_null(&svcrdma_short_shares, struct svcrdma_account, node);
 	}
 }
 
@@ -66,8 +84,9 @@ bool svcrdma_budget_take(struct svcrdma_claim *claim, u32 bytes)
 		claim->state = SVCRDMA_CLAIM_AWAITS_SHARE;
 		claim->bytes = bytes;
 		list_add_tail(&claim->node, &claim->share->waiting);
-		svcrdma_budget_serve(claim->share, claim);
 	}
+	if (claim->state == SVCRDMA_CLAIM_AWAITS_SHARE)
+		svcrdma_budget_serve(claim->share, claim);
 	granted = claim->state == SVCRDMA_CLAIM_GRANTED;
 	if (granted)
 		claim->state = SVCRDMA_CLAIM_NONE;
@@ -82,7 +101,7 @@ void svcrdma_budget_return(struct svcrdma_account *share, u32 bytes)
 	spin_lock(&svcrdma_budget_lock);
 	share->used -= bytes;
 	svcrdma_budget.used -= bytes;
-	svcrdma_budget_serve(share, NULL);
+	svcrdma_budget_pass_on(share);
 	spin_unlock(&svcrdma_budget_lock);
 }
 
@@ -97,7 +116,7 @@ void svcrdma_budget_withdraw(struct svcrdma_claim *claim)
 	if (claim->state >= SVCRDMA_CLAIM_AWAITS_BUDGET)
 		claim->share->used -= claim->bytes;
 	claim->state = SVCRDMA_CLAIM_NONE;
-	svcrdma_budget_serve(claim->share, NULL);
+	svcrdma_budget_pass_on(claim->share);
 	spin_unlock(&svcrdma_budget_lock);
 	cancel_work_sync(&claim->granted);
 }

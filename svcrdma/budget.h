@@ -9,6 +9,7 @@
 struct svcrdma_account {
 	u64 used;
 	struct list_head waiting;
+	struct list_head node;		/* of a share, while claims wait for it */
 };
 
 enum svcrdma_claim_state {

@@ -117,7 +117,9 @@ bool xprtrdma_attempt_keeps_waiting(struct xprtrdma_conn *conn)
 		attempt->was_querying = xprtrdma_attempt_is_querying(conn);
 		return false;
 	case XPRTRDMA_GIVE_UP:
-		return false;
+		/* A path query has its own deadline. */
+		xprtrdma_patience_renew(&attempt->patience, now);
+		return xprtrdma_attempt_is_querying(conn);
 	default:
 		return true;
 	}

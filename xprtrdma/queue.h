@@ -11,8 +11,8 @@
 #define XPRTRDMA_LARGEST_CALL	(1 + 2 * 2 * XPRTRDMA_CHUNK_SEGMENTS)
 /* The largest call must fit behind the unsignalled requests. */
 #define XPRTRDMA_SENDQ_SPARE	(XPRTRDMA_LARGEST_CALL + RPCRDMA_SIGNAL_INTERVAL + RPCRDMA_KEPT_FREE)
-/* Receives beyond the credits: for callbacks, a stray message, and the reply in hand. */
-#define XPRTRDMA_RECVQ_SPARE	(XPRTRDMA_CALLBACK_CREDITS + 2)
+/* Receives beyond the credits: for callbacks, a stray message, and the replies of two workers. */
+#define XPRTRDMA_RECVQ_SPARE	(XPRTRDMA_CALLBACK_CREDITS + 3)
 
 struct xprtrdma_receive {
 	struct list_head node;

@@ -318,8 +318,11 @@ enum xprtrdma_blame xprtrdma_rider_ended(const struct xprtrdma_rails *rails,
 	/* Calls may be unanswered, so a move that was under way is off. */
 	if (was_connected && !is_move)
 		rider->heading = rider->rail;
-	if (rider->ordered && xprtrdma_rails_works(rails, rails->pinned))
+	if ((rider->ordered || (!was_connected && cause->reason == RPCRDMA_CAUSE_RECONNECT_ASKED)) &&
+	    xprtrdma_rails_works(rails, rails->pinned)) {
 		rider->heading = rails->pinned;
+		rider->tried = 0;
+	}
 	rider->moving |= rider->ordered;
 	rider->connected = false;
 	rider->heard_at = 0;

@@ -33,7 +33,8 @@ static inline void compat_mark_secure(struct svc_rqst *rqstp)
 
 /*
  * Newer kernels replay a deferred call with the flag that its thread last had, and
- * tell the transport nothing. But that thread first asks whether @xprt has write space.
+ * tell the transport nothing. But that thread first asks whether @xprt has write space,
+ * unless another CPU enqueues @xprt within those few instructions.
  */
 static inline void compat_mark_replay_secure(struct svc_xprt *xprt)
 {

@@ -204,7 +204,7 @@ static void connect_slowly_to_the_first_rail(u32 takes_ms)
 	assert_int_equal(client_ping(), 0);
 	assert_in_range(jiffies - began, takes_ms, takes_ms + 150);
 	assert_int_equal(links_on(0), 1);
-	client_load(30000);
+	client_load(30000 + takes_ms);
 	assert_health(XPRTRDMA_RAIL_UP, XPRTRDMA_RAIL_UP);
 	assert_int_equal(client.rails_down + client.losses, 0);
 	client_finish();
@@ -224,7 +224,7 @@ static void test_slow_setup_condemns_no_rail(void **state)
 
 static void test_slow_path_queries_condemn_no_rail(void **state)
 {
-	for (u32 ms = 2000; ms <= 8000; ms *= 2) {
+	for (u32 ms = 2000; ms <= 32000; ms *= 2) {
 		rails_start(1);
 		fake.rails[0].query_ms = ms;
 		fake.rails[1].query_ms = ms;

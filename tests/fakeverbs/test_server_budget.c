@@ -135,6 +135,42 @@ static void test_several_stuck_clients_leave_budget_for_others(void **state)
 	serve_beside_stuck_hosts(6, SHARE_MIB + 2, BUDGET_MIB - 2);
 }
 
+static void test_share_grows_when_others_have_finished(void **state)
+{
+	struct caller *slow = &server.callers[24];
+	struct svc_rqst *stuck, *thread;
+
+	start(24, 12);
+	server_add_caller(100);
+	request_start(1000, each_shape[0], 1);
+	requester_complete();
+	request_start(1, large_write, 1);
+	requester_transmit();
+	stuck = thread_take();
+	for (struct caller *caller = server.callers; caller < slow; caller++)
+		send_deep(caller, large_write);
+	server_turn_to(slow);
+	request_start(2, large_write, 1);
+	requester_transmit();
+	assert_int_equal(server.conn->claim.state, SVCRDMA_CLAIM_AWAITS_SHARE);
+
+	for (u32 round = 0; round < 24 * DEPTH; round++) {
+		for (struct caller *caller = server.callers; caller < slow; caller++) {
+			server_turn_to(caller);
+			while ((thread = thread_take()))
+				thread_serve(thread);
+		}
+		fake_run(0);
+	}
+	server_turn_to(slow);
+	thread = thread_take();
+	assert_non_null(thread);
+	thread_serve(thread);
+	thread_serve(stuck);
+	requester_complete();
+	server_finish();
+}
+
 static void turn_to_claim(enum svcrdma_claim_state state)
 {
 	for_each_caller(caller)
@@ -204,6 +240,7 @@ int main(void)
 		cmocka_unit_test(test_reads_and_writes_share_the_budget),
 		cmocka_unit_test(test_one_address_gets_only_its_share),
 		cmocka_unit_test(test_several_stuck_clients_leave_budget_for_others),
+		cmocka_unit_test(test_share_grows_when_others_have_finished),
 		cmocka_unit_test(test_closing_in_each_state_of_a_claim_loses_no_budget),
 		cmocka_unit_test(test_call_that_outlives_its_connection_stays_charged),
 	};
