@@ -27,8 +27,12 @@ def mount_many(cluster, count=MOUNTS):
         for verb, run in ("add", node.run), ("del", node.after_test):
             run("\n".join(f"ip addr {verb} {pair[side]}/32 dev eth0" for pair in pairs))
     client.run("\n".join(f"ip route add {there} dev eth0 src {here}" for there, here in pairs))
-    return [client.mount("3", f"nconnect={PER_MOUNT},noacl", path=f"/mnt/{there}", server=there)
-            for there, _ in pairs]
+    mounts = [client.mount("3", f"nconnect={PER_MOUNT},noacl", path=f"/mnt/{there}", server=there)
+              for there, _ in pairs]
+    # Each connection is made by its first call.
+    client.run(crowd.statfs, [mount.path for mount in mounts], PER_MOUNT)
+    client.await_true(f"[ {CONNECTED_QPS} = {count * PER_MOUNT} ]")
+    return mounts
 
 
 @pytest.mark.cluster(spread=3, mixed_on=["6.12"], kernels=["6.12", "6.1"])

@@ -40,7 +40,7 @@ def server_device_deleted(rails):
 
 
 @pytest.mark.parametrize("version, fault", [
-    ("4.2", cut), full("3", cut), full("4.2", client_device_deleted),
+    ("4.2", cut), full("3", cut), ("4.2", client_device_deleted),
     full("4.2", server_device_deleted)])
 def test_io_moves_to_the_second_rail(cluster, rails, version, fault):
     """On NFSv4.2 with operations that fail if they are run twice."""
@@ -94,9 +94,8 @@ def test_locks_and_callbacks_survive_a_cut_that_the_server_cannot_notice(cluster
     assert_lock_and_callbacks_survive(cluster, rails, mount, cut_while_idle)
 
 
-@pytest.mark.full
 @ours_on_both_ends
-@pytest.mark.parametrize("fault", [cut, client_device_deleted])
+@pytest.mark.parametrize("fault", [cut, full(client_device_deleted)])
 def test_mount_starts_while_its_first_rail_is_down(cluster, rails, fault):
     rails.add()
     fault(rails)
@@ -119,7 +118,6 @@ def test_io_resumes_on_whichever_rail_returns(cluster, rails, mount):
     assert rails.column("connections") == ["0", "1"]
 
 
-@pytest.mark.full
 @ours_on_both_ends
 def test_connections_spread_gather_and_return(cluster, rails):
     """A move to a rail that has healed resends nothing, so it is safe on NFSv3 too."""

@@ -46,7 +46,7 @@ def test_move_by_hand_does_not_wait_for_a_slow_call(cluster, rails, tool, mount)
     with cluster.verified_load(LIGHT, names=True) as load, cluster.server.frozen():
         cluster.server.await_frozen_call()
         tool.run(cluster.client, f"reconnect {rails.first}")
-    assert_unharmed(load, 60)
+    assert_unharmed(load)
     assert cluster.client.causes()[0] == "RECONNECT_ASKED" and rails.moves() == 1
 
 

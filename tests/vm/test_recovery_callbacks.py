@@ -54,8 +54,8 @@ def nfsd_restarted(cluster, mount):
 
 @pytest.mark.nfs("4.1")
 @pytest.mark.parametrize("fault", [
-    killed_reader, *map(full, [failed_adapter, partition, client_device_replugged,
-                               server_device_replugged, nfsd_restarted])])
+    killed_reader, partition, *map(full, [failed_adapter, client_device_replugged,
+                                          server_device_replugged, nfsd_restarted])])
 def test_delegation_is_recalled_after_recovery(cluster, mount, fault):
     fault(cluster, mount)
     assert_carries_data(cluster, mount)

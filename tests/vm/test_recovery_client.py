@@ -8,8 +8,8 @@ import pytest
 from features.checks import CONNECTED_QPS, MIB, assert_carries_data
 from features.pausing import paused
 from features.recovery import (AFTER_A_RETRY, AT_ONCE, LIGHT, MANY, PROMPTLY, SILENT_CAUSES,
-                               assert_unharmed, either_side, full, kill_once, our_client,
-                               our_server, ours_on_both_ends, ours_on_that_side)
+                               assert_unharmed, full, kill_once, our_client, our_server,
+                               ours_on_both_ends, ours_on_that_side)
 from inguest import files, held
 
 pytestmark = our_client
@@ -56,8 +56,7 @@ def test_call_of_a_killed_process_gets_the_mounts_whole_timeout(cluster):
     assert mount.stats().connects == 1
 
 
-@pytest.mark.full
-@pytest.mark.parametrize("link", ["silent", "reconnecting"])
+@pytest.mark.parametrize("link", [full("silent"), "reconnecting"])
 def test_killed_process_leaves_whatever_the_state_of_the_link(cluster, link):
     client, server = cluster.client, cluster.server
     mount = client.mount("3", "actimeo=600,nocto")
@@ -77,8 +76,7 @@ def test_killed_process_leaves_whatever_the_state_of_the_link(cluster, link):
     assert_carries_data(cluster, mount)
 
 
-@pytest.mark.full
-@pytest.mark.parametrize("fault", ["cut path", "slow disk"])
+@pytest.mark.parametrize("fault", ["cut path", full("slow disk")])
 def test_soft_mount_times_out_as_configured(cluster, fault):
     client, server = cluster.client, cluster.server
     # Two tries of 3 s and 6 s.
@@ -113,8 +111,7 @@ def test_forced_unmount_ends_a_write_that_gets_no_reply(cluster, fault):
     server.run("fsfreeze -u /export")
 
 
-@pytest.mark.full
-@either_side
+@pytest.mark.parametrize("side", ["client", full("server")])
 @ours_on_that_side
 def test_shutdown_is_not_held_up(cluster, side):
     node, client = getattr(cluster, side), cluster.client
@@ -197,7 +194,6 @@ def test_vanished_client_delays_no_other_and_is_let_go(cluster, fate):
         victim.power_cycle()
 
 
-@pytest.mark.full
 @our_server
 def test_idle_client_that_vanishes_is_let_go(cluster):
     client, server = cluster.client, cluster.server

@@ -14,7 +14,7 @@ pytestmark = [ours_on_that_side, pytest.mark.nfs("3")]
 FAILED_TRANSMIT = ("LOC_QP_OP_ERR", "FLUSHED")
 
 
-@pytest.mark.parametrize("side", [full("client"), "server"])
+@either_side
 def test_busy_device_is_removed_and_returns(cluster, mount, side):
     node = getattr(cluster, side)
     with cluster.verified_load(LIGHT) as load:
@@ -32,8 +32,7 @@ def test_idle_device_is_removed_and_returns(cluster, mount, side):
     assert node.causes() == ["DEVICE_REMOVED"] and mount.stats().connects == 2
 
 
-@pytest.mark.full
-@either_side
+@pytest.mark.parametrize("side", ["client", full("server")])
 @ours_on_both_ends
 def test_device_is_removed_in_mid_handshake(cluster, mount, side):
     """The server's answers are lost, so both sides have a queue pair and wait for the other."""
@@ -68,7 +67,6 @@ def test_device_is_removed_again_and_again_during_a_storm(cluster, mount, side):
     assert any(event["cause"] == "DEVICE_REMOVED" for event in node.history("lost", "failed"))
 
 
-@pytest.mark.full
 @our_client
 def test_address_of_the_server_moves_to_another_device(cluster, nfs_version):
     """As a floating address does. Each side then reaches the other over the second rail."""
@@ -90,8 +88,7 @@ def test_address_of_the_server_moves_to_another_device(cluster, nfs_version):
     assert [event["device"] for event in client.history("connected")] == ["rxe0", "rxe1"]
 
 
-@pytest.mark.full
-@either_side
+@pytest.mark.parametrize("side", [full("client"), "server"])
 @ours_on_both_ends
 def test_bond_fails_over(cluster, nfs_version, side):
     """The bond takes its new port's hardware address, which is what ends RDMA connections.

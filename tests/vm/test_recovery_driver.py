@@ -25,7 +25,7 @@ def test_teardown_needs_no_flush_completions(cluster, mount, side, fault):
 @pytest.mark.nfs("4.2")
 @pytest.mark.parametrize("fault, cause", [
     full("qp_fatal", "QP_FATAL"), ("cq_error", "CQ_ERR"),
-    full("fail_post_send", "POST_FAILED"), full("fail_post_recv", "POST_FAILED")])
+    ("fail_post_send", "POST_FAILED"), full("fail_post_recv", "POST_FAILED")])
 def test_event_or_refused_post_is_survived_and_named(cluster, mount, side, fault, cause):
     node = getattr(cluster, side)
     with cluster.verified_load(LIGHT) as load:
@@ -50,7 +50,6 @@ def test_reconnect_outlasts_failing_allocations(cluster, mount, side, fault):
         assert cluster.client.await_event("failed", cause="REJECTED")
 
 
-@pytest.mark.full
 @our_client
 def test_shortage_of_memory_regions_costs_no_connection(cluster, mount):
     cluster.client.inject(fail_mr=MANY)

@@ -12,7 +12,7 @@ LONGEST_STALL = 5
 
 
 @either_side
-def test_dead_send_queue_is_named_and_its_stall_reported(cluster, mount, no_past_losses, side):
+def test_dead_send_queue_is_named_and_its_stall_reported(cluster, no_past_losses, mount, side):
     node = getattr(cluster, side)
     with cluster.verified_load(LIGHT) as load:
         node.fire(silent_send_queue=1)

@@ -14,7 +14,6 @@ from harness.server import GRACE_SECONDS
 pytestmark = our_client
 
 
-@pytest.mark.full
 @pytest.mark.nfs("3")
 def test_slow_server_is_probed_and_left_alone(cluster, mount):
     with cluster.client.trace("xprtrdma_wc_probe") as probes, cluster.verified_load(LIGHT) as load:
@@ -40,9 +39,9 @@ def test_path_that_dies_while_calls_wait_is_noticed(cluster, version):
     assert_unharmed(load, AFTER_A_RETRY)
 
 
-@pytest.mark.full
-def test_server_that_loses_power_is_found_again(cluster, mount):
-    server = cluster.server
+@pytest.mark.parametrize("version", ["3", full("4.2")])
+def test_server_that_loses_power_is_found_again(cluster, version):
+    server, mount = cluster.server, cluster.client.mount(version)
     with cluster.verified_load(LIGHT) as load:
         with load.outage(), server.frozen():
             server.await_frozen_call()
@@ -101,8 +100,7 @@ def test_full_export_gives_enospc_and_keeps_the_connection(cluster, mount, flags
     assert mount.stats().connects == 1
 
 
-@pytest.mark.full
-def test_restart_of_nfsd_costs_each_connection_one_close(cluster):
+def test_restart_of_nfsd_costs_each_connection_one_close(cluster, no_past_losses):
     client, server = cluster.client, cluster.server
     mount = client.mount("3", "nconnect=16")
     with cluster.verified_load() as load:
@@ -134,7 +132,6 @@ def test_call_that_breaks_every_connection_lets_the_others_flow(cluster, mount):
     assert 6 <= mount.stats().connects <= 8 + (time.monotonic() - began) / 2
 
 
-@pytest.mark.full
 @pytest.mark.nfs("3")
 @ours_on_both_ends
 def test_port_with_too_small_an_mtu_is_named_and_lets_small_calls_flow(cluster, mount):
@@ -153,16 +150,20 @@ def test_port_with_too_small_an_mtu_is_named_and_lets_small_calls_flow(cluster, 
     assert server.await_event("lost", operation="write", procedure="READ")
 
 
-@pytest.mark.full
 @pytest.mark.nfs("3")
 @ours_on_both_ends
 def test_poison_limit_fails_that_call_alone(cluster, mount):
     client, server = cluster.client, cluster.server
     client.override("/sys/module/xprtrdma/parameters/poison_limit", 5)
     server.run("head -c 1M /dev/urandom > /export/poison")
+    server.inject(min_length=65536, bad_rkey=MANY)
+    read = f"! dd if={mount.path}/poison of=/dev/null bs=1M count=1 iflag=direct"
+    assert "Input/output error" in client.run(read)
+    assert mount.stats().connects == 1 + 5
+    # Among others it may take more, until it has broken one as the only suspect.
     with cluster.verified_load(sizes=(1021, 2048)) as load:
-        server.inject(min_length=65536, bad_rkey=MANY)
-        assert "Input/output error" in client.run(
-            f"! dd if={mount.path}/poison of=/dev/null bs=1M count=1 iflag=direct")
+        assert "Input/output error" in client.run(read)
     assert_unharmed(load, AT_ONCE)
-    assert server.causes() == ["REM_ACCESS_ERR"] * 5
+    assert mount.stats().connects >= 1 + 5 + 5
+    # Soft-RoCE can tell the client, which then disconnects, before it has sent its refusal.
+    assert {"REM_ACCESS_ERR"} <= set(server.causes()) <= {"REM_ACCESS_ERR", "DISCONNECTED"}

@@ -75,6 +75,7 @@ def tool(host_tool, cluster):
 @pytest.fixture
 def no_past_losses(cluster):
     """Modules remember what earlier tests did to them, until they are loaded anew."""
+    assert "proto=rdma" not in cluster.client.run("cat /proc/mounts"), "ask for this before `mount`"
     if any(len(node.records("totals")) > 1 for node in cluster.nodes if node.ours):
         cluster.unload_transports()
         cluster.load_transports()

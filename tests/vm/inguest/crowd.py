@@ -17,11 +17,16 @@ def _each(function, items):
         return list(threads.map(function, items))
 
 
+def statfs(paths, calls):
+    """So many calls on each mount at once."""
+    _each(os.statvfs, paths * calls)
+
+
 def statfs_after_pause(flag, paths, calls):
-    """So many calls on each mount at once. Returns the clock's time when the last had ended."""
+    """Returns the clock's time when the last call had ended."""
     mounts = [os.open(path, os.O_PATH) for path in paths]
     pause(flag)
-    _each(os.statvfs, mounts * calls)
+    statfs(mounts, calls)
     return time.time()
 
 
