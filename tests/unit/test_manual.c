@@ -22,7 +22,7 @@ static const char *const actions[XPRTRDMA_ACTIONS] = {
 
 static const char *const timers[] = {
 	[XPRTRDMA_TIMER_NONE]		= "none",
-	[XPRTRDMA_TIMER_CONNECT]	= "silence of 6 × `connect_timeout_ms`",
+	[XPRTRDMA_TIMER_CONNECT]	= "silence of 8 × `connect_timeout_ms`",
 	[XPRTRDMA_TIMER_GREET]		= "from `connect_timeout_ms`",
 	[XPRTRDMA_TIMER_WATCH]		= "periodic",
 	[XPRTRDMA_TIMER_PROBE]		= "`probe_timeout_ms`",

@@ -120,9 +120,9 @@ def assert_named(tool, node, words):
     partition_while_waiting, server_power_loss, client_device_replugged, server_device_replugged,
     error_during_slow_call, poison_call, mtu_mismatch])])
 def test_cause_is_named_on_the_side_that_saw_it(cluster, tool, mount, scenario):
-    with cluster.verified_load(LIGHT) as load:
+    with cluster.verified_load(LIGHT) as load, load.outage():
         expected = scenario(cluster)
-    assert_unharmed(load, 150)
+    assert_unharmed(load)
     for node, words in expected.items():
         assert_named(tool, node, words)
     assert_named(tool, cluster.client, r"connected after an outage of \d+\.\d{3} s")
@@ -147,7 +147,7 @@ def test_repeats_are_summed_up_in_twenty_lines(cluster, tool, pause):
             server.fire(bad_rkey=1)
             faults += 1
             time.sleep(pause)
-    assert_unharmed(load, 45)
+    assert_unharmed(load)
     # The last period ends, and says what it left out.
     time.sleep(32)
     assert_named(tool, server, "connection lost: REM_ACCESS_ERR")
