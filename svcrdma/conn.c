@@ -185,7 +185,7 @@ static int svcrdma_conn_answer(struct svcrdma_conn *conn, const struct rpcrdma_h
 		.qp_num = conn->verbs.qp->qp_num,
 	};
 	static const enum ib_qp_state states[] = { IB_QPS_INIT, IB_QPS_RTR, IB_QPS_RTS };
-	int error = rpcrdma_verbs_set_ack_timeout(conn->cm_id), i;
+	int error = 0, i;
 
 	rpcrdma_handshake_encode(offer, data.handshake);
 	rdma_lock_handler(conn->cm_id);

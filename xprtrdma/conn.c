@@ -85,8 +85,7 @@ static int xprtrdma_conn_on_cm_event(struct rdma_cm_id *id, struct rdma_cm_event
 	switch (event->event) {
 	case RDMA_CM_EVENT_ADDR_RESOLVED:
 		WRITE_ONCE(conn->attempt.has_address, true);
-		error = rpcrdma_verbs_set_ack_timeout(id) ?:
-			rdma_resolve_route(id, RPCRDMA_RESOLVE_TIMEOUT_MS);
+		error = rdma_resolve_route(id, RPCRDMA_RESOLVE_TIMEOUT_MS);
 		if (error)
 			xprtrdma_conn_fault(conn, RPCRDMA_CAUSE(NO_ROUTE, .error = error));
 		break;
@@ -238,6 +237,16 @@ static bool xprtrdma_conn_size(struct xprtrdma_conn *conn, struct ib_qp_cap *cap
 	return true;
 }
 
+/*
+ * Set once the route is resolved, it holds for our end alone. The server's end moves the
+ * data, and needs all of its retries' time on a congested link.
+ */
+static int xprtrdma_conn_set_ack_timeout(struct rdma_cm_id *id)
+{
+	return rdma_protocol_roce(id->device, id->port_num) ?
+	       rdma_set_ack_timeout(id, RPCRDMA_ROCE_ACK_TIMEOUT) : 0;
+}
+
 static int xprtrdma_conn_request(struct xprtrdma_conn *conn)
 {
 	struct {
@@ -254,7 +263,7 @@ static int xprtrdma_conn_request(struct xprtrdma_conn *conn)
 	};
 
 	rpcrdma_handshake_encode(&conn->offered, data.handshake);
-	return rdma_connect(conn->cm_id, &request);
+	return xprtrdma_conn_set_ack_timeout(conn->cm_id) ?: rdma_connect(conn->cm_id, &request);
 }
 
 static struct rpcrdma_cause xprtrdma_conn_build(struct xprtrdma_conn *conn)

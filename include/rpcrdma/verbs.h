@@ -80,14 +80,7 @@ static inline int rpcrdma_verbs_advance(struct rpcrdma_verbs *verbs, struct rdma
 	return ib_modify_qp(verbs->qp, &attr, mask);
 }
 
-/* Before the route is resolved, or the request accepted. InfiniBand's is the subnet manager's. */
-static inline int rpcrdma_verbs_set_ack_timeout(struct rdma_cm_id *id)
-{
-	return rdma_protocol_roce(id->device, id->port_num) ?
-	       rdma_set_ack_timeout(id, RPCRDMA_ROCE_ACK_TIMEOUT) : 0;
-}
-
-/* How long the adapter waits before it retransmits. */
+/* How long the adapter usually waits before it retransmits. On InfiniBand the path says. */
 static inline u32 rpcrdma_verbs_ack_timeout_ms(const struct rdma_cm_id *id)
 {
 	u32 exponent = RPCRDMA_ROCE_ACK_TIMEOUT;

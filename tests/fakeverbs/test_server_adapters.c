@@ -50,24 +50,12 @@ static void test_late_flush_entries_are_not_polled(void **state)
 	}
 }
 
-static void test_ack_timeout_is_set_on_roce_alone(void **state)
-{
-	for_each_protocol(protocol) {
-		server_start(&fake_adapters[FAKE_ROOMY]);
-		fake.protocol = protocol;
-		assert_true(server_connect());
-		assert_int_equal(fake.ack_timeout, protocol == FAKE_ROCE ? 17 : 0);
-		server_finish();
-	}
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_send_queue_fits_what_mlx5_rounds_up_to),
 		cmocka_unit_test(test_registered_reads_need_our_page_size),
 		cmocka_unit_test(test_late_flush_entries_are_not_polled),
-		cmocka_unit_test(test_ack_timeout_is_set_on_roce_alone),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

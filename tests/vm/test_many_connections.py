@@ -84,17 +84,27 @@ def test_data_in_flight_stays_within_the_budget_while_the_export_is_frozen(clust
     assert sum(mount.stats().connects for mount in mounts) == CONNECTIONS
 
 
-@ours_on_both_ends
-@pytest.mark.parametrize("connections, netem", [(16, "rate 20mbit"), (1, "rate 2mbit")])
-def test_connections_that_share_a_slow_link_are_left_alone(cluster, connections, netem):
-    """No READ completes in the time after which a Send Queue that is dead would be given up."""
+def read_over_a_slow_link(cluster, connections, megabits):
     client, server = cluster.client, cluster.server
     mount = client.mount("3", f"nconnect={connections}")
     server.run(crowd.create, f"{EXPORT}/data", connections)
     assert client.run(crowd.read_at_once, f"{mount.path}/data", connections)
-    server.shape(netem)
+    server.shape(f"rate {megabits}mbit")
     began = time.monotonic()
     assert client.run(crowd.read_at_once, f"{mount.path}/data", connections)
     print(f"took {time.monotonic() - began:.1f} s")
-    assert time.monotonic() - began > 4
+    assert time.monotonic() - began > connections * 8 / megabits
     assert client.causes() + server.causes() == [] and mount.stats().connects == connections
+
+
+@ours_on_both_ends
+@pytest.mark.parametrize("connections, megabits", [(16, 50), (1, 2)])
+def test_connections_that_share_a_slow_link_are_left_alone(cluster, connections, megabits):
+    """Every Send Queue is overdue, and each is slow, not dead."""
+    read_over_a_slow_link(cluster, connections, megabits)
+
+
+@pytest.mark.cluster(kernels=["6.1"], pairings=["ours/ours"])
+def test_server_keeps_the_kernels_ack_timeout(cluster):
+    """With the client's shorter one, which is 6.12's too, Soft-RoCE's retries would run out."""
+    read_over_a_slow_link(cluster, 16, 20)

@@ -214,6 +214,8 @@ int rdma_set_ib_path(struct rdma_cm_id *id, struct sa_path_rec *path)
 
 int rdma_set_ack_timeout(struct rdma_cm_id *id, u8 timeout)
 {
+	/* Any earlier, it would become the path's, and so the peer's too. */
+	assert_non_null(id->route.path_rec);
 	fake_id_of(id)->ack_timeout = timeout;
 	return 0;
 }
