@@ -214,8 +214,7 @@ int rdma_set_ib_path(struct rdma_cm_id *id, struct sa_path_rec *path)
 
 int rdma_set_ack_timeout(struct rdma_cm_id *id, u8 timeout)
 {
-	/* Any earlier, it would become the path's, and so the peer's too. */
-	assert_non_null(id->route.path_rec);
+	fake_check(id->route.path_rec, "an ACK timeout set before the route is the peer's too");
 	fake_id_of(id)->ack_timeout = timeout;
 	return 0;
 }
