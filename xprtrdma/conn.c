@@ -19,6 +19,11 @@
 #include "tunables.h"
 
 #define MAX_STRAGGLERS 8
+/*
+ * 1.07 s, so that by default a probe is sent three times before a failover, and its
+ * retries last about as long as the wait for it on a single rail.
+ */
+#define LONGEST_ROCE_ACK_TIMEOUT 18
 
 /* Destroying a CM id can wait for work that reclaim must not depend on. */
 struct workqueue_struct *xprtrdma_reaper_queue;
@@ -243,8 +248,10 @@ static bool xprtrdma_conn_size(struct xprtrdma_conn *conn, struct ib_qp_cap *cap
  */
 static int xprtrdma_conn_set_ack_timeout(struct rdma_cm_id *id)
 {
-	return rdma_protocol_roce(id->device, id->port_num) ?
-	       rdma_set_ack_timeout(id, RPCRDMA_ROCE_ACK_TIMEOUT) : 0;
+	if (!rdma_protocol_roce(id->device, id->port_num) ||
+	    id->route.path_rec->packet_life_time < LONGEST_ROCE_ACK_TIMEOUT)
+		return 0;
+	return rdma_set_ack_timeout(id, LONGEST_ROCE_ACK_TIMEOUT);
 }
 
 static int xprtrdma_conn_request(struct xprtrdma_conn *conn)

@@ -11,7 +11,7 @@
 /* Seven would mean retrying for ever. */
 #define RPCRDMA_RETRY_COUNT	6
 #define RPCRDMA_RETRY_FOR_EVER	7
-/* 4.096 us times two to this power is 0.54 s. Older kernels give RoCE 2.15 s. */
+/* 4.096 us times two to this power is 0.54 s. Older kernels give RoCE four times that. */
 #define RPCRDMA_ROCE_ACK_TIMEOUT 17U
 /* Some adapters treat key 0 specially. Their own zero-length operations use 1. */
 #define RPCRDMA_PROBE_KEY	1

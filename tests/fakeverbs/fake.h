@@ -81,6 +81,7 @@ struct fake {
 	bool gives_lineage;		/* as our client does */
 	bool refuses_probes;
 	enum fake_protocol protocol;
+	bool long_lived_packets;	/* paths give an ACK timeout of 2.15 s, as RoCE's do on 6.1 */
 	struct fake_rail rails[FAKE_RAILS];
 	u32 create_qp_ms;
 	enum fake_flush flush;

@@ -133,13 +133,16 @@ static void test_endless_stale_rejects_are_not_chased(void **state)
 	client_finish();
 }
 
-static void test_ack_timeout_is_set_on_roce_alone(void **state)
+static void test_long_ack_timeout_is_shortened_on_roce_alone(void **state)
 {
 	for_each_protocol(protocol) {
-		mount(protocol);
-		client_connect();
-		assert_int_equal(fake.ack_timeout, protocol == FAKE_ROCE ? 17 : 0);
-		client_finish();
+		for (int is_long = 0; is_long < 2; is_long++) {
+			mount(protocol);
+			fake.long_lived_packets = is_long;
+			client_connect();
+			assert_int_equal(fake.ack_timeout, is_long && protocol == FAKE_ROCE ? 18 : 0);
+			client_finish();
+		}
 	}
 }
 
@@ -153,7 +156,7 @@ int main(void)
 		cmocka_unit_test(test_stale_reject_fails_no_mount),
 		cmocka_unit_test(test_stale_reject_blames_no_rail),
 		cmocka_unit_test(test_endless_stale_rejects_are_not_chased),
-		cmocka_unit_test(test_ack_timeout_is_set_on_roce_alone),
+		cmocka_unit_test(test_long_ack_timeout_is_shortened_on_roce_alone),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -105,6 +105,6 @@ def test_connections_that_share_a_slow_link_are_left_alone(cluster, connections,
 
 
 @pytest.mark.cluster(kernels=["6.1"], pairings=["ours/ours"])
-def test_server_keeps_the_kernels_ack_timeout(cluster):
-    """With the client's shorter one, which is 6.12's too, Soft-RoCE's retries would run out."""
+def test_ack_timeouts_outlast_a_long_queue(cluster):
+    """With 0.54 s at either end, as on 6.12, Soft-RoCE's retries would run out."""
     read_over_a_slow_link(cluster, 16, 20)

@@ -199,6 +199,8 @@ int rdma_resolve_route(struct rdma_cm_id *cm_id, int ms)
 
 	id->rail->queries += fake.protocol == FAKE_INFINIBAND;
 	give_path(id, &usual_path);
+	if (fake.long_lived_packets)
+		id->path.packet_life_time = 18;
 	if (takes > ms)
 		end_with(id, RDMA_CM_EVENT_ROUTE_ERROR, -ETIMEDOUT, ms);
 	else
