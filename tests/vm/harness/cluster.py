@@ -26,6 +26,15 @@ def kernel_named(name):
     return special[name]() if name in special else Kernel(name)
 
 
+def _at_once(nodes, step):
+    threads = ThreadPoolExecutor(len(nodes) or 1)
+    try:
+        return list(threads.map(step, nodes))
+    finally:
+        # After Ctrl-C the threads end only once their guests have been powered off.
+        threads.shutdown(wait=False)
+
+
 class Cluster:
     """Builds what its configuration needs. `work` holds the consoles and is shared with guests."""
 
@@ -57,12 +66,7 @@ class Cluster:
     def boot(self):
         for node in self.nodes:
             node.power_on()
-        threads = ThreadPoolExecutor(len(self.nodes))
-        try:
-            list(threads.map(lambda node: node.bring_up(), self.nodes))
-        finally:
-            # After Ctrl-C the threads end only once their guests have been powered off.
-            threads.shutdown(wait=False)
+        _at_once(self.nodes, lambda node: node.bring_up())
         self._take_stock()
 
     def _take_stock(self):
@@ -70,8 +74,9 @@ class Cluster:
 
     def leaks(self):
         """With nothing mounted: the RDMA resources that our modules should have let go."""
-        return {node.name: leaks for node, baseline in self._resources.items()
-                if node.powered and (leaks := node.leaks(baseline))}
+        nodes = [node for node in self._resources if node.powered]
+        found = _at_once(nodes, lambda node: node.leaks(self._resources[node]))
+        return {node.name: leaks for node, leaks in zip(nodes, found) if leaks}
 
     def leaked_memory(self):
         """On the sanitized kernel: what nothing points to once the transports are unloaded."""
@@ -110,12 +115,9 @@ class Cluster:
     def reset(self):
         """Undo what a test has done."""
         # Unmounting needs a working network, and an export can go only once it is unmounted.
-        for node in self.nodes:
-            node.heal()
-        for client in self.clients:
-            client.unmount_all()
-        for node in self.nodes:
-            node.undo()
+        _at_once(self.nodes, lambda node: node.heal())
+        _at_once(self.clients, lambda client: client.unmount_all())
+        _at_once(self.nodes, lambda node: node.undo())
         self.server.empty_export()
 
     @property
