@@ -67,5 +67,5 @@ def test_shortage_of_memory_regions_costs_no_connection(cluster, mount):
 def test_deep_writes_never_exhaust_the_servers_regions(cluster, mount):
     with cluster.verified_load([1048576] * 48) as load:
         assert cluster.server.rdma_resources()["mr"] > 0, "force_mr is not in effect"
-    assert_unharmed(load, 60)
+    assert_unharmed(load)
     assert mount.stats().connects == 1

@@ -60,7 +60,7 @@ def test_disconnects_injected_by_sunrpc_harm_nobody(cluster, mount, side):
             "ignore-cache-wait": "Y", "verbose": 0, "times": 20, "interval": 11,
             "probability": 50})
         node.await_true("[ $(cat /sys/kernel/debug/fail_sunrpc/times) = 0 ]", timeout=300)
-    assert_unharmed(load, 60)
+    assert_unharmed(load)
     # One that comes while the connection is closing already adds none.
     assert mount.stats().connects > 10
 
@@ -80,7 +80,7 @@ def test_failing_allocations_while_reconnecting_harm_nobody(cluster, mount, side
             while not failing.fired:
                 cluster.client.fire(qp_fatal=1)
                 load.await_progress()
-    assert_unharmed(load, 60)
+    assert_unharmed(load)
     assert "SETUP_FAILED" in {record["cause"] for record in node.history("failed")}
 
 
