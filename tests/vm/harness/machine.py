@@ -20,8 +20,9 @@ BOOT_TIMEOUT = 180
 JOB_TIMEOUT = 120
 # QEMU 7.2 corrupts EFLAGS after an emulated cmpxchg16b, which shows as rare double faults.
 CPU = {"tcg": "Nehalem,-cx16", "kvm": "host"}
+# Without norandmaps, QEMU translates the C library anew for every command that a guest runs.
 CMDLINE = ("console=ttyS0 panic=-1 quiet mitigations=off tsc=reliable no_timer_check"
-           " init_on_alloc=0 cryptomgr.notests")
+           " init_on_alloc=0 cryptomgr.notests norandmaps")
 SPLAT = re.compile(r"BUG[: ]|WARNING:|Oops|UBSAN:|blocked for more than|Kernel panic|rcu: INFO"
                    r"|general protection|corruption|cut here|KVM internal error")
 
