@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from features.recovery import LIGHT, assert_unharmed, either_side, ours_on_both_ends
+from features.recovery import LIGHT, assert_unharmed, either_side, full, ours_on_both_ends
 
 pytestmark = [ours_on_both_ends, pytest.mark.nfs("3")]
 LONGEST_STALL = 5
@@ -24,10 +24,11 @@ def test_dead_send_queue_is_named_and_its_stall_reported(cluster, no_past_losses
 
 @pytest.mark.cluster(kernels=["6.1", "6.12"])
 @either_side
+@pytest.mark.parametrize("count", [8, full(25)])
 @pytest.mark.timeout(300, func_only=True)
-def test_spoilt_sends_in_a_row_never_stall_for_long(cluster, mount, side):
+def test_spoilt_sends_in_a_row_never_stall_for_long(cluster, mount, side, count):
     """Soft-RoCE on 6.1 reports no completion for some of them."""
-    node, count = getattr(cluster, side), 25
+    node = getattr(cluster, side)
     with cluster.verified_load() as load:
         for _ in range(count):
             node.fire(bad_lkey=1)
