@@ -118,3 +118,13 @@ def test_late_complaint(cluster):
     assert "3 passed, 2 errors" in output, output
     assert re.search(r"teardown of test_leak.*\nRDMA resources were leaked: .*cm_id", output)
     assert re.search(r"kernel complained:\nclient: .* on the way out", output)
+
+
+@pytest.mark.cluster(spread=1)
+def test_no_impairment_outlives_its_test(cluster):
+    show = "tc qdisc show dev eth0"
+    server, before = cluster.server, cluster.server.run(show)
+    server.shape("delay 1ms loss 1% duplicate 1% corrupt 1% reorder 1% rate 2mbit")
+    assert server.run(show) != before
+    server.heal()
+    assert server.run(show).partition(" seed ")[0] == before.partition(" seed ")[0]

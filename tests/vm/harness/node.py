@@ -13,7 +13,8 @@ from . import network
 from .config import OURS
 from .machine import GuestError, Machine
 
-NETEM = "root netem limit 100000"
+# A change leaves these three as they were, unless it names them.
+NETEM = "root netem limit 100000 rate 0 corrupt 0 reorder 0"
 TRACING = "/sys/kernel/tracing"
 RESOURCE_KINDS = ("qp", "cq", "mr", "pd", "cm_id")
 RELEASE_TIMEOUT = 60
