@@ -73,6 +73,13 @@ class Server(Node):
     def await_frozen_call(self):
         self.await_true("grep -qs percpu_rwsem_wait /proc/[0-9]*/wchan")
 
+    def causes(self):
+        # A loss is recorded after the fence, which the client's reconnect can overtake.
+        for record in self.records("status"):
+            if record.get("state") == "CLOSING":
+                self.await_true(f"! grep -qw conn={record['conn']} /proc/net/svcrdma/status")
+        return super().causes()
+
     def export_tmpfs(self, name):
         """Export an empty tmpfs beneath the main export until the test is over."""
         path = f"{EXPORT}/{name}"
