@@ -9,6 +9,7 @@ import re
 
 import pytest
 
+from features import v3_first
 from features.checks import MIB, assert_round_trip
 
 PAGE = 4096
@@ -50,6 +51,7 @@ def test_one_byte_to_one_megabyte_at_any_alignment(cluster, mount, direct):
 @pytest.mark.cluster(spread=1)
 @pytest.mark.parametrize("direct", [pytest.param(False, marks=pytest.mark.full), True],
                          ids=["buffered", "direct"])
+@v3_first
 def test_every_size_near_the_inline_limits(cluster, nfs_version, direct):
     with cluster.client.trace("xprtrdma_inline_thresh") as events:
         mount = cluster.client.mount(nfs_version)

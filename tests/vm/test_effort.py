@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 import pytest
 
+from features import v4_first
 from harness.config import PAIRINGS
 from harness.node import TRACING
 from harness.server import EXPORT
@@ -94,6 +95,7 @@ def test_stocked_slots_hold_a_call_of_more_than_a_page(cluster, mount):
 
 
 @pytest.mark.cluster(pairings=PAIRINGS, ours=None, spread=1)
+@v4_first
 def test_depth_of_256_costs_no_connection(cluster, mount):
     jobs = " ".join(f"--name={size} --bs={size} --size={2 * DEPTH * size} --stonewall"
                     for size in (4 * KIB, 32 * KIB))

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from features import four_configurations, kerberos
+from features import four_configurations, kerberos, v4_first
 from features.checks import MIB, assert_carries_data
 from features.pausing import paused
 from inguest import held, transfers
@@ -37,6 +37,7 @@ def mount_each_flavour(cluster, version):
     return dict(zip(FLAVOURS, mounts))
 
 
+@v4_first
 def test_data_under_each_flavour(cluster, nfs_version):
     kerberos.start(cluster)
     for flavour, mount in mount_each_flavour(cluster, nfs_version).items():

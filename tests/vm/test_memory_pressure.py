@@ -3,6 +3,7 @@
 
 import pytest
 
+from features import v4_first
 from inguest import bulk
 
 CLIENT_MIB = 160
@@ -33,6 +34,7 @@ def test_buffered_writes_of_four_times_the_memory_finish(cluster, mount):
 
 
 @pytest.mark.cluster(ours="client", pairings=["ours/ours"], spread=1)
+@v4_first
 def test_swap_file_is_refused(cluster, mount):
     client, swap = cluster.client, f"{mount.path}/swap"
     cluster.server.run(f"cd {mount.export}; head -c 1M /dev/zero > swap; chmod 600 swap;"

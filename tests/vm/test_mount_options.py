@@ -3,7 +3,7 @@
 
 import pytest
 
-from features import four_configurations
+from features import four_configurations, v3_first, v4_first
 from features.checks import MIB, assert_carries_data, await_connections
 from harness.server import PORT
 
@@ -22,6 +22,7 @@ def test_version(cluster, mount, nfs_version):
                   ) == ["link:l", "sub/direct:f", "sub:d"]
 
 
+@v3_first
 def test_port_may_be_left_out(cluster, nfs_version):
     mount = cluster.client.mount(nfs_version, transport="proto=rdma")
     assert_carries_data(cluster, mount)
@@ -29,6 +30,7 @@ def test_port_may_be_left_out(cluster, nfs_version):
         "rdma resource show cm_id")
 
 
+@v4_first
 def test_ipv6(cluster, nfs_version):
     # The addresses stay: rxe would not survive their removal under a late disconnect message.
     for host, node in enumerate(cluster.nodes, 1):

@@ -6,6 +6,7 @@ import string
 
 import pytest
 
+from features import v3_first
 from inguest import files
 
 LINK_LENGTHS = [1, 2, 3, 4, 255, 801, 1021, 1022, 1023, 1024, 3601, 3850, 4000, 4093, 4094, 4095]
@@ -16,6 +17,7 @@ def letters(length):
 
 
 @pytest.mark.cluster(spread=1)
+@v3_first
 def test_directory_of_ten_thousand_entries(cluster, mount):
     names = [f"{index}-{letters(index % 41)}" for index in range(10_000)]
     cluster.server.run(files.create_entries, f"{mount.export}/large", names)

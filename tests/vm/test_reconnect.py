@@ -3,6 +3,7 @@
 
 import pytest
 
+from features import v3_first, v4_first
 from harness.node import Node
 
 pytestmark = pytest.mark.cluster(spread=1)
@@ -18,14 +19,17 @@ def assert_survived(cluster, mount, node, fault, cause):
         assert cause in node.causes()
 
 
+@v3_first
 def test_client_length_error_is_survived(cluster, mount):
     assert_survived(cluster, mount, cluster.client, Node.overrun_next_receive, "LOC_LEN_ERR")
 
 
+@v4_first
 def test_server_length_error_is_survived(cluster, mount):
     assert_survived(cluster, mount, cluster.server, Node.overrun_next_receive, "LOC_LEN_ERR")
 
 
+@v4_first
 def test_remote_access_error_is_survived(cluster, mount):
     assert_survived(cluster, mount, cluster.server, Node.spoil_next_rkey, "REM_ACCESS_ERR")
 

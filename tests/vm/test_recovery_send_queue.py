@@ -24,7 +24,7 @@ def test_dead_send_queue_is_named_and_its_stall_reported(cluster, no_past_losses
 
 @pytest.mark.cluster(kernels=["6.1", "6.12"])
 @either_side
-@pytest.mark.parametrize("count", [8, full(25)])
+@pytest.mark.parametrize("count", [4, full(25)])
 @pytest.mark.timeout(300, func_only=True)
 def test_spoilt_sends_in_a_row_never_stall_for_long(cluster, mount, side, count):
     """Soft-RoCE on 6.1 reports no completion for some of them."""

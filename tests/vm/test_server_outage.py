@@ -3,7 +3,7 @@
 
 import time
 
-from features import four_configurations
+from features import four_configurations, v3_first, v4_first
 from features.checks import MIB, assert_carries_data
 from features.pausing import paused
 from inguest import held, transfers
@@ -18,6 +18,7 @@ def write_to_stopped_server(cluster, mount):
     return write
 
 
+@v3_first
 def test_soft_mount_reports_an_error_and_recovers(cluster, nfs_version):
     mount = cluster.client.mount(nfs_version, f"soft,{SHORT_TIMEOUT}")
     assert write_to_stopped_server(cluster, mount).wait() == "EIO"
@@ -28,6 +29,7 @@ def test_soft_mount_reports_an_error_and_recovers(cluster, nfs_version):
     assert_carries_data(cluster, mount)
 
 
+@v4_first
 def test_hard_mount_waits_and_finishes(cluster, nfs_version):
     mount = cluster.client.mount(nfs_version, f"hard,{SHORT_TIMEOUT}")
     write = write_to_stopped_server(cluster, mount)

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from features import four_configurations
+from features import four_configurations, v4_first
 from harness.host import PROJECT
 
 pytestmark = four_configurations
@@ -50,6 +50,7 @@ def test_stress_ng(cluster, steady_mount):
     assert set(re.findall(r"\] (\S+) +[1-9]\d* +\d+\.\d+ ", output)) == set(STRESSORS), output
 
 
+@v4_first
 def test_fio_verifies(cluster, steady_mount):
     output = cluster.client.run(f"fio --directory={steady_mount.path} {FIO_JOBS}")
     assert len(re.findall(r"err= 0", output)) == 2

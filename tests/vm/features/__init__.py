@@ -8,3 +8,6 @@ pytest.register_assert_rewrite(*(f"{__name__}.{module}"
 
 # All pairings on 6.12 and ours/ours on 6.1, of which `make check` runs the first.
 four_configurations = pytest.mark.cluster(mixed_on=["6.12"], spread=1)
+# Both versions, of which `make check` runs the one named.
+v3_first = pytest.mark.nfs("3", full=["4.2"])
+v4_first = pytest.mark.nfs("4.2", full=["3"])

@@ -40,7 +40,8 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     config.addinivalue_line(
         "markers", "cluster(kernels, pairings, mixed_on, ours, spread, **config): where it runs")
-    config.addinivalue_line("markers", "nfs(*versions): what the mount fixture mounts")
+    config.addinivalue_line(
+        "markers", "nfs(*versions, full): what the mount fixture mounts, and also with --full")
     config.addinivalue_line("markers", "full: runs only with --full")
     config.addinivalue_line("markers", "unsanitized: the sanitized kernel is too slow or too small")
 
@@ -80,8 +81,10 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("cluster_config", configs or [None], ids=str)
     if "nfs_version" in metafunc.fixturenames:
         marker = metafunc.definition.get_closest_marker("nfs")
-        versions = [version for version in (marker.args if marker else NFS_VERSIONS)
-                    if not option.nfs or version in option.nfs]
+        versions = [*marker.args] if marker else NFS_VERSIONS
+        if marker and (option.full or option.nfs):
+            versions += marker.kwargs.get("full", [])
+        versions = [version for version in versions if not option.nfs or version in option.nfs]
         metafunc.parametrize("nfs_version", versions or [None], ids="v{}".format)
 
 
