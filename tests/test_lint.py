@@ -2,7 +2,6 @@
 """Static checks of every source file."""
 
 import re
-import shutil
 from concurrent.futures import ThreadPoolExecutor
 from subprocess import DEVNULL, PIPE, STDOUT, run
 
@@ -60,20 +59,15 @@ def test_checkpatch():
 
 
 def require_silent_build(kernel, name, *arguments):
-    with build.kbuild_tree(kernel, f"lint-{name}", KBUILD_TREES[name]) as (tree, make):
-        try:
-            require_silence(make("W=1", *arguments).replace(f"{tree}/", ""))
-            assert any(tree.rglob("*.ko")), "no module was built"
-        except BaseException:
-            # An object that is up to date would not repeat its warnings on the next run.
-            shutil.rmtree(tree)
-            raise
+    with build.kbuild_tree(kernel, name, KBUILD_TREES[name]) as (tree, make):
+        require_silence(make("W=1", *arguments).replace(f"{tree}/", ""))
+        assert any(tree.rglob("*.ko")), "no module was built"
 
 
 @pytest.mark.parametrize("series", SERIES)
 @pytest.mark.parametrize("name", KBUILD_TREES)
 def test_sparse_and_extra_warnings(name, series):
-    require_silent_build(Kernel(series), name, "C=1")
+    require_silent_build(Kernel(series), name, "C=2")
 
 
 @pytest.mark.full

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Incremental builds in the cache, which leave the source tree clean."""
 
+import shutil
 import zlib
 from contextlib import contextmanager
 
@@ -16,19 +17,31 @@ def tree(kernel, name):
 
 @contextmanager
 def kbuild_tree(kernel, name, source):
-    """An up-to-date copy of `source`, locked against other runs. Yields it and its `make`."""
-    copy = tree(kernel, name)
+    """An up-to-date copy of `source`, locked against other runs. Yields it and its `make`.
+
+    Lint and the guests share a build. It is kept only if it drew no warning under `W=1`, as an
+    object that is up to date would not repeat its warnings.
+    """
+    copy, keep = tree(kernel, name), True
 
     def make(*arguments):
-        return run(*kernel.make, "-s", JOBS, "-C", kernel.headers, f"M={copy}",
-                   "CONFIG_DEBUG_INFO_BTF_MODULES=", *arguments, "modules")
+        nonlocal keep
+        keep = False
+        output = run(*kernel.make, "-s", JOBS, "-C", kernel.headers, f"M={copy}",
+                     "CONFIG_DEBUG_INFO_BTF_MODULES=", *arguments, "modules")
+        keep = not (output and "W=1" in arguments)
+        return output
 
     with locked(copy):
         # Comparing contents, not times, also catches a file that was replaced by an older one.
         run("rsync", "-rlp", "--checksum", "--delete", f"--exclude-from={PROJECT}/.gitignore",
             "--exclude=/.git", "--exclude=/tests", "--exclude=/Documentation",
             f"{source}/", f"{copy}/")
-        yield copy, make
+        try:
+            yield copy, make
+        finally:
+            if not keep:
+                shutil.rmtree(copy)
 
 
 def _modules(kernel, name, source, destination, *arguments):
@@ -44,7 +57,7 @@ def transport(kernel, destination):
 
 
 def wrfault(kernel, destination):
-    _modules(kernel, "wrfault", PROJECT / "tests/wrfault", destination)
+    _modules(kernel, "wrfault", PROJECT / "tests/wrfault", destination, "W=1")
 
 
 def siw(kernel, destination):

@@ -37,7 +37,7 @@ class Kernel:
     """The release of a series that was the newest when it entered the cache."""
 
     make = ("make",)
-    transport_options = ()
+    transport_options = ("W=1",)
     chipset = "pc"
     emulator_options = ""
     setup = ()
