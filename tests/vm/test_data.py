@@ -41,7 +41,8 @@ def transfer_and_verify(cluster, mount, pieces, direct):
     assert after.bad_replies == 0
 
 
-@pytest.mark.parametrize("direct", [False, True], ids=["buffered", "direct"])
+@pytest.mark.parametrize("direct", [pytest.param(False, marks=pytest.mark.cluster(spread=1)), True],
+                         ids=["buffered", "direct"])
 def test_one_byte_to_one_megabyte_at_any_alignment(cluster, mount, direct):
     pieces = lay_out((size, *alignment) for size in SIZES for alignment in ALIGNMENTS)
     transfer_and_verify(cluster, mount, pieces, direct)
