@@ -9,8 +9,6 @@
 #define SLOW_RESEND_MS	6400
 
 static const u32 setup_costs_ms[] = { 1, 2, 5, 10, 20, 50 };
-/* Those up to 5 ms. */
-#define QUICK_COSTS	3
 
 static u32 least_ms(const struct storm_scenario *scenario)
 {
@@ -30,12 +28,12 @@ static struct storm_scenario complete(struct storm_scenario scenario, enum storm
 }
 
 /* Returns the outcomes' counts added up, which show that the scenario's trouble came about. */
-static struct storm_outcome sweep_first(size_t costs, struct storm_scenario trouble, u32 grace_ms)
+static struct storm_outcome sweep(struct storm_scenario trouble, u32 grace_ms)
 {
 	struct storm_outcome sum = {};
 
 	for (enum storm_server server = STORM_IN_TREE; server <= STORM_OURS; server++) {
-		for (size_t i = 0; i < costs; i++) {
+		for (size_t i = 0; i < ARRAY_SIZE(setup_costs_ms); i++) {
 			struct storm_scenario scenario = complete(trouble, server, setup_costs_ms[i]);
 			struct storm_outcome outcome = storm_run(&scenario);
 			u32 least = least_ms(&scenario);
@@ -55,11 +53,6 @@ static struct storm_outcome sweep_first(size_t costs, struct storm_scenario trou
 	return sum;
 }
 
-static struct storm_outcome sweep(struct storm_scenario trouble, u32 grace_ms)
-{
-	return sweep_first(ARRAY_SIZE(setup_costs_ms), trouble, grace_ms);
-}
-
 static void test_all_connections_break_at_once(void **state)
 {
 	sweep((struct storm_scenario){}, 0);
@@ -70,21 +63,17 @@ static void test_server_restarts(void **state)
 	assert_true(sweep((struct storm_scenario){ .closed_ms = 20000 }, 0).refused > LINKS);
 }
 
-/*
- * The path heals at each stage of the first attempt, and during later ones. The
- * stage decides a few seconds, which show only where the least time is short.
- */
+/* The path heals at each stage of the first attempt, and during later ones. */
 static void test_cut_path_heals(void **state)
 {
 	static const u32 cuts_ms[] = { 3000, 4200, 8500, 11900, 40000 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(cuts_ms); i++) {
 		struct storm_scenario cut = { .noticed_ms = 2000, .silent_ms = cuts_ms[i] };
-		size_t costs = i ? QUICK_COSTS : ARRAY_SIZE(setup_costs_ms);
 
-		assert_true(sweep_first(costs, cut, 0).overtaken > 0);
+		assert_true(sweep(cut, 0).overtaken > 0);
 		cut.resend_ms = SLOW_RESEND_MS;
-		assert_true(sweep_first(QUICK_COSTS, cut, 0).overtaken > 0);
+		assert_true(sweep(cut, 0).overtaken > 0);
 	}
 }
 
