@@ -63,6 +63,9 @@ def test_data_in_flight_stays_within_the_budget_while_the_export_is_frozen(clust
     budget = int(server.run("cat /sys/module/svcrdma/parameters/data_budget_mib")) * MIB
     memory = int(server.run("awk '/MemTotal/ { print $2 }' /proc/meminfo")) * 1024
     assert abs(budget - memory / 16) <= MIB and CONNECTIONS * depth * MIB > 4 * budget
+    # All 128 share one emulated CPU, where a Send can wait for seconds behind a budget's worth of
+    # data. Soft-RoCE must not retransmit it: it would repeat the next call's registration and fail.
+    client.inject(ack_timeout=22)
     mounts = mount_many(cluster)
     with paused(client, crowd.write_after_pause,
                 [f"{mount.path}/{index}" for index, mount in enumerate(mounts)],

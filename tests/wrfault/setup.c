@@ -8,7 +8,7 @@
 
 #include "wrfault.h"
 
-static unsigned int setup_ms, mr_setup_ms, teardown_ms, send_queue_limit;
+static unsigned int setup_ms, mr_setup_ms, teardown_ms, send_queue_limit, ack_timeout;
 static int queue_pairs, refused_queues;
 
 module_param(setup_ms, uint, 0644);
@@ -23,6 +23,8 @@ module_param(send_queue_limit, uint, 0644);
 MODULE_PARM_DESC(send_queue_limit, "a deeper Send Queue fails with ENOMEM, as on mlx5; 0 for no limit");
 module_param(refused_queues, int, 0644);
 MODULE_PARM_DESC(refused_queues, "queue pairs refused for send_queue_limit");
+module_param(ack_timeout, uint, 0644);
+MODULE_PARM_DESC(ack_timeout, "the least exponent of a new queue pair's acknowledgement timeout");
 
 static DEFINE_MUTEX(firmware);
 
@@ -63,6 +65,8 @@ int wrfault_modify_qp(struct ib_qp *qp, struct ib_qp_attr *attr, int mask, struc
 {
 	if (qp->qp_type == IB_QPT_RC && (mask & IB_QP_STATE) && attr->qp_state == IB_QPS_ERR)
 		await_firmware(&teardown_ms);
+	if (mask & IB_QP_TIMEOUT)
+		attr->timeout = max_t(unsigned int, attr->timeout, READ_ONCE(ack_timeout));
 	return wrfault_rxe.modify_qp(qp, attr, mask, udata);
 }
 
