@@ -36,7 +36,7 @@ lint: ## run checkpatch, sparse, W=1, flake8, mypy and shellcheck
 
 check: ## run lint, the unit tests and a spread of the VM tests; ARGS= goes to pytest
 	@tools/install-deps check
-	$(PYTEST) $(ARGS)
+	$(PYTEST) --numprocesses 2 --dist loadgroup $(ARGS)
 
 check-full: ## the same, with every VM test on every kernel and in every pairing
 	@tools/install-deps full

@@ -14,6 +14,8 @@ import pytest
 from fuzz.seeds import STARTS
 from harness import build, host
 
+pytestmark = pytest.mark.background
+
 SECONDS = int(os.environ.get("RPCRDMA_FUZZ_SECONDS") or 0)
 SOURCES = [source for directory in ("fuzz", "fakeverbs")
            for source in sorted((host.PROJECT / "tests" / directory).glob("fuzz_*.c"))]

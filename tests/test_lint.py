@@ -12,7 +12,7 @@ from harness.foreign import Arm64Headers, NewestKernel
 from harness.host import PROJECT
 from harness.kernel import SERIES, Kernel
 
-pytestmark = pytest.mark.timeout(900)
+pytestmark = [pytest.mark.background, pytest.mark.timeout(900)]
 
 LISTING = host.run("rsync", "-r", "--list-only", "--exclude=/.git", "--exclude-from=.gitignore",
                    ".", cwd=PROJECT)

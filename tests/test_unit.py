@@ -5,6 +5,8 @@ import pytest
 
 from harness import build, host
 
+pytestmark = pytest.mark.background
+
 PROGRAMS = sorted(source.stem for source in (host.PROJECT / "tests/unit").glob("test_*.c"))
 
 

@@ -112,6 +112,8 @@ def test_forced_unmount_ends_a_write_that_gets_no_reply(cluster, fault):
 
 
 @pytest.mark.parametrize("side", ["client", full("server")])
+@pytest.mark.uses_up_guests
+@pytest.mark.cluster(kernels=["6.1", "6.12"])
 @ours_on_that_side
 def test_shutdown_is_not_held_up(cluster, side):
     node, client = getattr(cluster, side), cluster.client
@@ -119,7 +121,6 @@ def test_shutdown_is_not_held_up(cluster, side):
     client.run(f"(dd if=/dev/zero of={mount.path}/file bs=1M count=1000 oflag=direct)"
                " >/dev/null 2>&1 &")
     cluster.server.await_true("[ -s /export/file ]")
-    cluster.reusable = False
     for each in cluster.nodes:
         each.shape("loss 100%")
     node.inject(lose_flush=MANY)

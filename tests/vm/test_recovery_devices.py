@@ -67,9 +67,13 @@ def test_device_is_removed_again_and_again_during_a_storm(cluster, mount, side):
     assert any(event["cause"] == "DEVICE_REMOVED" for event in node.history("lost", "failed"))
 
 
+@pytest.mark.uses_up_guests
 @our_client
 def test_address_of_the_server_moves_to_another_device(cluster, nfs_version):
-    """As a floating address does. Each side then reaches the other over the second rail."""
+    """As a floating address does. Each side then reaches the other over the second rail.
+
+    A disconnect that is sent from the lost address kills Soft-RoCE's management queue pair.
+    """
     client, server = cluster.client, cluster.server
     floating = "203.0.113.1"
 
@@ -77,8 +81,6 @@ def test_address_of_the_server_moves_to_another_device(cluster, nfs_version):
         server.run(f"ip addr add {floating}/32 dev eth{rail}")
         client.run(f"ip route replace {floating} dev eth{rail} src {client.addresses[rail]}")
 
-    # A disconnect that is sent from the lost address kills Soft-RoCE's management queue pair.
-    cluster.reusable = False
     place(0)
     client.mount(nfs_version, server=floating)
     with cluster.verified_load(LIGHT) as load:

@@ -76,7 +76,7 @@ def cluster(request, cluster_pool, cluster_config):
     if failed is not False:
         cluster_pool.discard(failed=bool(failed))
         return
-    used_up = cluster.used_up
+    used_up = cluster.used_up or request.node.get_closest_marker("uses_up_guests")
     try:
         if used_up:
             cluster.wind_down()

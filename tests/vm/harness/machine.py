@@ -97,11 +97,13 @@ class Machine:
     def power_on(self):
         self.boots += 1
         self._control, theirs = socket.socketpair()
+        # Ctrl-C spares another process group. Another session would also be scheduled apart, and
+        # so share the CPUs evenly with the tests in the background.
         with theirs, self.console.open("a") as console:
             self._qemu = _launcher.submit(
                 subprocess.Popen, self._command(theirs), stdin=subprocess.DEVNULL, stdout=console,
                 stderr=console, pass_fds=(theirs.fileno(), *self.pass_fds),
-                start_new_session=True).result()
+                process_group=0).result()
         self._booted = threading.Event()
         self._reader = threading.Thread(target=self._read_replies, daemon=True)
         self._reader.start()

@@ -43,6 +43,7 @@ def pytest_configure(config):
     config.addinivalue_line(
         "markers", "nfs(*versions, full): what the mount fixture mounts, and also with --full")
     config.addinivalue_line("markers", "full: runs only with --full")
+    config.addinivalue_line("markers", "uses_up_guests: no other test can follow, so it runs last")
     config.addinivalue_line("markers", "unsanitized: the sanitized kernel is too slow or too small")
 
 
@@ -132,11 +133,13 @@ def pytest_collection_modifyitems(config, items):
         if "cluster_config" not in parameters:
             on_host.append(item)
         elif _can_run(item, parameters["cluster_config"]) and parameters.get("nfs_version", True):
-            cases[item.nodeid.replace(str(parameters["cluster_config"]), "")].append(item)
+            name = item.name.replace(str(parameters["cluster_config"]), "")
+            cases[f"{item.parent.nodeid}::{name}"].append(item)
     chosen = {item for case, variants in cases.items()
               for item in _spread(case, variants, config.option)}
     in_guests = sorted((item for item in items if item in chosen),
-                       key=lambda item: _parameters(item)["cluster_config"])
+                       key=lambda item: (_parameters(item)["cluster_config"],
+                                         bool(item.get_closest_marker("uses_up_guests"))))
     for item in in_guests:
         if _parameters(item)["cluster_config"].kernel == SANITIZED:
             _allow_for_checkers(item)
