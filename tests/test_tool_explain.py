@@ -57,6 +57,11 @@ INPUTS = {
     "hang-up first": (dmesg(f"{OURS} connection lost: DISCONNECTED (the peer closed it); 1 call",
                             f"{OURS} cannot connect: NO_LISTENER (nothing listens)"),
                       {"cause": "NO_LISTENER"}, "server"),
+    "bound calls": (dmesg(f"{OURS} cannot connect: CALLS_BOUND (calls wait)",
+                          f"{OURS} cannot connect: NO_ANSWER (the peer did not answer in time)"),
+                    {"cause": "NO_ANSWER"}, "network"),
+    "failed proof": (dmesg("svcrdma: 192.0.2.2:4 via rxe0: cannot accept: NOT_PROVEN (no proof)"),
+                     {"cause": "NOT_PROVEN"}, "network"),
     "our trace": (trace(
         "xprtrdma_wc_send:     conn=4 xid=0x00000009 status=SUCCESS (0/0x0)",
         "xprtrdma_wc_receive:  conn=4 xid=0x00000000 status=WR_FLUSH_ERR (5/0x0)",
@@ -250,6 +255,9 @@ def test_each_server_has_its_own_outage(explain):
 
 @pytest.mark.parametrize("line, step", [
     ("svcrdma: the in-tree rpcrdma module is loaded. Unmount", "rmmod rpcrdma"),
+    ("svcrdma: 192.0.2.2:4 via rxe0, QP 9: served as insecure, so `secure`", "secure export"),
+    ("svcrdma: 192.0.2.2:4 via rxe0, QP 9: cannot keep a reply, so its", "reply_cache_mib"),
+    (f"{OURS} the connection waits for a rail from 192.0.2.2: from", "--unsafe-resend"),
     ("svcrdma: 192.0.2.1:20049: not listening until an RDMA device has this address", "Restore"),
     (f"{OURS} READ call, XID 0x00000002, has broken 5 connections; retrying it", "MTU")])
 def test_faults_without_a_named_cause(explain, line, step):

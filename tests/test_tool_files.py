@@ -3,6 +3,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import time
@@ -18,6 +19,8 @@ READY = (f"xprt=1 conn=9 {PEER} device=mlx5_0 port=1 qp=77 state=READY state_ms=
          " reconnects=4 last_cause=LOC_LEN_ERR from_the_future=1\n")
 WAITING = ("xprt=2 peer=[2001:db8::1]:20049 state=BACKOFF state_ms=40 reconnects=0 outage_ms=9250"
            " last_cause=NO_LISTENER\n")
+BOUND = ("xprt=3 peer=198.51.100.1:20049 server=192.0.2.1 rail=1 state=BACKOFF outage_ms=900"
+         " last_cause=CALLS_BOUND bound_calls=2 bound_to=192.0.2.7\n")
 SERVING = "conn=3 peer=192.0.2.7:40000 device=mlx5_0 port=1 qp=80 state=OPEN state_ms=5 calls=1\n"
 ODD_NAME = 'conn=4 peer=192.0.2.8:1 device=a\\040"b\\033[2J\x1b\xff state=O"\\134\\012N\n'
 PORT = "sys/class/infiniband/mlx5_0/ports"
@@ -50,7 +53,7 @@ def test_status_has_a_row_for_each_connection(host_tool, machine):
         "SIDE": "client", "PEER": "192.0.2.1:20049", "RAIL": "-", "DEVICE": "mlx5_0", "QP": "77",
         "STATE": "READY", "AGE": "1m05s", "CREDITS": "64", "INLINE": "20480/4096", "MTU": "4096",
         "CALLS": "2", "OLDEST": "1.5s", "RECONNECTS": "4", "OUTAGE": "-",
-        "LAST-CAUSE": "LOC_LEN_ERR"}
+        "LAST-CAUSE": "LOC_LEN_ERR", "SECURE": "-"}
     assert server[:2] == ["server", "192.0.2.7:40000"] and len(server) == len(titles)
 
 
@@ -60,6 +63,27 @@ def test_status_fails_during_an_outage(host_tool, machine):
     assert status["connections"][1] == {
         "side": "client", "xprt": 2, "peer": "[2001:db8::1]:20049", "state": "BACKOFF",
         "state_ms": 40, "reconnects": 0, "outage_ms": 9250, "last_cause": "NO_LISTENER"}
+
+
+def test_calls_that_wait_for_their_rail_are_explained(host_tool, machine):
+    root = machine({"xprtrdma/status": READY + BOUND})
+    ready, bound = host_tool.json("status", root)["connections"]
+    assert (bound["bound_calls"], bound["bound_to"]) == (2, "192.0.2.7") and "waiting" not in ready
+    assert "2 unanswered calls to 192.0.2.1 wait for the rail from 192.0.2.7" in bound["waiting"]
+    done = host_tool.run("status", root)
+    assert done.returncode == 1 and bound["waiting"] in done.stdout and "SECURE" not in done.stdout
+    finding, = host_tool.json("doctor", root)["findings"]
+    assert finding["summary"] == bound["waiting"]
+    for words in ("Mend the rail", "svcrdma", "NFSv4.1", "--unsafe-resend", "undo a later write"):
+        assert words in finding["remedy"]
+
+
+def test_failed_proof_is_explained(host_tool, machine):
+    root = machine({"xprtrdma/status": WAITING.replace("NO_LISTENER", "NOT_PROVEN")})
+    finding, = host_tool.json("doctor", root)["findings"]
+    port = re.search(r"define RPCRDMA_KEY_PORT\s+(\d+)",
+                     (host.PROJECT / "include/rpcrdma/proof.h").read_text())[1]
+    assert f"RDMA port {port} " in finding["remedy"] and "iwpmd" in finding["remedy"]
 
 
 def test_watch_shows_changes(host_tool, machine):
@@ -147,6 +171,11 @@ time={NOW + 6}.000 event=novel {PEER} cause=NOVEL
     assert host_tool.json("history", root)["events"][0]["time"] == NOW + 0.005
 
 
+def test_history_explains_a_reply_that_was_not_kept(host_tool, machine):
+    root = machine({"svcrdma/history": f"time={NOW}.000 event=unkept {PEER} error=-28\n"})
+    assert "would run again if resent (error -28)" in host_tool.run("history", root).stdout
+
+
 @pytest.fixture(scope="session")
 def promtool():
     """Installing its package would start a server."""
@@ -206,6 +235,10 @@ CLIENTS = "peer=192.0.2.7:4000{}"
     ({**SERVER, "svcrdma/history": losses(3, 5, CLIENTS, more="xid=0x1")}, "poison-call", ""),
     ({"xprtrdma/history": f"time={NOW}.000 event=poison {PEER} strikes=4\n"}, "poison-call", ""),
     ({"xprtrdma/status": WAITING}, "outage", ""),
+    ({"xprtrdma/status": BOUND}, "calls-bound", ""),
+    ({"xprtrdma/status": BOUND.replace("CALLS_BOUND", "FLUSHED")}, "", ""),
+    ({"xprtrdma/status": WAITING.replace("\n", " bound_calls=1\n")}, "calls-bound outage", ""),
+    ({**SERVER, "svcrdma/history": f"time={NOW}.000 event=insecure {PEER}\n" * 9}, "", ""),
     ({f"{PORT}/2/state": "1: DOWN\n"}, "", "port-down"),
     ({f"{PORT}/1/state": "2: INIT\n"}, "port-down", ""),
     ({f"{PORT}/1/state": "1: DOWN\n", f"{PORT}/2/state": "4: ACTIVE\n"}, "port-down", ""),

@@ -58,6 +58,10 @@ static const struct hint moved = { HERE,
 	"The connection was given up for another rail, by hand or by itself. 'rpcrdmactl history' and 'rpcrdmactl rail list' on $here say why, and where it is now." };
 static const struct hint mtu = { NETWORK,
 	"Give the client, the server and every switch between them the same MTU. Compare 'ip link' on both, then run 'rpcrdmactl doctor SERVER' on the client." };
+static const struct hint bound = { NETWORK,
+	"Mend the rail that the calls were first sent on. With svcrdma on the server, or NFSv4.1 or later, calls need not wait. Or let them move now with 'rpcrdmactl rail add SERVER ALTERNATE --unsafe-resend': one can then undo a later write, truncation, removal or rename, or run twice and report a false error." };
+static const struct hint not_proven = { NETWORK,
+	"The server must reach RDMA port 335 at the client's address. Check its route to that address, and that nothing else on the client has the port. On iWARP, let it reach TCP port 335 through the client's firewall, and run iwpmd on both or on neither. The client keeps trying." };
 
 static const struct hint *hint_for_status(u32 status, enum rpcrdma_operation operation)
 {
@@ -143,6 +147,10 @@ static const struct hint *hint_for(const struct rpcrdma_cause *cause)
 		return &other_version;
 	case RPCRDMA_CAUSE_ERR_CHUNK:
 		return &refused_call;
+	case RPCRDMA_CAUSE_CALLS_BOUND:
+		return &bound;
+	case RPCRDMA_CAUSE_NOT_PROVEN:
+		return &not_proven;
 	default:
 		return rpcrdma_cause_is_move(cause) ? &moved : &local_fault;
 	}

@@ -5,6 +5,7 @@
 #include "doctor.h"
 #include "history.h"
 #include "rails.h"
+#include "status.h"
 
 #define LATELY_S	120
 #define STORM_LOSSES	5
@@ -118,9 +119,16 @@ static void count_event(struct json_object *tallies, struct json_object *event)
 static void check_outage(struct doctor *doctor, struct json_object *row)
 {
 	const char *cause = doc_text_or(row, "last_cause", "NO_ANSWER");
+	const char *bound = cause_reason_name(RPCRDMA_CAUSE_CALLS_BOUND);
+	bool turned_back = doc_number(row, "bound_calls") && text_is(cause, bound);
 
 	/* A reconnect that goes well takes less. */
-	if (doc_number(row, "outage_ms") < 2000)
+	if (doc_number(row, "outage_ms") < 2000 && !turned_back)
+		return;
+	if (doc_number(row, "bound_calls"))
+		doctor_report(doctor, FINDING, "calls-bound", status_waiting(row),
+			      advice_for(bound, RPCRDMA_OP_NONE, SIDE_CLIENT).next_step);
+	if (turned_back)
 		return;
 	doctor_report(doctor, FINDING, "outage",
 		      text_format("Calls have waited %s for a connection to %s: %s (%s).",

@@ -15,7 +15,12 @@ _rpcrdmactl() {
 		[reconnect]='--to --from --timeout'
 		[rail]=''
 	)
-	local -A rail_options=([add]='--from' [del]='--from' [list]='--root' [apply]='--dry-run')
+	local -A rail_options=(
+		[add]='--from --unsafe-resend'
+		[del]='--from'
+		[list]='--root'
+		[apply]='--dry-run'
+	)
 
 	for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
 		if [[ -z $command && -n $word && -n ${options[$word]+known} ]]; then

@@ -6,6 +6,7 @@
 
 #include "deadline.h"
 #include "doctor.h"
+#include "exports.h"
 
 /* The promise is 15 s. The rest is for starting up and tearing down on a slow machine. */
 #define BUDGET_MS	12000
@@ -50,6 +51,9 @@ static void print_report(struct json_object *doc)
 
 static void run_checks_that_may_block(struct doctor *doctor)
 {
+	watchdog_step(doctor, "reading /" EXPORTS_TABLE, "Check the filesystem that holds it.");
+	check_exports(doctor);
+
 	watchdog_step(doctor, "reading /proc/fs/nfsd/portlist",
 		      "nfsd holds its lock, as when it is being stopped while a thread is blocked. Look for nfsd threads in state D, and at the exported disks.");
 	check_listeners(doctor);

@@ -38,6 +38,7 @@ void watchdog_step(struct doctor *doctor, const char *step, const char *remedy);
 void watchdog_publish(const struct doctor *doctor);
 
 void check_modules(struct doctor *doctor);
+void check_exports(struct doctor *doctor);
 void check_listeners(struct doctor *doctor);
 /* Returns true if it has made a finding. */
 bool check_ports(struct doctor *doctor);

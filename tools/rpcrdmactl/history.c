@@ -89,6 +89,11 @@ static struct phrase what_happened(struct json_object *event)
 		return text_format("not listening until an RDMA device has this address");
 	if (text_is(kind, "listening"))
 		return text_format("listening again");
+	if (text_is(kind, "insecure"))
+		return text_format("served as insecure: a secure export refuses its calls, unless they use Kerberos");
+	if (text_is(kind, "unkept"))
+		return text_format("cannot keep a reply, so its call would run again if resent (error %s)",
+				   doc_text_or(event, "error", "unknown"));
 	if (text_is(kind, "moved"))
 		return text_format("moved from %s to %s", doc_text_or(event, "previous", "-"),
 				   history_rail(event).text);

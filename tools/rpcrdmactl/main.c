@@ -25,7 +25,7 @@ static const struct command {
 	{ "doctor", doctor_run, 1, 0, "jrp" },
 	{ "explain", explain_run, 1, 0, "j" },
 	{ "metrics", metrics_run, 0, 0, "jr" },
-	{ "rail add", rail_add_run, 2, 2, "jf" },
+	{ "rail add", rail_add_run, 2, 2, "jfu" },
 	{ "rail del", rail_del_run, 2, 1, "jf" },
 	{ "rail list", rail_list_run, 0, 0, "jr" },
 	{ "rail apply", rail_apply_run, 1, 0, "jn" },
@@ -44,6 +44,7 @@ static const struct option long_options[] = {
 	{ "from", required_argument, NULL, 'f' },
 	{ "to", required_argument, NULL, 'T' },
 	{ "dry-run", no_argument, NULL, 'n' },
+	{ "unsafe-resend", no_argument, NULL, 'u' },
 	{ "help", no_argument, NULL, 'h' },
 	{ "version", no_argument, NULL, 'V' },
 	{}
@@ -69,8 +70,7 @@ static const char help[] =
 "  reconnect SERVER    move its connections to another rail, or renew them\n"
 "\n"
 "SERVER is a name or an address, as in head, 192.0.2.1:20049 or [2001:db8::1]:20049.\n"
-"For rail and reconnect it has no port. On NFSv3 and v4.0, a failover to a new\n"
-"source address defeats the reply cache, so that a call can run twice.\n"
+"For rail and reconnect it has no port.\n"
 "\n"
 "Options:\n"
 "  --json              print JSON\n"
@@ -84,6 +84,9 @@ static const char help[] =
 "  --timeout SECONDS   ping: the wait for the connection, and for each reply (default 5)\n"
 "                      reconnect: the wait for the new connections (default 20)\n"
 "  --from LOCAL        rail add, rail del, reconnect: the rail's local address\n"
+"  --unsafe-resend     rail add: let unanswered NFSv3 and v4.0 calls move to or from\n"
+"                      this rail with any server, although one can then run twice,\n"
+"                      or undo a later write\n"
 "  --to ADDRESS        reconnect: keep every connection on this rail while it works\n"
 "  --dry-run           rail apply: only show what the file declares\n"
 "  -h, --help          print this help\n"
@@ -155,6 +158,9 @@ static void take_option(struct options *options, int letter, const char *word)
 		break;
 	case 'n':
 		options->dry_run = true;
+		break;
+	case 'u':
+		options->unsafe_resend = true;
 		break;
 	case 'h':
 		fputs(help, stdout);

@@ -6,58 +6,95 @@
 
 #include "rails.h"
 
-static const char reply_cache_warning[] =
-	"Warning: the reply cache of NFSv3 and v4.0 goes by the client's address. After a\n"
-	"failover to a new source address, a call that was in flight can run twice.\n"
-	"NFSv4.1 and later are safe. The server must export to every source address.";
+#define EXPORT_TO_ALL "The server must export to every source address."
+
+static const char waiting_notice[] =
+	"Unless the server runs svcrdma, an unanswered NFSv3 or v4.0 call that changes something\n"
+	"is resent only from its first source address, and the connection waits for that.\n"
+	EXPORT_TO_ALL;
+
+static const char unsafe_warning[] =
+	"Warning: with unsafe-resend and a server other than svcrdma, an unanswered NFSv3 or v4.0\n"
+	"call is resent from another source address while the original may still run. It can\n"
+	"undo a later write, truncation, removal or rename that was acknowledged, or\n"
+	"run twice and report a false error. " EXPORT_TO_ALL;
 
 /* Takes over @rails. */
-static int show(const struct options *options, struct json_object *rails, bool healthy, bool warn)
+static int show(const struct options *options, struct json_object *rails, bool healthy, bool added)
 {
-	struct json_object *doc = doc_new();
+	struct json_object *doc = doc_new(), *rail;
 
 	json_object_object_add(doc, "rails", rails);
-	if (warn && json_object_array_length(rails))
-		doc_set_text(doc, "warning", reply_cache_warning);
+	if (added && json_object_array_length(rails))
+		doc_set_text(doc, "warning", waiting_notice);
+	doc_for_each(rail, rails)
+		if (way_is_unsafe(rail))
+			doc_set_text(doc, "warning", unsafe_warning);
 	doc_set_flag(doc, "healthy", healthy);
 	doc_finish(doc, options->json, rails_print);
 	return healthy ? EXIT_HEALTHY : EXIT_PROBLEM;
 }
 
-static struct json_object *read_alternates(void)
+/* The alternates, and each rail 0 that has unsafe-resend. Takes over @rails. */
+static struct json_object *keep_declared(struct json_object *rails)
 {
-	struct json_object *alternates = doc_new_list();
-	struct json_object *rails = rails_require(""), *rail;
+	struct json_object *declared = doc_new_list(), *rail;
 
 	doc_for_each(rail, rails)
-		if (doc_number(rail, "rail"))
-			json_object_array_add(alternates, json_object_get(rail));
+		if (way_is_declared(rail))
+			json_object_array_add(declared, json_object_get(rail));
 	json_object_put(rails);
-	return alternates;
+	return declared;
 }
 
-static void command_each(const char *command, struct json_object *ways, struct json_object *except)
+/* Rails that stay as they are get no command, and keep their health and their connections. */
+static void establish(struct json_object *ways, struct json_object *present)
 {
 	struct json_object *way;
 
-	doc_for_each(way, ways)
-		if (!ways_contain(except, way))
-			rails_command(command, way);
+	doc_for_each(way, ways) {
+		struct json_object *rail = ways_find(present, way);
+
+		if (rail ? way_is_unsafe(rail) != way_is_unsafe(way) : way_is_declared(way))
+			rails_command("add", way);
+	}
 }
 
-/* Rails that stay are left alone, with their health and their connections. */
+static void make_safe(struct json_object *rail)
+{
+	json_object_object_del(rail, "unsafe_resend");
+	rails_command("add", rail);
+}
+
+static void withdraw(struct json_object *rail)
+{
+	if (way_is_own(rail))
+		make_safe(rail);
+	else
+		rails_command("del", rail);
+}
+
+/* unsafe-resend is cleared first, or waiting calls could escape to a rail that is added. */
 static void change_to(struct json_object *wanted)
 {
-	struct json_object *present = read_alternates();
+	struct json_object *present = keep_declared(rails_require("")), *rail;
 
-	command_each("del", present, wanted);
-	command_each("add", wanted, present);
+	doc_for_each(rail, present) {
+		struct json_object *way = ways_find(wanted, rail);
+
+		if (!way)
+			withdraw(rail);
+		else if (way_is_unsafe(rail) && !way_is_unsafe(way))
+			make_safe(rail);
+	}
+	establish(wanted, present);
 	json_object_put(present);
 }
 
 static struct way_words words_of(const struct options *options)
 {
-	return (struct way_words){ options->operand, options->alternate, options->from };
+	return (struct way_words){ options->operand, options->alternate, options->from,
+				   options->unsafe_resend };
 }
 
 static void require(struct phrase complaint)
@@ -66,18 +103,30 @@ static void require(struct phrase complaint)
 		errx(EXIT_USAGE, "%s", complaint.text);
 }
 
+/* What is named replaces what is present, so rail 0 can be named to clear unsafe-resend. */
+static void require_fit(struct json_object *named, struct json_object *present)
+{
+	struct json_object *wanted = doc_new_list(), *rail;
+
+	doc_for_each(rail, present)
+		if (!ways_find(named, rail))
+			json_object_array_add(wanted, json_object_get(rail));
+	if (json_object_array_length(wanted) == json_object_array_length(present))
+		require(ways_check_needed(named));
+	require(ways_merge(wanted, named));
+	json_object_put(wanted);
+}
+
 int rail_add_run(const struct options *options)
 {
-	struct json_object *added = doc_new_list(), *present, *wanted;
+	struct json_object *named = doc_new_list(), *present;
 
-	require(ways_declare(added, words_of(options)));
-	present = read_alternates();
-	wanted = read_alternates();
-	require(ways_declare(wanted, words_of(options)));
-	command_each("add", wanted, present);
-	json_object_put(added);
+	require(ways_resolve(named, words_of(options)));
+	present = keep_declared(rails_require(""));
+	require_fit(named, present);
+	establish(named, present);
+	json_object_put(named);
 	json_object_put(present);
-	json_object_put(wanted);
 	return show(options, rails_read_declared(""), true, true);
 }
 
@@ -89,12 +138,12 @@ int rail_del_run(const struct options *options)
 	if (options->from && !options->alternate)
 		errx(EXIT_USAGE, "--from needs an ALTERNATE");
 	require(ways_resolve(patterns, words_of(options)));
-	present = read_alternates();
+	present = keep_declared(rails_require(""));
 	doc_for_each(rail, present) {
 		doc_for_each(pattern, patterns) {
 			if (!way_matches(rail, pattern))
 				continue;
-			rails_command("del", rail);
+			withdraw(rail);
 			found = true;
 			break;
 		}

@@ -45,7 +45,7 @@ struct json_object *rails_read_declared(const char *root)
 	for (size_t i = 0; rails && i < json_object_array_length(rails); i++) {
 		struct json_object *rail = json_object_array_get_idx(rails, i);
 
-		if (doc_number(rail, "rail") ||
+		if (doc_number(rail, "rail") || way_is_unsafe(rail) ||
 		    doc_number(json_object_array_get_idx(rails, i + 1), "rail"))
 			json_object_array_add(declared, json_object_get(rail));
 	}
@@ -58,8 +58,11 @@ void rails_command(const char *command, struct json_object *way)
 	struct phrase line = text_format("%s %s %s %s", command, doc_text(way, "server"),
 					 doc_text_or(way, "address", ""),
 					 doc_text_or(way, "from", ""));
-	int file = open(CONTROL, O_WRONLY | O_CLOEXEC);
+	int file;
 
+	if (text_is(command, "add") && way_is_unsafe(way))
+		text_append(&line, "%sunsafe-resend", doc_get(way, "from") ? " " : "");
+	file = open(CONTROL, O_WRONLY | O_CLOEXEC);
 	/* EEXIST: someone else has just added the same. */
 	if (file >= 0 && (write(file, line.text, strlen(line.text)) >= 0 || errno == EEXIST)) {
 		close(file);
@@ -77,6 +80,11 @@ static struct phrase show_health(struct json_object *rail, const char *key)
 	return text_format("%s%s", doc_text(rail, key), doc_number(rail, "pinned") ? ",pinned" : "");
 }
 
+static struct phrase show_resend(struct json_object *rail, const char *key)
+{
+	return text_format("%s", doc_number(rail, key) ? "unsafe-resend" : "-");
+}
+
 void rails_print(struct json_object *doc)
 {
 	static const struct column columns[] = {
@@ -89,6 +97,7 @@ void rails_print(struct json_object *doc)
 		{ "TRIED", "tried_ms", table_duration },
 		{ "FALLS", "falls", NULL },
 		{ "CONNECTIONS", "connections", NULL },
+		{ "OPTIONS", "unsafe_resend", show_resend },
 	};
 
 	if (doc_length(doc, "rails"))

@@ -9,7 +9,7 @@
 
 /* Every server that is mounted or has alternates. NULL if the module is not loaded. */
 struct json_object *rails_read(const char *root);
-/* Only the servers that have alternates. Never NULL. */
+/* Only the servers that have alternates or unsafe-resend. Never NULL. */
 struct json_object *rails_read_declared(const char *root);
 /* Like rails_read(), but exits if the module is not loaded. */
 struct json_object *rails_require(const char *root);

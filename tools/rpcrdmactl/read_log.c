@@ -123,6 +123,15 @@ static void read_event(const char *at, struct clue *clue)
 		clue->next_step = "Restore the server's RDMA device or its address. It then listens again by itself.";
 	} else if (take(&at, "listening again")) {
 		clue_set(clue, CLUE_REMARK, "listening again");
+	} else if (take(&at, "served as insecure")) {
+		clue_set(clue, CLUE_FAULT, "served as insecure");
+		clue->next_step = "Run 'rpcrdmactl doctor' on the server. If a secure export refuses this client, it gives the remedies.";
+	} else if (take(&at, "cannot keep a reply")) {
+		clue_set(clue, CLUE_FAULT, "cannot keep a reply for a resent call");
+		clue->next_step = "The server's log says why. Check its free memory, and svcrdma's reply_cache_mib.";
+	} else if (take(&at, "the connection waits for a rail")) {
+		clue_set(clue, CLUE_FAULT, "unanswered calls wait for their rail");
+		text_copy(clue->cause, cause_reason_name(RPCRDMA_CAUSE_CALLS_BOUND));
 	} else if (take(&at, "moved from ")) {
 		/* That ends the outage of the peer that was left. */
 		clue_set(clue, CLUE_CONNECTED, "left for another rail");

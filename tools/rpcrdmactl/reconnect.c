@@ -68,7 +68,7 @@ static struct json_object *await_moves(struct json_object *ways, int64_t deadlin
 int reconnect_run(const struct options *options)
 {
 	struct json_object *ways = doc_new_list(), *doc = doc_new(), *rails, *way;
-	struct way_words words = { options->operand, options->alternate, options->from };
+	struct way_words words = { options->operand, options->alternate, options->from, false };
 	struct phrase complaint = ways_resolve(ways, words);
 	bool ordered = false, healthy;
 	int64_t before, after;

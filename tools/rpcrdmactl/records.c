@@ -10,14 +10,14 @@
 
 static const char *const texts[] = {
 	"peer", "device", "state", "cause", "last_cause", "event", "operation", "xid", "procedure",
-	"server", "previous", "address", "from", "health", NULL
+	"server", "previous", "address", "from", "health", "bound_to", "secure", NULL
 };
 
 static const char *const numbers[] = {
 	"xprt", "conn", "port", "qp", "state_ms", "credits", "inline_send", "inline_receive", "mtu",
 	"calls", "oldest_ms", "served", "reconnects", "outage_ms", "error", "strikes", "count",
 	"connected", "lost", "failed", "moves", "rail", "health_ms", "tried_ms", "falls", "pinned",
-	"connections", "moving", NULL
+	"connections", "moving", "unsafe_resend", "bound_calls", NULL
 };
 
 static const char *const times[] = { "time", "last", NULL };
@@ -51,22 +51,6 @@ static bool is_among(const char *key, const char *const *keys)
 	return *keys;
 }
 
-static char *unescape(char *value)
-{
-	char *to = value;
-
-	for (const char *from = value; *from; to++) {
-		if (*from == '\\' && strspn(from + 1, "01234567") >= 3) {
-			*to = (from[1] - '0') << 6 | (from[2] - '0') << 3 | (from[3] - '0');
-			from += 4;
-		} else {
-			*to = *from++;
-		}
-	}
-	*to = '\0';
-	return value;
-}
-
 /* Returns false if the value is not of the field's type. */
 static bool take_field(struct json_object *record, const char *key, char *value)
 {
@@ -83,7 +67,7 @@ static bool take_field(struct json_object *record, const char *key, char *value)
 		doc_set_thousandths(record, key, seconds * 1000 + 0.5);
 	} else {
 		if (is_among(key, texts))
-			doc_set_text(record, key, text_escape(unescape(value)).text);
+			doc_set_text(record, key, text_escape(text_unescape(value)).text);
 		return true;
 	}
 	return end != value && !*end && !errno;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "records.h"
+#include "status.h"
 #include "table.h"
 
 #define CLEAR_SCREEN "\033[H\033[2J"
@@ -31,14 +32,36 @@ static const struct column columns[] = {
 	{ "RECONNECTS", "reconnects", NULL },
 	{ "OUTAGE", "outage_ms", table_duration },
 	{ "LAST-CAUSE", "last_cause", NULL },
+	{ "SECURE", "secure", NULL },
 };
+
+struct phrase status_waiting(struct json_object *row)
+{
+	int64_t calls = doc_number(row, "bound_calls");
+
+	return text_format("%lld unanswered call%s to %s wait%s for the rail from %s, and so does the connection. This server could run an NFSv3 or v4.0 call twice, or undo a later write, if it were resent from another address.",
+			   (long long)calls, text_plural(calls),
+			   doc_text_or(row, "server", doc_text_or(row, "peer", "-")),
+			   calls == 1 ? "s" : "", doc_text_or(row, "bound_to", "-"));
+}
 
 static void print_table(struct json_object *doc)
 {
-	if (doc_length(doc, "connections"))
-		table_print(columns, ARRAY_SIZE(columns), doc_get(doc, "connections"));
-	else
+	struct json_object *rows = doc_get(doc, "connections"), *row;
+	bool serving = false;
+
+	if (!json_object_array_length(rows)) {
 		puts("No connections.");
+		return;
+	}
+	doc_for_each(row, rows)
+		serving |= records_side(row) == SIDE_SERVER;
+	/* The last column is the server's alone. */
+	table_print(columns, ARRAY_SIZE(columns) - !serving, rows);
+	doc_for_each(row, rows)
+		if (doc_get(row, "waiting"))
+			printf("\n%s 'rpcrdmactl doctor' has the remedies.\n",
+			       doc_text(row, "waiting"));
 }
 
 static int status_show(const struct options *options)
@@ -48,8 +71,11 @@ static int status_show(const struct options *options)
 
 	if (!healthy)
 		records_warn_unloaded(options->root);
-	doc_for_each(row, rows)
-		healthy &= !doc_number(row, "outage_ms");
+	doc_for_each(row, rows) {
+		healthy &= !doc_number(row, "outage_ms") && !doc_number(row, "bound_calls");
+		if (doc_number(row, "bound_calls"))
+			doc_set_text(row, "waiting", status_waiting(row).text);
+	}
 	doc_set_flag(doc, "healthy", healthy);
 	doc_finish(doc, options->json, print_table);
 	return healthy ? EXIT_HEALTHY : EXIT_PROBLEM;

@@ -33,11 +33,12 @@ static void add_scene(struct story *story, const struct clue *clue, const struct
 		story->timeline[slot_of(story->scenes++)] = (struct scene){ *clue, *stamp, 1 };
 }
 
-/* These only say that the other side knows more. */
+/* These only say that the other side knows more, or that another rail has failed. */
 static bool is_telling(const char *cause)
 {
 	return *cause && !text_is(cause, cause_reason_name(RPCRDMA_CAUSE_FLUSHED)) &&
-	       !text_is(cause, cause_reason_name(RPCRDMA_CAUSE_DISCONNECTED));
+	       !text_is(cause, cause_reason_name(RPCRDMA_CAUSE_DISCONNECTED)) &&
+	       !text_is(cause, cause_reason_name(RPCRDMA_CAUSE_CALLS_BOUND));
 }
 
 /* The driver, the trace and the log each tell a part of the same failure. */

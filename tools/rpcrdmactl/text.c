@@ -20,6 +20,22 @@ struct phrase text_escape(const char *raw)
 	return safe;
 }
 
+char *text_unescape(char *value)
+{
+	char *to = value;
+
+	for (const char *from = value; *from; to++) {
+		if (*from == '\\' && strspn(from + 1, "01234567") >= 3) {
+			*to = (from[1] - '0') << 6 | (from[2] - '0') << 3 | (from[3] - '0');
+			from += 4;
+		} else {
+			*to = *from++;
+		}
+	}
+	*to = '\0';
+	return value;
+}
+
 struct phrase text_duration(int64_t ms)
 {
 	long long s = ms / 1000;

@@ -17,6 +17,8 @@ struct phrase {
 };
 
 struct phrase text_escape(const char *raw);
+/* The reverse, in place. */
+char *text_unescape(char *value);
 struct phrase text_duration(int64_t ms);
 __printf(1, 2) struct phrase text_format(const char *format, ...);
 __printf(2, 3) void text_append(struct phrase *phrase, const char *format, ...);

@@ -24,6 +24,7 @@ struct options {
 	bool json;
 	bool watch;
 	bool dry_run;
+	bool unsafe_resend;
 	unsigned int interval_s;
 	unsigned int count;
 	unsigned int port;	/* zero if not given, like the next two */

@@ -123,6 +123,8 @@ struct phrase ways_resolve(struct json_object *ways, struct way_words words)
 		doc_set_text(way, "server", address_host(&found->addresses[i]).text);
 		doc_set_text(way, "address", address.text);
 		doc_set_text(way, "from", from.text);
+		if (words.unsafe_resend)
+			doc_set_number(way, "unsafe_resend", 1);
 	}
 	return fine;
 }
@@ -146,29 +148,33 @@ bool way_matches(struct json_object *way, struct json_object *pattern)
 	return true;
 }
 
-bool ways_contain(struct json_object *ways, struct json_object *way)
+struct json_object *ways_find(struct json_object *ways, struct json_object *way)
 {
 	struct json_object *other;
 
 	doc_for_each(other, ways)
 		if (way_matches(way, other) && way_matches(other, way))
-			return true;
-	return false;
+			return other;
+	return NULL;
 }
 
 static struct phrase add_within_limits(struct json_object *ways, struct json_object *way)
 {
 	const char *server = doc_text(way, "server");
-	struct json_object *other;
+	struct json_object *other = ways_find(ways, way);
 	unsigned int rails = 1;
 
-	if (ways_contain(ways, way))
+	if (other && way_is_unsafe(other) != way_is_unsafe(way))
+		return text_format("the rail to %s is given both with and without unsafe-resend",
+				   doc_text(way, "address"));
+	if (other)
 		return fine;
 	doc_for_each(other, ways)
-		rails += text_is(doc_text(other, "server"), server);
-	if (rails >= RPCRDMA_MAX_RAILS)
+		rails += !way_is_own(other) && text_is(doc_text(other, "server"), server);
+	if (!way_is_own(way) && rails >= RPCRDMA_MAX_RAILS)
 		return text_format("%s has %u alternates already, which is the limit", server,
 				   rails - 1);
+	/* The module counts a rail 0 with unsafe-resend among these. */
 	if (json_object_array_length(ways) >= RPCRDMA_MAX_ALTERNATES)
 		return text_format("there are %u alternates already, which is the limit",
 				   RPCRDMA_MAX_ALTERNATES);
@@ -177,21 +183,23 @@ static struct phrase add_within_limits(struct json_object *ways, struct json_obj
 }
 
 /* A server's name can stand for all of its addresses, the alternate among them. */
-struct phrase ways_declare(struct json_object *ways, struct way_words words)
+struct phrase ways_check_needed(struct json_object *named)
 {
-	struct json_object *named = doc_new_list(), *way;
-	struct phrase complaint = ways_resolve(named, words);
-	bool any = false;
+	struct json_object *way;
 
-	doc_for_each(way, named) {
-		if (!words.from && text_is(doc_text(way, "server"), doc_text(way, "address")))
-			continue;
-		any = true;
-		if (!*complaint.text)
+	doc_for_each(way, named)
+		if (way_is_declared(way))
+			return fine;
+	return text_format("the server's own address is a rail already; name another, or a local address to reach it from");
+}
+
+struct phrase ways_merge(struct json_object *ways, struct json_object *named)
+{
+	struct phrase complaint = fine;
+	struct json_object *way;
+
+	doc_for_each(way, named)
+		if (way_is_declared(way) && !*complaint.text)
 			complaint = add_within_limits(ways, way);
-	}
-	if (!any && !*complaint.text)
-		complaint = text_format("the server's own address is a rail already; name another, or a local address to reach it from");
-	json_object_put(named);
 	return complaint;
 }

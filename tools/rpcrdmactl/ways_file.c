@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The rails file: lines of "SERVER ALTERNATE [from LOCAL]", and comments from a #.
+ * The rails file: lines of "SERVER ALTERNATE [from LOCAL] [unsafe-resend]", and
+ * comments from a #.
  */
 #include <err.h>
 #include <stdlib.h>
@@ -40,29 +41,66 @@ static char *take_line(char **text)
 }
 
 /* The spellings of the command line will do too. */
-static bool is_from(const char *word)
+static bool is_keyword(const char *word, const char *keyword)
 {
-	return !strcasecmp(word, "from") || !strcasecmp(word, "--from");
+	return !strcasecmp(strncmp(word, "--", 2) ? word : word + 2, keyword);
+}
+
+static const char *take_host(char **rest)
+{
+	const char *word = strtok_r(NULL, BLANKS, rest);
+
+	return word && !is_keyword(word, "from") && !is_keyword(word, "unsafe-resend") ? word : NULL;
+}
+
+/* Returns false if what follows the server is malformed. */
+static bool take_words(char **rest, struct way_words *words)
+{
+	const char *word;
+
+	words->address = take_host(rest);
+	while ((word = strtok_r(NULL, BLANKS "=", rest))) {
+		if (is_keyword(word, "unsafe-resend")) {
+			words->unsafe_resend = true;
+			continue;
+		}
+		if (!is_keyword(word, "from") || words->from)
+			return false;
+		words->from = take_host(rest);
+		if (!words->from)
+			return false;
+	}
+	return words->address;
+}
+
+static struct phrase declare(struct json_object *ways, struct way_words words)
+{
+	struct json_object *named = doc_new_list();
+	struct phrase complaint = ways_resolve(named, words);
+
+	if (!*complaint.text)
+		complaint = ways_check_needed(named);
+	if (!*complaint.text)
+		complaint = ways_merge(ways, named);
+	json_object_put(named);
+	return complaint;
 }
 
 static struct phrase read_line(struct json_object *ways, char *line)
 {
-	const char *words[5] = {};
-	size_t count = 0;
+	struct way_words words = {};
 	char *rest;
 
 	line[strcspn(line, "#")] = '\0';
 	/* Text that is pasted from a web page has these. */
 	for (rest = line; (rest = strstr(rest, NO_BREAK_SPACE));)
 		memset(rest, ' ', strlen(NO_BREAK_SPACE));
-	while (count < ARRAY_SIZE(words) &&
-	       (words[count] = strtok_r(count ? NULL : line, count == 2 ? BLANKS "=" : BLANKS, &rest)))
-		count++;
-	if (!count)
+	words.server = strtok_r(line, BLANKS, &rest);
+	if (!words.server)
 		return (struct phrase){};
-	if (count == 2 ? is_from(words[1]) : count != 4 || !is_from(words[2]))
-		return text_format("expected 'SERVER ALTERNATE' or 'SERVER ALTERNATE from LOCAL'");
-	return ways_declare(ways, (struct way_words){ words[0], words[1], words[3] });
+	if (!take_words(&rest, &words))
+		return text_format("expected 'SERVER ALTERNATE', and then perhaps 'from LOCAL' and 'unsafe-resend'");
+	return declare(ways, words);
 }
 
 struct json_object *ways_read_file(const char *path)
