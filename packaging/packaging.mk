@@ -33,6 +33,7 @@ install: unpackaged modules tools ## install the modules and the tool; honours D
 	$(if $(DESTDIR),,depmod "$(KERNEL)")
 	$(MAKE) install-tools install-rules
 	@$(if $(DESTDIR),,packaging/say-what-runs)
+	@$(if $(DESTDIR),,packaging/say-what-changes)
 
 install-tools: tools
 	install -D build/bin/rpcrdmactl "$(PROGRAM)"
@@ -48,7 +49,7 @@ install-rules:
 install-dkms: install-rules
 	for file in $(MODULE_SOURCES); do install -D -m 644 $$file "$(DKMS_TREE)/$$file" || exit; done
 	sed 's/#MODULE_VERSION#/$(RELEASE)/' packaging/dkms.conf > "$(DKMS_TREE)/dkms.conf"
-	install -D -t "$(DKMS_HELPERS)" packaging/say-what-runs
+	install -D -t "$(DKMS_HELPERS)" packaging/say-what-runs packaging/say-what-changes
 
 uninstall: unpackaged ## remove what install has put in place, for every kernel
 	rm -f "$(ALIASES)" "$(RULES)" "$(PROGRAM)" "$(MANUAL)" "$(COMPLETION)" "$(UNIT)"

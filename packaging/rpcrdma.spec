@@ -15,7 +15,7 @@ A client and a server that take the place of the kernel's own rpcrdma module.
 Summary:        NFS over RDMA transport - kernel modules
 BuildArch:      noarch
 Requires:       dkms
-Requires(post): dkms
+Requires(post): dkms gawk
 Requires(preun): dkms
 Recommends:     rpcrdma-tools
 
@@ -42,6 +42,7 @@ make install-dkms install-tools DESTDIR=%{buildroot} PREFIX=%{_prefix}
 dkms add rpcrdma/%{version} --rpm_safe_upgrade
 dkms install rpcrdma/%{version}
 /usr/share/rpcrdma/say-what-runs
+/usr/share/rpcrdma/say-what-changes
 
 %preun dkms
 dkms remove rpcrdma/%{version} --all --rpm_safe_upgrade

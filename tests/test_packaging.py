@@ -10,6 +10,7 @@ from harness.kernel import SERIES, Kernel
 pytestmark = pytest.mark.timeout(900)
 VERSION = "97.8.9"
 RULES = {"usr/lib/modprobe.d/rpcrdma.conf", "usr/lib/udev/rules.d/60-rpcrdma.rules"}
+WARNING = "usr/share/rpcrdma/say-what-changes"
 TOOL_FILES = ["sbin/rpcrdmactl", "share/man/man8/rpcrdmactl.8",
               "share/bash-completion/completions/rpcrdmactl",
               "lib/systemd/system/rpcrdma-rails.service"]
@@ -27,6 +28,12 @@ def files(root):
     return {str(path.relative_to(root)) for path in root.rglob("*") if path.is_file()}
 
 
+def assert_warns_of_secure_exports(root):
+    (root / "etc").mkdir(exist_ok=True)
+    (root / "etc/exports").write_text("/home *(rw)\n")
+    assert "/home" in run(root / WARNING, root)
+
+
 def assert_is_packaged(root, checkout):
     assert VERSION in run(root / "usr/sbin/rpcrdmactl", "--version")
     source = root / f"usr/src/rpcrdma-{VERSION}"
@@ -35,6 +42,7 @@ def assert_is_packaged(root, checkout):
         name for name in files(checkout)
         if name.split("/")[0] in ("Kbuild", "include", "xprtrdma", "svcrdma")}
     assert RULES <= files(root)
+    assert_warns_of_secure_exports(root)
 
 
 @pytest.mark.full
@@ -63,12 +71,23 @@ def test_files_of_the_dkms_package_are_left_alone(checkout, tmp_path, target):
     assert files(tmp_path / "root") == packaged
 
 
+def test_installing_warns_of_secure_exports(checkout, tmp_path):
+    run("make", "-C", checkout, f"DESTDIR={tmp_path}/root", "install-dkms")
+    assert_warns_of_secure_exports(tmp_path / "root")
+    # With these taken as made, a dry run starts no other build.
+    steps = run("make", "-C", checkout, "--dry-run", "-o", "modules", "-o", "tools", "install",
+                f"KDIR={Kernel(SERIES[0]).headers}")
+    assert "\npackaging/say-what-changes\n" in steps
+
+
 @pytest.mark.full
 def test_debian_packages(checkout, tmp_path):
     for package in packages.debs(checkout):
         assert run("dpkg-deb", "--field", package, "Version") == f"{VERSION}\n"
         run("dpkg-deb", "--extract", package, tmp_path / "root")
     assert_is_packaged(tmp_path / "root", checkout)
+    dkms, = checkout.glob("build/deb/rpcrdma-dkms_*.deb")
+    assert f"/{WARNING}\n" in run("dpkg-deb", "--info", dkms, "postinst")
     run("lintian", "--fail-on=error,warning,override", *checkout.glob("build/deb/*.changes"))
 
 
@@ -83,6 +102,7 @@ def test_rpms(checkout, tmp_path):
         run("sh", "-c", 'rpm2archive - < "$0" | tar -xz', package, cwd=tmp_path / "root")
     assert_is_packaged(tmp_path / "root", checkout)
     assert f"dkms install rpcrdma/{VERSION}\n" in run("rpm", "-qp", "--scripts", dkms)
+    assert f"/{WARNING}\n" in run("rpm", "-qp", "--scripts", dkms)
     assert "librdmacm.so" in run("rpm", "-qp", "--requires", tools)
 
 
