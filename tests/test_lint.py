@@ -51,21 +51,15 @@ def test_sources_name_their_licence():
     assert [name for name in names if "SPDX-License-Identifier: GPL-2.0" not in head(name)] == []
 
 
-def test_checkpatch():
-    script = debian.kernel_source(SERIES[0]) / "scripts/checkpatch.pl"
-    with ThreadPoolExecutor(4) as threads:
-        require_silence("".join(threads.map(
-            lambda name: complaints("perl", script, "--file", name), C)))
-
-
 def require_silent_build(kernel, name, *arguments):
     with build.kbuild_tree(kernel, name, KBUILD_TREES[name]) as (tree, make):
         require_silence(make("W=1", *arguments).replace(f"{tree}/", ""))
         assert any(tree.rglob("*.ko")), "no module was built"
 
 
-@pytest.mark.parametrize("series", SERIES)
+# These come first, in the order in which the guests need them.
 @pytest.mark.parametrize("name", KBUILD_TREES)
+@pytest.mark.parametrize("series", sorted(SERIES))
 def test_sparse_and_extra_warnings(name, series):
     require_silent_build(Kernel(series), name, "C=2")
 
@@ -74,6 +68,13 @@ def test_sparse_and_extra_warnings(name, series):
 @pytest.mark.parametrize("kernel", [NewestKernel, Arm64Headers])
 def test_extra_warnings_with_another_compiler(kernel):
     require_silent_build(kernel(), "transport")
+
+
+def test_checkpatch():
+    script = debian.kernel_source(SERIES[0]) / "scripts/checkpatch.pl"
+    with ThreadPoolExecutor(4) as threads:
+        require_silence("".join(threads.map(
+            lambda name: complaints("perl", script, "--file", name), C)))
 
 
 def test_tool_with_sparse_and_extra_warnings():

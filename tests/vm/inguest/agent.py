@@ -2,32 +2,32 @@
 """Runs the host's requests, each in a process of its own, and reports how they ended.
 
 Requests and replies are lines of JSON on a virtio serial port. Forking from here spares each
-function the start of an interpreter, which takes seconds under emulation.
+function the start of an interpreter, which takes seconds under emulation. A script is spared
+even the fork.
 """
 
-import fcntl
 import importlib
 import json
 import os
+import select
 import signal
 import sys
 import traceback
 
 
-def evaluate(request):
-    function = getattr(importlib.import_module(request["module"]), request["function"])
-    return function(*request["args"])
+def function_of(request):
+    return getattr(importlib.import_module(request["module"]), request["function"])
 
 
-def execute(request, result):
-    """Become the job. Never returns."""
+def become(function, arguments, output, result):
+    """Never returns."""
     status = 1
     try:
-        if "script" in request:
-            for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
-                signal.signal(ignored_by_python, signal.SIG_DFL)
-            os.execv("/bin/sh", ["sh", "-ec", request["script"]])
-        result.write(json.dumps(evaluate(request)).encode())
+        os.setsid()
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(output, 1)
+        os.dup2(output, 2)
+        result.write(json.dumps(function(*arguments)).encode())
         status = 0
     except BaseException:
         sys.excepthook(*sys.exc_info())
@@ -37,59 +37,69 @@ def execute(request, result):
         os._exit(status)
 
 
-def supervise(request, port, port_lock):
-    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    # Files, not pipes: a daemon that a job leaves behind keeps them open.
-    output, result = (open(os.memfd_create("job"), "r+b") for _ in range(2))
-    if not (job := os.fork()):
-        os.setsid()
-        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-        os.dup2(output.fileno(), 1)
-        os.dup2(output.fileno(), 2)
-        execute(request, result)
-    reply = {"id": request["id"], "status": os.waitstatus_to_exitcode(os.waitpid(job, 0)[1])}
-    output.seek(0)
-    reply["output"] = output.read().decode(errors="replace")
-    result.seek(0)
-    if value := result.read():
-        reply["value"] = json.loads(value)
-    send(reply, port, port_lock)
+class Job:
+    def __init__(self, request):
+        self.id = request["id"]
+        # Files, not pipes: a daemon that a job leaves behind keeps them open.
+        self.output, self.result = (open(os.memfd_create("job"), "r+b") for _ in range(2))
+        output = self.output.fileno()
+        if "script" in request:
+            self.pid = os.posix_spawn(
+                "/bin/sh", ["sh", "-ec", request["script"]], os.environb, setsid=True,
+                setsigdef=(signal.SIGPIPE, signal.SIGXFSZ),
+                file_actions=[(os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
+                              (os.POSIX_SPAWN_DUP2, output, 1), (os.POSIX_SPAWN_DUP2, output, 2)])
+        else:
+            function = function_of(request)
+            self.pid = os.fork() or become(function, request["args"], output, self.result)
+        self.ended = os.pidfd_open(self.pid)
+
+    def fileno(self):
+        return self.ended
+
+    def finish(self):
+        os.close(self.ended)
+        reply = {"id": self.id, "status": os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])}
+        with self.output, self.result:
+            self.output.seek(0)
+            reply["output"] = self.output.read().decode(errors="replace")
+            self.result.seek(0)
+            if reply["status"] == 0 and (value := self.result.read()):
+                reply["value"] = json.loads(value)
+        return reply
 
 
-def send(reply, port, port_lock):
-    fcntl.lockf(port_lock, fcntl.LOCK_EX)
+def send(reply, port):
     with open(port, "wb", closefd=False) as replies:
         replies.write(json.dumps(reply).encode() + b"\n")
-    fcntl.lockf(port_lock, fcntl.LOCK_UN)
 
 
-def answer_directly(request):
+def serve(request, port, jobs):
     try:
-        return {"id": request["id"], "status": 0, "output": "", "value": evaluate(request)}
+        if request["direct"]:
+            value = function_of(request)(*request["args"])
+            send({"id": request["id"], "status": 0, "output": "", "value": value}, port)
+        else:
+            jobs.append(Job(request))
     except Exception:
-        return {"id": request["id"], "status": 1, "output": traceback.format_exc()}
+        send({"id": request["id"], "status": 1, "output": traceback.format_exc()}, port)
 
 
 def main():
     port = os.open(f"/dev/{os.listdir('/sys/class/virtio-ports')[0]}", os.O_RDWR)
-    port_lock = os.memfd_create("port-lock")
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    jobs, partial = [], b""
     os.write(port, b"ready\n")
-    for line in open(port, "rb", closefd=False):
-        request = json.loads(line)
-        if request["direct"]:
-            send(answer_directly(request), port, port_lock)
-            continue
-        if "module" in request:
-            try:
-                importlib.import_module(request["module"])
-            except Exception:
-                pass  # The job fails in the same way, and reports it.
-        if not os.fork():
-            try:
-                supervise(request, port, port_lock)
-            finally:
-                os._exit(0)
+    while True:
+        for ready in select.select([port, *jobs], [], [])[0]:
+            if isinstance(ready, Job):
+                jobs.remove(ready)
+                send(ready.finish(), port)
+                continue
+            if not (data := os.read(port, 65536)):
+                return
+            *lines, partial = (partial + data).split(b"\n")
+            for line in lines:
+                serve(json.loads(line), port, jobs)
 
 
 if __name__ == "__main__":

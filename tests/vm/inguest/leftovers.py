@@ -21,11 +21,10 @@ def _processes():
 
 
 def end_jobs():
-    """Each job leads a process group, and is a grandchild of the agent, as this one is."""
-    agent = _parent(os.getppid())
+    """Each job leads a process group, and is a child of the agent, as this one is."""
     for pid in _processes():
         with suppress(OSError):
-            if pid != os.getpid() and _parent(_parent(pid)) == agent:
+            if pid != os.getpid() and _parent(pid) == os.getppid():
                 os.killpg(pid, signal.SIGKILL)
 
 
