@@ -176,7 +176,8 @@ void svcrdma_accept_put(struct svcrdma_accept_queue *queue)
 
 bool svcrdma_accept_is_full(const struct svcrdma_accept_queue *queue)
 {
-	return READ_ONCE(queue->counts[SVCRDMA_REQUESTED]) >= svcrdma_tunable(listen_backlog);
+	return READ_ONCE(queue->counts[SVCRDMA_AWAITS_KEY]) +
+	       READ_ONCE(queue->counts[SVCRDMA_REQUESTED]) >= svcrdma_tunable(listen_backlog);
 }
 
 /* For a new connection, whose worker has not run. The queue is not closed. */
@@ -189,19 +190,28 @@ void svcrdma_accept_add(struct svcrdma_accept_queue *queue, struct svcrdma_conn 
 		.lane = &queue->lanes[svcrdma_conn_device(conn)->index % LANES],
 	};
 	spin_lock(&queue->lock);
-	svcrdma_accept_move(conn, SVCRDMA_REQUESTED);
-	svcrdma_accept_advance(queue);
+	svcrdma_accept_move(conn, SVCRDMA_AWAITS_KEY);
 	spin_unlock(&queue->lock);
 }
 
-void svcrdma_accept_set_up(struct svcrdma_conn *conn)
+static void svcrdma_accept_reach(struct svcrdma_conn *conn, enum svcrdma_accept_stage stage)
 {
 	struct svcrdma_accept_queue *queue = conn->accept.queue;
 
 	spin_lock(&queue->lock);
-	svcrdma_accept_move(conn, SVCRDMA_SET_UP);
+	svcrdma_accept_move(conn, stage);
 	svcrdma_accept_advance(queue);
 	spin_unlock(&queue->lock);
+}
+
+void svcrdma_accept_admit(struct svcrdma_conn *conn)
+{
+	svcrdma_accept_reach(conn, SVCRDMA_REQUESTED);
+}
+
+void svcrdma_accept_set_up(struct svcrdma_conn *conn)
+{
+	svcrdma_accept_reach(conn, SVCRDMA_SET_UP);
 }
 
 /* Returns a reference for nfsd, or NULL. */
@@ -224,13 +234,8 @@ struct svcrdma_conn *svcrdma_accept_take(struct svcrdma_accept_queue *queue)
 /* Once, from the fence. Afterwards the queue does not kick @conn. */
 void svcrdma_accept_leave(struct svcrdma_conn *conn)
 {
-	struct svcrdma_accept_queue *queue = conn->accept.queue;
-
-	spin_lock(&queue->lock);
-	svcrdma_accept_move(conn, SVCRDMA_ACCEPT_STAGES);
-	svcrdma_accept_advance(queue);
-	spin_unlock(&queue->lock);
-	svcrdma_accept_put(queue);
+	svcrdma_accept_reach(conn, SVCRDMA_ACCEPT_STAGES);
+	svcrdma_accept_put(conn->accept.queue);
 }
 
 static void svcrdma_accept_end_all(struct list_head *list)
@@ -248,6 +253,7 @@ void svcrdma_accept_close(struct svcrdma_accept_queue *queue)
 
 	spin_lock(&queue->lock);
 	queue->listener = NULL;
+	svcrdma_accept_end_all(&queue->stages[SVCRDMA_AWAITS_KEY]);
 	for (i = 0; i < LANES; i++)
 		svcrdma_accept_end_all(&queue->lanes[i].requests);
 	svcrdma_accept_end_all(&queue->stages[SVCRDMA_SETTING_UP]);

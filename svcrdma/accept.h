@@ -5,6 +5,7 @@
 #include <linux/sunrpc/svc_xprt.h>
 
 enum svcrdma_accept_stage {
+	SVCRDMA_AWAITS_KEY,		/* see proof.c */
 	SVCRDMA_REQUESTED,		/* waits for its turn */
 	SVCRDMA_SETTING_UP,
 	SVCRDMA_SET_UP,			/* waits for an nfsd thread */
@@ -27,6 +28,7 @@ struct svcrdma_conn;
 struct svcrdma_accept_queue *svcrdma_accept_create(struct svc_xprt *listener);
 bool svcrdma_accept_is_full(const struct svcrdma_accept_queue *queue);
 void svcrdma_accept_add(struct svcrdma_accept_queue *queue, struct svcrdma_conn *conn);
+void svcrdma_accept_admit(struct svcrdma_conn *conn);
 struct svcrdma_conn *svcrdma_accept_take(struct svcrdma_accept_queue *queue);
 void svcrdma_accept_close(struct svcrdma_accept_queue *queue);
 void svcrdma_accept_put(struct svcrdma_accept_queue *queue);

@@ -9,6 +9,7 @@
 #include <rpcrdma/address.h>
 
 #include "backchannel.h"
+#include "lineage.h"
 #include "reply.h"
 #include "trace.h"
 
@@ -73,12 +74,32 @@ static bool svcrdma_backchannel_take_credit(struct svcrdma_conn *conn, u32 xid)
 	return taken;
 }
 
+static void svcrdma_backchannel_note_use(struct svcrdma_conn *conn)
+{
+	struct svcrdma_lineage *lineage = svcrdma_conn_lineage(conn);
+
+	if (!lineage)
+		return;
+	WRITE_ONCE(lineage->called_back_at, jiffies);
+	WRITE_ONCE(lineage->callback_generation, svcrdma_conn_generation(conn));
+}
+
+/* The callback transport cannot connect again, so the client has to. */
+static void svcrdma_backchannel_close(struct rpc_xprt *xprt)
+{
+	struct svcrdma_conn *conn = svcrdma_conn_of(xprt->bc_xprt);
+
+	svcrdma_conn_fault(conn, RPCRDMA_CAUSE(SERVICE_CLOSED));
+	svcrdma_conn_tell_nfsd_of_end(conn);
+	xprt_disconnect_done(xprt);
+}
+
 /* Credits held by callbacks that timed out come back only with a new connection. */
 static int svcrdma_backchannel_send(struct rpc_rqst *rqst)
 {
 	struct svcrdma_conn *conn = svcrdma_conn_of(rqst->rq_xprt->bc_xprt);
 	u32 xid = be32_to_cpu(rqst->rq_xid);
-	bool sent;
+	bool sent, waits;
 
 	rqst->rq_xtime = ktime_get();
 	mutex_lock(&conn->gate);
@@ -86,13 +107,27 @@ static int svcrdma_backchannel_send(struct rpc_rqst *rqst)
 	if (sent) {
 		trace_svcrdma_cb_call(conn, xid, rqst->rq_snd_buf.len);
 		svcrdma_reply_send_callback(conn, xid, &rqst->rq_snd_buf);
+		svcrdma_backchannel_note_use(conn);
 	}
+	waits = sent || conn->lingers;
 	mutex_unlock(&conn->gate);
-	if (sent)
+	if (waits)
 		return 0;
 	svcrdma_conn_fault(conn, RPCRDMA_CAUSE(RPC_TIMEOUT, .xid = xid));
-	xprt_disconnect_done(rqst->rq_xprt);
+	svcrdma_backchannel_close(rqst->rq_xprt);
 	return -ENOTCONN;
+}
+
+/* nfsd's own timeout is a tenth of the lease, and then it has the client give up its session. */
+static void svcrdma_backchannel_wait_for_reply(struct rpc_task *task)
+{
+	struct rpc_xprt *xprt = task->tk_rqstp->rq_xprt;
+	unsigned long hold = svcrdma_tunable(callback_hold_s) * HZ;
+
+	if (hold > task->tk_rqstp->rq_timeout && svcrdma_conn_lineage(svcrdma_conn_of(xprt->bc_xprt)))
+		rpc_sleep_on_timeout(&xprt->pending, task, NULL, jiffies + hold);
+	else
+		xprt_wait_for_reply_request_def(task);
 }
 
 /* Not rpc_malloc(), which newer kernels do not export. */
@@ -120,13 +155,6 @@ static int svcrdma_backchannel_prepare(struct rpc_rqst *rqst, struct xdr_buf *bu
 	return RPCRDMA_MIN_HEADER + rqst->rq_snd_buf.len > conn->agreed.send_size ? -EMSGSIZE : 0;
 }
 
-/* The callback transport cannot connect again, so the client has to. */
-static void svcrdma_backchannel_close(struct rpc_xprt *xprt)
-{
-	svcrdma_conn_fault(svcrdma_conn_of(xprt->bc_xprt), RPCRDMA_CAUSE(SERVICE_CLOSED));
-	xprt_disconnect_done(xprt);
-}
-
 static void svcrdma_backchannel_destroy(struct rpc_xprt *xprt)
 {
 	svcrdma_conn_put(svcrdma_conn_of(xprt->bc_xprt));
@@ -148,7 +176,7 @@ static const struct rpc_xprt_ops svcrdma_backchannel_ops = {
 	.buf_free		= svcrdma_backchannel_free,
 	.prepare_request	= svcrdma_backchannel_prepare,
 	.send_request		= svcrdma_backchannel_send,
-	.wait_for_reply_request	= xprt_wait_for_reply_request_def,
+	.wait_for_reply_request	= svcrdma_backchannel_wait_for_reply,
 	.close			= svcrdma_backchannel_close,
 	.destroy		= svcrdma_backchannel_destroy,
 	.print_stats		= svcrdma_backchannel_print_stats,
@@ -177,6 +205,7 @@ static struct rpc_xprt *svcrdma_backchannel_setup(struct xprt_create *args)
 	xprt_set_bound(xprt);
 	xprt_set_connected(xprt);
 
+	svcrdma_backchannel_note_use(svcrdma_conn_of(args->bc_xprt));
 	__module_get(THIS_MODULE);
 	kref_get(&svcrdma_conn_of(args->bc_xprt)->ref);
 	/* SUNRPC drops this reference along with the svc_xprt. */

@@ -43,9 +43,7 @@ struct svcrdma_client *svcrdma_client_get(const struct net *net,
 	fresh->net = net;
 	fresh->address = *address;
 	svcrdma_account_init(&fresh->share);
-	spin_lock_init(&fresh->lock);
-	INIT_LIST_HEAD(&fresh->running);
-	INIT_LIST_HEAD(&fresh->parked);
+	svcrdma_running_init(&fresh->running);
 
 	spin_lock(&svcrdma_clients_lock);
 	hash_for_each_possible(svcrdma_clients, client, node, hash) {

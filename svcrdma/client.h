@@ -3,9 +3,9 @@
 #define SVCRDMA_CLIENT_H
 
 #include <linux/socket.h>
-#include <linux/spinlock.h>
 
 #include "budget.h"
+#include "running.h"
 
 struct net;
 
@@ -21,10 +21,9 @@ struct svcrdma_client {
 	/* What earlier connections have shown. */
 	bool refuses_probes;
 	bool is_slow;			/* one of them was taken for stalled */
+	bool was_insecure;		/* and the log has said so */
 
-	spinlock_t lock;		/* guards both lists, which are replay.c's */
-	struct list_head running;
-	struct list_head parked;
+	struct svcrdma_running running;	/* of connections without a lineage */
 };
 
 struct svcrdma_client *svcrdma_client_get(const struct net *net,

@@ -7,6 +7,7 @@
 #include <rpcrdma/features.h>
 
 #include "lineage.h"
+#include "linger.h"
 #include "mtu.h"
 #include "pull.h"
 #include "replay.h"
@@ -21,6 +22,8 @@
 #define MAX_SEND_SGE		16U
 /* How often to look whether probing has been switched on again. */
 #define UNPROBED_INTERVAL_MS	10000
+/* Two of nfsd's usual leases. */
+#define SESSION_SILENCE_MS	180000
 
 struct rpcrdma_roster svcrdma_conns = RPCRDMA_ROSTER_INIT(svcrdma_conns);
 struct workqueue_struct *svcrdma_workqueue;
@@ -30,6 +33,8 @@ static void svcrdma_conn_free(struct kref *ref)
 {
 	struct svcrdma_conn *conn = container_of(ref, struct svcrdma_conn, ref);
 
+	if (conn->lineage)
+		svcrdma_lineage_put(conn->lineage);
 	svcrdma_client_put(conn->client);
 	kfree(conn);
 }
@@ -116,7 +121,7 @@ static void svcrdma_conn_enter(struct svcrdma_conn *conn, enum svcrdma_state sta
  */
 static u32 svcrdma_conn_count_receives(const struct svcrdma_conn *conn, u32 depth)
 {
-	bool needs_spares = !rpcrdma_lineage_is_given(&conn->lineage) &&
+	bool needs_spares = !rpcrdma_lineage_is_given(&conn->claimed) &&
 			    rdma_protocol_iwarp(svcrdma_conn_device(conn), conn->cm_id->port_num);
 
 	return min(conn->credits * (needs_spares ? 2 : 1) + SVCRDMA_CALLBACK_CREDITS, depth);
@@ -175,7 +180,10 @@ static int svcrdma_conn_answer(struct svcrdma_conn *conn, const struct rpcrdma_h
 	struct {
 		u8 handshake[RPCRDMA_HANDSHAKE_SIZE];
 		struct rpcrdma_features features;
-	} data = { .features = rpcrdma_features_encode(RPCRDMA_HOLDS_DUPLICATES) };
+	} data = {
+		.features = rpcrdma_features_encode(RPCRDMA_HOLDS_DUPLICATES | RPCRDMA_KEEPS_REPLIES |
+						    RPCRDMA_WANTS_PROOF, conn->proof.challenge),
+	};
 	struct rdma_conn_param answer = {
 		.private_data = &data,
 		.private_data_len = sizeof(data),
@@ -204,7 +212,6 @@ static struct rpcrdma_cause svcrdma_conn_accept(struct svcrdma_conn *conn)
 	struct ib_qp_cap capacity;
 	int error;
 
-	svcrdma_lineage_take_over(conn);
 	conn->watchdog.is_slow = READ_ONCE(conn->client->is_slow);
 	if (!conn->read_depth)
 		return RPCRDMA_CAUSE(PEER_UNFIT);
@@ -240,6 +247,16 @@ bool svcrdma_conn_may_probe(const struct svcrdma_conn *conn)
 	return svcrdma_tunable(probe_interval_ms) && !READ_ONCE(conn->client->refuses_probes);
 }
 
+/*
+ * A probe ends the connection if the path is only cut for a while. Another client would
+ * not notice until it renews its lease, and would miss the recalls until then.
+ */
+static bool svcrdma_conn_awaits_renewal(const struct svcrdma_conn *conn)
+{
+	return !conn->lineage && READ_ONCE(conn->xprt.xpt_bc_xprt) &&
+	       time_before(jiffies, conn->replied_at + msecs_to_jiffies(SESSION_SILENCE_MS));
+}
+
 /* After one silent interval the client is probed, and after a second it is dead. */
 static struct rpcrdma_cause svcrdma_conn_watch(struct svcrdma_conn *conn)
 {
@@ -252,7 +269,8 @@ static struct rpcrdma_cause svcrdma_conn_watch(struct svcrdma_conn *conn)
 		svcrdma_conn_enter(conn, SVCRDMA_OPEN);
 	else if (!conn->heard && conn->probed)
 		cause = RPCRDMA_CAUSE(PEER_SILENT);
-	conn->probed = !conn->heard && !cause.reason && svcrdma_conn_may_probe(conn);
+	conn->probed = !conn->heard && !cause.reason && svcrdma_conn_may_probe(conn) &&
+		       !svcrdma_conn_awaits_renewal(conn);
 	if (conn->probed)
 		svcrdma_queue_probe(conn);
 	conn->heard = false;
@@ -260,24 +278,36 @@ static struct rpcrdma_cause svcrdma_conn_watch(struct svcrdma_conn *conn)
 	return cause;
 }
 
-/* Returns the number of calls that were outstanding. */
-static u32 svcrdma_conn_shut(struct svcrdma_conn *conn)
+void svcrdma_conn_tell_nfsd_of_end(struct svcrdma_conn *conn)
 {
-	u32 calls;
-
 	spin_lock(&conn->lock);
-	conn->closed = true;
-	INIT_LIST_HEAD(&conn->ready);
 	if (conn->attached)
 		svc_xprt_deferred_close(&conn->xprt);
 	spin_unlock(&conn->lock);
-	svcrdma_replay_forget(conn);
+}
+
+/* Returns the number of calls that were outstanding. */
+static u32 svcrdma_conn_shut(struct svcrdma_conn *conn)
+{
+	bool lingers;
+	u32 calls;
+
+	spin_lock(&conn->lock);
+	WRITE_ONCE(conn->closed, true);
+	INIT_LIST_HEAD(&conn->ready);
+	spin_unlock(&conn->lock);
+	lingers = svcrdma_linger_begin(conn);
+	if (!lingers)
+		svcrdma_conn_tell_nfsd_of_end(conn);
 
 	mutex_lock(&conn->gate);
 	conn->shut = true;
+	conn->lingers = lingers;
 	calls = conn->active_calls + svcrdma_reply_count_unfinished(conn);
 	mutex_unlock(&conn->gate);
 
+	svcrdma_replay_forget(conn);
+	svcrdma_proof_leave(conn);
 	svcrdma_accept_leave(conn);
 	svcrdma_lineage_leave(conn);
 	svcrdma_budget_withdraw(&conn->claim);
@@ -313,6 +343,14 @@ static void svcrdma_conn_learn(struct svcrdma_conn *conn, const struct rpcrdma_c
 	svcrdma_client_remember(conn->client);
 }
 
+static void svcrdma_conn_reject(struct svcrdma_conn *conn, const struct rpcrdma_cause *cause)
+{
+	struct rpcrdma_features why = rpcrdma_features_encode(RPCRDMA_WANTS_PROOF, 0);
+
+	rdma_reject(conn->cm_id, &why, cause->reason == RPCRDMA_CAUSE_NOT_PROVEN ? sizeof(why) : 0,
+		    IB_CM_REJ_CONSUMER_DEFINED);
+}
+
 /* Frees by our own lists, whichever completions came, and however often. */
 static void svcrdma_conn_fence(struct svcrdma_conn *conn)
 {
@@ -325,7 +363,7 @@ static void svcrdma_conn_fence(struct svcrdma_conn *conn)
 	svcrdma_conn_learn(conn, &cause);
 	calls = svcrdma_conn_shut(conn);
 	if (state == SVCRDMA_NEW) {
-		rdma_reject(conn->cm_id, NULL, 0, IB_CM_REJ_CONSUMER_DEFINED);
+		svcrdma_conn_reject(conn, &cause);
 	} else {
 		svcrdma_conn_drain(conn);
 		rpcrdma_roster_remove(&svcrdma_conns, &conn->node);
@@ -387,9 +425,9 @@ struct svcrdma_conn *svcrdma_conn_create(struct rdma_cm_id *id,
 	conn->max_call = listener->xpt_server->sv_max_mesg;
 	/* What the client asks for, until svcrdma_conn_size() applies our own limits. */
 	conn->agreed = rpcrdma_handshake_decode(request->private_data, request->private_data_len);
-	conn->lineage = rpcrdma_lineage_decode(request->private_data, request->private_data_len);
+	conn->claimed = rpcrdma_lineage_decode(request->private_data, request->private_data_len);
 	conn->read_depth = request->initiator_depth;
-	conn->callback_grant = 1;
+	conn->callback_grant = rpcrdma_lineage_is_given(&conn->claimed) ? SVCRDMA_CALLBACK_CREDITS : 1;
 	conn->state_since = jiffies;
 
 	kref_init(&conn->ref);
@@ -402,6 +440,7 @@ struct svcrdma_conn *svcrdma_conn_create(struct rdma_cm_id *id,
 	spin_lock_init(&conn->cause_lock);
 	mutex_init(&conn->gate);
 	spin_lock_init(&conn->lock);
+	INIT_LIST_HEAD(&conn->linger_node);
 	INIT_LIST_HEAD(&conn->calls);
 	INIT_LIST_HEAD(&conn->arrived);
 	INIT_LIST_HEAD(&conn->backlog);
@@ -459,6 +498,7 @@ void svcrdma_conn_detach(struct svcrdma_conn *conn)
 	spin_lock(&conn->lock);
 	WRITE_ONCE(conn->attached, false);
 	spin_unlock(&conn->lock);
+	svcrdma_linger_leave(conn);
 	svcrdma_conn_fault(conn, RPCRDMA_CAUSE(SERVICE_CLOSED));
 }
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Locks, outermost first: conn->gate, the client's lock, conn->lock,
- * the callback transport's queue_lock.
+ * Locks, outermost first: conn->gate, a reply cache's lock, the lock of
+ * running calls, conn->lock, the callback transport's queue_lock.
  */
 #ifndef SVCRDMA_CONN_H
 #define SVCRDMA_CONN_H
@@ -16,6 +16,8 @@
 
 #include "accept.h"
 #include "client.h"
+#include "proof.h"
+#include "tunables.h"
 #include "watchdog.h"
 
 /* Callbacks that we may have outstanding. */
@@ -57,7 +59,6 @@ struct svcrdma_conn {
 	struct svc_xprt xprt;		/* initialised when nfsd accepts it */
 	struct kref ref;
 	struct svcrdma_accept_entry accept;
-	struct hlist_node lineage_node;
 	struct list_head node;		/* in svcrdma_conns, from the accept to the fence */
 	u32 id;
 	struct rpcrdma_identity identity;
@@ -67,7 +68,11 @@ struct svcrdma_conn {
 	struct rdma_cm_id *cm_id;
 	struct rpcrdma_verbs verbs;
 	struct rpcrdma_handshake agreed;
-	struct rpcrdma_lineage lineage;
+	struct rpcrdma_lineage claimed;
+	struct svcrdma_proof proof;
+	struct svcrdma_lineage *lineage;	/* set once, under the gate, when it takes over */
+	struct list_head linger_node;		/* these two are linger.c's */
+	unsigned long lingers_until;
 	u32 credits;
 	u32 read_depth;
 	u32 max_call;
@@ -88,6 +93,8 @@ struct svcrdma_conn {
 	/* Held for every use of the queue pair, and for this group. Never across a wait. */
 	struct mutex gate;
 	bool shut;
+	bool lingers;			/* and so callbacks are to wait */
+	bool refused;			/* its greeting was */
 	bool spoken;			/* the client has sent a message */
 	bool heard;			/* something completed since the worker last looked */
 	bool probed;			/* and nothing had the time before */
@@ -100,6 +107,7 @@ struct svcrdma_conn {
 	struct list_head backlog;	/* jobs that wait for the Send Queue */
 	struct list_head posted;
 	struct rpcrdma_sendq sendq;
+	u32 latest_completion;		/* ahead of sendq.completed if it overtook a Read */
 	struct list_head replies;
 	struct list_head free_replies;
 	u32 reply_count;
@@ -130,6 +138,23 @@ static inline struct ib_device *svcrdma_conn_device(const struct svcrdma_conn *c
 	return conn->cm_id->device;
 }
 
+static inline u32 svcrdma_conn_generation(const struct svcrdma_conn *conn)
+{
+	return be32_to_cpu(conn->claimed.generation);
+}
+
+/* For a caller without the gate. */
+static inline struct svcrdma_lineage *svcrdma_conn_lineage(struct svcrdma_conn *conn)
+{
+	/* Pairs with svcrdma_lineage_take_over(). */
+	return smp_load_acquire(&conn->lineage);
+}
+
+static inline bool svcrdma_conn_is_secure(const struct svcrdma_conn *conn)
+{
+	return READ_ONCE(conn->proof.given) || svcrdma_tunable(trust_clients);
+}
+
 /* One reply for each credit, and those that are only waiting for a signalled Send. */
 static inline u32 svcrdma_conn_reply_window(const struct svcrdma_conn *conn)
 {
@@ -139,7 +164,8 @@ static inline u32 svcrdma_conn_reply_window(const struct svcrdma_conn *conn)
 /* While replies pile up, threads turn to other clients. */
 static inline bool svcrdma_conn_has_write_space(const struct svcrdma_conn *conn)
 {
-	return READ_ONCE(conn->busy_replies) < svcrdma_conn_reply_window(conn);
+	return READ_ONCE(conn->busy_replies) < svcrdma_conn_reply_window(conn) ||
+	       READ_ONCE(conn->closed);
 }
 
 extern struct rpcrdma_roster svcrdma_conns;
@@ -154,6 +180,7 @@ void svcrdma_conn_put(struct svcrdma_conn *conn);
 bool svcrdma_conn_attach(struct svcrdma_conn *conn, struct svc_xprt *listener);
 void svcrdma_conn_detach(struct svcrdma_conn *conn);
 void svcrdma_conn_wake_nfsd(struct svcrdma_conn *conn);
+void svcrdma_conn_tell_nfsd_of_end(struct svcrdma_conn *conn);
 void svcrdma_conn_note_first_message(struct svcrdma_conn *conn);
 /* From any context. */
 void svcrdma_conn_fault(struct svcrdma_conn *conn, struct rpcrdma_cause cause);

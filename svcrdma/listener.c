@@ -45,6 +45,7 @@ static int svcrdma_listener_on_request(struct svcrdma_listener *listener, struct
 		return -ENOMEM;
 	}
 	svcrdma_accept_add(listener->queue, conn);
+	svcrdma_proof_begin(conn);
 	return 0;
 }
 

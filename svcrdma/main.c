@@ -8,6 +8,8 @@
 #include <rpcrdma/version.h>
 
 #include "backchannel.h"
+#include "lineage.h"
+#include "linger.h"
 #include "mtu.h"
 #include "report.h"
 #include "transport.h"
@@ -25,10 +27,13 @@ static int __init svcrdma_init(void)
 	error = svcrdma_watchdog_create_workqueue();
 	if (error)
 		goto stop_reports;
+	error = svcrdma_proof_create_workqueue();
+	if (error)
+		goto destroy_watchdog_queue;
 	svcrdma_workqueue = alloc_workqueue("svcrdma", WQ_UNBOUND, 0);
 	if (!svcrdma_workqueue) {
 		error = -ENOMEM;
-		goto destroy_watchdog_queue;
+		goto destroy_proof_queue;
 	}
 	error = svcrdma_mtu_start();
 	if (error)
@@ -52,6 +57,8 @@ stop_mtu:
 	svcrdma_mtu_stop();
 destroy_queue:
 	destroy_workqueue(svcrdma_workqueue);
+destroy_proof_queue:
+	svcrdma_proof_destroy_workqueue();
 destroy_watchdog_queue:
 	svcrdma_watchdog_destroy_workqueue();
 stop_reports:
@@ -67,7 +74,10 @@ static void __exit svcrdma_exit(void)
 	svcrdma_tunables_unregister();
 	svcrdma_mtu_stop();
 	destroy_workqueue(svcrdma_workqueue);
+	svcrdma_proof_destroy_workqueue();
 	svcrdma_watchdog_destroy_workqueue();
+	svcrdma_linger_stop();
+	svcrdma_lineage_forget_all();
 	svcrdma_client_forget_all();
 	svcrdma_report_stop();
 }

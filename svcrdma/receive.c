@@ -3,10 +3,15 @@
  * From a Receive to an nfsd thread. Messages are sorted in the completion
  * handler, so that a thread is woken only for a whole, well-formed call.
  */
+#include <rpcrdma/compat.h>
+#include <rpcrdma/greeting.h>
+
 #include "backchannel.h"
+#include "lineage.h"
 #include "pull.h"
 #include "replay.h"
 #include "reply.h"
+#include "report.h"
 #include "trace.h"
 #include "tunables.h"
 
@@ -43,6 +48,26 @@ void svcrdma_receive_recycle(struct svcrdma_call *call)
 	svcrdma_receive_post(call);
 }
 
+/* Returns false if the connection is to end, and none of its calls may run. */
+static bool svcrdma_receive_greeting(struct svcrdma_conn *conn, const struct rpcrdma_header *header)
+{
+	struct rpcrdma_greeting greeting;
+	struct rpcrdma_cause cause = {};
+
+	if (conn->lineage || !rpcrdma_lineage_is_given(&conn->claimed) ||
+	    !rpcrdma_greeting_decode(header, &greeting))
+		return true;
+	svcrdma_proof_check(conn, greeting.proof);
+	if (!svcrdma_conn_is_secure(conn))
+		cause = RPCRDMA_CAUSE(NOT_PROVEN);
+	else if (greeting.flags & RPCRDMA_TAKE_OVER)
+		cause = svcrdma_lineage_take_over(conn);
+	/* The calls behind it must not slip in before the worker has shut it. */
+	conn->refused = cause.reason;
+	svcrdma_conn_fault(conn, cause);
+	return !conn->refused;
+}
+
 /* RFC 8166, 4.5 and 4.6, say which messages are refused and which are only dropped. */
 static void svcrdma_receive_sort(struct svcrdma_call *call, u32 length)
 {
@@ -60,7 +85,10 @@ static void svcrdma_receive_sort(struct svcrdma_call *call, u32 length)
 		svcrdma_receive_recycle(call);
 	} else if (verdict != RPCRDMA_DECODED) {
 		svcrdma_reply_refuse(call, RPCRDMA_ERR_CHUNK);
+	} else if (call->conn->refused || !svcrdma_receive_greeting(call->conn, header)) {
+		svcrdma_receive_recycle(call);
 	} else {
+		svcrdma_replay_note(call);
 		svcrdma_pull_submit(call);
 	}
 }
@@ -117,6 +145,45 @@ static struct svcrdma_call *svcrdma_receive_take(struct svcrdma_conn *conn)
 	return call;
 }
 
+void svcrdma_receive_mark_secure(struct svc_rqst *rqstp)
+{
+	const struct svcrdma_call *call = rqstp->rq_xprt_ctxt;
+
+	if (call)
+		assign_bit(RQ_SECURE, &rqstp->rq_flags, call->is_secure);
+}
+
+/* nfsd judges it by the export. Neither NULL nor Kerberos needs a secure connection. */
+static void svcrdma_receive_insecure(struct svcrdma_conn *conn, struct svc_rqst *rqstp)
+{
+	u32 procedure = 0, flavor = RPC_AUTH_NULL;
+
+	xdr_decode_word(&rqstp->rq_arg, 5 * XDR_UNIT, &procedure);
+	xdr_decode_word(&rqstp->rq_arg, 6 * XDR_UNIT, &flavor);
+	if (!procedure || flavor == RPC_AUTH_GSS)
+		return;
+	compat_forbid_deferral(rqstp);
+	if (!READ_ONCE(conn->client->was_insecure)) {
+		WRITE_ONCE(conn->client->was_insecure, true);
+		svcrdma_client_remember(conn->client);
+		svcrdma_report_insecure(conn);
+	}
+}
+
+/* Returns true if nfsd is to run the call now. */
+static bool svcrdma_receive_admit(struct svcrdma_call *call)
+{
+	struct svcrdma_conn *conn = call->conn;
+
+	/* Our client would rather connect again than have a hard mount's call refused. */
+	call->is_secure = svcrdma_conn_is_secure(conn);
+	if (!call->is_secure && rpcrdma_lineage_is_given(&conn->claimed)) {
+		svcrdma_conn_fault(conn, RPCRDMA_CAUSE(NOT_PROVEN));
+		return false;
+	}
+	return svcrdma_replay_begin(call) && !(call->is_resent && svcrdma_reply_repeat(call));
+}
+
 /* The call stays in our own pages. The reply gets as many of the thread's as over TCP. */
 int svcrdma_receive_from(struct svc_rqst *rqstp)
 {
@@ -129,7 +196,7 @@ int svcrdma_receive_from(struct svc_rqst *rqstp)
 	if (!call)
 		return 0;
 	svcrdma_pull_taken(call);
-	if (!svcrdma_replay_begin(call)) {
+	if (!svcrdma_receive_admit(call)) {
 		svcrdma_call_put(call);
 		return 0;
 	}
@@ -143,8 +210,9 @@ int svcrdma_receive_from(struct svc_rqst *rqstp)
 	rqstp->rq_xprt_ctxt = call;
 	rqstp->rq_prot = IPPROTO_TCP;
 	svc_xprt_copy_addrs(rqstp, xprt);
-	/* RDMA clients do not use privileged ports, so each counts as secure. */
-	compat_mark_secure(rqstp);
+	svcrdma_receive_mark_secure(rqstp);
+	if (!call->is_secure)
+		svcrdma_receive_insecure(call->conn, rqstp);
 	assign_bit(RQ_LOCAL, &rqstp->rq_flags, test_bit(XPT_LOCAL, &xprt->xpt_flags));
 	return arg->len;
 }

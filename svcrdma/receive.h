@@ -19,6 +19,10 @@ struct svcrdma_call {
 	unsigned long arrived_at;	/* zero while it is posted */
 	struct svcrdma_job pull;	/* its message is the RPC call, pulled or not */
 	u32 window;			/* its share of conn->window */
+	struct svcrdma_running *running;	/* these three are replay.c's */
+	u32 slot;
+	bool is_resent;
+	bool is_secure;
 	struct svcrdma_payload payloads[RPCRDMA_MAX_CHUNKS];
 	u32 payload_count;
 };
@@ -26,6 +30,7 @@ struct svcrdma_call {
 void svcrdma_call_put(struct svcrdma_call *call);
 void svcrdma_receive_ready(struct svcrdma_call *call);
 int svcrdma_receive_from(struct svc_rqst *rqstp);
+void svcrdma_receive_mark_secure(struct svc_rqst *rqstp);
 void svcrdma_receive_release(struct svc_xprt *xprt, void *context);
 void svcrdma_receive_free_all(struct svcrdma_conn *conn);
 

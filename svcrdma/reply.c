@@ -191,17 +191,17 @@ static void svcrdma_reply_check_payloads(struct svcrdma_call *call, const struct
 
 /*
  * The thread moves on long before the Writes complete. It gives up its pages as
- * far as rq_next_page, which not every encoder advances, and reuses the others.
+ * far as @next_page, which not every encoder advances, and reuses the others.
  */
-static int svcrdma_reply_hold(struct svcrdma_job *job, struct svc_rqst *rqstp)
+static int svcrdma_reply_hold(struct svcrdma_job *job, const struct xdr_buf *message,
+			      struct page ***next_page)
 {
-	const struct xdr_buf *message = &rqstp->rq_res;
 	struct page **pages = message->pages + message->page_base / PAGE_SIZE;
 	u32 count = 0, i;
 
 	if (message->page_len) {
 		count = rpcrdma_page_count(offset_in_page(message->page_base) + message->page_len);
-		rqstp->rq_next_page = max(rqstp->rq_next_page, pages + count);
+		*next_page = max(*next_page, pages + count);
 	}
 	if (rpcrdma_pages_reserve(&job->pages, count + 2, GFP_KERNEL))
 		return -ENOMEM;
@@ -227,13 +227,13 @@ static void svcrdma_reply_copy_inline(struct svcrdma_reply *reply, const struct 
 					      move->local, move->length);
 }
 
-static void svcrdma_reply_submit(struct svcrdma_call *call, struct svc_rqst *rqstp)
+static void svcrdma_reply_submit(struct svcrdma_call *call, const struct xdr_buf *message,
+				 struct page ***next_page)
 {
-	const struct xdr_buf *message = &rqstp->rq_res;
 	const struct rpcrdma_header *header = &call->header;
 	struct svcrdma_conn *conn = call->conn;
 	struct svcrdma_result result = { call->payloads, call->payload_count, message->len,
-					 rpcrdma_lineage_is_given(&conn->lineage) };
+					 rpcrdma_lineage_is_given(&conn->claimed) };
 	struct svcrdma_reply *reply = svcrdma_reply_get(conn, header->xid);
 	struct svcrdma_job *job;
 
@@ -247,7 +247,7 @@ static void svcrdma_reply_submit(struct svcrdma_call *call, struct svc_rqst *rqs
 		svcrdma_reply_submit_error(reply, call, RPCRDMA_ERR_CHUNK);
 		return;
 	}
-	if (job->layout.uses_rdma && svcrdma_reply_hold(job, rqstp))
+	if (job->layout.uses_rdma && svcrdma_reply_hold(job, message, next_page))
 		goto no_memory;
 	if (job->layout.uses_rdma)
 		swap(job->charge, call->pull.charge);
@@ -267,21 +267,48 @@ no_memory:
 	svcrdma_conn_fault(conn, RPCRDMA_CAUSE(NO_MEMORY, .xid = header->xid));
 }
 
+static void svcrdma_reply_finish(struct svcrdma_call *call, const struct xdr_buf *message,
+				 struct page ***next_page)
+{
+	struct svcrdma_conn *conn = call->conn;
+
+	svcrdma_replay_end(call);
+	mutex_lock(&conn->gate);
+	if (!conn->shut)
+		svcrdma_reply_submit(call, message, next_page);
+	mutex_unlock(&conn->gate);
+}
+
+/* Answers a resent call as its original was answered. Returns false if it has to run. */
+bool svcrdma_reply_repeat(struct svcrdma_call *call)
+{
+	struct page *page = alloc_page(GFP_KERNEL), **next_page = &page;
+	struct xdr_buf message = { .pages = next_page };
+
+	if (!page) {
+		svcrdma_conn_fault(call->conn, RPCRDMA_CAUSE(NO_MEMORY, .xid = call->header.xid));
+		svcrdma_replay_end(call);
+		return true;
+	}
+	message.len = svcrdma_replay_recall(call, page_address(page));
+	message.head[0] = (struct kvec){ page_address(page), message.len };
+	if (message.len)
+		svcrdma_reply_finish(call, &message, &next_page);
+	put_page(page);
+	return message.len;
+}
+
 int svcrdma_reply_send(struct svc_rqst *rqstp)
 {
 	struct svcrdma_call *call = rqstp->rq_xprt_ctxt;
-	struct svcrdma_conn *conn = svcrdma_conn_of(rqstp->rq_xprt);
 
 	/* A deferred call has taken its context along, and is answered when it is replayed. */
 	if (!call)
 		return 0;
 	rqstp->rq_xprt_ctxt = NULL;
-	svcrdma_replay_end(call);
+	svcrdma_replay_keep(call, &rqstp->rq_res);
 	svcrdma_reply_check_payloads(call, &rqstp->rq_res);
-	mutex_lock(&conn->gate);
-	if (!conn->shut)
-		svcrdma_reply_submit(call, rqstp);
-	mutex_unlock(&conn->gate);
+	svcrdma_reply_finish(call, &rqstp->rq_res, &rqstp->rq_next_page);
 	svcrdma_call_put(call);
 	return 0;
 }

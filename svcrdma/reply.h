@@ -5,6 +5,7 @@
 #include "receive.h"
 
 int svcrdma_reply_note_payload(struct svc_rqst *rqstp, unsigned int offset, unsigned int length);
+bool svcrdma_reply_repeat(struct svcrdma_call *call);
 int svcrdma_reply_send(struct svc_rqst *rqstp);
 void svcrdma_reply_free_all(struct svcrdma_conn *conn);
 

@@ -139,6 +139,25 @@ void svcrdma_report_turned_away(const struct rdma_cm_id *id, struct rpcrdma_caus
 	svcrdma_report_failure(&event);
 }
 
+void svcrdma_report_insecure(const struct svcrdma_conn *conn)
+{
+	struct rpcrdma_event event = { RPCRDMA_EVENT_INSECURE, conn->identity };
+
+	rpcrdma_history_add(&svcrdma_history, &event);
+	rpcrdma_log(&svcrdma_log, &event,
+		    "served as insecure, so `secure` exports refuse it: it needs a current xprtrdma, Kerberos or an `insecure` export, or else svcrdma's trust_clients=1");
+}
+
+void svcrdma_report_unkept(const struct svcrdma_conn *conn, int error)
+{
+	struct rpcrdma_event event = { RPCRDMA_EVENT_UNKEPT, conn->identity, .cause.error = error };
+
+	rpcrdma_history_add(&svcrdma_history, &event);
+	rpcrdma_log(&svcrdma_log, &event, "cannot keep a reply, so its call would run again if resent: %s",
+		    error == -ENOSPC ? "reply_cache_mib is used up" :
+		    error == -ENOMEM ? "out of memory" : "it is larger than a page");
+}
+
 void svcrdma_report_listener(const struct svc_xprt *listener, bool listening)
 {
 	struct rpcrdma_event event = {

@@ -40,6 +40,8 @@ static int svcrdma_status_show(struct seq_file *seq, void *node)
 	rpcrdma_show_nonzero(seq, "mtu", conn->identity.mtu);
 	svcrdma_status_show_calls(seq, conn);
 	seq_printf(seq, " served=%lu", READ_ONCE(conn->served));
+	seq_printf(seq, " secure=%s", READ_ONCE(conn->proof.given) ? "proven" :
+				      svcrdma_conn_is_secure(conn) ? "trusted" : "no");
 	rpcrdma_show_nonzero(seq, "probes_refused", READ_ONCE(conn->client->refuses_probes));
 	seq_putc(seq, '\n');
 	return 0;

@@ -11,7 +11,10 @@
 
 static int svcrdma_transport_has_write_space(struct svc_xprt *xprt)
 {
-	compat_mark_replay_secure(xprt);
+	struct svc_rqst *replaying = compat_replaying_thread(xprt);
+
+	if (replaying)
+		svcrdma_receive_mark_secure(replaying);
 	return svcrdma_conn_has_write_space(svcrdma_conn_of(xprt));
 }
 
@@ -47,7 +50,7 @@ static const struct svc_xprt_ops svcrdma_transport_ops = {
 	.xpo_detach		= svcrdma_transport_detach,
 	.xpo_free		= svcrdma_transport_free,
 	.xpo_kill_temp_xprt	= svcrdma_transport_address_deleted,
-	COMPAT_XPO_SECURE_PORT
+	COMPAT_XPO_SECURE_PORT(svcrdma_receive_mark_secure)
 };
 
 struct svc_xprt_class svcrdma_transport_class = {

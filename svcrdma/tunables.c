@@ -12,8 +12,9 @@
 
 #include "tunables.h"
 
-/* The default budget is this part of the memory. */
-#define BUDGET_DIVISOR 16
+/* The defaults are these parts of the memory. */
+#define BUDGET_DIVISOR		16
+#define REPLY_CACHE_DIVISOR	128
 
 struct svcrdma_tunables svcrdma_tunables = {
 	.credits		= 64,
@@ -23,6 +24,7 @@ struct svcrdma_tunables svcrdma_tunables = {
 	.probe_interval_ms	= 10000,
 	.fence_timeout_ms	= 250,
 	.listen_backlog		= 16384,
+	.callback_hold_s	= 90,
 };
 
 DEFINE_PER_CPU(struct svcrdma_counters, svcrdma_counters);
@@ -36,6 +38,11 @@ PARAMETER(fence_timeout_ms, 1, 60000, "Wait for a closing connection's flush com
 PARAMETER(traffic_class, 0, 255, "RoCE traffic class of new connections; 0 for the client's");
 PARAMETER(listen_backlog, 1, 1048576, "Connect requests that may wait for their turn");
 PARAMETER(data_budget_mib, 8, 16777216, "Data in flight over all connections");
+PARAMETER(reply_cache_mib, 1, 16777216, "Replies that are kept for our clients' resent calls");
+PARAMETER(callback_hold_s, 0, 3600, "How long callbacks wait for our client to return; 0 for never");
+
+module_param_named(trust_clients, svcrdma_tunables.trust_clients, bool, 0644);
+MODULE_PARM_DESC(trust_clients, "Count every call as secure, so that any user can act as any other");
 
 /* Reading gives the sum over all CPUs. Writing anything resets it. */
 static int svcrdma_counter_handler(compat_ctl_table *table, int write, void *buffer, size_t *length,
@@ -83,9 +90,12 @@ static struct ctl_table_header *svcrdma_sysctl_header;
 
 int svcrdma_tunables_register(void)
 {
+	unsigned long memory_mib = totalram_pages() >> (20 - PAGE_SHIFT);
+
 	if (!svcrdma_tunables.data_budget_mib)
-		svcrdma_tunables.data_budget_mib =
-			DIV_ROUND_UP(totalram_pages() >> (20 - PAGE_SHIFT), BUDGET_DIVISOR);
+		svcrdma_tunables.data_budget_mib = DIV_ROUND_UP(memory_mib, BUDGET_DIVISOR);
+	if (!svcrdma_tunables.reply_cache_mib)
+		svcrdma_tunables.reply_cache_mib = DIV_ROUND_UP(memory_mib, REPLY_CACHE_DIVISOR);
 	svcrdma_sysctl_header = compat_register_sysctl("sunrpc/svc_rdma", svcrdma_sysctls);
 	return svcrdma_sysctl_header ? 0 : -ENOMEM;
 }

@@ -15,6 +15,9 @@ struct svcrdma_tunables {
 	unsigned int traffic_class;
 	unsigned int listen_backlog;
 	unsigned int data_budget_mib;
+	unsigned int reply_cache_mib;
+	unsigned int callback_hold_s;
+	bool trust_clients;
 };
 
 struct svcrdma_counters {

@@ -13,6 +13,8 @@
 
 /* The server may use a credit again before we have freed the callback that held it. */
 #define MAX_CALLBACKS (2 * XPRTRDMA_CALLBACK_CREDITS)
+/* Far beyond any lease, and within the reach of a timer. */
+#define ENDLESS_IDLE_TIMEOUT (7UL * 24 * 60 * 60 * HZ)
 
 /* It copies its call, so that it can outlive the connection. */
 struct xprtrdma_callback {
@@ -26,12 +28,15 @@ static void xprtrdma_backchannel_enable(struct rpc_xprt *xprt, bool enable)
 	struct xprtrdma_link *link = xprtrdma_link_of(xprt);
 
 	spin_lock(&link->lock);
-	link->takes_callbacks = enable;
+	WRITE_ONCE(link->takes_callbacks, enable);
 	spin_unlock(&link->lock);
 }
 
+/* It must not close when idle. Zero would leave the timer running that is set already. */
 int xprtrdma_backchannel_setup(struct rpc_xprt *xprt, unsigned int slots)
 {
+	if (xprt->idle_timeout)
+		WRITE_ONCE(xprt->idle_timeout, ENDLESS_IDLE_TIMEOUT);
 	xprtrdma_backchannel_enable(xprt, true);
 	return 0;
 }

@@ -322,6 +322,35 @@ void xprtrdma_call_timed_out(struct rpc_xprt *xprt, struct rpc_task *task)
 	spin_unlock(&link->lock);
 }
 
+/* nfsd's reply cache, which goes by our address, would be all that keeps it from running again. */
+static bool xprtrdma_call_would_bind(const struct xprtrdma_conn *conn,
+				     const struct xprtrdma_call *call)
+{
+	return call->slot && call->slot->is_changing && !(conn->features & RPCRDMA_KEEPS_REPLIES);
+}
+
+bool xprtrdma_call_any_would_bind(struct xprtrdma_conn *conn)
+{
+	struct xprtrdma_call *call;
+	bool would_bind = false;
+
+	spin_lock(&conn->link->lock);
+	list_for_each_entry(call, &conn->flight.tickets, ticket.node)
+		would_bind |= xprtrdma_call_would_bind(conn, call);
+	spin_unlock(&conn->link->lock);
+	return would_bind;
+}
+
+static void xprtrdma_call_bind(struct xprtrdma_conn *conn, struct xprtrdma_slot *slot)
+{
+	struct xprtrdma_link *link = conn->link;
+
+	WRITE_ONCE(link->bound_calls, link->bound_calls + !slot->is_bound);
+	slot->is_bound = true;
+	link->bound_to = conn->cm_id->route.addr.src_addr;
+	rpc_set_port((struct sockaddr *)&link->bound_to, 0);
+}
+
 static void xprtrdma_call_lose(struct xprtrdma_conn *conn, struct xprtrdma_call *call,
 			       const struct rpcrdma_cause *cause)
 {
@@ -333,6 +362,8 @@ static void xprtrdma_call_lose(struct xprtrdma_conn *conn, struct xprtrdma_call 
 	xprtrdma_call_unmap(conn, call);
 
 	spin_lock(&link->lock);
+	if (xprtrdma_call_would_bind(conn, call))
+		xprtrdma_call_bind(conn, call->slot);
 	if (call->slot)
 		xprtrdma_suspect_lost(&link->quarantine, &call->slot->record, cause,
 				      xprtrdma_tunable(max_backoff_ms), xprtrdma_now());

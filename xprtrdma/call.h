@@ -39,6 +39,7 @@ int xprtrdma_call_stock(struct xprtrdma_conn *conn);
 void xprtrdma_call_free_all(struct xprtrdma_conn *conn);
 void xprtrdma_call_unmap(struct xprtrdma_conn *conn, struct xprtrdma_call *call);
 void xprtrdma_call_put(struct xprtrdma_conn *conn, struct xprtrdma_call *call);
+bool xprtrdma_call_any_would_bind(struct xprtrdma_conn *conn);
 void xprtrdma_call_timed_out(struct rpc_xprt *xprt, struct rpc_task *task);
 
 /* With link->gate held. */

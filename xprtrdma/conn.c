@@ -13,6 +13,7 @@
 #include <rpcrdma/features.h>
 
 #include "call.h"
+#include "keys.h"
 #include "queue.h"
 #include "reply.h"
 #include "trace.h"
@@ -84,7 +85,9 @@ static int xprtrdma_conn_on_cm_event(struct rdma_cm_id *id, struct rdma_cm_event
 {
 	const struct rdma_conn_param *server = &event->param.conn;
 	struct xprtrdma_conn *conn = id->context;
+	struct rpcrdma_features features;
 	struct rpcrdma_handshake theirs;
+	struct rpcrdma_cause cause;
 	int error;
 
 	switch (event->event) {
@@ -100,12 +103,16 @@ static int xprtrdma_conn_on_cm_event(struct rdma_cm_id *id, struct rdma_cm_event
 	case RDMA_CM_EVENT_ESTABLISHED:
 		theirs = rpcrdma_handshake_decode(server->private_data, server->private_data_len);
 		conn->agreed = rpcrdma_handshake_agree(conn->offered, theirs);
-		conn->features = rpcrdma_features_decode(server->private_data,
-							 server->private_data_len);
+		features = rpcrdma_features_decode(server->private_data, server->private_data_len);
+		conn->features = features.flags;
+		conn->challenge = be64_to_cpu(features.challenge);
 		xprtrdma_conn_raise(conn, XPRTRDMA_ON_ESTABLISHED);
 		break;
 	default:
-		xprtrdma_conn_fault(conn, rpcrdma_cm_cause(event));
+		cause = rpcrdma_cm_cause(event);
+		if (cause.reason == RPCRDMA_CAUSE_NOT_PROVEN)
+			cause.error = conn->listen_error;
+		xprtrdma_conn_fault(conn, cause);
 	}
 	return 0;
 }
@@ -259,7 +266,10 @@ static int xprtrdma_conn_request(struct xprtrdma_conn *conn)
 	struct {
 		u8 handshake[RPCRDMA_HANDSHAKE_SIZE];
 		struct rpcrdma_lineage lineage;
-	} data = { .lineage = rpcrdma_lineage_encode(conn->link->lineage_name, conn->id) };
+	} data = {
+		.lineage = rpcrdma_lineage_encode(conn->link->lineage_name, conn->id, conn->key_id,
+						  conn->key_holder),
+	};
 	struct rdma_conn_param request = {
 		.private_data = &data,
 		.private_data_len = sizeof(data),
@@ -282,9 +292,12 @@ static struct rpcrdma_cause xprtrdma_conn_build(struct xprtrdma_conn *conn)
 		return RPCRDMA_CAUSE(NO_ANSWER);
 	if (!xprtrdma_conn_size(conn, &capacity))
 		return RPCRDMA_CAUSE(DEVICE_UNFIT);
+	/* Only our server minds if this fails. */
+	conn->listen_error = xprtrdma_keys_listen(conn->cm_id);
 	error = rpcrdma_verbs_create(&conn->verbs, conn->cm_id, &capacity,
 				     xprtrdma_conn_on_async_event) ?:
-		xprtrdma_queue_stock(conn) ?: xprtrdma_call_stock(conn) ?: xprtrdma_mr_stock(conn);
+		xprtrdma_queue_stock(conn) ?: xprtrdma_call_stock(conn) ?: xprtrdma_mr_stock(conn) ?:
+		xprtrdma_keys_offer(conn->cm_id, &conn->key_id, &conn->key_holder);
 	conn->sendq.depth = capacity.max_send_wr;
 	return error ? RPCRDMA_CAUSE(SETUP_FAILED, .error = error) : RPCRDMA_CAUSE(NONE);
 }

@@ -32,6 +32,10 @@ struct xprtrdma_conn {
 	struct rpcrdma_handshake offered;
 	struct rpcrdma_handshake agreed;
 	u8 features;			/* of the server; see features.h */
+	u64 challenge;			/* likewise */
+	u64 key_holder;			/* these three are of keys.c */
+	u32 key_id;
+	int listen_error;
 	u32 mr_pages;			/* of ours, in one memory region */
 	u32 mr_page_size;
 	struct xprtrdma_attempt attempt;

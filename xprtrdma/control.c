@@ -3,6 +3,7 @@
  * /proc/net/xprtrdma/rails, through which each network namespace's administrator
  * sees and changes its rails. Documentation/ABI/procfs-rpcrdma is the format.
  */
+#include <linux/ctype.h>
 #include <linux/seq_file_net.h>
 #include <linux/user_namespace.h>
 #include <net/ipv6.h>
@@ -10,9 +11,13 @@
 
 #include "conn.h"
 #include "control.h"
+#include "keys.h"
+
+#define UNSAFE_RESEND "unsafe-resend"
 
 struct xprtrdma_net {
 	struct xprtrdma_servers servers;
+	struct xprtrdma_keys keys;
 	struct proc_dir_entry *directory;	/* the initial namespace has the history's */
 	struct proc_dir_entry *file;
 };
@@ -27,6 +32,11 @@ static struct xprtrdma_net *xprtrdma_control_of(struct net *net)
 struct xprtrdma_servers *xprtrdma_servers_of(struct net *net)
 {
 	return &xprtrdma_control_of(net)->servers;
+}
+
+struct xprtrdma_keys *xprtrdma_keys_of(struct net *net)
+{
+	return &xprtrdma_control_of(net)->keys;
 }
 
 static void xprtrdma_control_show_riders(struct seq_file *seq, const struct xprtrdma_rails *rails,
@@ -63,6 +73,7 @@ static void xprtrdma_control_show_rail(struct seq_file *seq, const struct xprtrd
 	rpcrdma_show_address(seq, "server", &server->ways[0].to);
 	rpcrdma_show_address(seq, "address", &server->ways[number].to);
 	rpcrdma_show_address(seq, "from", &server->ways[number].from);
+	rpcrdma_show_nonzero(seq, "unsafe_resend", server->ways[number].unsafe_resend);
 	seq_printf(seq, " health=%s health_ms=%llu", healths[rail->health], now - rail->since);
 	if (rail->tried_at)
 		seq_printf(seq, " tried_ms=%llu", now - rail->tried_at);
@@ -93,6 +104,17 @@ static const char *xprtrdma_control_take_word(char **text)
 		return "";
 	*text = skip_spaces(*text);
 	return strsep(text, " \t");
+}
+
+/* Cuts @word off the end of @text, if it is there. */
+static bool xprtrdma_control_take_last(char *text, const char *word)
+{
+	size_t length = strlen(text), tail = strlen(word) + 1;
+
+	if (length < tail || !isspace(text[length - tail]) || strcmp(text + length - tail + 1, word))
+		return false;
+	text[length - tail] = '\0';
+	return true;
 }
 
 /* If no word is left, @address stays empty. */
@@ -129,6 +151,7 @@ static int xprtrdma_control_write(struct file *file, char *text, size_t length)
 		return -EPERM;
 	if (strlen(text) != length || strchr(strim(text), '\n'))
 		return -EINVAL;
+	way.unsafe_resend = xprtrdma_control_take_last(text, UNSAFE_RESEND);
 	command = xprtrdma_control_take_word(&text);
 	if (!xprtrdma_control_take_address(net, &text, &address) || !address.ss_family ||
 	    !xprtrdma_control_take_address(net, &text, &way.to) ||
@@ -137,10 +160,12 @@ static int xprtrdma_control_write(struct file *file, char *text, size_t length)
 	    (way.from.ss_family && way.from.ss_family != way.to.ss_family))
 		return -EINVAL;
 
-	if (!strcmp(command, "reconnect"))
-		return xprtrdma_server_reconnect(servers, &address, &way);
 	if (!strcmp(command, "add") && xprtrdma_control_is_remote(&way.to))
 		return xprtrdma_server_add_rail(servers, &address, &way);
+	if (way.unsafe_resend)
+		return -EINVAL;
+	if (!strcmp(command, "reconnect"))
+		return xprtrdma_server_reconnect(servers, &address, &way);
 	if (!strcmp(command, "del") && way.to.ss_family)
 		return xprtrdma_server_delete_rail(servers, &address, &way);
 	return -EINVAL;
@@ -160,6 +185,7 @@ static int __net_init xprtrdma_control_init(struct net *net)
 	struct xprtrdma_net *control = xprtrdma_control_of(net);
 
 	xprtrdma_servers_init(&control->servers);
+	xprtrdma_keys_init(&control->keys);
 	if (!net_eq(net, &init_net)) {
 		control->directory = proc_net_mkdir(net, KBUILD_MODNAME, net->proc_net);
 		if (!control->directory)

@@ -13,6 +13,7 @@
 #include "queue.h"
 #include "report.h"
 #include "scout.h"
+#include "session.h"
 #include "trace.h"
 #include "tunables.h"
 
@@ -62,7 +63,10 @@ static void xprtrdma_link_resolve(struct xprtrdma_link *link)
 
 static void xprtrdma_link_connect(struct xprtrdma_link *link)
 {
-	xprtrdma_conn_connect(link->conn);
+	if (xprtrdma_path_may_resend(link->conn))
+		xprtrdma_conn_connect(link->conn);
+	else
+		xprtrdma_conn_fault(link->conn, RPCRDMA_CAUSE(CALLS_BOUND));
 }
 
 static void xprtrdma_link_greet(struct xprtrdma_link *link)
@@ -108,6 +112,8 @@ static void xprtrdma_link_open(struct xprtrdma_link *link)
 	spin_unlock(&xprt->transport_lock);
 	rpc_wake_up(&link->parked);
 	mutex_unlock(&link->gate);
+	if (READ_ONCE(link->takes_callbacks))
+		xprtrdma_session_rebind(link);
 }
 
 /* The caller holds link->lock, or is the worker. */
@@ -116,17 +122,26 @@ bool xprtrdma_link_may_probe(const struct xprtrdma_link *link)
 	return xprtrdma_tunable(probe_after_ms) && !link->probes_refused;
 }
 
+/* The silence that calls for a probe, or zero. A recall can come at any time. */
+static u32 xprtrdma_link_probe_after(const struct xprtrdma_link *link)
+{
+	if (!xprtrdma_link_may_probe(link))
+		return 0;
+	if (link->conn->flight.count || test_bit(XPRT_WRITE_SPACE, &link->xprt.state))
+		return xprtrdma_tunable(probe_after_ms);
+	return link->takes_callbacks ? xprtrdma_tunable(idle_probe_ms) : 0;
+}
+
 static void xprtrdma_link_watch(struct xprtrdma_link *link)
 {
 	struct xprtrdma_conn *conn = link->conn;
 	u64 now = xprtrdma_now();
-	bool waiting;
+	u32 silence;
 
 	spin_lock(&link->lock);
 	xprtrdma_conn_fault(conn, xprtrdma_call_find_overdue(conn, now));
-	waiting = conn->flight.count || test_bit(XPRT_WRITE_SPACE, &link->xprt.state);
-	if (waiting && xprtrdma_link_may_probe(link) &&
-	    now >= conn->quiet_since + xprtrdma_tunable(probe_after_ms))
+	silence = xprtrdma_link_probe_after(link);
+	if (silence && now >= conn->quiet_since + silence)
 		xprtrdma_conn_raise(conn, XPRTRDMA_ON_SILENCE);
 	spin_unlock(&link->lock);
 	xprtrdma_path_review(conn);
@@ -206,7 +221,7 @@ static void xprtrdma_link_release(struct xprtrdma_link *link)
 static void xprtrdma_link_wake(struct xprtrdma_link *link)
 {
 	xprt_wake_pending_tasks(&link->xprt, -EAGAIN);
-	if (xprtrdma_path_is_moving(link) && !link->closing)
+	if ((xprtrdma_path_is_moving(link) || READ_ONCE(link->takes_callbacks)) && !link->closing)
 		xprtrdma_link_want(link);
 }
 
@@ -355,6 +370,7 @@ void xprtrdma_link_init(struct xprtrdma_link *link)
 	INIT_DELAYED_WORK(&link->work, xprtrdma_link_work);
 	init_completion(&link->closed);
 	xprtrdma_path_init(link);
+	xprtrdma_session_init(link);
 	get_random_bytes(link->lineage_name, sizeof(link->lineage_name));
 	link->agreed = rpcrdma_handshake_decode(NULL, 0);
 	link->state_since = xprtrdma_now();
@@ -363,6 +379,7 @@ void xprtrdma_link_init(struct xprtrdma_link *link)
 /* A dead connection's CM handler can kick the link until its id is gone. */
 void xprtrdma_link_destroy(struct xprtrdma_link *link)
 {
+	WRITE_ONCE(link->takes_callbacks, false);
 	xprtrdma_link_close(link);
 	xprtrdma_path_destroy(link);
 	wait_var_event(&link->conns, !atomic_read(&link->conns));

@@ -52,6 +52,9 @@ struct xprtrdma_link {
 	spinlock_t lock;
 	struct xprtrdma_conn *conn;	/* only the worker changes it */
 	struct list_head free_slots;
+	u32 slot_count;
+	u32 bound_calls;		/* may be resent only from the next, unless a rail allows it */
+	struct sockaddr_storage bound_to;
 	struct xprtrdma_quarantine quarantine;
 	int refusal;			/* of the last failed attempt, for callers that won't wait */
 	ktime_t refused_at;
@@ -69,6 +72,7 @@ struct xprtrdma_link {
 	u32 program, version;		/* whose NULL procedure to greet with */
 	struct xprtrdma_path path;
 	struct xprtrdma_scout *scout;	/* if it is one */
+	struct work_struct rebinding;	/* holds a reference while it is queued */
 
 	/* The worker's own, apart from raising events. */
 	struct delayed_work work;
@@ -81,6 +85,7 @@ struct xprtrdma_link {
 	atomic_t conns;			/* with those that still await their CM id's end */
 	atomic_t stragglers;		/* failed attempts that the driver has not let go */
 	bool owes_recovery;		/* a failure was reported, and no connection since */
+	bool logged_bound_calls;	/* in this outage, like the next */
 	DECLARE_BITMAP(logged_failures, RPCRDMA_MAX_RAILS * RPCRDMA_CAUSE_INDEXES);
 	struct rpcrdma_identity last_open;
 

@@ -7,7 +7,9 @@
  * call again, or a killed task may end, without waiting for the server.
  */
 #include <linux/sunrpc/auth.h>
+#include <rpcrdma/greeting.h>
 
+#include "keys.h"
 #include "marshal.h"
 #include "trace.h"
 
@@ -167,6 +169,17 @@ static void xprtrdma_marshal_inline(struct xprtrdma_conn *conn, const struct xdr
 	conn->link->counters.bytes_copied_out += to - from;
 }
 
+/* Under Kerberos a resent call has a new sequence number, which a kept reply would not match. */
+static u32 xprtrdma_marshal_credits(const struct xprtrdma_conn *conn, const struct rpc_rqst *rqst)
+{
+	const struct xprtrdma_slot *slot = xprtrdma_slot_of(rqst);
+
+	if (slot->is_changing && conn->features & RPCRDMA_KEEPS_REPLIES &&
+	    rqst->rq_cred->cr_auth->au_ops->au_flavor != RPC_AUTH_GSS)
+		return rpcrdma_credits_and_slot(conn->flight.requested, slot->number);
+	return conn->flight.requested;
+}
+
 /* -ENOBUFS is worth another try. After any failure the caller still unmaps the call. */
 int xprtrdma_marshal_call(struct xprtrdma_conn *conn, struct xprtrdma_call *call,
 			  const struct rpc_rqst *rqst, const struct xprtrdma_plan *plan,
@@ -181,7 +194,8 @@ int xprtrdma_marshal_call(struct xprtrdma_conn *conn, struct xprtrdma_call *call
 	if (error)
 		return error;
 
-	rpcrdma_put_fixed(cursor, call->ticket.xid, RPCRDMA_VERSION, conn->flight.requested,
+	rpcrdma_put_fixed(cursor, call->ticket.xid, RPCRDMA_VERSION,
+			  xprtrdma_marshal_credits(conn, rqst),
 			  plan->long_call ? RPCRDMA_NOMSG : RPCRDMA_MSG);
 	xprtrdma_marshal_read_list(conn, call, position, cursor);
 	xprtrdma_marshal_offer(conn, call, XPRTRDMA_WRITE_CHUNK, cursor);
@@ -203,15 +217,13 @@ int xprtrdma_marshal_call(struct xprtrdma_conn *conn, struct xprtrdma_call *call
 void xprtrdma_marshal_greeting(const struct xprtrdma_conn *conn, struct rpcrdma_cursor *cursor,
 			       u32 xid)
 {
-	const u32 null_call[] = {
-		xid, RPC_CALL, RPC_VERSION,
-		READ_ONCE(conn->link->program), READ_ONCE(conn->link->version), 0,
-		RPC_AUTH_NULL, 0,	/* credential */
-		RPC_AUTH_NULL, 0,	/* verifier */
-	};
-	int i;
+	const struct xprtrdma_link *link = conn->link;
 
 	rpcrdma_put_plain(cursor, xid, conn->flight.requested);
-	for (i = 0; i < ARRAY_SIZE(null_call); i++)
-		rpcrdma_put(cursor, null_call[i]);
+	rpcrdma_put_null_call(cursor, xid, READ_ONCE(link->program), READ_ONCE(link->version));
+	if (conn->features & RPCRDMA_WANTS_PROOF)
+		rpcrdma_put_greeting(cursor, (struct rpcrdma_greeting){
+			xprtrdma_keys_prove(link->xprt.xprt_net, conn->key_holder, conn->challenge),
+			link->scout ? 0 : RPCRDMA_TAKE_OVER,
+		});
 }

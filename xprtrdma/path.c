@@ -4,8 +4,10 @@
  * and which rail to send a scout along.
  *
  * A link that moves of its own accord first holds back new calls and waits for
- * its replies, so that it has nothing to resend from a new address.
+ * its replies, so that it has nothing to resend from a new address. If it loses
+ * changing calls to a server that keeps no replies, it stays with their address.
  */
+#include "call.h"
 #include "report.h"
 #include "scout.h"
 #include "tunables.h"
@@ -104,6 +106,27 @@ static void xprtrdma_path_scout(struct work_struct *work)
 	xprtrdma_scout_dismiss(&scout);
 }
 
+static bool xprtrdma_path_allows_resend(const struct xprtrdma_path *path, u32 rail)
+{
+	return rail != XPRTRDMA_NO_RAIL && path->server->ways[rail].unsafe_resend;
+}
+
+/* Must the attempt on the rider's rail come from link->bound_to? Only the worker changes that. */
+static bool xprtrdma_path_is_bound(const struct xprtrdma_link *link)
+{
+	const struct xprtrdma_path *path = &link->path;
+
+	return READ_ONCE(link->bound_calls) && !xprtrdma_path_allows_resend(path, path->rider.rail) &&
+	       !xprtrdma_path_allows_resend(path, path->rider.opened_on);
+}
+
+/* The calls that were bound may have been killed, or have timed out. */
+static void xprtrdma_path_review_bars(struct xprtrdma_link *link)
+{
+	if (!READ_ONCE(link->bound_calls))
+		link->path.rider.barred = 0;
+}
+
 int xprtrdma_path_choose(struct xprtrdma_link *link, struct xprtrdma_route *route)
 {
 	struct xprtrdma_path *path = &link->path;
@@ -116,19 +139,38 @@ int xprtrdma_path_choose(struct xprtrdma_link *link, struct xprtrdma_route *rout
 		return -ENOMEM;
 	spin_lock(&path->servers->lock);
 	path->rider.mount = READ_ONCE(path->mount);
+	xprtrdma_path_review_bars(link);
 	xprtrdma_path_describe(link, xprtrdma_rider_choose(&path->server->rails, &path->rider), route);
+	/* The route may have come to prefer another source. */
+	if (xprtrdma_path_is_bound(link) && route->rail == path->rider.opened_on &&
+	    link->bound_to.ss_family == route->way.to.ss_family && !route->way.from.ss_family)
+		route->way.from = link->bound_to;
 	spin_unlock(&path->servers->lock);
 	return 0;
 }
 
-/* Returns false if there is no such rail. A scout has none. */
+/* Only once the route is resolved is its source address known. */
+bool xprtrdma_path_may_resend(struct xprtrdma_conn *conn)
+{
+	struct xprtrdma_link *link = conn->link;
+	bool is_bound;
+
+	spin_lock(&link->path.servers->lock);
+	is_bound = link->path.server && xprtrdma_path_is_bound(link);
+	spin_unlock(&link->path.servers->lock);
+	return !is_bound || rpc_cmp_addr((struct sockaddr *)&link->bound_to,
+					 (struct sockaddr *)&conn->cm_id->route.addr.src_addr);
+}
+
+/* Returns false if there is no such rail that the link could take. A scout has none. */
 bool xprtrdma_path_find_route(struct xprtrdma_link *link, u32 rail, struct xprtrdma_route *route)
 {
 	struct xprtrdma_path *path = &link->path;
 	bool found;
 
 	spin_lock(&path->servers->lock);
-	found = path->server && path->server->rails.rail[rail].health;
+	found = path->server && path->server->rails.rail[rail].health &&
+		!(path->rider.barred & 1U << rail);
 	if (found)
 		xprtrdma_path_describe(link, rail, route);
 	spin_unlock(&path->servers->lock);
@@ -142,6 +184,7 @@ bool xprtrdma_path_ends_attempt(struct xprtrdma_conn *conn)
 	struct rpcrdma_cause cause = {};
 
 	spin_lock(&path->servers->lock);
+	xprtrdma_path_review_bars(conn->link);
 	if (path->server)
 		cause.reason = xprtrdma_rider_review_attempt(&path->server->rails, &path->rider);
 	spin_unlock(&path->servers->lock);
@@ -212,11 +255,16 @@ static void xprtrdma_path_set_out(struct xprtrdma_conn *conn, enum rpcrdma_reaso
 	mutex_unlock(&link->gate);
 }
 
-/* The replies are late. Only the administrator's word is worth resending their calls. */
+/*
+ * The replies are late. Only the administrator's word is worth resending their calls,
+ * and not even that if they would then wait for a rail that is gone.
+ */
 static void xprtrdma_path_stop_waiting(struct xprtrdma_conn *conn)
 {
 	struct xprtrdma_link *link = conn->link;
 
+	if (conn->leaving.reason == RPCRDMA_CAUSE_RAIL_DELETED && xprtrdma_call_any_would_bind(conn))
+		return;
 	if (conn->leaving.reason == RPCRDMA_CAUSE_RECONNECT_ASKED ||
 	    conn->leaving.reason == RPCRDMA_CAUSE_RAIL_DELETED) {
 		xprtrdma_conn_fault(conn, conn->leaving);

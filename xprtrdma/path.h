@@ -31,6 +31,7 @@ void xprtrdma_path_destroy(struct xprtrdma_link *link);
 /* From the link's worker. */
 int xprtrdma_path_choose(struct xprtrdma_link *link, struct xprtrdma_route *route);
 bool xprtrdma_path_find_route(struct xprtrdma_link *link, u32 rail, struct xprtrdma_route *route);
+bool xprtrdma_path_may_resend(struct xprtrdma_conn *conn);
 bool xprtrdma_path_ends_attempt(struct xprtrdma_conn *conn);
 void xprtrdma_path_opened(struct xprtrdma_conn *conn);
 void xprtrdma_path_review(struct xprtrdma_conn *conn);

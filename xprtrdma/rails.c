@@ -131,8 +131,18 @@ void xprtrdma_rails_remove(struct xprtrdma_rails *rails, u32 number)
 		xprtrdma_rails_forget(&rider->rail, number);
 		xprtrdma_rails_forget(&rider->heading, number);
 		xprtrdma_rails_forget(&rider->scouting, number);
+		xprtrdma_rails_forget(&rider->opened_on, number);
 		rider->tried &= ~(1U << number);
+		rider->barred = 0;
 	}
+}
+
+void xprtrdma_rails_lift_bars(struct xprtrdma_rails *rails)
+{
+	struct xprtrdma_rider *rider;
+
+	list_for_each_entry(rider, &rails->riders, node)
+		rider->barred = 0;
 }
 
 void xprtrdma_rails_order_reconnect(struct xprtrdma_rails *rails, u32 pinned)
@@ -173,6 +183,7 @@ void xprtrdma_rider_join(struct xprtrdma_rails *rails, struct xprtrdma_rider *ri
 {
 	*rider = (struct xprtrdma_rider){
 		.rail = XPRTRDMA_NO_RAIL, .heading = XPRTRDMA_NO_RAIL, .scouting = XPRTRDMA_NO_RAIL,
+		.opened_on = XPRTRDMA_NO_RAIL,
 	};
 	list_add_tail(&rider->node, &rails->riders);
 }
@@ -228,7 +239,7 @@ static u32 xprtrdma_rider_best(const struct xprtrdma_rails *rails,
 	u32 number, best = XPRTRDMA_NO_RAIL;
 
 	xprtrdma_for_each_rail(number, rails)
-		if (!(excluded & 1U << number) &&
+		if (!((excluded | rider->barred) & 1U << number) &&
 		    (best == XPRTRDMA_NO_RAIL || xprtrdma_rider_prefers(rails, rider, number, best)))
 			best = number;
 	return best;
@@ -244,9 +255,12 @@ static void xprtrdma_rider_end_round(struct xprtrdma_rider *rider)
 /* For the next attempt. There always is a rail, even if all are down. */
 u32 xprtrdma_rider_choose(const struct xprtrdma_rails *rails, struct xprtrdma_rider *rider)
 {
+	if (xprtrdma_rider_best(rails, rider, 0) == XPRTRDMA_NO_RAIL)
+		rider->barred = 0;
 	if (xprtrdma_rider_best(rails, rider, rider->tried) == XPRTRDMA_NO_RAIL)
 		xprtrdma_rider_end_round(rider);
-	if (!xprtrdma_rails_works(rails, rider->heading) || rider->tried & 1U << rider->heading)
+	if (!xprtrdma_rails_works(rails, rider->heading) ||
+	    (rider->tried | rider->barred) & 1U << rider->heading)
 		rider->heading = xprtrdma_rider_best(rails, rider, rider->tried);
 	if (rider->rail != rider->heading)
 		rider->short_lives = 0;
@@ -258,6 +272,8 @@ void xprtrdma_rider_connected(struct xprtrdma_rider *rider)
 {
 	xprtrdma_rider_end_round(rider);
 	rider->heading = rider->rail;
+	rider->opened_on = rider->rail;
+	rider->barred = 0;
 	rider->connected = true;
 }
 
@@ -282,6 +298,9 @@ static enum xprtrdma_blame xprtrdma_blame_for_attempt(const struct rpcrdma_cause
 	switch (cause->reason) {
 	case RPCRDMA_CAUSE_STALE_CONNECTION:
 		return XPRTRDMA_BLAMELESS;
+	case RPCRDMA_CAUSE_CALLS_BOUND:
+		return XPRTRDMA_BARRED;
+	case RPCRDMA_CAUSE_NOT_PROVEN:
 	case RPCRDMA_CAUSE_NO_LISTENER:
 	case RPCRDMA_CAUSE_REJECTED:
 	case RPCRDMA_CAUSE_SETUP_FAILED:
@@ -333,6 +352,8 @@ enum xprtrdma_blame xprtrdma_rider_ended(const struct xprtrdma_rails *rails,
 	blame = was_connected ?
 		xprtrdma_blame_for_loss(&rails->rail[rider->rail], rider, cause, started_at, now) :
 		xprtrdma_blame_for_attempt(cause);
+	if (blame == XPRTRDMA_BARRED && rider->rail != rider->opened_on)
+		rider->barred |= 1U << rider->rail;
 	if (blame == XPRTRDMA_BROKEN && xprtrdma_rails_contradict(rails, rider->rail, cause, now))
 		return XPRTRDMA_DOUBTFUL;
 	return blame;

@@ -29,6 +29,7 @@ struct xprtrdma_rail {
 /* What the end of a connection or an attempt says of its rail. */
 enum xprtrdma_blame {
 	XPRTRDMA_BLAMELESS,
+	XPRTRDMA_BARRED,		/* it may work, but has another source address */
 	XPRTRDMA_DOUBTFUL,		/* it fails this link, perhaps through the link's own fault */
 	XPRTRDMA_BROKEN,
 };
@@ -48,6 +49,8 @@ struct xprtrdma_rider {
 	u32 scouting;
 	u32 tried;			/* a bit for each rail that has failed it in this round */
 	bool timed_out;			/* on one of them */
+	u32 opened_on;			/* the rail of its last connection */
+	u32 barred;			/* a bit for each rail that its unanswered calls cannot take */
 	u32 short_lives;		/* connections in a row that died young */
 	u64 stays_until;
 	u64 heard_at;			/* from the server, if it is connected */
@@ -67,6 +70,7 @@ u32 xprtrdma_rails_count(const struct xprtrdma_rails *rails);
 u32 xprtrdma_rails_add(struct xprtrdma_rails *rails, u64 now);
 void xprtrdma_rails_remove(struct xprtrdma_rails *rails, u32 number);
 void xprtrdma_rails_order_reconnect(struct xprtrdma_rails *rails, u32 pinned);
+void xprtrdma_rails_lift_bars(struct xprtrdma_rails *rails);
 bool xprtrdma_rails_contradict(const struct xprtrdma_rails *rails, u32 number,
 			       const struct rpcrdma_cause *cause, u64 now);
 

@@ -34,6 +34,7 @@ void xprtrdma_report_stop(void)
 
 static void xprtrdma_report_end_outage(struct xprtrdma_link *link)
 {
+	link->logged_bound_calls = false;
 	memset(link->logged_failures, 0, sizeof(link->logged_failures));
 	spin_lock(&link->lock);
 	link->outage_since = 0;
@@ -169,6 +170,21 @@ static void xprtrdma_report_log_attempt(struct xprtrdma_link *link,
 		__set_bit(cause, link->logged_failures);
 }
 
+/* Once in an outage, unless the server itself has refused the attempt. */
+static void xprtrdma_report_log_bound_calls(struct xprtrdma_link *link,
+					    const struct rpcrdma_event *event)
+{
+	u32 calls = READ_ONCE(link->bound_calls);
+
+	if (!calls || link->logged_bound_calls || event->cause.reason == RPCRDMA_CAUSE_NO_LISTENER ||
+	    event->cause.reason == RPCRDMA_CAUSE_REJECTED)
+		return;
+	link->logged_bound_calls =
+		rpcrdma_log(&xprtrdma_log, event,
+			    "the connection waits for a rail from %pISc: from another address this server could run %u unanswered call%s twice, or undo later writes; see unsafe-resend in rpcrdmactl(8)",
+			    &link->bound_to, calls, calls == 1 ? "" : "s");
+}
+
 /* There was no memory even for the connection's own state. */
 void xprtrdma_report_no_attempt(struct xprtrdma_link *link)
 {
@@ -205,8 +221,10 @@ void xprtrdma_report_end(struct xprtrdma_conn *conn)
 		rpcrdma_log(&xprtrdma_log, &event, "connection lost: %s; %u call%s will be resent",
 			    rpcrdma_cause_text(&event.cause, event.procedure, text), event.calls,
 			    event.calls == 1 ? "" : "s");
-	else if (event.kind == RPCRDMA_EVENT_FAILED)
+	if (event.kind == RPCRDMA_EVENT_FAILED) {
 		xprtrdma_report_log_attempt(conn->link, &event);
+		xprtrdma_report_log_bound_calls(conn->link, &event);
+	}
 }
 
 /* For an open connection, whose identity no longer changes. */

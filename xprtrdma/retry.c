@@ -53,6 +53,7 @@ void xprtrdma_backoff_ended(struct xprtrdma_backoff *backoff, const struct rpcrd
 {
 	backoff->refused_in = cause->reason == RPCRDMA_CAUSE_NO_LISTENER ? max(lifetime, 1U) : 0;
 	backoff->path_worked = backoff->refused_in || cause->reason == RPCRDMA_CAUSE_REJECTED ||
+			       cause->reason == RPCRDMA_CAUSE_NOT_PROVEN ||
 			       cause->reason == RPCRDMA_CAUSE_DISCONNECTED;
 }
 
@@ -115,6 +116,7 @@ int xprtrdma_backoff_refusal(const struct xprtrdma_backoff *backoff,
 	case RPCRDMA_CAUSE_NO_ANSWER:
 	case RPCRDMA_CAUSE_NO_ROUTE:
 	case RPCRDMA_CAUSE_NO_DEVICE:
+	case RPCRDMA_CAUSE_CALLS_BOUND:
 		return -EHOSTUNREACH;
 	case RPCRDMA_CAUSE_DEVICE_UNFIT:
 		return backoff->has_connected ? -ENETUNREACH : -ENODEV;

@@ -57,7 +57,8 @@ static struct xprtrdma_server *xprtrdma_server_enlist(struct xprtrdma_servers *s
 
 static void xprtrdma_server_free_if_unused(struct xprtrdma_server *server)
 {
-	if (!list_empty(&server->rails.riders) || xprtrdma_rails_count(&server->rails) > 1)
+	if (!list_empty(&server->rails.riders) || xprtrdma_rails_count(&server->rails) > 1 ||
+	    server->ways[0].unsafe_resend)
 		return;
 	list_del(&server->node);
 	kfree(server);
@@ -84,13 +85,29 @@ void xprtrdma_server_alert(struct xprtrdma_server *server)
 		xprtrdma_link_hasten(link);
 }
 
+/* The word keeps a server listed, so on rail 0 it counts as an alternate does. */
+static int xprtrdma_server_change_way(struct xprtrdma_servers *servers,
+				      struct xprtrdma_server *server, u32 number,
+				      const struct xprtrdma_way *way)
+{
+	if (server->ways[number].unsafe_resend == way->unsafe_resend)
+		return -EEXIST;
+	if (!number && way->unsafe_resend && servers->alternates == RPCRDMA_MAX_ALTERNATES)
+		return -ENOSPC;
+	if (!number)
+		servers->alternates += way->unsafe_resend ? 1 : -1;
+	server->ways[number].unsafe_resend = way->unsafe_resend;
+	xprtrdma_rails_lift_bars(&server->rails);
+	return 0;
+}
+
 static int xprtrdma_server_add_way(struct xprtrdma_servers *servers,
 				   struct xprtrdma_server *server, const struct xprtrdma_way *way)
 {
-	u32 number;
+	u32 number = xprtrdma_server_find_rail(server, way);
 
-	if (xprtrdma_server_find_rail(server, way) != XPRTRDMA_NO_RAIL)
-		return -EEXIST;
+	if (number != XPRTRDMA_NO_RAIL)
+		return xprtrdma_server_change_way(servers, server, number, way);
 	if (servers->alternates == RPCRDMA_MAX_ALTERNATES)
 		return -ENOSPC;
 	number = xprtrdma_rails_add(&server->rails, xprtrdma_now());

@@ -11,9 +11,10 @@
 struct xprtrdma_way {
 	struct sockaddr_storage to;
 	struct sockaddr_storage from;
+	bool unsafe_resend;		/* changing calls may come and go with any server */
 };
 
-/* It exists while it has a link or an alternate address. */
+/* It exists while it has a link, or anything that the administrator has set. */
 struct xprtrdma_server {
 	struct list_head node;
 	struct xprtrdma_rails rails;

@@ -8,6 +8,7 @@
 #include <linux/slab.h>
 
 #include "call.h"
+#include "changes.h"
 #include "tunables.h"
 
 #define SMALLEST_SLOT	4096UL
@@ -37,6 +38,7 @@ int xprtrdma_slot_stock(struct xprtrdma_link *link)
 
 		if (!slot)
 			return -ENOMEM;
+		slot->number = link->slot_count++;
 		list_add(&slot->node, &link->free_slots);
 	}
 	return 0;
@@ -74,12 +76,12 @@ static struct xprtrdma_slot *xprtrdma_slot_get(struct xprtrdma_link *link, size_
 		return slot;
 
 	larger = xprtrdma_slot_alloc(size, rpc_task_gfp_mask());
-	if (!slot)
-		return larger;
 	spin_lock(&link->lock);
 	if (larger)
+		larger->number = slot ? slot->number : link->slot_count++;
+	if (larger && slot)
 		link->counters.slot_growth += larger->size - slot->size;
-	else
+	else if (slot)
 		list_add(&slot->node, &link->free_slots);
 	spin_unlock(&link->lock);
 	if (larger)
@@ -96,6 +98,8 @@ int xprtrdma_slot_attach(struct rpc_task *task)
 	if (!slot)
 		return -ENOMEM;
 	slot->procedure = task->tk_msg.rpc_proc->p_name ?: "NULL";
+	slot->is_changing = xprtrdma_is_changing(task);
+	slot->is_bound = false;
 	slot->in_flight = false;
 	slot->record = (struct xprtrdma_record){};
 	slot->park_ms = 0;
@@ -138,6 +142,8 @@ void xprtrdma_slot_detach(struct rpc_task *task)
 		xprtrdma_slot_await_fence(link, rqst);
 		spin_lock(&link->lock);
 	}
+	if (slot->is_bound)
+		WRITE_ONCE(link->bound_calls, link->bound_calls - 1);
 	list_add(&slot->node, &link->free_slots);
 	spin_unlock(&link->lock);
 }

@@ -17,6 +17,9 @@ struct xprtrdma_slot {
 	struct list_head node;
 	size_t size;
 	const char *procedure;		/* valid while the RPC lasts */
+	u32 number;			/* within its link */
+	bool is_changing;		/* it must not run twice or late */
+	bool is_bound;			/* under link->lock; counted in link->bound_calls */
 	bool in_flight;			/* under link->lock */
 	struct xprtrdma_record record;	/* under link->lock */
 	u32 park_ms;			/* not sent: sleep this long and try again */

@@ -36,6 +36,10 @@ static int xprtrdma_status_show(struct seq_file *seq, void *node)
 	seq_printf(seq, " reconnects=%lu", max(READ_ONCE(link->xprt.stat.connect_count), 1UL) - 1);
 	if (link->outage_since && link->state != XPRTRDMA_IDLE)
 		seq_printf(seq, " outage_ms=%llu", now - link->outage_since);
+	if (link->bound_calls && !(link->conn && link->conn->was_open)) {
+		seq_printf(seq, " bound_calls=%u", link->bound_calls);
+		rpcrdma_show_address(seq, "bound_to", &link->bound_to);
+	}
 	rpcrdma_show_cause(seq, "last_cause", &link->last_cause);
 	rpcrdma_show_nonzero(seq, "probes_refused", link->probes_refused);
 	spin_unlock(&link->lock);

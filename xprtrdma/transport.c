@@ -7,6 +7,7 @@
 #include <rpcrdma/address.h>
 
 #include "backchannel.h"
+#include "keys.h"
 #include "marshal.h"
 #include "status.h"
 #include "trace.h"
@@ -73,12 +74,17 @@ static int xprtrdma_transport_send(struct rpc_rqst *rqst)
 
 static void xprtrdma_transport_close(struct rpc_xprt *xprt)
 {
-	xprtrdma_link_close(xprtrdma_link_of(xprt));
+	struct xprtrdma_link *link = xprtrdma_link_of(xprt);
+
+	xprtrdma_link_close(link);
 	xprt_disconnect_done(xprt);
+	if (READ_ONCE(link->takes_callbacks))
+		xprtrdma_link_want(link);
 }
 
 void xprtrdma_transport_free(struct xprtrdma_link *link)
 {
+	xprtrdma_keys_put(link->xprt.xprt_net);
 	xprtrdma_slot_free_all(link);
 	rpcrdma_address_free(&link->xprt);
 	xprt_free(&link->xprt);
@@ -141,6 +147,7 @@ struct xprtrdma_link *xprtrdma_transport_alloc(struct xprt_create *args, u32 slo
 		return ERR_PTR(-ENOMEM);
 	link = xprtrdma_link_of(xprt);
 	xprtrdma_link_init(link);
+	xprtrdma_keys_get(xprt->xprt_net);
 	error = rpcrdma_address_init(xprt, args) ?: xprtrdma_slot_stock(link);
 	if (error) {
 		xprtrdma_transport_free(link);

@@ -6,6 +6,7 @@
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <rpcrdma/compat.h>
+#include <rpcrdma/greeting.h>
 #include <rpcrdma/handshake.h>
 #include <rpcrdma/module.h>
 
@@ -18,6 +19,7 @@ struct xprtrdma_tunables xprtrdma_tunables = {
 	.connect_timeout_ms	= 1500,
 	.max_backoff_ms		= 2500,
 	.probe_after_ms		= 2000,
+	.idle_probe_ms		= 5000,
 	.probe_timeout_ms	= 8000,
 	.fence_timeout_ms	= 250,
 	.abandon_grace_ms	= 1000,
@@ -36,6 +38,7 @@ struct xprtrdma_tunables xprtrdma_tunables = {
 PARAMETER(connect_timeout_ms, 100, 600000, "Silence after which an attempt to connect pings the server");
 PARAMETER(max_backoff_ms, 100, 600000, "Longest pause before a connection or call is retried");
 PARAMETER(probe_after_ms, 0, 600000, "Silence after which the path is probed; 0 for never");
+PARAMETER(idle_probe_ms, 0, 600000, "The same for an idle connection that takes callbacks");
 PARAMETER(probe_timeout_ms, 100, 600000, "Wait for a probe to be acknowledged");
 PARAMETER(fence_timeout_ms, 1, 60000, "Wait for a closing connection's flush completions");
 PARAMETER(abandon_grace_ms, 0, 60000, "Wait for the reply to a READ or WRITE that was given up");
@@ -56,7 +59,7 @@ static unsigned int write_padding, memreg_strategy = 5;
 static int pad_optimize;
 
 static struct ctl_table xprtrdma_sysctls[] = {
-	RPCRDMA_SYSCTL("rdma_slot_table_entries", xprtrdma_tunables.slots, 2, 16384),
+	RPCRDMA_SYSCTL("rdma_slot_table_entries", xprtrdma_tunables.slots, 2, RPCRDMA_MAX_SLOTS),
 	RPCRDMA_SYSCTL("rdma_max_inline_read", xprtrdma_tunables.inline_receive,
 		       RPCRDMA_MIN_INLINE, RPCRDMA_MAX_INLINE),
 	RPCRDMA_SYSCTL("rdma_max_inline_write", xprtrdma_tunables.inline_send,

@@ -12,6 +12,7 @@ struct xprtrdma_tunables {
 	unsigned int connect_timeout_ms;
 	unsigned int max_backoff_ms;
 	unsigned int probe_after_ms;
+	unsigned int idle_probe_ms;
 	unsigned int probe_timeout_ms;
 	unsigned int fence_timeout_ms;
 	unsigned int abandon_grace_ms;

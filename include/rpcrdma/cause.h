@@ -53,6 +53,8 @@ enum rpcrdma_reason {
 	RPCRDMA_CAUSE_RECONNECT_ASKED,
 	RPCRDMA_CAUSE_STALE_CONNECTION,
 	RPCRDMA_CAUSE_SEND_QUEUE_STALLED,
+	RPCRDMA_CAUSE_NOT_PROVEN,
+	RPCRDMA_CAUSE_CALLS_BOUND,
 	RPCRDMA_REASONS
 };
 
@@ -173,6 +175,10 @@ static inline struct rpcrdma_meaning rpcrdma_cause_meaning(const struct rpcrdma_
 			      "the peer still had an earlier connection of this queue pair number"),
 		RPCRDMA_MEANS(SEND_QUEUE_STALLED,
 			      "posted work neither completed nor failed, although the path is up"),
+		RPCRDMA_MEANS(NOT_PROVEN,
+			      "the client could not be proven; the server must reach its RDMA port 335"),
+		RPCRDMA_MEANS(CALLS_BOUND,
+			      "unanswered calls that change files must keep their source address"),
 	};
 
 	return cause->reason == RPCRDMA_CAUSE_COMPLETION ? rpcrdma_status_meaning(cause->status) :
@@ -287,6 +293,7 @@ static inline bool rpcrdma_cause_replaces(enum rpcrdma_reason later, enum rpcrdm
 	/* The connection manager fails the queue pair before it reports a rejection. */
 	case RPCRDMA_CAUSE_NO_LISTENER:
 	case RPCRDMA_CAUSE_REJECTED:
+	case RPCRDMA_CAUSE_NOT_PROVEN:
 	case RPCRDMA_CAUSE_STALE_CONNECTION:
 	case RPCRDMA_CAUSE_PEER_GAVE_UP:
 		return first == RPCRDMA_CAUSE_NONE || first == RPCRDMA_CAUSE_FLUSHED;

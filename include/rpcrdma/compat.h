@@ -26,35 +26,50 @@
 #define compat_ctl_table struct ctl_table
 #endif
 
-static inline void compat_mark_secure(struct svc_rqst *rqstp)
-{
-	set_bit(RQ_SECURE, &rqstp->rq_flags);
-}
-
 /*
- * Newer kernels replay a deferred call with the flag that its thread last had, and
+ * Newer kernels replay a deferred call with the RQ_SECURE that its thread last had, and
  * tell the transport nothing. But that thread first asks whether @xprt has write space,
- * unless another CPU enqueues @xprt within those few instructions.
+ * unless @xprt is enqueued or closed within those few instructions. Returns the thread.
  */
-static inline void compat_mark_replay_secure(struct svc_xprt *xprt)
+static inline struct svc_rqst *compat_replaying_thread(struct svc_xprt *xprt)
 {
 #ifndef HAVE_XPO_SECURE_PORT
 	struct svc_rqst *rqstp;
 
 	if (!test_bit(XPT_DEFERRED, &xprt->xpt_flags) || !in_task() ||
 	    kthread_func(current) != xprt->xpt_server->sv_threadfn)
-		return;
+		return NULL;
 	rqstp = kthread_data(current);
 	if (rqstp->rq_xprt == xprt)
-		compat_mark_secure(rqstp);
+		return rqstp;
+#endif
+	return NULL;
+}
+
+/*
+ * For a call that must not have even that chance. SUNRPC defers none that reaches
+ * beyond its head, so the last word moves to the thread's first page, which is free.
+ */
+static inline void compat_forbid_deferral(struct svc_rqst *rqstp)
+{
+#ifndef HAVE_XPO_SECURE_PORT
+	struct xdr_buf *arg = &rqstp->rq_arg;
+	struct kvec *head = arg->head;
+
+	if (arg->page_len)
+		return;
+	head->iov_len = round_down(head->iov_len, XDR_UNIT) - XDR_UNIT;
+	arg->pages = rqstp->rq_pages;
+	arg->page_len = arg->len - head->iov_len;
+	memcpy(page_address(arg->pages[0]), head->iov_base + head->iov_len, arg->page_len);
 #endif
 }
 
-/* Older kernels insist on an operation that does that. */
+/* Older kernels have an operation that sets RQ_SECURE, for a replay too. */
 #ifdef HAVE_XPO_SECURE_PORT
-#define COMPAT_XPO_SECURE_PORT .xpo_secure_port = compat_mark_secure,
+#define COMPAT_XPO_SECURE_PORT(operation) .xpo_secure_port = (operation),
 #else
-#define COMPAT_XPO_SECURE_PORT
+#define COMPAT_XPO_SECURE_PORT(operation)
 #endif
 
 /* Newer kernels close the oldest of too many connections that have used no file handle. */

@@ -46,6 +46,8 @@ enum rpcrdma_event_kind {
 	RPCRDMA_EVENT_MOVED,
 	RPCRDMA_EVENT_RAIL_DOWN,
 	RPCRDMA_EVENT_RAIL_UP,
+	RPCRDMA_EVENT_INSECURE,
+	RPCRDMA_EVENT_UNKEPT,
 };
 
 struct rpcrdma_event {
@@ -141,6 +143,8 @@ static inline const char *rpcrdma_event_name(enum rpcrdma_event_kind kind)
 		[RPCRDMA_EVENT_MOVED] = "moved",
 		[RPCRDMA_EVENT_RAIL_DOWN] = "rail_down",
 		[RPCRDMA_EVENT_RAIL_UP] = "rail_up",
+		[RPCRDMA_EVENT_INSECURE] = "insecure",
+		[RPCRDMA_EVENT_UNKEPT] = "unkept",
 	};
 
 	return kinds[kind];

@@ -9,6 +9,7 @@
 #include <rdma/ib_verbs.h>
 #include <rdma/rdma_cm.h>
 #include <rpcrdma/cause.h>
+#include <rpcrdma/features.h>
 
 #define RPCRDMA_CAUSE(name, ...) \
 	((struct rpcrdma_cause){ .reason = RPCRDMA_CAUSE_##name, __VA_ARGS__ })
@@ -82,6 +83,9 @@ static inline struct rpcrdma_cause rpcrdma_cm_cause(const struct rdma_cm_event *
 			return RPCRDMA_CAUSE(STALE_CONNECTION);
 		if (event->status == IB_CM_REJ_TIMEOUT)
 			return RPCRDMA_CAUSE(PEER_GAVE_UP);
+		if (rpcrdma_features_decode(event->param.conn.private_data,
+					    event->param.conn.private_data_len).flags & RPCRDMA_WANTS_PROOF)
+			return RPCRDMA_CAUSE(NOT_PROVEN);
 		return RPCRDMA_CAUSE(REJECTED, .error = event->status);
 	case RDMA_CM_EVENT_UNREACHABLE:
 		return RPCRDMA_CAUSE(NO_ANSWER);

@@ -12,26 +12,35 @@
 
 /* A resent call is answered once its original has run, and never dropped in silence. */
 #define RPCRDMA_HOLDS_DUPLICATES	0x01
+/* A lineage's calls run once and in order, whatever their source address; see greeting.h. */
+#define RPCRDMA_KEEPS_REPLIES		0x02
+/* The greeting must answer the challenge. In a rejection: the key could not be delivered. */
+#define RPCRDMA_WANTS_PROOF		0x04
 
 struct rpcrdma_features {
 	u8 magic[RPCRDMA_HANDSHAKE_MAGIC_SIZE];
 	u8 flags;
+	u8 reserved[2];
+	__be64 challenge;
 };
 
-static inline struct rpcrdma_features rpcrdma_features_encode(u8 flags)
+static inline struct rpcrdma_features rpcrdma_features_encode(u8 flags, u64 challenge)
 {
-	struct rpcrdma_features features = { .flags = flags };
+	struct rpcrdma_features features = { .flags = flags, .challenge = cpu_to_be64(challenge) };
 
 	memcpy(features.magic, RPCRDMA_FEATURES_MAGIC, sizeof(features.magic));
 	return features;
 }
 
-/* Returns the flags, which are zero for a server that sends none. */
-static inline u8 rpcrdma_features_decode(const u8 *data, u32 length)
+/* All zero for a server that sends none. */
+static inline struct rpcrdma_features rpcrdma_features_decode(const u8 *data, u32 length)
 {
-	data = rpcrdma_find_private_data(data, length, RPCRDMA_FEATURES_MAGIC,
-					 sizeof(struct rpcrdma_features));
-	return data ? data[offsetof(struct rpcrdma_features, flags)] : 0;
+	struct rpcrdma_features features = {};
+
+	data = rpcrdma_find_private_data(data, length, RPCRDMA_FEATURES_MAGIC, sizeof(features));
+	if (data)
+		memcpy(&features, data, sizeof(features));
+	return features;
 }
 
 #endif

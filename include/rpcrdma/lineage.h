@@ -1,26 +1,33 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Our client's own private data, which follows that of RFC 8797. It tells our
- * server which connections a new one replaces, since a disconnect cannot cross
- * a dead path. nfsd sends callbacks along an old connection until that is closed.
+ * Our client's own private data, which follows that of RFC 8797. It tells our server
+ * which connections a new one succeeds, since a disconnect cannot cross a dead path,
+ * and which key of proof.h the client has.
  */
 #ifndef RPCRDMA_LINEAGE_H
 #define RPCRDMA_LINEAGE_H
 
 #include <rpcrdma/handshake.h>
 
-#define RPCRDMA_LINEAGE_MAGIC		"\x9d\x4c\x49\x4e\x01"	/* format, then version */
+#define RPCRDMA_LINEAGE_MAGIC		"\x9d\x4c\x49\x4e\x02"	/* format, then version */
 #define RPCRDMA_LINEAGE_NAME_SIZE	11
 
 struct rpcrdma_lineage {
 	u8 magic[RPCRDMA_HANDSHAKE_MAGIC_SIZE];
 	u8 name[RPCRDMA_LINEAGE_NAME_SIZE];	/* random, so no other client can guess it */
 	__be32 generation;			/* grows from each attempt to the next */
+	__be32 key_id;
+	__be64 key_holder;
 };
 
-static inline struct rpcrdma_lineage rpcrdma_lineage_encode(const u8 *name, u32 generation)
+static inline struct rpcrdma_lineage rpcrdma_lineage_encode(const u8 *name, u32 generation,
+							    u32 key_id, u64 key_holder)
 {
-	struct rpcrdma_lineage lineage = { .generation = cpu_to_be32(generation) };
+	struct rpcrdma_lineage lineage = {
+		.generation = cpu_to_be32(generation),
+		.key_id = cpu_to_be32(key_id),
+		.key_holder = cpu_to_be64(key_holder),
+	};
 
 	memcpy(lineage.magic, RPCRDMA_LINEAGE_MAGIC, sizeof(lineage.magic));
 	memcpy(lineage.name, name, sizeof(lineage.name));
@@ -45,12 +52,9 @@ static inline bool rpcrdma_lineage_is_given(const struct rpcrdma_lineage *lineag
 }
 
 /* An abandoned attempt can arrive late, and must not replace its own successor. */
-static inline bool rpcrdma_lineage_replaces(const struct rpcrdma_lineage *later,
-					    const struct rpcrdma_lineage *earlier)
+static inline bool rpcrdma_generation_is_later(u32 generation, u32 other)
 {
-	return rpcrdma_lineage_is_given(later) && rpcrdma_lineage_is_given(earlier) &&
-	       !memcmp(later->name, earlier->name, sizeof(later->name)) &&
-	       (s32)(be32_to_cpu(later->generation) - be32_to_cpu(earlier->generation)) > 0;
+	return (s32)(generation - other) > 0;
 }
 
 #endif

@@ -2,6 +2,6 @@
 #ifndef RPCRDMA_VERSION_H
 #define RPCRDMA_VERSION_H
 
-#define RPCRDMA_RELEASE "0.1.0"
+#define RPCRDMA_RELEASE "0.1.90"
 
 #endif

@@ -6,9 +6,9 @@ PAGE_SIZE ?= 4096
 CLANG ?= clang-14
 CFLAGS ?= -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
-# All but loading, files in /proc, listening and watching network devices.
-LEFT_OUT := %/main %/report %/status %.mod xprtrdma/control svcrdma/listener svcrdma/mtu \
-	svcrdma/transport
+# All but loading, files in /proc, NFS itself, listening and watching network devices.
+LEFT_OUT := %/main %/report %/status %.mod xprtrdma/changes xprtrdma/control xprtrdma/session \
+	svcrdma/listener svcrdma/mtu svcrdma/transport
 module = $(filter-out $(LEFT_OUT),$(patsubst $(ROOT)/%.c,%,$(wildcard $(ROOT)/$(1)/*.c)))
 CLIENT := $(call module,xprtrdma)
 SERVER := $(call module,svcrdma)
@@ -42,7 +42,7 @@ $(O)/%.o: %.c $(HEADERS) Makefile | $(EMPTY)
 	mkdir -p $(@D)
 	$(COMPILE) -c -o $@ $<
 
-$(filter $(O)/test_client% $(O)/fuzz_client,$(PROGRAMS)): \
+$(filter $(O)/test_client% $(O)/fuzz_client%,$(PROGRAMS)): \
 	$(call objects,$(CLIENT) client responder admin)
 $(filter $(O)/test_server% $(O)/fuzz_server,$(PROGRAMS)): $(call objects,$(SERVER) server requester)
 

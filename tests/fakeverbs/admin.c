@@ -16,6 +16,14 @@ void rail_add(u32 rail)
 	fake_check(!command(xprtrdma_server_add_rail, fake_address(rail, 1)), "a rail is refused");
 }
 
+int rail_allow_resend(u32 rail)
+{
+	struct xprtrdma_way way = { fake_address(rail, 1), .unsafe_resend = true };
+	struct sockaddr_storage server = fake_address(0, 1);
+
+	return xprtrdma_server_add_rail(xprtrdma_servers_of(NULL), &server, &way);
+}
+
 int rail_delete(u32 rail)
 {
 	return command(xprtrdma_server_delete_rail, fake_address(rail, 1));

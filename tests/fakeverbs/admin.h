@@ -7,6 +7,7 @@
 
 /* Rails are added in order, so that the module's numbers are the adapter's. */
 void rail_add(u32 rail);
+int rail_allow_resend(u32 rail);
 int rail_delete(u32 rail);
 int rail_pin(u32 rail);
 int rails_reconnect(void);

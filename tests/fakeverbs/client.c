@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What SUNRPC does with a transport, and what the client's reports would say. */
+#include <xprtrdma/changes.h>
+#include <xprtrdma/keys.h>
 #include <xprtrdma/report.h>
+#include <xprtrdma/session.h>
 #include <xprtrdma/status.h>
 #include <xprtrdma/transport.h>
 
@@ -15,6 +18,7 @@
 struct client client;
 
 static struct xprtrdma_servers servers;
+static struct xprtrdma_keys keys;
 static const struct rpc_timeout timeout = { 60 * HZ, 60 * HZ };
 static struct rpc_clnt nfs = { &timeout, 100003, 3 };
 static const struct rpc_authops no_security = { RPC_AUTH_NULL }, gss = { RPC_AUTH_GSS };
@@ -29,9 +33,10 @@ void client_start(const struct fake_adapter *adapter)
 		defaults = xprtrdma_tunables;
 	xprtrdma_tunables = defaults;
 	fake_start(adapter);
-	client = (struct client){ .grant = 128, .invalidates = true };
+	client = (struct client){ .grant = 128, .invalidates = true, .has_session = true };
 	servers = (struct xprtrdma_servers){};
 	xprtrdma_servers_init(&servers);
+	xprtrdma_keys_init(&keys);
 	INIT_LIST_HEAD(&client.rpcs);
 	INIT_LIST_HEAD(&client.callback_service.sv_cb_list);
 }
@@ -49,7 +54,7 @@ void client_mount(void)
 	fake_check(!IS_ERR(client.xprt), "the mount fails");
 	client.xprt->xid = htonl(GREETING_XID);
 	client.xprt->bc_serv = &client.callback_service;
-	if (!client.link_count)
+	if (!client.link_count && client.has_session)
 		client.xprt->ops->bc_setup(client.xprt, 1);
 	client.links[client.link_count++] = client.xprt;
 }
@@ -271,6 +276,21 @@ struct xprtrdma_servers *xprtrdma_servers_of(struct net *net)
 	return &servers;
 }
 
+struct xprtrdma_keys *xprtrdma_keys_of(struct net *net)
+{
+	return &keys;
+}
+
+bool xprtrdma_is_changing(const struct rpc_task *task)
+{
+	return client.changing;
+}
+
+void xprtrdma_session_rebind(struct xprtrdma_link *link)
+{
+	client.rebinds++;
+}
+
 void xprtrdma_report_end(struct xprtrdma_conn *conn)
 {
 	if (conn->link->scout || conn->cause.reason == RPCRDMA_CAUSE_CLOSED)
@@ -302,6 +322,7 @@ void xprtrdma_report_step(struct xprtrdma_link *link, enum xprtrdma_event event,
 {
 }
 
+void xprtrdma_session_init(struct xprtrdma_link *link) {}
 void xprtrdma_report_no_attempt(struct xprtrdma_link *link) {}
 void xprtrdma_report_open(struct xprtrdma_conn *conn) {}
 void xprtrdma_report_poison(struct xprtrdma_conn *conn, const struct rpc_rqst *rqst) {}

@@ -3,6 +3,7 @@
 #ifndef CLIENT_H
 #define CLIENT_H
 
+#include <rpcrdma/greeting.h>
 #include <xprtrdma/slot.h>
 #include <xprtrdma/tunables.h>
 
@@ -29,12 +30,17 @@ struct client {
 	struct rpcrdma_cause first_loss;
 	u32 losses, refusals, unmappable;	/* a failed attempt is a loss, and a move is none */
 	u32 moves, rails_down, rails_up;
+	bool has_session;		/* whose first link takes callbacks */
+	u32 rebinds;
+	bool changing;			/* new calls are */
 	u32 answered, resent, longest_wait_ms;
 
 	/* The server. */
 	u32 grant;
 	bool invalidates;
 	bool busy;			/* it answers only greetings */
+	struct rpcrdma_greeting greeting;	/* the last */
+	u32 named_slots;		/* a bit for each */
 	u32 wrong_key;			/* if any, what it invalidates in place of the right one */
 	struct {
 		u32 reads, writes, replies, long_calls, most_segments;
@@ -45,7 +51,7 @@ extern struct client client;
 
 /* Starts a scenario, with the tunables at their defaults. Set them, then mount. */
 void client_start(const struct fake_adapter *adapter);
-/* Each call adds a link to the mount. The first takes its callbacks. */
+/* Each call adds a link to the mount. */
 void client_mount(void);
 void client_connect(void);
 /* Connects as mount's ping does. Returns the error with which that is turned away, if any. */

@@ -19,6 +19,8 @@ const struct fake_adapter fake_adapters[FAKE_ADAPTERS] = {
 /* Its limit counts blocks, of which a request takes four. */
 const struct fake_adapter fake_mlx5 = { "mlx5", FAKE_SCATTERED, 32768, 30, 512, true, 8192 };
 
+u64 fake_last_random;
+
 /* Enough for a scenario. With the default, most of the time goes into page faults. */
 const char *__asan_default_options(void)
 {
@@ -65,6 +67,7 @@ void fake_start(const struct fake_adapter *adapter)
 		INIT_WORK(&fake.rails[i].pacer, fake_qp_share_bandwidth);
 	}
 	jiffies = HZ;
+	fake_last_random = 0;
 }
 
 void fake_run(u32 ms)

@@ -6,7 +6,9 @@
 #ifndef FAKE_H
 #define FAKE_H
 
-#include <rpcrdma/handshake.h>
+#include <rpcrdma/features.h>
+#include <rpcrdma/lineage.h>
+#include <rpcrdma/proof.h>
 
 /* Where mappings land. In each case the device works on a copy of the memory. */
 enum fake_placement {
@@ -46,10 +48,13 @@ enum fake_flush {
 
 enum fake_protocol { FAKE_INFINIBAND, FAKE_ROCE, FAKE_IWARP, FAKE_PROTOCOLS };
 
+enum fake_key_port { FAKE_KEY_PORT_OURS, FAKE_KEY_PORT_CLOSED, FAKE_KEY_PORT_STRANGERS };
+
 enum fake_object { FAKE_ALLOCATIONS, FAKE_PAGES, FAKE_MAPPINGS, FAKE_WORK_ITEMS, FAKE_OBJECTS };
 
 #define FAKE_RAILS	3
 #define FAKE_PORT	20049
+#define FAKE_CHALLENGE	0x6368616c6c656e67
 #define FAKE_CM_RESEND_MS 4300
 #define FAKE_CM_TRIES	16
 
@@ -77,8 +82,13 @@ struct fake_rail {
 struct fake {
 	/* For a test to set. */
 	struct rpcrdma_handshake peer;
-	bool holds_duplicates;		/* the peer says so, as our server does */
+	u8 features;			/* the peer says that it has, as our server does */
 	bool gives_lineage;		/* as our client does */
+	u32 lineage_name;		/* if zero, no two have the same */
+	u32 generation;			/* of the last request */
+	enum fake_key_port key_port;	/* of the peer, or ours if it is taken */
+	siphash_key_t key;		/* that the peer has */
+	bool one_source;		/* every rail is reached from our address on the first */
 	bool refuses_probes;
 	enum fake_protocol protocol;
 	bool long_lived_packets;	/* paths give an ACK timeout of 2.15 s, as RoCE's do on 6.1 */
@@ -95,6 +105,11 @@ struct fake {
 	const struct fake_adapter *adapter;
 	struct rdma_cm_id *id;		/* where the peer acts: the latest connection, or none */
 	struct rpcrdma_handshake offer;	/* the module's */
+	struct rpcrdma_lineage lineage;	/* likewise */
+	u64 challenge;			/* likewise */
+	struct rdma_cm_id *listener;	/* likewise */
+	u8 rejection[16];		/* the start of the private data in its last */
+	u32 deliveries;			/* of a key to the peer */
 	struct ib_qp_cap capacity;	/* this and the next are of the latest connection */
 	u8 rnr_retries, ack_timeout;
 	u32 struck[FAKE_FAULTS];
@@ -121,6 +136,8 @@ struct sockaddr_storage fake_address(u32 rail, u8 host);
 void fake_remove_device(u32 rail);
 /* What a listener would be given. */
 struct rdma_cm_id *fake_cm_request(u8 host, struct rdma_conn_param *request);
+/* A request to the module's own listener. Returns true if it is answered with a receipt. */
+bool fake_cm_deliver(const void *data, u8 length);
 /* Goes through the connections that work and are not cut off, starting after NULL. */
 struct rdma_cm_id *fake_next_reachable(struct rdma_cm_id *id);
 

@@ -43,6 +43,9 @@ static u32 serve(const u8 *xid, const struct shape *shape)
 		read_bytes_from_xdr_buf(&thread->rq_arg, 0, writable, thread->rq_arg.len);
 		check_bytes("a call's XID", writable, xid, XDR_UNIT);
 		check_bytes("a call's direction", writable + XDR_UNIT, direction, XDR_UNIT);
+		fake_check(!test_bit(RQ_SECURE, &thread->rq_flags) == !fake.gives_lineage &&
+			   svcrdma_conn_is_secure(server.conn) == fake.gives_lineage,
+			   "a call is secure, or not, when it should be otherwise");
 		thread_reply(thread, shape);
 		fake_run(0);
 	}
@@ -66,6 +69,7 @@ static void check_answers(const u8 *xid, u32 sent, u32 served)
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	u8 options = fuzz_control(data, size, 1), scale = fuzz_control(data, size, 2) % 10;
+	u8 claim = fuzz_control(data, size, 5) % 4;
 	struct shape shape = { 0, fuzz_control(data, size, 3) << scale, 4000, options & 1 };
 	struct rpc_rqst callback;
 	struct rpc_task task = { &callback };
@@ -77,7 +81,11 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	fake.peer = (struct rpcrdma_handshake){ size > PAGE_SIZE ? RPCRDMA_MAX_INLINE : PAGE_SIZE,
 						options & 4 ? PAGE_SIZE : RPCRDMA_MIN_INLINE, true };
 	fake.flush = fuzz_control(data, size, 4) % FAKE_FLUSHES;
-	fake_check(server_connect(), "the server does not accept");
+	/* Another client, or one that claims to be ours and is trusted, proven or neither. */
+	fake.gives_lineage = claim;
+	svcrdma_tunables.trust_clients = claim == 1;
+	fake_check(server_connect() && (claim != 2 || server_greet(RPCRDMA_TAKE_OVER)),
+		   "the server does not accept");
 	backchannel = call_back(&task);
 
 	/* So that a call which is pulled whole has the header's XID. */

@@ -11,6 +11,7 @@ struct request *request_start(u32 xid, struct shape shape, u32 segments)
 
 	request->xid = xid;
 	request->shape = shape;
+	request->slot = RPCRDMA_NO_SLOT;
 	request->segments = segments;
 	request->call_memory = memcpy(malloc(call_length(&shape)), call_bytes(xid, &shape),
 				      call_length(&shape));
@@ -78,7 +79,7 @@ static void transmit(struct request *request)
 	u32 length = call_length(shape);
 	u8 *rpc = request->call_memory;
 
-	message_init(call, request->xid, 128);
+	message_init(call, request->xid, rpcrdma_credits_and_slot(128, request->slot));
 	offer_for_reply(request);
 	if (message_header_size(call) + length <= fake.offer.receive_size) {
 		message_append(call, rpc, length);

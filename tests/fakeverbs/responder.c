@@ -67,6 +67,17 @@ static u32 first_key(const struct message *call)
 	       call->read.segments->handle;
 }
 
+static void note_extensions(const struct message *call)
+{
+	const __be32 *words = (const __be32 *)call->body;
+
+	if (call->credits >> 16)
+		client.named_slots |= BIT((call->credits >> 16) - 1);
+	if (call->length == 14 * XDR_UNIT && ntohl(words[10]) == RPCRDMA_GREETING_MAGIC)
+		client.greeting = (struct rpcrdma_greeting){
+			(u64)ntohl(words[11]) << 32 | ntohl(words[12]), ntohl(words[13]) };
+}
+
 bool responder_prepare(const struct message *call, struct message *reply)
 {
 	static const struct shape greeting;
@@ -75,6 +86,7 @@ bool responder_prepare(const struct message *call, struct message *reply)
 
 	message_init(reply, call->xid, client.grant);
 	count_chunks(call);
+	note_extensions(call);
 	if (shape && !pull(call, shape))
 		return false;
 	shape = shape ?: &greeting;

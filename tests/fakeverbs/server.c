@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the listener and nfsd do with a connection, and what the server's reports would say. */
+#include <svcrdma/lineage.h>
+#include <svcrdma/linger.h>
 #include <svcrdma/mtu.h>
 #include <svcrdma/reply.h>
 #include <svcrdma/report.h>
 
 #include "server.h"
+
+#define GREETING_XID 0x67000000
 
 struct server server;
 
@@ -87,6 +91,7 @@ bool server_request(void)
 	}
 	kref_get(&caller->conn->ref);
 	svcrdma_accept_add(server.queue, caller->conn);
+	svcrdma_proof_begin(caller->conn);
 	caller->connections++;
 	caller->grant = 1;
 	return server_turn_to(caller);
@@ -122,6 +127,39 @@ bool server_connect(void)
 	return server.caller->accepted;
 }
 
+bool server_greet(u32 flags)
+{
+	u64 proof = rpcrdma_proof(&fake.key, fake.challenge);
+	const __be32 call[] = {
+		htonl(GREETING_XID), 0, htonl(2), htonl(100003), htonl(3), 0, 0, 0, 0, 0,
+		htonl(RPCRDMA_GREETING_MAGIC), htonl(proof >> 32), htonl(proof), htonl(flags),
+	};
+	static struct message message;
+	struct svc_rqst *thread;
+
+	message_init(&message, GREETING_XID, 128);
+	message_append(&message, call, sizeof(call));
+	message_send(&message);
+	fake_run(0);
+	thread = thread_take();
+	if (thread)
+		thread_reply(thread, &(struct shape){});
+	fake_run(0);
+	if (!message_receive(&message))
+		return false;
+	server.caller->grant = message.credits;
+	return true;
+}
+
+struct caller *server_add_ours(u8 host)
+{
+	struct caller *caller = server_add_caller(host);
+
+	fake.gives_lineage = true;
+	fake_check(server_connect() && server_greet(RPCRDMA_TAKE_OVER), "our client is refused");
+	return caller;
+}
+
 void server_close_listener(void)
 {
 	svcrdma_accept_close(server.queue);
@@ -149,6 +187,8 @@ void server_finish(void)
 		while (!list_empty(&caller->requests))
 			request_end(list_first_entry(&caller->requests, struct request, node));
 	}
+	svcrdma_linger_stop();
+	svcrdma_lineage_forget_all();
 	svcrdma_client_forget_all();
 	fake_run(fake.work_latency);
 	fake_finish();
@@ -236,6 +276,16 @@ void svcrdma_report_end(struct svcrdma_conn *conn, enum svcrdma_state state,
 const char *svcrdma_report_procedure(const struct rpcrdma_header *header)
 {
 	return NULL;
+}
+
+void svcrdma_report_insecure(const struct svcrdma_conn *conn)
+{
+	server.insecure++;
+}
+
+void svcrdma_report_unkept(const struct svcrdma_conn *conn, int error)
+{
+	server.unkept++;
 }
 
 void svcrdma_report_open(struct svcrdma_conn *conn) {}

@@ -3,6 +3,7 @@
 #ifndef SERVER_H
 #define SERVER_H
 
+#include <rpcrdma/greeting.h>
 #include <svcrdma/conn.h>
 #include <svcrdma/tunables.h>
 
@@ -24,6 +25,7 @@ struct request {
 	u32 xid, segments;
 	struct shape shape;
 	u32 sent_on;			/* the connection's number */
+	u32 slot;			/* that it names, if any */
 	bool wary;			/* it offers a Reply chunk although the reply fits inline */
 	struct message call;
 	u8 *call_memory, *reply_memory;
@@ -33,7 +35,7 @@ struct server {
 	struct svc_xprt listener;
 	struct svcrdma_accept_queue *queue;	/* NULL once the listener is closed */
 	struct rpcrdma_cause first_loss;
-	u32 losses;
+	u32 losses, insecure, unkept;
 
 	/* The clients. All functions below work on @caller and its @conn. */
 	struct caller callers[MAX_CALLERS], *caller;
@@ -62,6 +64,10 @@ struct caller *server_accept(void);
 void server_close_listener(void);
 /* Asks, and has nfsd accept. Returns false if the connection is refused. */
 bool server_connect(void);
+/* As our client does first. Returns true if it is answered. */
+bool server_greet(u32 flags);
+/* Starts a caller that is our client, and has taken over its lineage. */
+struct caller *server_add_ours(u8 host);
 /* Stops nfsd, and checks that nothing is left over. */
 void server_finish(void);
 

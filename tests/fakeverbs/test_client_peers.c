@@ -66,7 +66,7 @@ static void test_server_that_refuses_a_probe_is_not_probed_again(void **state)
 {
 	mount();
 	fake.refuses_probes = true;
-	fake.holds_duplicates = true;
+	fake.features = RPCRDMA_HOLDS_DUPLICATES;
 	client.busy = true;
 	client_load(50000);
 	assert_int_equal(fake.probes, 1);
@@ -80,7 +80,7 @@ static void test_server_that_refuses_a_probe_is_not_probed_again(void **state)
 static u32 losses_while_a_resent_call_waits(bool holds_duplicates)
 {
 	mount();
-	fake.holds_duplicates = holds_duplicates;
+	fake.features = holds_duplicates ? RPCRDMA_HOLDS_DUPLICATES : 0;
 	client.busy = true;
 	client_load(1000);
 	fake_raise(IB_EVENT_QP_FATAL);

@@ -72,6 +72,7 @@ static void test_idle_connection_is_not_watched(void **state)
 	u32 looks;
 
 	connect_by(FAKE_ROCE);
+	xprtrdma_link_of(client.xprt)->takes_callbacks = false;
 	watchdog = &xprtrdma_link_of(client.xprt)->conn->watchdog.work.work;
 	client_load(5000);
 	client_complete();

@@ -141,6 +141,9 @@ static void test_listener_closes_with_connections_in_each_stage(void **state)
 	fake_run(10 * SETUP_MS + SETUP_MS / 2);
 	put_to_use(server_accept());
 	assert_int_equal(accept_all(), MAX_EVICTABLE);
+	fake.gives_lineage = true;
+	server_add_caller(2);
+	assert_true(server_request());
 	for_each_caller(caller)
 		stages[server.conn->accept.stage]++;
 	for (u32 i = 0; i < ARRAY_SIZE(stages); i++)

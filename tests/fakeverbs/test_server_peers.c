@@ -9,7 +9,7 @@ static void answer_one_that_offers_a_reply_chunk(bool gives_lineage)
 {
 	server_start(&fake_adapters[FAKE_ROOMY]);
 	fake.gives_lineage = gives_lineage;
-	assert_true(server_connect());
+	assert_true(server_connect() && server_greet(RPCRDMA_TAKE_OVER));
 	request_start(1, (struct shape){ 0, 200, .whole = true }, 2)->wary = true;
 	requester_transmit();
 	thread_serve(thread_take());

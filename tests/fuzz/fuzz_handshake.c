@@ -45,30 +45,32 @@ static void check_agreement(struct rpcrdma_handshake ours, struct rpcrdma_handsh
 
 static void check_lineage(const u8 *data, size_t size)
 {
-	struct rpcrdma_lineage theirs = rpcrdma_lineage_decode(data, size), next;
+	struct rpcrdma_lineage theirs = rpcrdma_lineage_decode(data, size), again;
 	const u8 *found = memmem(data, size, RPCRDMA_LINEAGE_MAGIC, 5);
 
-	next = rpcrdma_lineage_encode(theirs.name, be32_to_cpu(theirs.generation) + 1);
-	assert(rpcrdma_lineage_replaces(&next, &theirs) == (found && data + size - found >= 20));
-	assert(!rpcrdma_lineage_replaces(&theirs, &next) && !rpcrdma_lineage_replaces(&next, &next));
+	again = rpcrdma_lineage_encode(theirs.name, be32_to_cpu(theirs.generation),
+				       be32_to_cpu(theirs.key_id), be64_to_cpu(theirs.key_holder));
+	assert(rpcrdma_lineage_is_given(&theirs) == (found && data + size - found >= 32));
+	assert(!rpcrdma_lineage_is_given(&theirs) || !memcmp(&again, found, 32));
 }
 
 /* The first whole message counts, and the server's own is found behind that of RFC 8797. */
 static void check_features(struct rpcrdma_handshake ours, const u8 *data, size_t size)
 {
+	struct rpcrdma_features theirs = rpcrdma_features_decode(data, size), again;
 	const u8 *found = memmem(data, size, "\x9dSRV\x01", 5);
-	u8 flags = rpcrdma_features_decode(data, size);
 	struct {
 		u8 handshake[RPCRDMA_HANDSHAKE_SIZE];
 		struct rpcrdma_features features;
-	} sent = { .features = rpcrdma_features_encode(flags) };
+	} sent = { .features = rpcrdma_features_encode(theirs.flags, be64_to_cpu(theirs.challenge)) };
 
-	assert(flags == (found && data + size - found >= 6 ? found[5] : 0));
+	assert(theirs.flags == (found && data + size - found >= 16 ? found[5] : 0));
 	rpcrdma_handshake_encode(&ours, sent.handshake);
-	assert(rpcrdma_features_decode((u8 *)&sent, sizeof(sent)) == flags);
+	again = rpcrdma_features_decode((u8 *)&sent, sizeof(sent));
+	assert(again.flags == theirs.flags && again.challenge == theirs.challenge);
 	assert(same(rpcrdma_handshake_decode((u8 *)&sent, sizeof(sent)), ours));
-	assert(!rpcrdma_features_decode((u8 *)&sent, sizeof(sent) - 1));
-	assert(!rpcrdma_features_decode(NULL, size));
+	assert(!rpcrdma_features_decode((u8 *)&sent, sizeof(sent) - 1).flags);
+	assert(!rpcrdma_features_decode(NULL, size).flags);
 }
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from harness.host import PROJECT
 from test_tool_explain import INPUTS, PASTES
-from wirepeer.wire import (DONE, ERR_CHUNK, ERR_VERS, ERROR, MSGP, NOMSG, Message, Segment, Terms,
-                           at)
+from wirepeer.wire import (DONE, ERR_CHUNK, ERR_VERS, ERROR, GREETING_MAGIC, MSGP, NOMSG, Message,
+                           Segment, Terms, at)
 from wirepeer.xdr import words
 
 XID = 1
@@ -47,6 +47,8 @@ def wire():
         Message(XID, ERROR, error=(ERR_VERS, 1, 1)),
         Message(XID, inline=reply, credits=0),
         Message(XID, inline=call, version=2),
+        Message(XID, inline=call, credits=0x20080),
+        Message(XID, inline=call + words(GREETING_MAGIC, 0, 0, 1)),
         Message(XID, MSGP),
         Message(XID, DONE),
     ]
@@ -58,10 +60,16 @@ def wire():
 
 def handshake():
     offers = [Terms().encode(), Terms(20480, 262144, True).encode()]
-    offers.append(offers[0] + b"\x9dLIN\x01" + bytes(15))
-    offers.append(offers[0] + b"\x9dSRV\x01\x01")
+    offers.append(offers[0] + b"\x9dLIN\x02" + bytes(27))
+    offers.append(offers[0] + b"\x9dSRV\x01\x07" + bytes(10))
     return Start([bytes(before) + offer for offer in offers for before in (0, 3, 48)],
                  [offers[0][:5], offers[2][8:13], offers[3][8:13]], 255)
+
+
+def key_delivery():
+    """The key that the client has is held by number 1."""
+    delivery = b"\x9dKEY\x01" + bytes(3) + words(0, 1) + bytes(range(16))
+    return Start([delivery, bytes(3) + delivery, b"\x9dGOT\x01"], [delivery[:5]], 255)
 
 
 def explain():
@@ -81,5 +89,5 @@ def explain():
     return Start(seeds, sorted(string for string in strings if 2 < len(string) <= 64), 4096)
 
 
-STARTS = {"fuzz_client": wire, "fuzz_explain": explain, "fuzz_handshake": handshake,
-          "fuzz_layout": wire, "fuzz_server": wire}
+STARTS = {"fuzz_client": wire, "fuzz_client_keys": key_delivery, "fuzz_explain": explain,
+          "fuzz_handshake": handshake, "fuzz_layout": wire, "fuzz_server": wire}

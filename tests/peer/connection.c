@@ -72,7 +72,7 @@ static void next_terms(struct connection *conn)
 
 void command_listen(void)
 {
-	struct sockaddr_in address = next_address();
+	struct sockaddr_storage address = next_address();
 	struct rdma_cm_id *id = create_id();
 
 	if (rdma_bind_addr(id, (struct sockaddr *)&address) || rdma_listen(id, 16))
@@ -82,7 +82,7 @@ void command_listen(void)
 
 void command_connect(void)
 {
-	struct sockaddr_in address = next_address();
+	struct sockaddr_storage address = next_address();
 	struct connection *conn = connection_create(create_id());
 
 	next_terms(conn);

@@ -51,7 +51,7 @@ const char *begin_command(char *line);
 const char *next_word(void);
 uint64_t next_number(void);
 struct bytes next_bytes(void);
-struct sockaddr_in next_address(void);
+struct sockaddr_storage next_address(void);
 void end_line_with(const void *data, size_t length);
 void *allocate(size_t size);
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The words of the line protocol. Bytes are lower-case hex, or "-" for none. */
-#include <arpa/inet.h>
+#include <netdb.h>
 
 #include "peer.h"
 
@@ -62,14 +62,16 @@ struct bytes next_bytes(void)
 	return bytes;
 }
 
-struct sockaddr_in next_address(void)
+struct sockaddr_storage next_address(void)
 {
-	struct sockaddr_in address = { .sin_family = AF_INET };
+	struct addrinfo *found, hints = { .ai_flags = AI_NUMERICHOST | AI_NUMERICSERV };
+	struct sockaddr_storage address = {};
 	const char *host = next_word();
 
-	if (inet_pton(AF_INET, host, &address.sin_addr) != 1)
-		errx(1, "not an IPv4 address: %s", host);
-	address.sin_port = htons(next_number());
+	if (getaddrinfo(host, next_word(), &hints, &found))
+		errx(1, "not an address and a port: %s", host);
+	memcpy(&address, found->ai_addr, found->ai_addrlen);
+	freeaddrinfo(found);
 	return address;
 }
 

@@ -137,20 +137,23 @@ static void private_data_is_found_at_any_offset(void **state)
 	assert_false(found.remote_invalidation);
 }
 
-static void only_a_later_connection_of_the_same_link_replaces(void **state)
+static void lineage_is_taken_only_whole(void **state)
 {
-	const u8 name[RPCRDMA_LINEAGE_NAME_SIZE] = {}, stranger[sizeof(name)] = { [10] = 1 };
-	struct rpcrdma_lineage old = rpcrdma_lineage_encode(name, U32_MAX), none, other, next;
+	const u8 name[RPCRDMA_LINEAGE_NAME_SIZE] = { [10] = 1 };
+	struct rpcrdma_lineage sent = rpcrdma_lineage_encode(name, 1, 2, 3), found;
 
-	next = rpcrdma_lineage_encode(name, 1);
-	next = rpcrdma_lineage_decode((u8 *)&next, 20);
-	none = rpcrdma_lineage_decode((u8 *)&next, 19);
-	other = rpcrdma_lineage_encode(stranger, 1);
-	assert_true(rpcrdma_lineage_replaces(&next, &old));
-	assert_false(rpcrdma_lineage_replaces(&old, &next));
-	assert_false(rpcrdma_lineage_replaces(&other, &old));
-	assert_false(rpcrdma_lineage_replaces(&none, &old));
-	assert_false(rpcrdma_lineage_replaces(&next, &none));
+	found = rpcrdma_lineage_decode((u8 *)&sent, 32);
+	assert_true(rpcrdma_lineage_is_given(&found));
+	assert_memory_equal(&found, &sent, sizeof(sent));
+	found = rpcrdma_lineage_decode((u8 *)&sent, 31);
+	assert_false(rpcrdma_lineage_is_given(&found));
+}
+
+static void generations_wrap_around(void **state)
+{
+	assert_true(rpcrdma_generation_is_later(1, U32_MAX));
+	assert_false(rpcrdma_generation_is_later(U32_MAX, 1));
+	assert_false(rpcrdma_generation_is_later(1, 1));
 }
 
 int main(void)
@@ -162,7 +165,8 @@ int main(void)
 		cmocka_unit_test(limits_are_exact),
 		cmocka_unit_test(errors_are_encoded),
 		cmocka_unit_test(private_data_is_found_at_any_offset),
-		cmocka_unit_test(only_a_later_connection_of_the_same_link_replaces),
+		cmocka_unit_test(lineage_is_taken_only_whole),
+		cmocka_unit_test(generations_wrap_around),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from features import four_configurations, v3_first
+from features import four_configurations
 from features.checks import CONNECTED_QPS, assert_carries_data, await_connections
 
 pytestmark = four_configurations
@@ -25,7 +25,7 @@ def assert_closes_and_reopens_quietly(cluster, mount, patience):
 
 
 @pytest.mark.cluster(ours="client")
-@v3_first
+@pytest.mark.nfs("3", full=["4.0"])
 def test_our_client_closes_and_reopens(cluster, nfs_version):
     cluster.client.override("/sys/module/xprtrdma/parameters/idle_timeout_s", 2)
     assert_closes_and_reopens_quietly(cluster, cluster.client.mount(nfs_version), patience=40)

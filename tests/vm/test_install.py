@@ -49,8 +49,10 @@ def install_use_and_remove(cluster, install, remove, after_install=lambda: None)
     assert "The in-tree rpcrdma module is loaded" in said and "'rmmod rpcrdma'" in said
     assert_serves(cluster, mount, ["rpcrdma"])
     assert mount.stats().connects == 1
+    assert "these exports are 'secure'" in said
     after_install()
 
+    server.run("echo 'options svcrdma trust_clients=1' > /etc/modprobe.d/rpcrdma-trust.conf")
     switch(cluster, ["rpcrdma"])
     assert_serves(cluster, mount, OURS)
     assert "READY" in server.run("PATH=$PATH:/usr/local/sbin rpcrdmactl status")

@@ -95,11 +95,3 @@ def test_bound_listener_follows_its_address_and_its_device(cluster, stopped_serv
         server.replug(1)
     assert (load.errors, load.mismatches) == ([], 0)
     assert [event["device"] for event in client.history("connected")] == ["rxe1", "rxe0", "rxe0"]
-
-
-def test_secure_export_admits_rdma_from_any_port(cluster):
-    assert ",secure," in cluster.server.run("exportfs -v")
-    with pytest.raises(GuestError, match="not permitted|access denied"):
-        cluster.client.mount("4.2", "noresvport", transport="proto=tcp")
-    use_and_unmount(cluster, cluster.client.mount("4.2", "noresvport"))
-    use_and_unmount(cluster, cluster.client.mount("3"))

@@ -9,7 +9,7 @@ from features.checks import CONNECTED_QPS, MIB
 from features.pausing import paused
 from features.recovery import ours_on_both_ends
 from harness.network import address
-from harness.server import EXPORT
+from harness.server import EXPORT, TRUST_CLIENTS
 from inguest import crowd, witnessing
 
 PER_MOUNT = 16
@@ -40,6 +40,9 @@ def mount_many(cluster, count=MOUNTS):
 def test_each_connection_is_set_up_once_after_a_restart(cluster):
     """The export is `secure`, and nfsd's caches are empty. A call that fails ends the job."""
     client, server, setup_ms = cluster.client, cluster.server, 100
+    if server.ours and not client.ours:
+        server.override(TRUST_CLIENTS, "Y")
+        server.export_for_test("secure")
     mounts = mount_many(cluster)
     with paused(client, crowd.statfs_after_pause, [each.path for each in mounts], PER_MOUNT) as job:
         server.stop_nfsd()

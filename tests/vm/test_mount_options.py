@@ -5,10 +5,10 @@ import pytest
 
 from features import four_configurations, v3_first, v4_first
 from features.checks import MIB, assert_carries_data, await_connections
+from harness.network import ipv6_address
 from harness.server import PORT
 
 pytestmark = four_configurations
-IPV6_PREFIX = "2001:db8::"
 
 
 @pytest.mark.nfs("3", "4.0", "4.1", "4.2")
@@ -32,14 +32,14 @@ def test_port_may_be_left_out(cluster, nfs_version):
 
 @v4_first
 def test_ipv6(cluster, nfs_version):
-    # The addresses stay: rxe would not survive their removal under a late disconnect message.
-    for host, node in enumerate(cluster.nodes, 1):
-        node.run(f"ip addr replace {IPV6_PREFIX}{host}/64 dev eth0 nodad")
+    for node in cluster.nodes:
+        node.add_ipv6_address()
     mount = cluster.client.mount(nfs_version, "mountproto=tcp6" if nfs_version == "3" else "",
-                                 server=f"[{IPV6_PREFIX}1]", transport=f"proto=rdma6,port={PORT}")
+                                 server=f"[{ipv6_address(1)}]",
+                                 transport=f"proto=rdma6,port={PORT}")
     assert mount.options()["proto"] == "rdma6"
     assert_carries_data(cluster, mount)
-    assert f"dst-addr {IPV6_PREFIX}2:" in cluster.server.run("rdma resource show cm_id")
+    assert f"dst-addr {ipv6_address(2)}:" in cluster.server.run("rdma resource show cm_id")
 
 
 def assert_sixteen_connections_carry_data(cluster, version):

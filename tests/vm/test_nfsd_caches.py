@@ -7,6 +7,7 @@ import pytest
 
 from features import four_configurations
 from harness.node import TRACING
+from harness.server import TRUST_CLIENTS
 from inguest import files, strangers
 
 pytestmark = four_configurations
@@ -25,6 +26,8 @@ def defer_calls_with_chunks(cluster, cache):
     client, server = cluster.client, cluster.server
     # 6.12 replays a call with the RQ_SECURE flag that its thread last had. Our server mends that.
     server.override("/proc/fs/nfsd/threads", 1)
+    if server.ours and not client.ours:
+        server.override(TRUST_CLIENTS, "Y")
     mount = client.mount("3", QUIET)
     names = [f"{index:0200}" for index in range(110)]
     server.run(files.create_entries, f"{mount.export}/directory", names)
@@ -84,7 +87,9 @@ def test_call_whose_reply_was_lost_does_not_run_twice(cluster):
         server.await_faults("bad_lkey")
 
     xid, = xids(calls, " MKDIR ")
-    assert xids(served, "svc_process: .*MKDIR") == [xid, xid]
-    assert xids(served, "nfsd_drc_found: .*REPLY") == [xid]
+    # Between our modules, nfsd does not even see it again.
+    repeated = [] if client.ours and server.ours else [xid]
+    assert xids(served, "svc_process: .*MKDIR") == [xid, *repeated]
+    assert xids(served, "nfsd_drc_found: .*REPLY") == repeated
     assert mount.stats().connects > before.connects
     assert server.run(f"ls {mount.export}").split() == ["first", "second"]

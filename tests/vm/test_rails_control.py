@@ -25,7 +25,7 @@ def test_connection_moves_by_hand_and_resends_nothing(cluster, rails, tool, moun
     with cluster.verified_load(LIGHT, names=True) as load:
         tool.run(client, f"reconnect {rails.first}")
         assert (mount.stats().connects, rails.moves()) == (2, 0)
-        assert "can run twice" in rails.add(options=f"--from {client.addresses[1]}")
+        assert "connection waits" in rails.add(options=f"--from {client.addresses[1]}")
         tool.run(client, f"reconnect {rails.first}")
         assert rails.column("connections") == ["0", "1"]
         tool.run(client, f"reconnect {rails.first} --to {rails.first}")

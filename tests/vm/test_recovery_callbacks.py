@@ -1,12 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 """NFSv4.1 callbacks work again after every kind of recovery."""
 
-import time
-
 import pytest
 
 from features.callbacks import assert_delegation_is_recalled, callback_over_rdma, copy_on_server
-from features.checks import MIB, assert_carries_data, await_connections
+from features.checks import MIB, assert_carries_data
 from features.recovery import full, kill_once, ours_on_both_ends
 
 pytestmark = ours_on_both_ends
@@ -65,13 +63,9 @@ def test_delegation_is_recalled_after_recovery(cluster, mount, fault):
 
 @pytest.mark.full
 @pytest.mark.cluster(kernels=["6.1"])
-def test_asynchronous_copy_ends_after_a_quiet_spell(cluster):
-    client = cluster.client
-    client.override("/sys/module/xprtrdma/parameters/idle_timeout_s", 2)
-    mount = client.mount("4.2", export=cluster.server.export_tmpfs("copies"))
-    await_connections(cluster, 0)
-    time.sleep(5)
-    client.run(f"stat -f {mount.path}")
+def test_asynchronous_copy_ends_after_a_recovery(cluster):
+    mount = cluster.client.mount("4.2", export=cluster.server.export_tmpfs("copies"))
+    failed_adapter(cluster, mount)
     assert mount.stats().connects > 1
     with callback_over_rdma(cluster, "nfs4_cb_offload"):
         copy_on_server(cluster, mount, 8 * MIB + 1021)

@@ -3,13 +3,11 @@
  * The connection manager, ours and the peer's. Each message takes its rail's delay,
  * and is lost if the rail is cut when it would arrive.
  */
-#include <rpcrdma/features.h>
-#include <rpcrdma/lineage.h>
-
 #include "device.h"
 
 #define ARP_RESEND_MS	1000
 #define ARP_TRIES	3
+#define KEY_HOLDER	77
 
 /* 192.0.2.0, 198.51.100.0 and 203.0.113.0 */
 static const u32 networks[FAKE_RAILS] = { 0xc0000200, 0xc6336400, 0xcb007100 };
@@ -49,29 +47,36 @@ bool rdma_protocol_iwarp(const struct ib_device *device, u32 port)
 	return fake.protocol == FAKE_IWARP;
 }
 
-/* No two lineages have the same name. */
 static struct rdma_conn_param peer_parameters(void)
 {
-	static u32 name[DIV_ROUND_UP(RPCRDMA_LINEAGE_NAME_SIZE, sizeof(u32))];
 	static struct {
 		u8 handshake[RPCRDMA_HANDSHAKE_SIZE];
 		struct rpcrdma_lineage lineage;
 		struct rpcrdma_features features;
 	} data;
+	u32 name[DIV_ROUND_UP(RPCRDMA_LINEAGE_NAME_SIZE, sizeof(u32))] = {
+		fake.lineage_name, fake.lineage_name ? 0 : fake.generation,
+	};
 
 	memset(&data, 0, sizeof(data));
 	rpcrdma_handshake_encode(&fake.peer, data.handshake);
-	name[0]++;
 	if (fake.gives_lineage)
-		data.lineage = rpcrdma_lineage_encode((u8 *)name, 1);
-	if (fake.holds_duplicates)
-		data.features = rpcrdma_features_encode(RPCRDMA_HOLDS_DUPLICATES);
+		data.lineage = rpcrdma_lineage_encode((u8 *)name, fake.generation,
+						      rpcrdma_key_id(&fake.key), KEY_HOLDER);
+	if (fake.features)
+		data.features = rpcrdma_features_encode(fake.features, FAKE_CHALLENGE);
 	return (struct rdma_conn_param){ &data, sizeof(data), 16, 16 };
+}
+
+static bool is_delivery(const struct fake_id *id)
+{
+	return rpc_get_port(&id->id.route.addr.dst_addr) == RPCRDMA_KEY_PORT;
 }
 
 static void tell(struct fake_id *id, struct rdma_cm_event event)
 {
-	event.param.conn = peer_parameters();
+	if (!is_delivery(id))
+		event.param.conn = peer_parameters();
 	fake_check(!id->id.event_handler(&id->id, &event), "a handler gives up its CM id");
 }
 
@@ -148,6 +153,8 @@ void rdma_destroy_id(struct rdma_cm_id *cm_id)
 	cancel_work_sync(&id->interruption);
 	if (fake.id == cm_id)
 		fake.id = NULL;
+	if (fake.listener == cm_id)
+		fake.listener = NULL;
 	fake_peer_forget(id);
 	list_del(&id->node);
 	kfree(id);
@@ -181,6 +188,9 @@ int rdma_resolve_addr(struct rdma_cm_id *cm_id, struct sockaddr *from, struct so
 		return 0;
 	}
 	memcpy(&cm_id->route.addr.dst_addr, to, sizeof(struct sockaddr_in));
+	cm_id->route.addr.src_addr = fake_address(fake.one_source ? 0 : rail - fake.rails, 2);
+	if (from)
+		memcpy(&cm_id->route.addr.src_addr, from, sizeof(struct sockaddr_in));
 	bind_to(id, rail);
 	go_on(id, find_neighbour, rail->unresolved ? 2 * rail->delay_ms : 0);
 	return 0;
@@ -253,6 +263,15 @@ static bool is_ping(const struct fake_id *id)
 	return !rpc_get_port(&id->id.route.addr.dst_addr);
 }
 
+static void take_delivery(struct fake_id *id)
+{
+	id->outcome.status = fake.protocol == FAKE_IWARP ? -ECONNRESET : IB_CM_REJ_CONSUMER_DEFINED;
+	if (fake.key_port == FAKE_KEY_PORT_STRANGERS)
+		return;
+	fake.key = id->delivered;
+	id->outcome.param.conn = (struct rdma_conn_param){ RPCRDMA_RECEIPT_MAGIC, 5 };
+}
+
 /* A peer that is slow asks for more time, so a request that has arrived never expires. */
 static void receive_request(struct work_struct *work)
 {
@@ -264,7 +283,9 @@ static void receive_request(struct work_struct *work)
 		return;
 
 	id->outcome.event = RDMA_CM_EVENT_REJECTED;
-	if (is_ping(id) || rail->no_listener) {
+	if (is_delivery(id) && fake.key_port != FAKE_KEY_PORT_CLOSED) {
+		take_delivery(id);
+	} else if (is_ping(id) || is_delivery(id) || rail->no_listener) {
 		id->outcome.status = fake.protocol == FAKE_IWARP ? -ECONNREFUSED :
 								   IB_CM_REJ_INVALID_SERVICE_ID;
 	} else if (rail->stale_rejects) {
@@ -282,17 +303,27 @@ static void receive_request(struct work_struct *work)
 static void note_parameters(const struct rdma_conn_param *param)
 {
 	fake.offer = rpcrdma_handshake_decode(param->private_data, param->private_data_len);
+	fake.lineage = rpcrdma_lineage_decode(param->private_data, param->private_data_len);
+	fake.challenge = be64_to_cpu(rpcrdma_features_decode(param->private_data,
+							     param->private_data_len).challenge);
 	fake.rnr_retries = param->rnr_retry_count;
 }
 
 int rdma_connect(struct rdma_cm_id *cm_id, struct rdma_conn_param *param)
 {
 	struct fake_id *id = fake_id_of(cm_id);
+	u64 holder;
 
-	fake_check(cm_id->qp || (is_ping(id) && fake.protocol != FAKE_IWARP),
+	fake_check(cm_id->qp || ((is_ping(id) || is_delivery(id)) && fake.protocol != FAKE_IWARP),
 		   "a request has no queue pair");
+	fake_check(param->private_data_len <= 56, "a request's private data does not fit");
 	if (is_ping(id)) {
 		id->rail->pings++;
+	} else if (is_delivery(id)) {
+		fake.deliveries++;
+		fake_check(rpcrdma_delivery_decode(param->private_data, param->private_data_len,
+						   &holder, &id->delivered) && holder == KEY_HOLDER,
+			   "a delivery does not name the key's holder");
 	} else {
 		id->rail->requests++;
 		note_parameters(param);
@@ -305,6 +336,7 @@ struct rdma_cm_id *fake_cm_request(u8 host, struct rdma_conn_param *request)
 {
 	struct rdma_cm_id *id = rdma_create_id(NULL, NULL, NULL, RDMA_PS_TCP, IB_QPT_RC);
 
+	fake.generation++;
 	*request = peer_parameters();
 	if (IS_ERR(id))
 		return id;
@@ -324,6 +356,35 @@ int rdma_accept(struct rdma_cm_id *id, struct rdma_conn_param *param)
 	establish(fake_id_of(id));
 	end_with(fake_id_of(id), RDMA_CM_EVENT_ESTABLISHED, 0, 0);
 	return 0;
+}
+
+int rdma_reject(struct rdma_cm_id *id, const void *data, u8 length, u8 reason)
+{
+	memset(fake.rejection, 0, sizeof(fake.rejection));
+	memcpy(fake.rejection, data, min(length, sizeof(fake.rejection)));
+	return 0;
+}
+
+int rdma_bind_addr(struct rdma_cm_id *id, struct sockaddr *address)
+{
+	fake_check(rpc_get_port(address) == RPCRDMA_KEY_PORT, "a listener has the wrong port");
+	return fake.listener || fake.key_port == FAKE_KEY_PORT_STRANGERS ? -EADDRINUSE : 0;
+}
+
+int rdma_listen(struct rdma_cm_id *id, int backlog)
+{
+	fake.listener = id;
+	return 0;
+}
+
+bool fake_cm_deliver(const void *data, u8 length)
+{
+	struct rdma_cm_event event = { RDMA_CM_EVENT_CONNECT_REQUEST, .param.conn = { data, length } };
+	struct rdma_cm_id request = { .context = fake.listener->context };
+
+	memset(fake.rejection, 0, sizeof(fake.rejection));
+	fake_check(fake.listener->event_handler(&request, &event), "a delivery's CM id is kept");
+	return rpcrdma_is_receipt(fake.rejection, sizeof(fake.rejection));
 }
 
 int rdma_disconnect(struct rdma_cm_id *id)

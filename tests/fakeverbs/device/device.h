@@ -58,6 +58,7 @@ struct fake_id {
 	/* The peer's end. */
 	struct list_head inbox, windows;
 	u32 taken;
+	siphash_key_t delivered;
 };
 
 static inline struct fake_id *fake_id_of(struct rdma_cm_id *id)

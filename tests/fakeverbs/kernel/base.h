@@ -22,6 +22,8 @@ _Noreturn void fake_violation(const char *format, ...);
 #define READ_ONCE(place) (place)
 #define WRITE_ONCE(place, value) ((place) = (value))
 #define rcu_access_pointer(place) (place)
+#define smp_load_acquire(place) (*(place))			/* one thread */
+#define smp_store_release(place, value) (*(place) = (value))	/* likewise */
 #define cmpxchg(place, old, new) __sync_val_compare_and_swap(place, old, new)
 #define smp_mb() ((void)0)			/* one thread */
 #define smp_mb__before_atomic() ((void)0)	/* likewise */
@@ -49,6 +51,7 @@ static inline unsigned long roundup_pow_of_two(unsigned long value)
 #define ERR_CAST(pointer) ((void *)(pointer))
 #define PTR_ERR(pointer) ((long)(pointer))
 #define IS_ERR(pointer) ((unsigned long)(pointer) > -4096UL)
+#define PTR_ERR_OR_ZERO(pointer) (IS_ERR(pointer) ? PTR_ERR(pointer) : 0)
 #define IS_ERR_OR_NULL(pointer) (!(pointer) || IS_ERR(pointer))
 
 #define BIT(bit) (1UL << (bit))
@@ -68,6 +71,10 @@ static inline unsigned long roundup_pow_of_two(unsigned long value)
 #define atomic_dec(counter) (--*(counter))
 #define atomic_inc_return(counter) (++*(counter))
 #define atomic_dec_and_test(counter) (!--*(counter))
+#define atomic_long_t long
+#define atomic_long_read atomic_read
+#define atomic_long_add atomic_add
+#define atomic_long_sub(value, counter) (*(counter) -= (value))
 
 struct kref {
 	int count;

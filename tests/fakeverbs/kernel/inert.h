@@ -10,11 +10,16 @@
 #define kobject_put(...) ((void)0)
 #define pr_err(...) ((void)0)
 #define get_random_u32() 0U
+#define get_random_u64() (++fake_last_random)
 #define get_random_bytes(bytes, size) memset(bytes, 0, size)
 #define get_random_once get_random_bytes
 #define cond_resched might_sleep
 #define memalloc_nofs_save() 0
 #define memalloc_nofs_restore(flags) ((void)(flags))
+#define get_net(net) (net)
+#define put_net(net) ((void)(net))
+
+extern u64 fake_last_random;
 
 struct kernel_param;
 

@@ -38,6 +38,7 @@ static inline void list_pour(struct list_head *list, struct list_head *after)
 }
 
 #define list_first_entry(head, type, member) container_of((head)->next, type, member)
+#define list_last_entry(head, type, member) container_of((head)->prev, type, member)
 #define list_first_entry_or_null(head, type, member) \
 	(list_empty(head) ? NULL : list_first_entry(head, type, member))
 #define list_next_entry(entry, member) list_first_entry(&(entry)->member, typeof(*(entry)), member)

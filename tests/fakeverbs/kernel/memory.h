@@ -19,7 +19,9 @@ char *kasprintf(gfp_t gfp, const char *format, ...);
 #define kzalloc(size, gfp) kmalloc(size, (gfp) | __GFP_ZERO)
 #define kmalloc_array(count, size, gfp) kmalloc((size_t)(count) * (size), gfp)
 #define kvmalloc_array kmalloc_array
+#define kvcalloc(count, size, gfp) kmalloc_array(count, size, (gfp) | __GFP_ZERO)
 #define kvfree kfree
+#define kfree_sensitive kfree
 #define kstrdup(text, gfp) kasprintf(gfp, "%s", text)
 
 struct page {

@@ -20,7 +20,7 @@ enum rdma_cm_event_type {
 	RDMA_CM_EVENT_ADDR_RESOLVED, RDMA_CM_EVENT_ADDR_ERROR, RDMA_CM_EVENT_ROUTE_RESOLVED,
 	RDMA_CM_EVENT_ROUTE_ERROR, RDMA_CM_EVENT_CONNECT_ERROR, RDMA_CM_EVENT_UNREACHABLE,
 	RDMA_CM_EVENT_REJECTED, RDMA_CM_EVENT_ESTABLISHED, RDMA_CM_EVENT_DISCONNECTED,
-	RDMA_CM_EVENT_DEVICE_REMOVAL, RDMA_CM_EVENT_ADDR_CHANGE
+	RDMA_CM_EVENT_DEVICE_REMOVAL, RDMA_CM_EVENT_ADDR_CHANGE, RDMA_CM_EVENT_CONNECT_REQUEST
 };
 enum ib_qp_state { IB_QPS_INIT = 1, IB_QPS_RTR, IB_QPS_RTS, IB_QPS_ERR };
 enum { IB_ACCESS_LOCAL_WRITE = 1, IB_ACCESS_REMOTE_WRITE = 2, IB_ACCESS_REMOTE_READ = 4 };
@@ -48,6 +48,9 @@ struct ib_device {
 	struct ib_device_attr attrs;
 	struct ib_device *dma_device;
 	u32 index;
+	struct {
+		enum { RDMA_DRIVER_SIW = 17 } driver_id;
+	} ops;
 };
 
 struct ib_pd {
@@ -171,6 +174,14 @@ struct sa_path_rec {
 	u8 mtu, packet_life_time, traffic_class;
 };
 
+struct rdma_addr {
+	struct sockaddr_storage src_addr, dst_addr;
+	struct {
+		struct net *net;
+		int bound_dev_if;
+	} dev_addr;
+};
+
 struct rdma_cm_id {
 	struct ib_device *device;
 	void *context;
@@ -178,12 +189,7 @@ struct rdma_cm_id {
 	int (*event_handler)(struct rdma_cm_id *id, struct rdma_cm_event *event);
 	u32 port_num;
 	struct {
-		struct {
-			struct sockaddr_storage src_addr, dst_addr;
-			struct {
-				struct net *net;
-			} dev_addr;
-		} addr;
+		struct rdma_addr addr;
 		struct sa_path_rec *path_rec;
 	} route;
 };
@@ -232,13 +238,16 @@ int rdma_resolve_route(struct rdma_cm_id *id, int ms);
 int rdma_connect(struct rdma_cm_id *id, struct rdma_conn_param *param);
 int rdma_disconnect(struct rdma_cm_id *id);
 int rdma_accept(struct rdma_cm_id *id, struct rdma_conn_param *param);
+int rdma_reject(struct rdma_cm_id *id, const void *data, u8 length, u8 reason);
+int rdma_bind_addr(struct rdma_cm_id *id, struct sockaddr *address);
+int rdma_listen(struct rdma_cm_id *id, int backlog);
 int rdma_set_ib_path(struct rdma_cm_id *id, struct sa_path_rec *path);
 int rdma_set_ack_timeout(struct rdma_cm_id *id, u8 timeout);
 bool rdma_protocol_iwarp(const struct ib_device *device, u32 port);
 bool rdma_protocol_roce(const struct ib_device *device, u32 port);
 bool rdma_cap_ib_sa(const struct ib_device *device, u32 port);
 #define rdma_connect_locked rdma_connect
-#define rdma_reject(...) ((void)0)
+#define rdma_set_afonly(...) 0
 #define rdma_notify(...) ((void)0)
 #define rdma_lock_handler(...) might_sleep()
 #define rdma_unlock_handler(...) ((void)0)

@@ -48,6 +48,8 @@ int xdr_decode_word(const struct xdr_buf *buf, u32 offset, u32 *word);
 #define rpc_set_port(address, port) (fake_ipv4(address)->sin_port = htons(port))
 #define rpc_ntop(address, text, size) inet_ntop(AF_INET, &fake_ipv4(address)->sin_addr, text, size)
 #define rpc_cmp_addr(a, b) (fake_ipv4(a)->sin_addr.s_addr == fake_ipv4(b)->sin_addr.s_addr)
+#define rpc_cmp_addr_port(a, b) (rpc_cmp_addr(a, b) && rpc_get_port(a) == rpc_get_port(b))
+#define ipv6_addr_set_v4mapped(ipv4, ipv6) ((ipv6)->s6_addr32[3] = (ipv4))
 #define svc_addr_len(...) sizeof(struct sockaddr_in)
 
 struct rpc_timeout {
@@ -101,7 +103,7 @@ struct rpc_rqst {
 	__be32 rq_xid;
 	u32 rq_connect_cookie, pins;
 	ktime_t rq_xtime;
-	unsigned long rq_bc_pa_state;
+	unsigned long rq_bc_pa_state, rq_timeout;
 	struct list_head rq_bc_list, rq_recv;
 };
 
@@ -137,12 +139,13 @@ struct rpc_xprt_ops {
 	void (*buf_free)(struct rpc_task *task);
 	int (*prepare_request)(struct rpc_rqst *rqst, struct xdr_buf *buf);
 	int (*send_request)(struct rpc_rqst *rqst);
+	void (*close)(struct rpc_xprt *xprt);
 	void (*destroy)(struct rpc_xprt *xprt);
 	int (*bc_setup)(struct rpc_xprt *xprt, unsigned int slots);
 	void (*bc_free_rqst)(struct rpc_rqst *rqst);
 	/* Never called here. */
 	void *reserve_xprt, *release_xprt, *alloc_slot, *free_slot, *rpcbind, *set_port, *timer;
-	void *wait_for_reply_request, *close, *print_stats, *enable_swap, *disable_swap;
+	void *wait_for_reply_request, *print_stats, *enable_swap, *disable_swap;
 	void *inject_disconnect, *bc_maxpayload, *bc_num_slots, *bc_destroy;
 };
 
@@ -209,6 +212,7 @@ struct svc_xprt {
 	struct rpc_xprt *xpt_bc_xprt;
 	struct sockaddr_storage xpt_local, xpt_remote;
 	unsigned long xpt_flags;
+	struct list_head xpt_users;
 };
 
 struct svc_rqst {
@@ -222,7 +226,8 @@ struct svc_rqst {
 
 #define lwq_enqueue list_add_tail
 #define svc_pool_wake_idle_thread(...) ((void)0)
-#define svc_xprt_init(net, class, xprt, serv) (*(xprt) = (struct svc_xprt){ net, class, serv })
+#define svc_xprt_init(net, class, xprt, serv) \
+	(*(xprt) = (struct svc_xprt){ net, class, serv }, INIT_LIST_HEAD(&(xprt)->xpt_users))
 #define svc_xprt_set_local(xprt, address, length) memcpy(&(xprt)->xpt_local, address, length)
 #define svc_xprt_set_remote(xprt, address, length) memcpy(&(xprt)->xpt_remote, address, length)
 #define svc_xprt_deferred_close(xprt) set_bit(XPT_CLOSE, &(xprt)->xpt_flags)

@@ -13,6 +13,7 @@ extern unsigned long jiffies;
 #define ktime_t s64
 #define ktime_get() ((ktime_t)jiffies)
 #define ktime_get_coarse() ktime_get()
+#define ktime_get_seconds() (jiffies / HZ)
 #define ktime_to_ms(time) (time)
 #define ktime_ms_delta(later, earlier) ((later) - (earlier))
 #define ktime_after(a, b) ((a) > (b))
@@ -33,6 +34,7 @@ void might_sleep(void);
 #define mutex_init(lock) ((lock)->held = false)
 #define mutex_lock(lock) fake_lock(lock, false)
 #define mutex_unlock(lock) fake_unlock(lock, false)
+#define lockdep_assert_held(lock) fake_check((lock)->held, "%s is not held", #lock)
 #define spinlock_t struct mutex
 #define DEFINE_SPINLOCK(name) spinlock_t name
 #define spin_lock_init mutex_init
@@ -70,6 +72,7 @@ bool work_busy(const struct work_struct *work);
 #define destroy_workqueue(queue) ((void)(queue))
 #define INIT_WORK(work, run) (*(work) = (struct work_struct){ .function = (run) })
 #define INIT_DELAYED_WORK(delayed, run) INIT_WORK(&(delayed)->work, run)
+#define DECLARE_DELAYED_WORK(name, run) struct delayed_work name = { { .function = (run) } }
 #define queue_work(queue, work) fake_work_queue(queue, work, 0)
 #define queue_delayed_work(queue, delayed, delay) fake_work_queue(queue, &(delayed)->work, delay)
 #define cancel_delayed_work(delayed) fake_work_cancel(&(delayed)->work)

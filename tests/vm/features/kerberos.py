@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """An MIT Kerberos realm, with its KDC in the server guest."""
 
-from harness.server import EXPORT, EXPORT_OPTIONS
 
 from .daemons import start_daemon
 
@@ -59,9 +58,7 @@ def start(cluster, context_seconds=0):
         _create_realm(cluster)
     start_daemon(server, "krb5kdc -n", "ss -Hltn sport 88 | grep -q .")
     start_daemon(server, "rpc.svcgssd -f -n", "ls -l /proc/[0-9]*/fd | grep -q rpcsec.init")
-    export = f"exportfs -io {EXPORT_OPTIONS},fsid=0,sec={{}} '*:{EXPORT}'"
-    server.run(export.format("sys:krb5:krb5i:krb5p"))
-    server.after_test(export.format("sys"))
+    server.export_for_test("sec=sys:krb5:krb5i:krb5p")
     client.run(f"mount -t rpc_pipefs pipefs {STATE}/pipefs")
     client.after_test(f"umount {STATE}/pipefs")
     start_daemon(client, f"rpc.gssd -f -p {STATE}/pipefs -d {STATE} -t {context_seconds}",

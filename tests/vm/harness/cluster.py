@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from inguest import checkers, leftovers
@@ -63,6 +64,11 @@ class Cluster:
             build.siw(self.kernel, self.work)
         build.wrfault(self.kernel, self.work)
 
+    def build_for(self, pairing):
+        """For a test that switches the guests one by one. Returns their new configuration."""
+        build.transport(self.kernel, self.work)
+        return replace(self.config, pairing=pairing)
+
     def boot(self):
         for node in self.nodes:
             node.power_on()
@@ -109,6 +115,7 @@ class Cluster:
         for holder in (self, *self.nodes):
             holder.config = config
         self._build()
+        self.server.run(self.server.export_command())
         self.load_transports()
         self._take_stock()
 

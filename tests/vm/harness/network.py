@@ -9,6 +9,10 @@ def address(host, rail):
     return f"{SUBNETS[rail]}.{host}"
 
 
+def ipv6_address(host):
+    return f"2001:db8::{host}"
+
+
 def _cable(work, rail, here, there):
     return ["-netdev", f"dgram,id=cable{rail}-{there},"
                        f"local.type=unix,local.path={work}/rail{rail}-{here}-{there},"

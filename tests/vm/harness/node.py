@@ -36,7 +36,7 @@ class Node(Machine):
                          ["-smp", str(config.cpus), "-m", str(memory), *hardware,
                           *network.adapters(work, config.rails, host, peers)],
                          config.cmdline, pass_fds)
-        self.config = config
+        self.config, self.host = config, host
         self.addresses = [network.address(host, rail) for rail in range(config.rails)]
         self.address = self.addresses[0]
         self._undo, self._cures = [], set()
@@ -75,9 +75,13 @@ class Node(Machine):
         self.power_on()
         self.bring_up()
 
-    def load_transport(self):
+    def add_ipv6_address(self):
+        """It stays: Soft-RoCE would not survive its removal under a late disconnect message."""
+        self.run(f"ip addr replace {network.ipv6_address(self.host)}/64 dev eth0 nodad")
+
+    def load_transport(self, parameters=""):
         # The kernel must never load the in-tree module by itself and pass a test in our place.
-        self.run(f"insmod {self.work}/{self.module}.ko" if self.ours
+        self.run(f"insmod {self.work}/{self.module}.ko {parameters}" if self.ours
                  else "modprobe --ignore-install rpcrdma")
 
     def unload_transport(self):

@@ -14,6 +14,7 @@ PORT = 20049
 NFSD_THREADS = 8
 GRACE_SECONDS = 10
 EXPORT_OPTIONS = "rw,no_root_squash,no_subtree_check"
+TRUST_CLIENTS = "/sys/module/svcrdma/parameters/trust_clients"
 
 
 class Server(Node):
@@ -39,9 +40,21 @@ class Server(Node):
             chmod 777 {EXPORT}
             mount -t nfsd nfsd /proc/fs/nfsd
             rpcbind -i
-            exportfs -io {EXPORT_OPTIONS},fsid=0 '*:{EXPORT}'
+            {self.export_command()}
             rpc.mountd""")
         self.start_nfsd(grace)
+
+    @property
+    def export_options(self):
+        """Our server cannot count the in-tree client as secure."""
+        return f"{EXPORT_OPTIONS},{'in' * (self.config.pairing == 'in-tree/ours')}secure"
+
+    def export_command(self, *options):
+        return f"exportfs -io {','.join([self.export_options, 'fsid=0', *options])} '*:{EXPORT}'"
+
+    def export_for_test(self, *options):
+        self.run(self.export_command(*options))
+        self.after_test(self.export_command())
 
     def power_cycle(self):
         self.power_off()
@@ -85,7 +98,7 @@ class Server(Node):
         path = f"{EXPORT}/{name}"
         self.run(f"""mkdir {path}
             mount -t tmpfs {name} {path}
-            exportfs -io {EXPORT_OPTIONS},fsid={uuid.uuid4()} '*:{path}'""")
+            exportfs -io {self.export_options},fsid={uuid.uuid4()} '*:{path}'""")
         self.after_test(f"exportfs -u '*:{path}'; umount --lazy {path}")
         return path
 

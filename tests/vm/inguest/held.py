@@ -57,3 +57,22 @@ def read_after_pause(flag, path, size, uid):
     pause(flag)
     # NFS reads with the credential that opened the file.
     return os.preadv(fd, [buffer], 0) == size and buffer[:] == content(0, size)
+
+
+def write_old_then_new(flag, path, size):
+    """Fills one block with "o", and once that is acknowledged, with "n"."""
+    fd = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_DIRECT | os.O_SYNC)
+    buffer = mmap.mmap(-1, size)
+    pause(flag)
+    for letter in b"o", b"n":
+        buffer[:] = letter * size
+        os.pwrite(fd, buffer, 0)
+
+
+def write_under_lock_after_pause(flag, path):
+    """Fails if the lock has been lost meanwhile."""
+    with open(path, "r+") as file:
+        fcntl.lockf(file, fcntl.LOCK_EX)
+        pause(flag)
+        os.pwrite(file.fileno(), b"holder", 0)
+        os.fsync(file)

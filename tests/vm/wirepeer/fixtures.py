@@ -54,6 +54,7 @@ def pytest_runtest_call(item):
 
 @pytest.fixture
 def peer_on_client(request, cluster, witness, peer_program):
+    witness.tune(cluster.server, trust_clients=1)
     yield from _engine(request, cluster.client, peer_program)
 
 

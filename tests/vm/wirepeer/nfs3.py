@@ -8,7 +8,7 @@ from .xdr import hyper, opaque, words
 
 NULL, LOOKUP, READLINK, READ, WRITE, CREATE, MKDIR, SYMLINK = 0, 3, 5, 6, 7, 8, 9, 10
 REMOVE, READDIR, READDIRPLUS = 12, 16, 17
-NOENT, ISDIR, JUKEBOX = 2, 21, 10008
+PERM, NOENT, ISDIR, JUKEBOX = 1, 2, 21, 10008
 UNSTABLE, GUARDED = 0, 1
 ATTRIBUTES_SIZE, PRE_OP_SIZE = 84, 24
 # RPC header, status, attributes, count, end of file, length.

@@ -27,6 +27,8 @@
 
 #define be32_to_cpu(value) be32toh((__force u32)(value))
 #define cpu_to_be32(value) ((__force __be32)htobe32(value))
+#define be64_to_cpu(value) be64toh((__force u64)(value))
+#define cpu_to_be64(value) ((__force __be64)htobe64(value))
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
 #define container_of(pointer, type, member) ((type *)((char *)(pointer) - offsetof(type, member)))

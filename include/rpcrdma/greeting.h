@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What our client adds to its messages, once the server has shown itself to be ours.
+ */
+#ifndef RPCRDMA_GREETING_H
+#define RPCRDMA_GREETING_H
+
+#include <linux/kernel.h>
+#include <linux/sunrpc/msg_prot.h>
+#include <rpcrdma/wire.h>
+
+#define RPCRDMA_GREETING_MAGIC	0x9d475254U
+/* The connection replaces the earlier ones of its lineage. Until then it only tests its rail. */
+#define RPCRDMA_TAKE_OVER	0x01
+
+/* The arguments of an RPC NULL, which nfsd ignores. */
+struct rpcrdma_greeting {
+	u64 proof;
+	u32 flags;
+};
+
+static inline void rpcrdma_put_null_call(struct rpcrdma_cursor *cursor, u32 xid, u32 program,
+					 u32 version)
+{
+	const u32 words[] = {
+		xid, RPC_CALL, RPC_VERSION, program, version, 0,
+		RPC_AUTH_NULL, 0,	/* credential */
+		RPC_AUTH_NULL, 0,	/* verifier */
+	};
+	u32 i;
+
+	for (i = 0; i < ARRAY_SIZE(words); i++)
+		rpcrdma_put(cursor, words[i]);
+}
+
+static inline void rpcrdma_put_greeting(struct rpcrdma_cursor *cursor,
+					struct rpcrdma_greeting greeting)
+{
+	rpcrdma_put(cursor, RPCRDMA_GREETING_MAGIC);
+	rpcrdma_put(cursor, greeting.proof >> 32);
+	rpcrdma_put(cursor, greeting.proof);
+	rpcrdma_put(cursor, greeting.flags);
+}
+
+/* Returns false for any other message. */
+static inline bool rpcrdma_greeting_decode(const struct rpcrdma_header *header,
+					   struct rpcrdma_greeting *greeting)
+{
+	struct rpcrdma_cursor cursor = { header->pages, header->length, header->message_length };
+	u32 i;
+
+	if (!rpcrdma_carries(header, RPC_CALL))
+		return false;
+	/* Up to the program's version. The procedure and both authenticators are all zeroes. */
+	for (i = 0; i < 5; i++)
+		rpcrdma_get(&cursor);
+	for (i = 0; i < 5; i++)
+		if (rpcrdma_get(&cursor))
+			return false;
+	if (rpcrdma_get(&cursor) != RPCRDMA_GREETING_MAGIC)
+		return false;
+	greeting->proof = (u64)rpcrdma_get(&cursor) << 32;
+	greeting->proof |= rpcrdma_get(&cursor);
+	greeting->flags = rpcrdma_get(&cursor);
+	return !cursor.overrun;
+}
+
+/*
+ * A call that must not run twice names a slot, in the upper half of the credits that
+ * it asks for. The server keeps its reply until another call names the same slot.
+ */
+#define RPCRDMA_MAX_SLOTS	16384U
+#define RPCRDMA_NO_SLOT		(~0U)
+
+static inline u32 rpcrdma_credits_and_slot(u32 credits, u32 slot)
+{
+	return credits | (slot + 1) << 16;
+}
+
+static inline u32 rpcrdma_header_slot(const struct rpcrdma_header *header)
+{
+	u32 slot = (header->credits >> 16) - 1;
+
+	return slot < RPCRDMA_MAX_SLOTS ? slot : RPCRDMA_NO_SLOT;
+}
+
+#endif

@@ -1,0 +1,300 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The server's part of rpcrdma/proof.h. A key follows from a secret and both addresses,
+ * so none is stored. Requests that lack the same key share one delivery.
+ *
+ * svcrdma_deliveries_lock guards the table and each delivery's list of connections.
+ * It nests outside an accept queue's lock and a connection's cause_lock.
+ */
+#include <linux/hashtable.h>
+#include <linux/once.h>
+#include <linux/random.h>
+#include <net/ipv6.h>
+#include <rpcrdma/ping.h>
+
+#include "conn.h"
+
+/* A node that has given up an address cannot speak for it any longer than this. */
+#define KEY_LIFETIME_S		(24 * 60 * 60)
+/* This paces the path queries and neighbour lookups when a whole cluster asks at once. */
+#define MAX_DELIVERIES		256
+#define ADDRESS_TIMEOUT_MS	10000
+/* The CM resends several times within this. */
+#define RECEIPT_TIMEOUT_MS	20000
+/* With no ping to tell it that we live, a client waits only 12 s. */
+#define IWARP_RECEIPT_TIMEOUT_MS 5000
+
+struct svcrdma_delivery {
+	struct hlist_node node;
+	struct list_head conns;
+	u64 holder;
+	siphash_key_t key;
+	struct net *net;
+	struct sockaddr_storage from, to;
+
+	struct work_struct work;
+	struct completion stepped;
+	int error;
+	struct rdma_cm_id *cm_id;
+	struct rpcrdma_verbs verbs;	/* only iWARP needs a queue pair to ask */
+};
+
+static DEFINE_SPINLOCK(svcrdma_deliveries_lock);
+static DEFINE_HASHTABLE(svcrdma_deliveries, 10);
+static struct workqueue_struct *svcrdma_proof_queue;
+
+int svcrdma_proof_create_workqueue(void)
+{
+	svcrdma_proof_queue = alloc_workqueue("svcrdma_proof", WQ_UNBOUND, MAX_DELIVERIES);
+	return svcrdma_proof_queue ? 0 : -ENOMEM;
+}
+
+void svcrdma_proof_destroy_workqueue(void)
+{
+	destroy_workqueue(svcrdma_proof_queue);
+}
+
+static void svcrdma_delivery_fail(struct svcrdma_delivery *delivery, int error)
+{
+	cmpxchg(&delivery->error, 0, error);
+	complete(&delivery->stepped);
+}
+
+static int svcrdma_delivery_error(const struct rdma_cm_event *event)
+{
+	switch (rpcrdma_cm_cause(event).reason) {
+	case RPCRDMA_CAUSE_NO_LISTENER:
+		return -ECONNREFUSED;
+	case RPCRDMA_CAUSE_REJECTED:
+		return -EKEYREJECTED;
+	case RPCRDMA_CAUSE_NO_ANSWER:
+		return -ETIMEDOUT;
+	case RPCRDMA_CAUSE_NO_DEVICE:
+	case RPCRDMA_CAUSE_NO_ROUTE:
+		return -EHOSTUNREACH;
+	default:
+		return -ECONNABORTED;
+	}
+}
+
+static int svcrdma_delivery_on_cm_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
+{
+	const struct rdma_conn_param *answer = &event->param.conn;
+	struct svcrdma_delivery *delivery = id->context;
+
+	if (event->event == RDMA_CM_EVENT_ADDR_RESOLVED ||
+	    event->event == RDMA_CM_EVENT_ROUTE_RESOLVED ||
+	    (event->event == RDMA_CM_EVENT_REJECTED &&
+	     rpcrdma_is_receipt(answer->private_data, answer->private_data_len)))
+		complete(&delivery->stepped);
+	else
+		svcrdma_delivery_fail(delivery, svcrdma_delivery_error(event));
+	return 0;
+}
+
+static void svcrdma_delivery_on_async_event(struct ib_event *event, void *context)
+{
+}
+
+static void svcrdma_delivery_on_drained(struct rpcrdma_verbs *verbs)
+{
+}
+
+static int svcrdma_delivery_wait(struct svcrdma_delivery *delivery, u32 timeout_ms)
+{
+	if (!wait_for_completion_timeout(&delivery->stepped, msecs_to_jiffies(timeout_ms)))
+		return -ETIMEDOUT;
+	return READ_ONCE(delivery->error);
+}
+
+static int svcrdma_delivery_ask(struct svcrdma_delivery *delivery)
+{
+	struct rpcrdma_delivery data = rpcrdma_delivery_encode(delivery->holder, &delivery->key);
+	struct rdma_conn_param request = {
+		.private_data = &data,
+		.private_data_len = sizeof(data),
+		.qp_num = RPCRDMA_PING_QP,
+	};
+	struct ib_qp_cap capacity = { 1, 1, 1, 1 };
+	struct rdma_cm_id *id = delivery->cm_id;
+
+	if (rpcrdma_ping_is_possible(id))
+		return rdma_connect(id, &request) ?:
+		       svcrdma_delivery_wait(delivery, RECEIPT_TIMEOUT_MS);
+	return rpcrdma_verbs_create(&delivery->verbs, id, &capacity,
+				    svcrdma_delivery_on_async_event) ?:
+	       rdma_connect(id, &request) ?: svcrdma_delivery_wait(delivery, IWARP_RECEIPT_TIMEOUT_MS);
+}
+
+/* The request's own path would not do: its sender has written that too. */
+static int svcrdma_delivery_make(struct svcrdma_delivery *delivery)
+{
+	struct rdma_cm_id *id = rdma_create_id(delivery->net, svcrdma_delivery_on_cm_event, delivery,
+					       RDMA_PS_TCP, IB_QPT_RC);
+
+	if (IS_ERR(id))
+		return PTR_ERR(id);
+	delivery->cm_id = id;
+	return rdma_resolve_addr(id, (struct sockaddr *)&delivery->from,
+				 (struct sockaddr *)&delivery->to, ADDRESS_TIMEOUT_MS) ?:
+	       svcrdma_delivery_wait(delivery, ADDRESS_TIMEOUT_MS) ?:
+	       rdma_resolve_route(id, RPCRDMA_RESOLVE_TIMEOUT_MS) ?:
+	       svcrdma_delivery_wait(delivery, RPCRDMA_RESOLVE_TIMEOUT_MS) ?:
+	       svcrdma_delivery_ask(delivery);
+}
+
+static void svcrdma_proof_settle(struct svcrdma_conn *conn, int error)
+{
+	if (error && !svcrdma_tunable(trust_clients))
+		svcrdma_conn_fault(conn, RPCRDMA_CAUSE(NOT_PROVEN, .error = error));
+	else
+		svcrdma_accept_admit(conn);
+}
+
+static void svcrdma_delivery_work(struct work_struct *work)
+{
+	struct svcrdma_delivery *delivery = container_of(work, struct svcrdma_delivery, work);
+	int error = READ_ONCE(delivery->error) ?: svcrdma_delivery_make(delivery);
+	struct svcrdma_conn *conn, *next;
+
+	spin_lock(&svcrdma_deliveries_lock);
+	hash_del(&delivery->node);
+	list_for_each_entry_safe(conn, next, &delivery->conns, proof.node) {
+		conn->proof.delivery = NULL;
+		svcrdma_proof_settle(conn, error);
+	}
+	spin_unlock(&svcrdma_deliveries_lock);
+
+	if (delivery->cm_id) {
+		rpcrdma_verbs_stop(&delivery->verbs, delivery->cm_id);
+		rpcrdma_verbs_free(&delivery->verbs);
+		rdma_destroy_id(delivery->cm_id);
+	}
+	put_net(delivery->net);
+	kfree_sensitive(delivery);
+}
+
+/* A request gives no scope, which a link-local address needs. */
+static struct sockaddr_storage svcrdma_proof_address(const struct svcrdma_conn *conn,
+						     struct sockaddr_storage address, u16 port)
+{
+	if (address.ss_family == AF_INET6)
+		((struct sockaddr_in6 *)&address)->sin6_scope_id =
+			conn->cm_id->route.addr.dev_addr.bound_dev_if;
+	rpc_set_port((struct sockaddr *)&address, port);
+	return address;
+}
+
+static void svcrdma_delivery_start(struct svcrdma_delivery *delivery,
+				   const struct svcrdma_conn *conn)
+{
+	INIT_LIST_HEAD(&delivery->conns);
+	delivery->holder = be64_to_cpu(conn->claimed.key_holder);
+	delivery->key = conn->proof.key;
+	delivery->net = get_net(conn->cm_id->route.addr.dev_addr.net);
+	delivery->from = svcrdma_proof_address(conn, conn->local, 0);
+	delivery->to = svcrdma_proof_address(conn, conn->peer, RPCRDMA_KEY_PORT);
+	INIT_WORK(&delivery->work, svcrdma_delivery_work);
+	init_completion(&delivery->stepped);
+	rpcrdma_verbs_init(&delivery->verbs, svcrdma_delivery_on_drained);
+	queue_work(svcrdma_proof_queue, &delivery->work);
+}
+
+static struct svcrdma_delivery *svcrdma_delivery_find(const struct svcrdma_conn *conn, u32 hash)
+{
+	struct svcrdma_delivery *delivery;
+
+	hash_for_each_possible(svcrdma_deliveries, delivery, node, hash)
+		if (delivery->holder == be64_to_cpu(conn->claimed.key_holder) &&
+		    !memcmp(&delivery->key, &conn->proof.key, sizeof(delivery->key)))
+			return delivery;
+	return NULL;
+}
+
+static void svcrdma_proof_await_delivery(struct svcrdma_conn *conn)
+{
+	u32 hash = siphash_2u64(2, be64_to_cpu(conn->claimed.key_holder), &conn->proof.key);
+	struct svcrdma_delivery *delivery, *fresh = kzalloc(sizeof(*fresh), GFP_KERNEL);
+
+	if (!fresh) {
+		svcrdma_conn_fault(conn, RPCRDMA_CAUSE(NO_MEMORY));
+		return;
+	}
+	spin_lock(&svcrdma_deliveries_lock);
+	delivery = svcrdma_delivery_find(conn, hash);
+	if (!delivery) {
+		swap(delivery, fresh);
+		hash_add(svcrdma_deliveries, &delivery->node, hash);
+		svcrdma_delivery_start(delivery, conn);
+	}
+	conn->proof.delivery = delivery;
+	list_add_tail(&conn->proof.node, &delivery->conns);
+	spin_unlock(&svcrdma_deliveries_lock);
+	kfree(fresh);
+}
+
+static void svcrdma_proof_copy_address(struct in6_addr *to, const struct sockaddr_storage *address)
+{
+	if (address->ss_family == AF_INET6)
+		*to = ((const struct sockaddr_in6 *)address)->sin6_addr;
+	else
+		ipv6_addr_set_v4mapped(((const struct sockaddr_in *)address)->sin_addr.s_addr, to);
+}
+
+static void svcrdma_proof_derive_key(struct svcrdma_conn *conn)
+{
+	struct {
+		struct in6_addr client, server;
+		u64 family, link, net, period, half;
+	} input = {
+		.family = conn->peer.ss_family,
+		.link = conn->cm_id->route.addr.dev_addr.bound_dev_if,
+		.net = (unsigned long)conn->client->net,
+		.period = div_u64(ktime_get_seconds(), KEY_LIFETIME_S),
+	};
+	static siphash_key_t secret;
+
+	get_random_once(&secret, sizeof(secret));
+	svcrdma_proof_copy_address(&input.client, &conn->peer);
+	svcrdma_proof_copy_address(&input.server, &conn->local);
+	for (; input.half < ARRAY_SIZE(conn->proof.key.key); input.half++)
+		conn->proof.key.key[input.half] = siphash(&input, sizeof(input), &secret);
+}
+
+/* For a request that has just been queued. Admits it now, or once its client has the key. */
+void svcrdma_proof_begin(struct svcrdma_conn *conn)
+{
+	if (!rpcrdma_lineage_is_given(&conn->claimed)) {
+		svcrdma_accept_admit(conn);
+		return;
+	}
+	svcrdma_proof_derive_key(conn);
+	conn->proof.challenge = get_random_u64();
+	if (be32_to_cpu(conn->claimed.key_id) == rpcrdma_key_id(&conn->proof.key))
+		svcrdma_accept_admit(conn);
+	else
+		svcrdma_proof_await_delivery(conn);
+}
+
+/* From the fence. A delivery that nobody waits for is given up. */
+void svcrdma_proof_leave(struct svcrdma_conn *conn)
+{
+	struct svcrdma_delivery *delivery;
+
+	spin_lock(&svcrdma_deliveries_lock);
+	delivery = conn->proof.delivery;
+	if (delivery) {
+		list_del(&conn->proof.node);
+		if (list_empty(&delivery->conns)) {
+			hash_del(&delivery->node);
+			svcrdma_delivery_fail(delivery, -ECANCELED);
+		}
+	}
+	spin_unlock(&svcrdma_deliveries_lock);
+}
+
+void svcrdma_proof_check(struct svcrdma_conn *conn, u64 answer)
+{
+	if (answer == rpcrdma_proof(&conn->proof.key, conn->proof.challenge))
+		WRITE_ONCE(conn->proof.given, true);
+}

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The client proves itself, and a link that takes callbacks stays connected by itself. */
+#include "admin.h"
+#include "suite.h"
+
+static void mount(bool has_session, u8 features)
+{
+	client_start(&fake_adapters[FAKE_ROOMY]);
+	client.has_session = has_session;
+	fake.features = features;
+	client_mount();
+	client_connect();
+}
+
+/* No task asks for a connection meanwhile. */
+static void idle(u32 ms)
+{
+	for (unsigned long end = jiffies + ms; time_before(jiffies, end); fake_run(50))
+		responder_serve();
+}
+
+static bool deliver(u64 holder, const siphash_key_t *key)
+{
+	struct rpcrdma_delivery delivery = rpcrdma_delivery_encode(holder, key);
+
+	return fake_cm_deliver(&delivery, sizeof(delivery));
+}
+
+static void test_delivered_key_serves_every_link_and_no_stranger_replaces_it(void **state)
+{
+	const siphash_key_t key = { { 1, 2 } }, forged = { { 3, 4 } };
+	u64 holder;
+
+	mount(false, RPCRDMA_WANTS_PROOF);
+	holder = be64_to_cpu(fake.lineage.key_holder);
+	assert_true(deliver(holder, &key));
+	assert_false(deliver(holder + 1, &forged));
+	client_mount();
+	client_connect();
+	assert_int_equal(be32_to_cpu(fake.lineage.key_id), rpcrdma_key_id(&key));
+	assert_int_equal(client.greeting.proof, rpcrdma_proof(&key, FAKE_CHALLENGE));
+	assert_int_equal(client.greeting.flags, RPCRDMA_TAKE_OVER);
+
+	/* The scout's address has a key of its own, and it takes over nothing. */
+	rail_add(1);
+	idle(1000);
+	assert_int_not_equal(be64_to_cpu(fake.lineage.key_holder), holder);
+	assert_int_equal(client.greeting.flags, 0);
+	client_finish();
+	assert_null(fake.listener);
+}
+
+static void test_other_server_needs_no_key_port_and_gets_a_plain_greeting(void **state)
+{
+	client_start(&fake_adapters[FAKE_ROOMY]);
+	fake.key_port = FAKE_KEY_PORT_STRANGERS;
+	client_mount();
+	client_connect();
+	assert_int_equal(client.greeting.flags, 0);
+	client_finish();
+}
+
+static void test_only_a_link_with_a_session_is_probed_while_idle(void **state)
+{
+	for (u32 has_session = 0; has_session < 2; has_session++) {
+		mount(has_session, 0);
+		idle(60000);
+		assert_in_range(fake.probes, 10 * has_session, 12 * has_session);
+		assert_int_equal(fake.connections, 1);
+		client_finish();
+	}
+}
+
+static void test_idle_link_returns_and_binds_after_a_cut(void **state)
+{
+	for (u32 cut_ms = 15000; cut_ms < 100000; cut_ms += 7300) {
+		mount(true, 0);
+		client.rebinds = 0;
+		fake.rails[0].cut = true;
+		idle(cut_ms);
+		assert_int_equal(client.first_loss.reason, RPCRDMA_CAUSE_PEER_SILENT);
+		fake.rails[0].cut = false;
+		idle(2000);
+		assert_true(xprt_connected(client.xprt));
+		assert_int_equal(client.rebinds, 1);
+		client_finish();
+	}
+}
+
+static void test_idle_link_moves_to_another_rail(void **state)
+{
+	mount(true, 0);
+	rail_add(1);
+	idle(1000);
+	fake.rails[0].cut = true;
+	idle(5000 + 3000);
+	assert_int_equal(links_on(1), 1);
+	client_finish();
+}
+
+static void test_link_returns_after_sunrpc_has_closed_it_only_with_a_session(void **state)
+{
+	for (u32 has_session = 0; has_session < 2; has_session++) {
+		mount(has_session, 0);
+		assert_int_equal(client.xprt->idle_timeout > 3600 * HZ, has_session);
+		client.xprt->ops->close(client.xprt);
+		idle(1000);
+		assert_int_equal(xprt_connected(client.xprt), has_session);
+		client_finish();
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(test_delivered_key_serves_every_link_and_no_stranger_replaces_it),
+		cmocka_unit_test(test_other_server_needs_no_key_port_and_gets_a_plain_greeting),
+		cmocka_unit_test(test_only_a_link_with_a_session_is_probed_while_idle),
+		cmocka_unit_test(test_idle_link_returns_and_binds_after_a_cut),
+		cmocka_unit_test(test_idle_link_moves_to_another_rail),
+		cmocka_unit_test(test_link_returns_after_sunrpc_has_closed_it_only_with_a_session),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
