@@ -181,7 +181,8 @@ static bool svcrdma_queue_post_job(struct svcrdma_conn *conn, struct svcrdma_job
 					job->invalidates ? job->handle : 0);
 	}
 	svcrdma_queue_add(conn, &job->work, &chain, job->send ? &send : NULL);
-	svcrdma_queue_post(conn, &chain, job->layout.uses_rdma || list_empty(&conn->free_replies));
+	svcrdma_queue_post(conn, &chain, job->layout.uses_rdma || list_empty(&conn->free_replies) ||
+			   rpcrdma_verbs_must_signal(&conn->verbs, job->layout.length));
 	return true;
 }
 
@@ -206,12 +207,24 @@ void svcrdma_queue_submit(struct svcrdma_conn *conn, struct svcrdma_job *job)
 		svcrdma_count(send_queue_waits);
 }
 
-static void svcrdma_queue_retire(struct svcrdma_conn *conn)
+/*
+ * A completion stands for all earlier requests, except that only a Read's stands for a
+ * Read: Soft-iWARP completes later Sends and Writes first. A run of Reads ends signalled.
+ */
+static void svcrdma_queue_retire(struct svcrdma_conn *conn, const struct svcrdma_work *completed)
 {
+	bool is_read = completed->operation == RPCRDMA_OP_READ;
+	u32 serial = completed->serial;
 	struct svcrdma_work *work;
 
+	if (rpcrdma_serial_is_later(serial, conn->latest_completion))
+		conn->latest_completion = serial;
 	while ((work = list_first_entry_or_null(&conn->posted, struct svcrdma_work, node)) &&
-	       rpcrdma_sendq_is_complete(&conn->sendq, work->serial)) {
+	       !rpcrdma_serial_is_later(work->serial, conn->latest_completion)) {
+		if (work->operation == RPCRDMA_OP_READ &&
+		    (!is_read || rpcrdma_serial_is_later(work->serial, serial)))
+			break;
+		rpcrdma_sendq_complete(&conn->sendq, work->serial);
 		list_del_init(&work->node);
 		work->retire(conn, work);
 	}
@@ -231,9 +244,9 @@ static void svcrdma_queue_on_completion(struct ib_cq *cq, struct ib_wc *wc)
 
 	mutex_lock(&conn->gate);
 	had_write_space = svcrdma_conn_has_write_space(conn);
-	if (!conn->shut && rpcrdma_sendq_complete(&conn->sendq, work->serial)) {
+	if (!conn->shut && !rpcrdma_sendq_is_complete(&conn->sendq, work->serial)) {
 		conn->heard = true;
-		svcrdma_queue_retire(conn);
+		svcrdma_queue_retire(conn, work);
 		svcrdma_queue_run(conn);
 	}
 	mutex_unlock(&conn->gate);

@@ -212,7 +212,8 @@ void xprtrdma_queue_post_send(struct xprtrdma_conn *conn, struct xprtrdma_send *
 	rpcrdma_chain_add(&chain, &wr);
 	list_add_tail(&send->node, &conn->posted_sends);
 	trace_xprtrdma_post_send(conn, send->work.xid, send->cursor.offset, chain.length);
-	xprtrdma_queue_post(conn, &send->work, chain, list_empty(&conn->free_sends));
+	xprtrdma_queue_post(conn, &send->work, chain, list_empty(&conn->free_sends) ||
+			    rpcrdma_verbs_must_signal(&conn->verbs, send->cursor.offset));
 }
 
 static void xprtrdma_queue_on_probe(struct ib_cq *cq, struct ib_wc *wc)

@@ -41,9 +41,14 @@ static inline bool rpcrdma_sendq_signal(struct rpcrdma_sendq *sendq, bool wanted
 	return true;
 }
 
+static inline bool rpcrdma_serial_is_later(u32 serial, u32 other)
+{
+	return (s32)(serial - other) > 0;
+}
+
 static inline bool rpcrdma_sendq_is_complete(const struct rpcrdma_sendq *sendq, u32 serial)
 {
-	return (s32)(serial - sendq->completed) <= 0;
+	return !rpcrdma_serial_is_later(serial, sendq->completed);
 }
 
 /* Returns false for a completion that has been seen before. */

@@ -183,6 +183,15 @@ static inline struct ib_rdma_wr rpcrdma_verbs_probe(struct ib_cqe *cqe)
 	};
 }
 
+/*
+ * Soft-iWARP lends TCP the pages of a long Send that is unsignalled, and a later
+ * completion does not mean that TCP is done with them. It copies one that is signalled.
+ */
+static inline bool rpcrdma_verbs_must_signal(const struct rpcrdma_verbs *verbs, u32 send_length)
+{
+	return send_length >= PAGE_SIZE && verbs->pd->device->ops.driver_id == RDMA_DRIVER_SIW;
+}
+
 /* Completions may be waiting for a processor, so their absence proves nothing. */
 static inline bool rpcrdma_verbs_is_polling(const struct rpcrdma_verbs *verbs)
 {

@@ -5,6 +5,8 @@ There an RDMA Read needs a registered buffer, which costs the server more Send Q
 `siw` is iWARP proper; `force_mr` makes the RDMA core treat Soft-RoCE in the same way.
 """
 
+import time
+
 import pytest
 
 import test_data
@@ -12,6 +14,7 @@ import test_diagnosis
 import test_names
 from features import four_configurations
 from features.checks import MIB
+from features.recovery import assert_unharmed
 
 DEEP_WRITES = 24
 
@@ -59,6 +62,19 @@ class TestSiw(DataTests):
     def only_siw(self, cluster):
         for node in cluster.nodes:
             assert node.run("ls /sys/class/infiniband").split() == ["siw0", "siw1"]
+
+    @pytest.mark.nfs("3")
+    @pytest.mark.parametrize("side, sizes", [
+        pytest.param("client", (MIB // 4,) * 2 + (32768,) * 4, id="Sends overtake Reads"),
+        pytest.param("client", (16000,) * 24, id="TCP holds the calls"),
+        pytest.param("server", (16000,) * 24, id="TCP holds the replies")])
+    def test_early_completions_spoil_no_data(self, cluster, mount, side, sizes):
+        """It completes a Send as soon as TCP has taken it, whatever else is unfinished."""
+        getattr(cluster, side).shape("rate 20mbit")
+        with cluster.verified_load(sizes) as load:
+            time.sleep(2)
+        assert_unharmed(load)
+        assert mount.stats().connects == 1
 
     @pytest.mark.cluster(ours="client")
     def test_wrong_port_is_named(self, cluster, no_past_losses):
