@@ -21,9 +21,21 @@ struct svcrdma_cache_entry {
 
 static atomic_long_t svcrdma_cache_bytes;
 
-bool svcrdma_cache_is_full(void)
+static bool svcrdma_cache_exceeds(u32 sixteenths)
 {
-	return atomic_long_read(&svcrdma_cache_bytes) >> 20 >= svcrdma_tunable(reply_cache_mib);
+	return atomic_long_read(&svcrdma_cache_bytes) >=
+	       ((u64)svcrdma_tunable(reply_cache_mib) << 20) / 16 * sixteenths;
+}
+
+static bool svcrdma_cache_is_full(void)
+{
+	return svcrdma_cache_exceeds(16);
+}
+
+/* Room is made early, because other threads take from it meanwhile. */
+bool svcrdma_cache_is_nearly_full(void)
+{
+	return svcrdma_cache_exceeds(15);
 }
 
 /* @overhead is the memory that lasts only for the cache's sake. */

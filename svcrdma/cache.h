@@ -13,7 +13,7 @@ struct svcrdma_cache {
 	u32 overhead;
 };
 
-bool svcrdma_cache_is_full(void);
+bool svcrdma_cache_is_nearly_full(void);
 void svcrdma_cache_init(struct svcrdma_cache *cache, u32 overhead);
 void svcrdma_cache_free(struct svcrdma_cache *cache);
 

@@ -44,7 +44,7 @@ static bool svcrdma_lineage_forget_oldest(unsigned long age)
 
 void svcrdma_lineage_make_room(void)
 {
-	while (svcrdma_cache_is_full() && svcrdma_lineage_forget_oldest(0))
+	while (svcrdma_cache_is_nearly_full() && svcrdma_lineage_forget_oldest(0))
 		cond_resched();
 }
 

@@ -21,8 +21,11 @@
 #define ADDRESS_TIMEOUT_MS	10000
 /* The CM resends several times within this. */
 #define RECEIPT_TIMEOUT_MS	20000
-/* With no ping to tell it that we live, a client waits only 12 s. */
-#define IWARP_RECEIPT_TIMEOUT_MS 5000
+/* With no ping to tell it that we live, a client waits only 12 s. A firewall can take minutes. */
+#define IWARP_PATIENCE_MS	5000
+/* So that no node takes every worker. Ports that share a counter share the limit. */
+#define DELIVERIES_PER_PORT	16
+#define PORT_COUNTERS		8192
 
 struct svcrdma_delivery {
 	struct hlist_node node;
@@ -32,7 +35,10 @@ struct svcrdma_delivery {
 	struct net *net;
 	struct sockaddr_storage from, to;
 
+	u8 *port_count;
+
 	struct work_struct work;
+	struct delayed_work patience;	/* then its connections stop waiting, and it goes on */
 	struct completion stepped;
 	int error;
 	struct rdma_cm_id *cm_id;
@@ -41,7 +47,10 @@ struct svcrdma_delivery {
 
 static DEFINE_SPINLOCK(svcrdma_deliveries_lock);
 static DEFINE_HASHTABLE(svcrdma_deliveries, 10);
+static u8 svcrdma_deliveries_by_port[PORT_COUNTERS];
 static struct workqueue_struct *svcrdma_proof_queue;
+static bool svcrdma_proof_unloading;
+static siphash_key_t svcrdma_proof_secret;
 
 int svcrdma_proof_create_workqueue(void)
 {
@@ -51,6 +60,7 @@ int svcrdma_proof_create_workqueue(void)
 
 void svcrdma_proof_destroy_workqueue(void)
 {
+	WRITE_ONCE(svcrdma_proof_unloading, true);
 	destroy_workqueue(svcrdma_proof_queue);
 }
 
@@ -117,13 +127,13 @@ static int svcrdma_delivery_ask(struct svcrdma_delivery *delivery)
 	};
 	struct ib_qp_cap capacity = { 1, 1, 1, 1 };
 	struct rdma_cm_id *id = delivery->cm_id;
+	int error = 0;
 
-	if (rpcrdma_ping_is_possible(id))
-		return rdma_connect(id, &request) ?:
-		       svcrdma_delivery_wait(delivery, RECEIPT_TIMEOUT_MS);
-	return rpcrdma_verbs_create(&delivery->verbs, id, &capacity,
-				    svcrdma_delivery_on_async_event) ?:
-	       rdma_connect(id, &request) ?: svcrdma_delivery_wait(delivery, IWARP_RECEIPT_TIMEOUT_MS);
+	if (!rpcrdma_ping_is_possible(id))
+		error = rpcrdma_verbs_create(&delivery->verbs, id, &capacity,
+					     svcrdma_delivery_on_async_event);
+	return error ?: rdma_connect(id, &request) ?:
+	       svcrdma_delivery_wait(delivery, RECEIPT_TIMEOUT_MS);
 }
 
 /* The request's own path would not do: its sender has written that too. */
@@ -151,20 +161,39 @@ static void svcrdma_proof_settle(struct svcrdma_conn *conn, int error)
 		svcrdma_accept_admit(conn);
 }
 
-static void svcrdma_delivery_work(struct work_struct *work)
+static void svcrdma_delivery_settle_all(struct svcrdma_delivery *delivery, int error)
 {
-	struct svcrdma_delivery *delivery = container_of(work, struct svcrdma_delivery, work);
-	int error = READ_ONCE(delivery->error) ?: svcrdma_delivery_make(delivery);
 	struct svcrdma_conn *conn, *next;
 
-	spin_lock(&svcrdma_deliveries_lock);
-	hash_del(&delivery->node);
+	lockdep_assert_held(&svcrdma_deliveries_lock);
 	list_for_each_entry_safe(conn, next, &delivery->conns, proof.node) {
+		list_del(&conn->proof.node);
 		conn->proof.delivery = NULL;
 		svcrdma_proof_settle(conn, error);
 	}
+}
+
+static void svcrdma_delivery_on_patience(struct work_struct *work)
+{
+	spin_lock(&svcrdma_deliveries_lock);
+	svcrdma_delivery_settle_all(container_of(work, struct svcrdma_delivery, patience.work),
+				    -ETIMEDOUT);
+	spin_unlock(&svcrdma_deliveries_lock);
+}
+
+static void svcrdma_delivery_work(struct work_struct *work)
+{
+	struct svcrdma_delivery *delivery = container_of(work, struct svcrdma_delivery, work);
+	int error = READ_ONCE(svcrdma_proof_unloading) ? -ECANCELED : READ_ONCE(delivery->error);
+
+	error = error ?: svcrdma_delivery_make(delivery);
+	spin_lock(&svcrdma_deliveries_lock);
+	hash_del(&delivery->node);
+	--*delivery->port_count;
+	svcrdma_delivery_settle_all(delivery, error);
 	spin_unlock(&svcrdma_deliveries_lock);
 
+	cancel_delayed_work_sync(&delivery->patience);
 	if (delivery->cm_id) {
 		rpcrdma_verbs_stop(&delivery->verbs, delivery->cm_id);
 		rpcrdma_verbs_free(&delivery->verbs);
@@ -195,6 +224,7 @@ static void svcrdma_delivery_start(struct svcrdma_delivery *delivery,
 	delivery->from = svcrdma_proof_address(conn, conn->local, 0);
 	delivery->to = svcrdma_proof_address(conn, conn->peer, RPCRDMA_KEY_PORT);
 	INIT_WORK(&delivery->work, svcrdma_delivery_work);
+	INIT_DELAYED_WORK(&delivery->patience, svcrdma_delivery_on_patience);
 	init_completion(&delivery->stepped);
 	rpcrdma_verbs_init(&delivery->verbs, svcrdma_delivery_on_drained);
 	queue_work(svcrdma_proof_queue, &delivery->work);
@@ -211,10 +241,33 @@ static struct svcrdma_delivery *svcrdma_delivery_find(const struct svcrdma_conn 
 	return NULL;
 }
 
+static void svcrdma_proof_copy_address(struct in6_addr *to, const struct sockaddr_storage *address)
+{
+	if (address->ss_family == AF_INET6)
+		*to = ((const struct sockaddr_in6 *)address)->sin6_addr;
+	else
+		ipv6_addr_set_v4mapped(((const struct sockaddr_in *)address)->sin_addr.s_addr, to);
+}
+
+/* A user can claim any address, but not another GID. iWARP has none, and true addresses. */
+static u8 *svcrdma_proof_port_count(const struct svcrdma_conn *conn)
+{
+	const struct sa_path_rec *path = conn->cm_id->route.path_rec;
+	struct in6_addr port = {};
+
+	if (path)
+		memcpy(&port, &path->dgid, sizeof(port));
+	else
+		svcrdma_proof_copy_address(&port, &conn->peer);
+	return &svcrdma_deliveries_by_port[(u32)siphash(&port, sizeof(port), &svcrdma_proof_secret) %
+					   PORT_COUNTERS];
+}
+
 static void svcrdma_proof_await_delivery(struct svcrdma_conn *conn)
 {
 	u32 hash = siphash_2u64(2, be64_to_cpu(conn->claimed.key_holder), &conn->proof.key);
 	struct svcrdma_delivery *delivery, *fresh = kzalloc(sizeof(*fresh), GFP_KERNEL);
+	u8 *port_count = svcrdma_proof_port_count(conn);
 
 	if (!fresh) {
 		svcrdma_conn_fault(conn, RPCRDMA_CAUSE(NO_MEMORY));
@@ -222,23 +275,23 @@ static void svcrdma_proof_await_delivery(struct svcrdma_conn *conn)
 	}
 	spin_lock(&svcrdma_deliveries_lock);
 	delivery = svcrdma_delivery_find(conn, hash);
-	if (!delivery) {
+	if (!delivery && *port_count < DELIVERIES_PER_PORT) {
 		swap(delivery, fresh);
+		delivery->port_count = port_count;
+		++*port_count;
 		hash_add(svcrdma_deliveries, &delivery->node, hash);
 		svcrdma_delivery_start(delivery, conn);
 	}
 	conn->proof.delivery = delivery;
-	list_add_tail(&conn->proof.node, &delivery->conns);
+	if (delivery && !rpcrdma_ping_is_possible(conn->cm_id))
+		queue_delayed_work(system_power_efficient_wq, &delivery->patience,
+				   msecs_to_jiffies(IWARP_PATIENCE_MS));
+	if (delivery)
+		list_add_tail(&conn->proof.node, &delivery->conns);
+	else
+		svcrdma_proof_settle(conn, -EBUSY);
 	spin_unlock(&svcrdma_deliveries_lock);
 	kfree(fresh);
-}
-
-static void svcrdma_proof_copy_address(struct in6_addr *to, const struct sockaddr_storage *address)
-{
-	if (address->ss_family == AF_INET6)
-		*to = ((const struct sockaddr_in6 *)address)->sin6_addr;
-	else
-		ipv6_addr_set_v4mapped(((const struct sockaddr_in *)address)->sin_addr.s_addr, to);
 }
 
 static void svcrdma_proof_derive_key(struct svcrdma_conn *conn)
@@ -252,13 +305,13 @@ static void svcrdma_proof_derive_key(struct svcrdma_conn *conn)
 		.net = (unsigned long)conn->client->net,
 		.period = div_u64(ktime_get_seconds(), KEY_LIFETIME_S),
 	};
-	static siphash_key_t secret;
 
-	get_random_once(&secret, sizeof(secret));
+	get_random_once(&svcrdma_proof_secret, sizeof(svcrdma_proof_secret));
 	svcrdma_proof_copy_address(&input.client, &conn->peer);
 	svcrdma_proof_copy_address(&input.server, &conn->local);
 	for (; input.half < ARRAY_SIZE(conn->proof.key.key); input.half++)
-		conn->proof.key.key[input.half] = siphash(&input, sizeof(input), &secret);
+		conn->proof.key.key[input.half] = siphash(&input, sizeof(input),
+							  &svcrdma_proof_secret);
 }
 
 /* For a request that has just been queued. Admits it now, or once its client has the key. */

@@ -181,6 +181,9 @@ static bool svcrdma_receive_admit(struct svcrdma_call *call)
 		svcrdma_conn_fault(conn, RPCRDMA_CAUSE(NOT_PROVEN));
 		return false;
 	}
+	/* An idle mount that has come back for its callbacks uses no file handle. */
+	if (READ_ONCE(conn->proof.given))
+		compat_spare_from_eviction(&conn->xprt);
 	return svcrdma_replay_begin(call) && !(call->is_resent && svcrdma_reply_repeat(call));
 }
 

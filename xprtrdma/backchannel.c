@@ -29,6 +29,7 @@ static void xprtrdma_backchannel_enable(struct rpc_xprt *xprt, bool enable)
 
 	spin_lock(&link->lock);
 	WRITE_ONCE(link->takes_callbacks, enable);
+	WRITE_ONCE(link->session.client, NULL);
 	spin_unlock(&link->lock);
 }
 

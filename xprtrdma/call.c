@@ -231,6 +231,8 @@ int xprtrdma_call_send(struct xprtrdma_conn *conn, struct rpc_rqst *rqst)
 	if (status)
 		goto undo;
 
+	if (conn->link->session.is_unbound && xprtrdma_session_is_bound_by(rqst->rq_task))
+		WRITE_ONCE(conn->link->session.is_unbound, false);
 	if (slot->record.convictions)
 		xprtrdma_report_poison(conn, rqst);
 	call->timeout_ms = jiffies_to_msecs(max(rqst->rq_task->tk_client->cl_timeout->to_initval,

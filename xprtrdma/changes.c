@@ -2,6 +2,7 @@
 /*
  * Which calls do harm if they run twice or late. All do that are not known not to.
  */
+#include <linux/types.h>
 #include <linux/nfs.h>
 #include <linux/nfs3.h>
 #include <linux/nfs4.h>

@@ -43,6 +43,7 @@ struct xprtrdma_conn {
 	struct work_struct delivery;	/* of long replies */
 	u64 started_at;
 	u64 leave_by;
+	u64 session_due;
 	bool established;		/* until then the server is shown no memory */
 	bool greeted;
 	enum xprtrdma_state last_state;	/* before the present one, or before FENCING */

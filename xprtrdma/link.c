@@ -13,11 +13,11 @@
 #include "queue.h"
 #include "report.h"
 #include "scout.h"
-#include "session.h"
 #include "trace.h"
 #include "tunables.h"
 
-#define WATCH_INTERVAL_MS 500
+#define WATCH_INTERVAL_MS	500
+#define SESSION_INTERVAL_MS	2000
 
 struct rpcrdma_roster xprtrdma_links = RPCRDMA_ROSTER_INIT(xprtrdma_links);
 struct workqueue_struct *xprtrdma_link_queue;
@@ -83,6 +83,17 @@ static void xprtrdma_link_greet(struct xprtrdma_link *link)
 	mutex_unlock(&link->gate);
 }
 
+/* Ever less often, as a pNFS data server's session has no superblock to be found by. */
+static void xprtrdma_link_attend_session(struct xprtrdma_link *link, u64 now)
+{
+	struct xprtrdma_conn *conn = link->conn;
+
+	if (!READ_ONCE(link->takes_callbacks) || now < conn->session_due)
+		return;
+	conn->session_due = now + max_t(u64, now - conn->started_at, SESSION_INTERVAL_MS);
+	xprtrdma_session_attend(link);
+}
+
 /* The gate is held across the wake-up, which would otherwise disturb a call just sent. */
 static void xprtrdma_link_open(struct xprtrdma_link *link)
 {
@@ -102,6 +113,7 @@ static void xprtrdma_link_open(struct xprtrdma_link *link)
 
 	mutex_lock(&link->gate);
 	link->open = conn;
+	WRITE_ONCE(link->session.is_unbound, READ_ONCE(link->takes_callbacks));
 	spin_lock(&xprt->transport_lock);
 	xprt->connect_cookie++;
 	xprt->stat.connect_count++;
@@ -112,8 +124,7 @@ static void xprtrdma_link_open(struct xprtrdma_link *link)
 	spin_unlock(&xprt->transport_lock);
 	rpc_wake_up(&link->parked);
 	mutex_unlock(&link->gate);
-	if (READ_ONCE(link->takes_callbacks))
-		xprtrdma_session_rebind(link);
+	xprtrdma_link_attend_session(link, xprtrdma_now());
 }
 
 /* The caller holds link->lock, or is the worker. */
@@ -145,6 +156,7 @@ static void xprtrdma_link_watch(struct xprtrdma_link *link)
 		xprtrdma_conn_raise(conn, XPRTRDMA_ON_SILENCE);
 	spin_unlock(&link->lock);
 	xprtrdma_path_review(conn);
+	xprtrdma_link_attend_session(link, now);
 }
 
 static void xprtrdma_link_probe(struct xprtrdma_link *link)
@@ -172,6 +184,10 @@ static void xprtrdma_link_learn(struct xprtrdma_link *link, struct xprtrdma_conn
 	xprtrdma_scout_settle(link, cause);
 	xprtrdma_backoff_ended(&link->backoff, &cause, lifetime);
 	link->backoff_delay = 0;
+	link->returns_at = jiffies;
+	if (conn->was_open)
+		link->returns_at += msecs_to_jiffies(xprtrdma_backoff_return(&link->backoff, &cause,
+									     lifetime, get_random_u32()));
 	if (!xprtrdma_path_ended(conn, &cause)) {
 		link->backoff_delay = xprtrdma_backoff_delay(&link->backoff, &cause, conn->served,
 							     lifetime, xprtrdma_tunable(max_backoff_ms),
@@ -221,7 +237,7 @@ static void xprtrdma_link_release(struct xprtrdma_link *link)
 static void xprtrdma_link_wake(struct xprtrdma_link *link)
 {
 	xprt_wake_pending_tasks(&link->xprt, -EAGAIN);
-	if ((xprtrdma_path_is_moving(link) || READ_ONCE(link->takes_callbacks)) && !link->closing)
+	if (xprtrdma_path_is_moving(link) && !link->closing)
 		xprtrdma_link_want(link);
 }
 
@@ -301,6 +317,12 @@ static bool xprtrdma_link_is_overdue(struct xprtrdma_link *link)
 	return false;
 }
 
+/* A recall can come at any time, so such a link does not wait for a task to ask. */
+static bool xprtrdma_link_is_to_return(const struct xprtrdma_link *link)
+{
+	return link->state == XPRTRDMA_IDLE && READ_ONCE(link->takes_callbacks) && !link->closing;
+}
+
 /* Returns XPRTRDMA_EVENTS if nothing has happened. */
 static enum xprtrdma_event xprtrdma_link_next_event(struct xprtrdma_link *link)
 {
@@ -313,6 +335,8 @@ static enum xprtrdma_event xprtrdma_link_next_event(struct xprtrdma_link *link)
 	if (test_and_clear_bit(XPRTRDMA_ON_DEADLINE, &link->events) &&
 	    xprtrdma_fsm[link->state].timer == XPRTRDMA_TIMER_WATCH)
 		return XPRTRDMA_ON_DEADLINE;
+	if (xprtrdma_link_is_to_return(link) && time_after_eq(jiffies, link->returns_at))
+		return XPRTRDMA_ON_WANT;
 	return xprtrdma_link_is_overdue(link) ? XPRTRDMA_ON_DEADLINE : XPRTRDMA_EVENTS;
 }
 
@@ -335,6 +359,9 @@ static void xprtrdma_link_work(struct work_struct *work)
 	if (xprtrdma_link_has_deadline(link))
 		queue_delayed_work(xprtrdma_link_queue, &link->work,
 				   max_t(long, link->deadline - jiffies, 0));
+	else if (xprtrdma_link_is_to_return(link))
+		queue_delayed_work(xprtrdma_link_queue, &link->work,
+				   max_t(long, link->returns_at - jiffies, 0));
 	memalloc_nofs_restore(flags);
 }
 
@@ -374,6 +401,7 @@ void xprtrdma_link_init(struct xprtrdma_link *link)
 	get_random_bytes(link->lineage_name, sizeof(link->lineage_name));
 	link->agreed = rpcrdma_handshake_decode(NULL, 0);
 	link->state_since = xprtrdma_now();
+	link->returns_at = jiffies;
 }
 
 /* A dead connection's CM handler can kick the link until its id is gone. */

@@ -15,6 +15,7 @@
 #include "fsm.h"
 #include "path.h"
 #include "retry.h"
+#include "session.h"
 
 /* For allocations on the way to the wire. SUNRPC retries, which beats waiting in reclaim. */
 #define XPRTRDMA_GFP (GFP_KERNEL | __GFP_NORETRY | __GFP_NOWARN)
@@ -72,7 +73,7 @@ struct xprtrdma_link {
 	u32 program, version;		/* whose NULL procedure to greet with */
 	struct xprtrdma_path path;
 	struct xprtrdma_scout *scout;	/* if it is one */
-	struct work_struct rebinding;	/* holds a reference while it is queued */
+	struct xprtrdma_session session;
 
 	/* The worker's own, apart from raising events. */
 	struct delayed_work work;
@@ -80,6 +81,7 @@ struct xprtrdma_link {
 	unsigned long deadline;
 	struct xprtrdma_backoff backoff;
 	u32 backoff_delay;
+	unsigned long returns_at;	/* unasked, if it takes callbacks */
 	bool closing;
 	struct completion closed;
 	atomic_t conns;			/* with those that still await their CM id's end */

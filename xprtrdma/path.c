@@ -142,8 +142,10 @@ int xprtrdma_path_choose(struct xprtrdma_link *link, struct xprtrdma_route *rout
 	xprtrdma_path_review_bars(link);
 	xprtrdma_path_describe(link, xprtrdma_rider_choose(&path->server->rails, &path->rider), route);
 	/* The route may have come to prefer another source. */
-	if (xprtrdma_path_is_bound(link) && route->rail == path->rider.opened_on &&
-	    link->bound_to.ss_family == route->way.to.ss_family && !route->way.from.ss_family)
+	route->keeps_source = xprtrdma_path_is_bound(link) && route->rail == path->rider.opened_on &&
+			      link->bound_to.ss_family == route->way.to.ss_family &&
+			      !route->way.from.ss_family;
+	if (route->keeps_source)
 		route->way.from = link->bound_to;
 	spin_unlock(&path->servers->lock);
 	return 0;
@@ -227,8 +229,9 @@ bool xprtrdma_path_ended(struct xprtrdma_conn *conn, struct rpcrdma_cause *cause
 	blame = xprtrdma_rider_ended(rails, &path->rider, cause, conn->started_at, now);
 	if (answered == conn->route.rail)
 		blame = XPRTRDMA_BLAMELESS;
-	/* The subnet manager's answers come in no order. */
-	if (blame == XPRTRDMA_BROKEN && conn->attempt.was_querying)
+	/* The subnet manager's answers come in no order, and our old address may be gone. */
+	if (blame == XPRTRDMA_BROKEN &&
+	    (conn->attempt.was_querying || (conn->route.keeps_source && !conn->was_open)))
 		blame = XPRTRDMA_DOUBTFUL;
 	if (blame == XPRTRDMA_DOUBTFUL)
 		xprtrdma_rail_doubt(&rails->rail[path->rider.rail], now);

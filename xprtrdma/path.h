@@ -11,6 +11,7 @@ struct xprtrdma_route {
 	u32 rail;
 	struct sockaddr_storage server;
 	struct xprtrdma_way way;	/* with the port */
+	bool keeps_source;		/* which is not the rail's own choice */
 };
 
 /* A link's place among its server's rails. */

@@ -152,6 +152,7 @@ void xprtrdma_rails_order_reconnect(struct xprtrdma_rails *rails, u32 pinned)
 	rails->pinned = pinned;
 	list_for_each_entry(rider, &rails->riders, node) {
 		rider->ordered = rider->connected;
+		rider->barred = 0;
 		if (!rider->connected)
 			rider->heading = XPRTRDMA_NO_RAIL;
 	}

@@ -16,6 +16,10 @@
 /* Each of a mount's connections can have left a stale one behind. */
 #define MAX_STALE_REJECTS	16U
 
+/* NFS renews its lease about this often, and then connects in any case. */
+#define LONGEST_RETURN		60000U
+#define FREE_HANGUPS		2U
+
 #define STRIKES_OF_A_SUSPECT	2U
 #define FIRST_SENTENCE		250U
 /* A suspect that is merely slow holds up the next one no longer than this. */
@@ -85,6 +89,26 @@ u32 xprtrdma_backoff_delay(struct xprtrdma_backoff *backoff, const struct rpcrdm
 	delay = doubled(FIRST_DELAY, backoff->failures - 2, longest);
 	delay -= random % (delay / 2 + 1);
 	return delay - min(delay, lifetime);
+}
+
+/*
+ * The pause before a link that has been open connects again with no task asking. nfsd
+ * closes the oldest of too many idle connections, and a cluster that came straight back
+ * would chase itself out for ever. NFS itself closes one that it fails to bind.
+ */
+u32 xprtrdma_backoff_return(struct xprtrdma_backoff *backoff, const struct rpcrdma_cause *cause,
+			    u32 lifetime, u32 random)
+{
+	/* On iWARP the peer's close shows as a flush. */
+	bool is_hangup = cause->reason == RPCRDMA_CAUSE_DISCONNECTED ||
+			 cause->reason == RPCRDMA_CAUSE_FLUSHED || cause->reason == RPCRDMA_CAUSE_CLOSED;
+	u32 delay;
+
+	backoff->hangups = is_hangup && lifetime < 2 * LONGEST_RETURN ? backoff->hangups + 1 : 0;
+	if (backoff->hangups <= FREE_HANGUPS)
+		return 0;
+	delay = doubled(1000, backoff->hangups - FREE_HANGUPS, LONGEST_RETURN);
+	return delay - random % (delay / 2);
 }
 
 /*

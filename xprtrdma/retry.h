@@ -14,6 +14,7 @@ struct xprtrdma_backoff {
 	u32 connect_time;	/* what the last successful attempt took */
 	u32 refused_in;		/* what the last attempt took, if it found no listener */
 	u32 impatience;		/* connections given up in a row over resent calls */
+	u32 hangups;		/* young connections in a row that were closed, not lost */
 	bool has_connected;
 	bool path_worked;	/* the server itself ended the last connection or attempt */
 };
@@ -43,6 +44,8 @@ void xprtrdma_backoff_ended(struct xprtrdma_backoff *backoff, const struct rpcrd
 			    u32 lifetime);
 u32 xprtrdma_backoff_delay(struct xprtrdma_backoff *backoff, const struct rpcrdma_cause *cause,
 			   bool did_work, u32 lifetime, u32 longest, u32 random);
+u32 xprtrdma_backoff_return(struct xprtrdma_backoff *backoff, const struct rpcrdma_cause *cause,
+			    u32 lifetime, u32 random);
 u32 xprtrdma_backoff_resend(const struct xprtrdma_backoff *backoff, u32 base);
 int xprtrdma_backoff_refusal(const struct xprtrdma_backoff *backoff,
 			     const struct rpcrdma_cause *cause);

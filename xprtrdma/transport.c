@@ -72,14 +72,11 @@ static int xprtrdma_transport_send(struct rpc_rqst *rqst)
 	return status;
 }
 
+/* Only the worker marks the link as disconnected: it may have connected again by now. */
 static void xprtrdma_transport_close(struct rpc_xprt *xprt)
 {
-	struct xprtrdma_link *link = xprtrdma_link_of(xprt);
-
-	xprtrdma_link_close(link);
-	xprt_disconnect_done(xprt);
-	if (READ_ONCE(link->takes_callbacks))
-		xprtrdma_link_want(link);
+	xprtrdma_link_close(xprtrdma_link_of(xprt));
+	xprt_wake_pending_tasks(xprt, -ENOTCONN);
 }
 
 void xprtrdma_transport_free(struct xprtrdma_link *link)

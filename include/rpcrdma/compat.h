@@ -82,6 +82,14 @@ static inline bool compat_may_be_evicted(const struct svc_xprt *xprt)
 #endif
 }
 
+static inline void compat_spare_from_eviction(struct svc_xprt *xprt)
+{
+#ifdef HAVE_XPT_PEER_VALID
+	if (compat_may_be_evicted(xprt))
+		svc_xprt_set_valid(xprt);
+#endif
+}
+
 /* Unmapping does not clear the flag that marks a bounced entry, and we map entries again. */
 static inline void compat_sg_reuse(struct scatterlist *sg)
 {

@@ -77,15 +77,16 @@ static inline struct rpcrdma_cause rpcrdma_cm_cause(const struct rdma_cm_event *
 			return RPCRDMA_CAUSE(NO_ANSWER);
 		return RPCRDMA_CAUSE(NO_ROUTE, .error = event->status);
 	case RDMA_CM_EVENT_REJECTED:
+		/* iWARP adapters give the same status as when nothing listens. */
+		if (rpcrdma_features_decode(event->param.conn.private_data,
+					    event->param.conn.private_data_len).flags & RPCRDMA_WANTS_PROOF)
+			return RPCRDMA_CAUSE(NOT_PROVEN);
 		if (event->status == IB_CM_REJ_INVALID_SERVICE_ID || event->status == -ECONNREFUSED)
 			return RPCRDMA_CAUSE(NO_LISTENER);
 		if (event->status == IB_CM_REJ_STALE_CONN)
 			return RPCRDMA_CAUSE(STALE_CONNECTION);
 		if (event->status == IB_CM_REJ_TIMEOUT)
 			return RPCRDMA_CAUSE(PEER_GAVE_UP);
-		if (rpcrdma_features_decode(event->param.conn.private_data,
-					    event->param.conn.private_data_len).flags & RPCRDMA_WANTS_PROOF)
-			return RPCRDMA_CAUSE(NOT_PROVEN);
 		return RPCRDMA_CAUSE(REJECTED, .error = event->status);
 	case RDMA_CM_EVENT_UNREACHABLE:
 		return RPCRDMA_CAUSE(NO_ANSWER);

@@ -3,7 +3,6 @@
 #include <xprtrdma/changes.h>
 #include <xprtrdma/keys.h>
 #include <xprtrdma/report.h>
-#include <xprtrdma/session.h>
 #include <xprtrdma/status.h>
 #include <xprtrdma/transport.h>
 
@@ -286,9 +285,14 @@ bool xprtrdma_is_changing(const struct rpc_task *task)
 	return client.changing;
 }
 
-void xprtrdma_session_rebind(struct xprtrdma_link *link)
+void xprtrdma_session_attend(struct xprtrdma_link *link)
 {
-	client.rebinds++;
+	client.rebinds += link->session.is_unbound;
+}
+
+bool xprtrdma_session_is_bound_by(const struct rpc_task *task)
+{
+	return true;
 }
 
 void xprtrdma_report_end(struct xprtrdma_conn *conn)

@@ -82,9 +82,37 @@ static void test_idle_link_returns_and_binds_after_a_cut(void **state)
 		fake.rails[0].cut = false;
 		idle(2000);
 		assert_true(xprt_connected(client.xprt));
-		assert_int_equal(client.rebinds, 1);
+		assert_true(client.rebinds);
 		client_finish();
 	}
+}
+
+static void test_binding_is_asked_for_until_it_is_sent(void **state)
+{
+	mount(true, 0);
+	idle(10000);
+	assert_in_range(client.rebinds, 3, 5);
+	rpc_start(1, each_shape[0], 0);
+	client_complete();
+	client.rebinds = 0;
+	idle(60000);
+	assert_int_equal(client.rebinds, 0);
+	client_finish();
+}
+
+static void test_link_that_is_evicted_again_and_again_waits_unless_a_task_asks(void **state)
+{
+	mount(true, 0);
+	for (u32 second = 0; second < 600; second++) {
+		if (fake_is_connected())
+			fake_cm_raise(RDMA_CM_EVENT_DISCONNECTED);
+		idle(1000);
+	}
+	assert_in_range(fake.connections, 10, 30);
+	rpc_start(1, each_shape[0], 0);
+	client_complete();
+	assert_in_range(client.longest_wait_ms, 0, 100);
+	client_finish();
 }
 
 static void test_idle_link_moves_to_another_rail(void **state)
@@ -117,6 +145,8 @@ int main(void)
 		cmocka_unit_test(test_other_server_needs_no_key_port_and_gets_a_plain_greeting),
 		cmocka_unit_test(test_only_a_link_with_a_session_is_probed_while_idle),
 		cmocka_unit_test(test_idle_link_returns_and_binds_after_a_cut),
+		cmocka_unit_test(test_binding_is_asked_for_until_it_is_sent),
+		cmocka_unit_test(test_link_that_is_evicted_again_and_again_waits_unless_a_task_asks),
 		cmocka_unit_test(test_idle_link_moves_to_another_rail),
 		cmocka_unit_test(test_link_returns_after_sunrpc_has_closed_it_only_with_a_session),
 	};

@@ -175,7 +175,7 @@ static void test_full_cache_forgets_only_clients_that_are_gone(void **state)
 	assert_true(server_connect() && server_greet(RPCRDMA_TAKE_OVER));
 	assert_int_equal(fill_cache(), kept);
 	server_finish();
-	assert_false(svcrdma_cache_is_full());
+	assert_false(svcrdma_cache_is_nearly_full());
 }
 
 static void test_lineage_is_forgotten_a_day_after_its_last_connection(void **state)

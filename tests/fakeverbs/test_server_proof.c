@@ -70,6 +70,7 @@ static void test_key_is_delivered_once_for_all_of_a_nodes_connections(void **sta
 			;
 		assert_int_equal(fake.connections, 16);
 		server_add_ours(2);
+		assert_true(test_bit(XPT_PEER_VALID, &server.conn->xprt.xpt_flags));
 		assert_true(is_served_as_secure());
 		assert_int_equal(fake.deliveries, 1);
 		assert_int_equal(fake.rails[0].queries, protocol == FAKE_INFINIBAND);
@@ -107,6 +108,7 @@ static void test_claim_that_no_key_reaches_gets_no_queue_pair(void **state)
 			assert_int_equal(fake.connections, 0);
 			assert_int_equal(rpcrdma_features_decode(fake.rejection, 16).flags,
 					 RPCRDMA_WANTS_PROOF);
+			fake_run(20000);
 			server_finish();
 		}
 	}
@@ -174,6 +176,35 @@ static void test_slow_delivery_holds_up_no_other_client_and_no_shutdown(void **s
 	assert_in_range(jiffies - began, 0, 1000);
 }
 
+static void test_one_port_cannot_take_every_worker_by_claiming_addresses(void **state)
+{
+	start(FAKE_INFINIBAND, true);
+	fake.rails[0].query_ms = 50000;
+	for (u8 host = 10; host < 110; host++) {
+		server_add_caller(host);
+		assert_true(server_request());
+	}
+	fake_run(1000);
+	assert_int_equal(fake.rails[0].queries, 16);
+	assert_int_equal(server.losses, 100 - 16);
+	assert_int_equal(server.first_loss.error, -EBUSY);
+	server_finish();
+}
+
+static void test_firewall_delays_a_trusted_client_for_less_than_it_waits(void **state)
+{
+	unsigned long began;
+
+	start(FAKE_IWARP, true);
+	svcrdma_tunables.trust_clients = true;
+	fake.rails[0].cut = true;
+	began = jiffies;
+	assert_true(server_connect());
+	assert_int_equal(jiffies - began, 5000);
+	fake_run(20000);
+	server_finish();
+}
+
 static void prove_with_failure(const struct fake_adapter *adapter, enum fake_fault fault, u32 nth)
 {
 	start(FAKE_IWARP, true);
@@ -202,6 +233,8 @@ int main(void)
 		cmocka_unit_test(test_answer_is_good_for_one_connection),
 		cmocka_unit_test(test_our_client_is_never_served_as_insecure_when_trust_ends),
 		cmocka_unit_test(test_slow_delivery_holds_up_no_other_client_and_no_shutdown),
+		cmocka_unit_test(test_one_port_cannot_take_every_worker_by_claiming_addresses),
+		cmocka_unit_test(test_firewall_delays_a_trusted_client_for_less_than_it_waits),
 		cmocka_unit_test(test_failed_allocation_only_delays_a_proof),
 	};
 

@@ -163,7 +163,7 @@ def test_failed_proof_delays_a_hard_mount_and_says_why(cluster, no_past_losses, 
     client.mount("3")
     with cluster.verified_load(LIGHT) as load:
         server.run(f"echo N > {TRUST_CLIENTS}")
-        client.await_event("failed", cause="NOT_PROVEN", error="-98")
+        client.await_event("failed", cause="NOT_PROVEN", error="-99")
         squatter.close(keep_transcript=False)
     assert (load.errors, load.mismatches) == ([], 0)
     assert [line["secure"] for line in server.records("status")] == ["proven"]

@@ -231,6 +231,7 @@ struct svc_rqst {
 #define svc_xprt_set_local(xprt, address, length) memcpy(&(xprt)->xpt_local, address, length)
 #define svc_xprt_set_remote(xprt, address, length) memcpy(&(xprt)->xpt_remote, address, length)
 #define svc_xprt_deferred_close(xprt) set_bit(XPT_CLOSE, &(xprt)->xpt_flags)
+#define svc_xprt_set_valid(xprt) set_bit(XPT_PEER_VALID, &(xprt)->xpt_flags)
 #define svc_xprt_enqueue(...) ((void)0)
 #define svc_xprt_received(...) ((void)0)
 #define svc_xprt_copy_addrs(...) ((void)0)

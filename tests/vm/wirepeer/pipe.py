@@ -15,7 +15,8 @@ class GuestPipe:
         self.paths = stem.with_suffix(".commands"), stem.with_suffix(".events")
         self.commands, self.events = self.paths[0].open("wb"), self.paths[1].open("w+b")
         self.partial = b""
-        self.job = node.start(f"exec {program} /proc/self/fd/0 < {self.paths[0]} >> {self.paths[1]}")
+        self.job = node.start(f"exec {program} /proc/self/fd/0 < {self.paths[0]}"
+                              f" >> {self.paths[1]}")
 
     def write(self, text):
         self.commands.write(text.encode())
