@@ -94,7 +94,7 @@ struct svcrdma_conn {
 	struct mutex gate;
 	bool shut;
 	bool lingers;			/* and so callbacks are to wait */
-	bool refused;			/* its greeting was */
+	bool refused;			/* its greeting was, or a message's trailer */
 	bool spoken;			/* the client has sent a message */
 	bool heard;			/* something completed since the worker last looked */
 	bool probed;			/* and nothing had the time before */

@@ -348,6 +348,8 @@ void svcrdma_proof_leave(struct svcrdma_conn *conn)
 
 void svcrdma_proof_check(struct svcrdma_conn *conn, u64 answer)
 {
+	conn->proof.answer = answer;
+	conn->proof.answered = true;
 	if (answer == rpcrdma_proof(&conn->proof.key, conn->proof.challenge))
 		WRITE_ONCE(conn->proof.given, true);
 }

@@ -8,6 +8,8 @@
 struct svcrdma_proof {
 	siphash_key_t key;
 	u64 challenge;
+	u64 answer;				/* in the greeting, right or wrong */
+	bool answered;
 	bool given;
 	struct svcrdma_delivery *delivery;	/* these two are under the deliveries' lock */
 	struct list_head node;

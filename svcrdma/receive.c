@@ -93,6 +93,21 @@ static void svcrdma_receive_sort(struct svcrdma_call *call, u32 length)
 	}
 }
 
+static void svcrdma_receive_check(struct svcrdma_call *call, u32 length)
+{
+	struct svcrdma_conn *conn = call->conn;
+
+	if (!conn->proof.answered) {
+		svcrdma_receive_sort(call, length);
+	} else if (rpcrdma_has_trailer(call->receive.buffer.pages, length, conn->proof.answer)) {
+		svcrdma_receive_sort(call, length - RPCRDMA_TRAILER_SIZE);
+	} else {
+		conn->refused = true;
+		svcrdma_conn_fault(conn, RPCRDMA_CAUSE(FORGED_MESSAGE));
+		svcrdma_receive_recycle(call);
+	}
+}
+
 static void svcrdma_receive_on_completion(struct ib_cq *cq, struct ib_wc *wc)
 {
 	struct svcrdma_call *call = container_of(wc->wr_cqe, struct svcrdma_call, receive.cqe);
@@ -111,7 +126,7 @@ static void svcrdma_receive_on_completion(struct ib_cq *cq, struct ib_wc *wc)
 		WRITE_ONCE(conn->active_calls, conn->active_calls + 1);
 		WRITE_ONCE(call->arrived_at, jiffies ?: 1);
 		svcrdma_count(receives);
-		svcrdma_receive_sort(call, wc->byte_len);
+		svcrdma_receive_check(call, wc->byte_len);
 	}
 	mutex_unlock(&conn->gate);
 }

@@ -23,7 +23,7 @@ QUICK_RUNS = {"fuzz_explain": 1500, "fuzz_handshake": 200_000, "fuzz_layout": 20
 DEFAULT_QUICK_RUNS = 2000
 # Well below what a quick run reaches, so that only a lost path falls short.
 FEWEST_EDGES = {"fuzz_client": 600, "fuzz_explain": 500, "fuzz_handshake": 40, "fuzz_layout": 180,
-                "fuzz_server": 500}
+                "fuzz_client_keys": 400, "fuzz_server": 500}
 
 
 @pytest.fixture(params=SOURCES, ids=lambda source: source.stem)

@@ -62,6 +62,8 @@ INPUTS = {
                     {"cause": "NO_ANSWER"}, "network"),
     "failed proof": (dmesg("svcrdma: 192.0.2.2:4 via rxe0: cannot accept: NOT_PROVEN (no proof)"),
                      {"cause": "NOT_PROVEN"}, "network"),
+    "forgery": (dmesg("svcrdma: 192.0.2.2:4 via rxe0: connection lost: FORGED_MESSAGE (not its)"),
+                {"cause": "FORGED_MESSAGE"}, "client"),
     "our trace": (trace(
         "xprtrdma_wc_send:     conn=4 xid=0x00000009 status=SUCCESS (0/0x0)",
         "xprtrdma_wc_receive:  conn=4 xid=0x00000000 status=WR_FLUSH_ERR (5/0x0)",

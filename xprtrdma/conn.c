@@ -105,7 +105,8 @@ static int xprtrdma_conn_on_cm_event(struct rdma_cm_id *id, struct rdma_cm_event
 		conn->agreed = rpcrdma_handshake_agree(conn->offered, theirs);
 		features = rpcrdma_features_decode(server->private_data, server->private_data_len);
 		conn->features = features.flags;
-		conn->challenge = be64_to_cpu(features.challenge);
+		conn->proof = xprtrdma_keys_prove(conn->link->xprt.xprt_net, conn->key_holder,
+						  be64_to_cpu(features.challenge));
 		xprtrdma_conn_raise(conn, XPRTRDMA_ON_ESTABLISHED);
 		break;
 	default:

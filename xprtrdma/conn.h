@@ -4,6 +4,8 @@
 
 #include <rpcrdma/event.h>
 #include <rpcrdma/fault.h>
+#include <rpcrdma/features.h>
+#include <rpcrdma/greeting.h>
 #include <rpcrdma/sendq.h>
 #include <rpcrdma/verbs.h>
 
@@ -32,7 +34,7 @@ struct xprtrdma_conn {
 	struct rpcrdma_handshake offered;
 	struct rpcrdma_handshake agreed;
 	u8 features;			/* of the server; see features.h */
-	u64 challenge;			/* likewise */
+	u64 proof;			/* the answer to its challenge */
 	u64 key_holder;			/* these three are of keys.c */
 	u32 key_id;
 	int listen_error;
@@ -81,6 +83,16 @@ struct xprtrdma_conn {
 static inline struct ib_device *xprtrdma_conn_device(const struct xprtrdma_conn *conn)
 {
 	return conn->cm_id->device;
+}
+
+/* The inline thresholds, less our server's trailer. */
+static inline struct rpcrdma_handshake xprtrdma_conn_room(const struct xprtrdma_conn *conn)
+{
+	struct rpcrdma_handshake room = conn->agreed;
+
+	if (conn->features & RPCRDMA_WANTS_PROOF)
+		room.send_size -= RPCRDMA_TRAILER_SIZE;
+	return room;
 }
 
 static inline bool xprtrdma_conn_has_failed(const struct xprtrdma_conn *conn)

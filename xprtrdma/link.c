@@ -78,7 +78,7 @@ static void xprtrdma_link_greet(struct xprtrdma_link *link)
 	trace_xprtrdma_inline_thresh(conn);
 	xprtrdma_backoff_connected(&link->backoff, xprtrdma_now() - conn->started_at);
 	mutex_lock(&link->gate);
-	link->agreed = conn->agreed;
+	link->agreed = xprtrdma_conn_room(conn);
 	xprtrdma_call_greet(conn);
 	mutex_unlock(&link->gate);
 }

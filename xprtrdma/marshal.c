@@ -9,7 +9,6 @@
 #include <linux/sunrpc/auth.h>
 #include <rpcrdma/greeting.h>
 
-#include "keys.h"
 #include "marshal.h"
 #include "trace.h"
 
@@ -50,6 +49,7 @@ struct xprtrdma_plan xprtrdma_marshal_plan(const struct xprtrdma_conn *conn,
 {
 	const struct xdr_buf *call = &rqst->rq_snd_buf, *reply = &rqst->rq_rcv_buf;
 	const struct rpc_auth *auth = rqst->rq_cred->cr_auth;
+	struct rpcrdma_handshake room = xprtrdma_conn_room(conn);
 	struct xprtrdma_shape shape = {
 		.call_length = call->len,
 		.reply_length = reply->buflen,
@@ -64,7 +64,7 @@ struct xprtrdma_plan xprtrdma_marshal_plan(const struct xprtrdma_conn *conn,
 		shape.call_payload = call->flags & XDRBUF_WRITE ? call->page_len : 0;
 		shape.reply_payload = reply->flags & XDRBUF_READ ? reply->page_len : 0;
 	}
-	return xprtrdma_plan_make(&shape, &conn->agreed);
+	return xprtrdma_plan_make(&shape, &room);
 }
 
 static u32 xprtrdma_marshal_position(const struct rpc_rqst *rqst, const struct xprtrdma_plan *plan)
@@ -223,7 +223,6 @@ void xprtrdma_marshal_greeting(const struct xprtrdma_conn *conn, struct rpcrdma_
 	rpcrdma_put_null_call(cursor, xid, READ_ONCE(link->program), READ_ONCE(link->version));
 	if (conn->features & RPCRDMA_WANTS_PROOF)
 		rpcrdma_put_greeting(cursor, (struct rpcrdma_greeting){
-			xprtrdma_keys_prove(link->xprt.xprt_net, conn->key_holder, conn->challenge),
-			link->scout ? 0 : RPCRDMA_TAKE_OVER,
+			conn->proof, link->scout ? 0 : RPCRDMA_TAKE_OVER,
 		});
 }

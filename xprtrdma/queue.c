@@ -151,7 +151,9 @@ struct xprtrdma_send *xprtrdma_queue_get_send(struct xprtrdma_conn *conn, u32 re
 		return ERR_PTR(-ENOBUFS);
 	rpcrdma_buffer_claim(&send->buffer, xprtrdma_conn_device(conn), send->cursor.offset);
 	send->work.xid = xid;
-	send->cursor = (struct rpcrdma_cursor){ send->buffer.pages, .end = conn->agreed.send_size };
+	send->cursor = (struct rpcrdma_cursor){
+		send->buffer.pages, .end = xprtrdma_conn_room(conn).send_size
+	};
 	return send;
 }
 
@@ -208,6 +210,8 @@ void xprtrdma_queue_post_send(struct xprtrdma_conn *conn, struct xprtrdma_send *
 	struct ib_sge sges[RPCRDMA_BUFFER_PAGES];
 	struct ib_send_wr wr = { .wr_cqe = &send->work.cqe, .sg_list = sges, .opcode = IB_WR_SEND };
 
+	if (conn->features & RPCRDMA_WANTS_PROOF)
+		rpcrdma_put_trailer(&send->cursor, conn->proof, send->work.xid);
 	wr.num_sge = rpcrdma_buffer_lend(&send->buffer, conn->verbs.pd, send->cursor.offset, sges);
 	rpcrdma_chain_add(&chain, &wr);
 	list_add_tail(&send->node, &conn->posted_sends);

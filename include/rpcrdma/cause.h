@@ -55,6 +55,7 @@ enum rpcrdma_reason {
 	RPCRDMA_CAUSE_SEND_QUEUE_STALLED,
 	RPCRDMA_CAUSE_NOT_PROVEN,
 	RPCRDMA_CAUSE_CALLS_BOUND,
+	RPCRDMA_CAUSE_FORGED_MESSAGE,
 	RPCRDMA_REASONS
 };
 
@@ -179,6 +180,8 @@ static inline struct rpcrdma_meaning rpcrdma_cause_meaning(const struct rpcrdma_
 			      "the client could not be proven; the server must reach its RDMA port 335"),
 		RPCRDMA_MEANS(CALLS_BOUND,
 			      "unanswered calls that change files must keep their source address"),
+		RPCRDMA_MEANS(FORGED_MESSAGE,
+			      "a message on the kernel's connection came from another sender"),
 	};
 
 	return cause->reason == RPCRDMA_CAUSE_COMPLETION ? rpcrdma_status_meaning(cause->status) :

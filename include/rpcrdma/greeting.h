@@ -66,6 +66,35 @@ static inline bool rpcrdma_greeting_decode(const struct rpcrdma_header *header,
 }
 
 /*
+ * A RoCE or InfiniBand packet does not name its sender's queue pair, so a node's users can aim
+ * messages at the kernel's connection. They cannot see the wire, though. From the greeting on,
+ * every message therefore ends with the proof. Adding the XID ties its last packet to its first.
+ */
+#define RPCRDMA_TRAILER_SIZE	8U
+
+/* The cursor's end leaves room for it. */
+static inline void rpcrdma_put_trailer(struct rpcrdma_cursor *cursor, u64 proof, u32 xid)
+{
+	cursor->end += RPCRDMA_TRAILER_SIZE;
+	rpcrdma_put(cursor, proof >> 32);
+	rpcrdma_put(cursor, proof + xid);
+}
+
+static inline bool rpcrdma_has_trailer(struct page *const *pages, u32 length, u64 proof)
+{
+	struct rpcrdma_cursor cursor = { pages, .end = length };
+	u32 xid, wrong;
+
+	if (length <= RPCRDMA_TRAILER_SIZE || rpcrdma_pad(length))
+		return false;
+	xid = rpcrdma_get(&cursor);
+	cursor.offset = length - RPCRDMA_TRAILER_SIZE;
+	wrong = rpcrdma_get(&cursor) ^ (u32)(proof >> 32);
+	wrong |= rpcrdma_get(&cursor) ^ (u32)(proof + xid);
+	return !wrong;
+}
+
+/*
  * A call that must not run twice names a slot, in the upper half of the credits that
  * it asks for. The server keeps its reply until another call names the same slot.
  */

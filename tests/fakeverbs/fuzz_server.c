@@ -33,6 +33,20 @@ static struct rpc_xprt *call_back(struct rpc_task *task)
 	return xprt;
 }
 
+static void transmit(const u8 *data, size_t size, bool with_trailer)
+{
+	static u8 bytes[RPCRDMA_MAX_INLINE + RPCRDMA_TRAILER_SIZE];
+	static struct message trailer;
+
+	size = min_t(size_t, size, RPCRDMA_MAX_INLINE);
+	memcpy(bytes, data, size);
+	message_init(&trailer, bytes[0] * 0x1000000U + (bytes[1] << 16 | bytes[2] << 8 | bytes[3]), 0);
+	if (with_trailer)
+		message_append_trailer(&trailer, server.caller->proof);
+	memcpy(bytes + size, trailer.body, trailer.length);
+	fake_peer_send(bytes, size + trailer.length, 0);
+}
+
 static u32 serve(const u8 *xid, const struct shape *shape)
 {
 	static const u8 direction[XDR_UNIT] = { RPC_CALL };
@@ -95,7 +109,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		fake_peer_expose(FAKE_ANY_KEY, 0, writable, sizeof(writable), IB_ACCESS_REMOTE_WRITE);
 	}
 	for (u32 i = 0; i < sent; i++)
-		fake_peer_send(data, size, 0);
+		transmit(data, size, claim == 2 && fuzz_control(data, size, 6) % 4);
 	fake_run(0);
 	check_answers(data, sent, serve(data, &shape));
 

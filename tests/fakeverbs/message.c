@@ -82,6 +82,13 @@ void message_append(struct message *message, const void *bytes, u32 length)
 	message->length += length;
 }
 
+void message_append_trailer(struct message *message, u64 proof)
+{
+	const __be32 trailer[] = { htonl(proof >> 32), htonl(proof + message->xid) };
+
+	message_append(message, trailer, sizeof(trailer));
+}
+
 static void put(u32 word)
 {
 	*cursor++ = htonl(word);

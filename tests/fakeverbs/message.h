@@ -55,6 +55,8 @@ struct message {
 u32 chunk_length(const struct chunk *chunk);
 void message_init(struct message *message, u32 xid, u32 credits);
 void message_append(struct message *message, const void *bytes, u32 length);
+/* What our client ends each message to our server with. */
+void message_append_trailer(struct message *message, u64 proof);
 /* The next use of any of these four overwrites it. */
 struct kvec message_encode(const struct message *message);
 u32 message_header_size(const struct message *message);

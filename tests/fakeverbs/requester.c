@@ -76,12 +76,13 @@ static void transmit(struct request *request)
 {
 	const struct shape *shape = &request->shape;
 	struct message *call = &request->call;
+	u32 trailer = server_expects_trailer() ? RPCRDMA_TRAILER_SIZE : 0;
 	u32 length = call_length(shape);
 	u8 *rpc = request->call_memory;
 
 	message_init(call, request->xid, rpcrdma_credits_and_slot(128, request->slot));
 	offer_for_reply(request);
-	if (message_header_size(call) + length <= fake.offer.receive_size) {
+	if (message_header_size(call) + length + trailer <= fake.offer.receive_size) {
 		message_append(call, rpc, length);
 	} else if (shape->whole) {
 		call->type = RPCRDMA_NOMSG;
@@ -93,6 +94,8 @@ static void transmit(struct request *request)
 		      IB_ACCESS_REMOTE_READ);
 		message_append(call, rpc + length - CALL_TAIL, CALL_TAIL);
 	}
+	if (trailer)
+		message_append_trailer(call, server.caller->proof);
 	request->sent_on = server.caller->connections;
 	message_send(call);
 }

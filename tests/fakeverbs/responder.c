@@ -78,6 +78,21 @@ static void note_extensions(const struct message *call)
 			(u64)ntohl(words[11]) << 32 | ntohl(words[12]), ntohl(words[13]) };
 }
 
+/* Each connection's proof is the one in its greeting, which is the last in these tests. */
+static struct message *without_trailer(struct message *call)
+{
+	static struct message expected;
+
+	if (!(fake.features & RPCRDMA_WANTS_PROOF))
+		return call;
+	call->length -= RPCRDMA_TRAILER_SIZE;
+	note_extensions(call);
+	message_init(&expected, call->xid, 0);
+	message_append_trailer(&expected, client.greeting.proof);
+	check_bytes("a trailer", call->body + call->length, expected.body, expected.length);
+	return call;
+}
+
 bool responder_prepare(const struct message *call, struct message *reply)
 {
 	static const struct shape greeting;
@@ -117,7 +132,7 @@ void responder_serve(void)
 
 	for (fake.id = fake_next_reachable(NULL); fake.id; fake.id = fake_next_reachable(fake.id))
 		while (!(client.busy && fake_peer_taken()) && message_receive(&call))
-			if (responder_prepare(&call, &reply))
+			if (responder_prepare(without_trailer(&call), &reply))
 				message_send(&reply);
 	fake.id = latest;
 

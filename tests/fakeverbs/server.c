@@ -139,6 +139,10 @@ bool server_greet(u32 flags)
 
 	message_init(&message, GREETING_XID, 128);
 	message_append(&message, call, sizeof(call));
+	message_append_trailer(&message, proof);
+	server.caller->proof = proof;
+	if (fake.gives_lineage)
+		server.caller->greeted_on = server.caller->connections;
 	message_send(&message);
 	fake_run(0);
 	thread = thread_take();

@@ -17,6 +17,8 @@ struct caller {
 	u8 host;
 	u32 connections, grant;
 	bool accepted;			/* by nfsd */
+	u32 greeted_on;			/* the connection's number */
+	u64 proof;
 	struct list_head requests;
 };
 
@@ -66,6 +68,12 @@ void server_close_listener(void);
 bool server_connect(void);
 /* As our client does first. Returns true if it is answered. */
 bool server_greet(u32 flags);
+
+static inline bool server_expects_trailer(void)
+{
+	return server.caller->greeted_on == server.caller->connections;
+}
+
 /* Starts a caller that is our client, and has taken over its lineage. */
 struct caller *server_add_ours(u8 host);
 /* Stops nfsd, and checks that nothing is left over. */

@@ -50,6 +50,23 @@ static void test_delivered_key_serves_every_link_and_no_stranger_replaces_it(voi
 	assert_null(fake.listener);
 }
 
+static void test_every_call_near_the_inline_limit_ends_with_the_proof(void **state)
+{
+	u32 limit;
+
+	mount(false, RPCRDMA_WANTS_PROOF);
+	assert_true(deliver(be64_to_cpu(fake.lineage.key_holder), &(siphash_key_t){ { 1, 2 } }));
+	client_mount();
+	client_connect();
+	assert_int_not_equal(client.greeting.proof, 0);
+	limit = min(fake.offer.send_size, fake.peer.receive_size);
+	for (u32 payload = limit - 256; payload <= limit; payload++) {
+		rpc_start(payload, (struct shape){ payload }, 0);
+		client_complete();
+	}
+	client_finish();
+}
+
 static void test_other_server_needs_no_key_port_and_gets_a_plain_greeting(void **state)
 {
 	client_start(&fake_adapters[FAKE_ROOMY]);
@@ -142,6 +159,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_delivered_key_serves_every_link_and_no_stranger_replaces_it),
+		cmocka_unit_test(test_every_call_near_the_inline_limit_ends_with_the_proof),
 		cmocka_unit_test(test_other_server_needs_no_key_port_and_gets_a_plain_greeting),
 		cmocka_unit_test(test_only_a_link_with_a_session_is_probed_while_idle),
 		cmocka_unit_test(test_idle_link_returns_and_binds_after_a_cut),

@@ -142,6 +142,29 @@ static void test_answer_is_good_for_one_connection(void **state)
 	server_finish();
 }
 
+static void test_message_that_a_user_aims_at_a_proven_connection_is_not_run(void **state)
+{
+	enum { NO_TRAILER, GUESSED, SPLICED, RUNT, WAYS };
+	static struct message forged;
+
+	for (u32 way = 0; way < WAYS; way++) {
+		start(FAKE_INFINIBAND, true);
+		server_add_ours(2);
+		assert_true(is_served_as_secure());
+
+		message_init(&forged, way == SPLICED ? 8 : 7, 1);
+		message_append(&forged, call_bytes(7, each_shape), call_length(each_shape));
+		if (way != NO_TRAILER)
+			message_append_trailer(&forged, server.caller->proof ^ (u64)(way == GUESSED) << 63);
+		forged.xid = 7;
+		assert_true(way == RUNT ? fake_peer_send("user", 4, 0) : message_send(&forged));
+		assert_null(call());
+		fake_await(server.conn->state == SVCRDMA_GONE);
+		assert_int_equal(server.first_loss.reason, RPCRDMA_CAUSE_FORGED_MESSAGE);
+		server_finish();
+	}
+}
+
 static void test_our_client_is_never_served_as_insecure_when_trust_ends(void **state)
 {
 	start(FAKE_IWARP, true);
@@ -231,6 +254,7 @@ int main(void)
 		cmocka_unit_test(test_claim_that_no_key_reaches_gets_no_queue_pair),
 		cmocka_unit_test(test_wrong_or_missing_answer_gets_no_call_served),
 		cmocka_unit_test(test_answer_is_good_for_one_connection),
+		cmocka_unit_test(test_message_that_a_user_aims_at_a_proven_connection_is_not_run),
 		cmocka_unit_test(test_our_client_is_never_served_as_insecure_when_trust_ends),
 		cmocka_unit_test(test_slow_delivery_holds_up_no_other_client_and_no_shutdown),
 		cmocka_unit_test(test_one_port_cannot_take_every_worker_by_claiming_addresses),

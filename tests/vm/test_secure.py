@@ -37,6 +37,14 @@ class User:
     def connect(self, private_data=b""):
         return Requester(self.engine, self.address, PORT, private_data)
 
+    def greet(self):
+        """Connects as our client does, with a guess for a proof."""
+        requester, greeting = self.connect(wire.LINEAGE), nfs3.null()
+        greeting.parts = [greeting.parts[0], words(0, 0, 0, 0, wire.GREETING_MAGIC, 0, 7, 1)]
+        requester.call(greeting)
+        requester.proof = 7
+        return requester
+
     def read(self):
         return self.connect().call(nfs3.read(self.file, 100)).result
 
@@ -110,13 +118,16 @@ def test_user_gains_nothing_by_a_greeting_or_once_trust_ends(cluster, engines):
     server = cluster.server
     user, _ = prepare(cluster, engines, "IPv4")
     server.override(TRUST_CLIENTS, "Y")
-    plain, claiming = user.connect(), user.connect(wire.LINEAGE)
-    greeting = nfs3.null()
-    greeting.parts = [greeting.parts[0], words(0, 0, 0, 0, wire.GREETING_MAGIC, 0, 0, 1)]
-    claiming.call(greeting)
+    forging = user.greet()
+    forging.proof += 1
+    with pytest.raises(ConnectionEnded):
+        forging.call(nfs3.read(user.file, 100))
+    server.await_event("lost", cause="FORGED_MESSAGE")
+
+    plain, claiming = user.connect(), user.greet()
     for client in plain, claiming:
         assert client.call(nfs3.read(user.file, 100)).result == SECRET
-    assert [line["secure"] for line in server.records("status")] == ["trusted"] * 2
+    assert {line["secure"] for line in server.records("status")} == {"trusted"}
 
     server.run(f"echo N > {TRUST_CLIENTS}")
     assert plain.call(nfs3.read(user.file, 100)).result == NOT_PERMITTED

@@ -62,6 +62,8 @@ static const struct hint bound = { NETWORK,
 	"Mend the rail that the calls were first sent on. With svcrdma on the server, or NFSv4.1 or later, calls need not wait. Or let them move now with 'rpcrdmactl rail add SERVER ALTERNATE --unsafe-resend': one can then undo a later write, truncation, removal or rename, or run twice and report a false error." };
 static const struct hint not_proven = { NETWORK,
 	"The server must reach RDMA port 335 at the client's address. Check its route to that address, and that nothing else on the client has the port. On iWARP, let it reach TCP port 335 through the client's firewall, and run iwpmd on both or on neither. The client keeps trying." };
+static const struct hint forged = { PEER,
+	"The message was not run. A program on the client, or on another node, aims packets at this connection. Look at 'rdma resource show qp' there for a process with the server as its destination." };
 
 static const struct hint *hint_for_status(u32 status, enum rpcrdma_operation operation)
 {
@@ -151,6 +153,8 @@ static const struct hint *hint_for(const struct rpcrdma_cause *cause)
 		return &bound;
 	case RPCRDMA_CAUSE_NOT_PROVEN:
 		return &not_proven;
+	case RPCRDMA_CAUSE_FORGED_MESSAGE:
+		return &forged;
 	default:
 		return rpcrdma_cause_is_move(cause) ? &moved : &local_fault;
 	}

@@ -50,6 +50,8 @@ void write_bytes_to_xdr_buf(const struct xdr_buf *buf, u32 offset, const void *f
 
 int xdr_decode_word(const struct xdr_buf *buf, u32 offset, u32 *word)
 {
+	if (offset + sizeof(*word) > buf->head[0].iov_len + buf->page_len + buf->tail[0].iov_len)
+		return -EINVAL;
 	read_bytes_from_xdr_buf(buf, offset, word, sizeof(*word));
 	*word = ntohl(*word);
 	return 0;

@@ -75,6 +75,7 @@ class Requester:
                                       private_data, **options)
         self.connection.await_established()
         self.server_terms = Terms.decode(self.connection.private_data)
+        self.proof = None   # with which each message ends, as our client's do
 
     def source(self, data, lengths=None, invalidatable=False):
         """A chunk for the server to read `data` from."""
@@ -104,6 +105,8 @@ class Requester:
         return Message(message.xid, wire.NOMSG, zero + message.reads, message.writes, message.reply)
 
     def send(self, data):
+        if self.proof is not None:
+            data += wire.trailer(self.proof, data)
         assert len(data) <= self.server_terms.receive_size, "the test sent too much inline"
         self.connection.send(data)
 

@@ -55,6 +55,10 @@ class Segment(NamedTuple):
         return cls(reader.word(), reader.word(), reader.hyper())
 
 
+def trailer(proof, message):
+    return words(proof >> 32, (proof + int.from_bytes(message[:4], "big")) % 2 ** 32)
+
+
 def length_of(chunk):
     return sum(segment.length for segment in chunk)
 
