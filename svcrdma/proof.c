@@ -23,9 +23,9 @@
 #define RECEIPT_TIMEOUT_MS	20000
 /* With no ping to tell it that we live, a client waits only 12 s. A firewall can take minutes. */
 #define IWARP_PATIENCE_MS	5000
-/* So that no node takes every worker. Ports that share a counter share the limit. */
-#define DELIVERIES_PER_PORT	16
-#define PORT_COUNTERS		8192
+/* So that one filtered node cannot take every worker. Addresses can share a counter. */
+#define DELIVERIES_PER_ADDRESS	16
+#define ADDRESS_COUNTERS	8192
 
 struct svcrdma_delivery {
 	struct hlist_node node;
@@ -34,8 +34,7 @@ struct svcrdma_delivery {
 	siphash_key_t key;
 	struct net *net;
 	struct sockaddr_storage from, to;
-
-	u8 *port_count;
+	u8 *address_count;
 
 	struct work_struct work;
 	struct delayed_work patience;	/* then its connections stop waiting, and it goes on */
@@ -47,9 +46,8 @@ struct svcrdma_delivery {
 
 static DEFINE_SPINLOCK(svcrdma_deliveries_lock);
 static DEFINE_HASHTABLE(svcrdma_deliveries, 10);
-static u8 svcrdma_deliveries_by_port[PORT_COUNTERS];
+static u8 svcrdma_deliveries_by_address[ADDRESS_COUNTERS];
 static struct workqueue_struct *svcrdma_proof_queue;
-static bool svcrdma_proof_unloading;
 static siphash_key_t svcrdma_proof_secret;
 
 int svcrdma_proof_create_workqueue(void)
@@ -58,16 +56,23 @@ int svcrdma_proof_create_workqueue(void)
 	return svcrdma_proof_queue ? 0 : -ENOMEM;
 }
 
-void svcrdma_proof_destroy_workqueue(void)
-{
-	WRITE_ONCE(svcrdma_proof_unloading, true);
-	destroy_workqueue(svcrdma_proof_queue);
-}
-
 static void svcrdma_delivery_fail(struct svcrdma_delivery *delivery, int error)
 {
 	cmpxchg(&delivery->error, 0, error);
 	complete(&delivery->stepped);
+}
+
+/* Only deliveries that have outlasted their connections are left. */
+void svcrdma_proof_destroy_workqueue(void)
+{
+	struct svcrdma_delivery *delivery;
+	u32 bucket;
+
+	spin_lock(&svcrdma_deliveries_lock);
+	hash_for_each(svcrdma_deliveries, bucket, delivery, node)
+		svcrdma_delivery_fail(delivery, -ECANCELED);
+	spin_unlock(&svcrdma_deliveries_lock);
+	destroy_workqueue(svcrdma_proof_queue);
 }
 
 static int svcrdma_delivery_error(const struct rdma_cm_event *event)
@@ -184,12 +189,10 @@ static void svcrdma_delivery_on_patience(struct work_struct *work)
 static void svcrdma_delivery_work(struct work_struct *work)
 {
 	struct svcrdma_delivery *delivery = container_of(work, struct svcrdma_delivery, work);
-	int error = READ_ONCE(svcrdma_proof_unloading) ? -ECANCELED : READ_ONCE(delivery->error);
+	int error = READ_ONCE(delivery->error) ?: svcrdma_delivery_make(delivery);
 
-	error = error ?: svcrdma_delivery_make(delivery);
 	spin_lock(&svcrdma_deliveries_lock);
 	hash_del(&delivery->node);
-	--*delivery->port_count;
 	svcrdma_delivery_settle_all(delivery, error);
 	spin_unlock(&svcrdma_deliveries_lock);
 
@@ -199,6 +202,10 @@ static void svcrdma_delivery_work(struct work_struct *work)
 		rpcrdma_verbs_free(&delivery->verbs);
 		rdma_destroy_id(delivery->cm_id);
 	}
+	/* Only now: on iWARP, destroying the id waits until TCP has given up. */
+	spin_lock(&svcrdma_deliveries_lock);
+	--*delivery->address_count;
+	spin_unlock(&svcrdma_deliveries_lock);
 	put_net(delivery->net);
 	kfree_sensitive(delivery);
 }
@@ -249,25 +256,17 @@ static void svcrdma_proof_copy_address(struct in6_addr *to, const struct sockadd
 		ipv6_addr_set_v4mapped(((const struct sockaddr_in *)address)->sin_addr.s_addr, to);
 }
 
-/* A user can claim any address, but not another GID. iWARP has none, and true addresses. */
-static u8 *svcrdma_proof_port_count(const struct svcrdma_conn *conn)
+/* A key stands for a pair of addresses. */
+static u8 *svcrdma_proof_address_count(const struct svcrdma_conn *conn)
 {
-	const struct sa_path_rec *path = conn->cm_id->route.path_rec;
-	struct in6_addr port = {};
-
-	if (path)
-		memcpy(&port, &path->dgid, sizeof(port));
-	else
-		svcrdma_proof_copy_address(&port, &conn->peer);
-	return &svcrdma_deliveries_by_port[(u32)siphash(&port, sizeof(port), &svcrdma_proof_secret) %
-					   PORT_COUNTERS];
+	return &svcrdma_deliveries_by_address[rpcrdma_key_id(&conn->proof.key) % ADDRESS_COUNTERS];
 }
 
 static void svcrdma_proof_await_delivery(struct svcrdma_conn *conn)
 {
 	u32 hash = siphash_2u64(2, be64_to_cpu(conn->claimed.key_holder), &conn->proof.key);
 	struct svcrdma_delivery *delivery, *fresh = kzalloc(sizeof(*fresh), GFP_KERNEL);
-	u8 *port_count = svcrdma_proof_port_count(conn);
+	u8 *count = svcrdma_proof_address_count(conn);
 
 	if (!fresh) {
 		svcrdma_conn_fault(conn, RPCRDMA_CAUSE(NO_MEMORY));
@@ -275,10 +274,10 @@ static void svcrdma_proof_await_delivery(struct svcrdma_conn *conn)
 	}
 	spin_lock(&svcrdma_deliveries_lock);
 	delivery = svcrdma_delivery_find(conn, hash);
-	if (!delivery && *port_count < DELIVERIES_PER_PORT) {
+	if (!delivery && *count < DELIVERIES_PER_ADDRESS) {
 		swap(delivery, fresh);
-		delivery->port_count = port_count;
-		++*port_count;
+		delivery->address_count = count;
+		++*count;
 		hash_add(svcrdma_deliveries, &delivery->node, hash);
 		svcrdma_delivery_start(delivery, conn);
 	}

@@ -15,6 +15,12 @@
 #define HEALTHY_LIFETIME	500U
 /* Each of a mount's connections can have left a stale one behind. */
 #define MAX_STALE_REJECTS	16U
+/*
+ * On iWARP our server refuses after 5 s, and goes on delivering the key. A mount that
+ * gave up would drop the key's holder, and its next try would join the queue at the end.
+ */
+#define SLOW_PROOF		4000U
+#define MAX_SLOW_PROOFS		12U
 
 /* NFS renews its lease about this often, and then connects in any case. */
 #define LONGEST_RETURN		60000U
@@ -47,6 +53,7 @@ void xprtrdma_backoff_connected(struct xprtrdma_backoff *backoff, u32 took)
 {
 	backoff->timeouts = 0;
 	backoff->stale_rejects = 0;
+	backoff->slow_proofs = 0;
 	backoff->connect_time = took;
 	backoff->has_connected = true;
 }
@@ -75,6 +82,8 @@ u32 xprtrdma_backoff_delay(struct xprtrdma_backoff *backoff, const struct rpcrdm
 
 	backoff->stale_rejects = cause->reason == RPCRDMA_CAUSE_STALE_CONNECTION ?
 				 backoff->stale_rejects + 1 : 0;
+	backoff->slow_proofs = cause->reason == RPCRDMA_CAUSE_NOT_PROVEN && lifetime >= SLOW_PROOF ?
+			       backoff->slow_proofs + 1 : 0;
 	if (xprtrdma_backoff_is_stale(backoff))
 		return 0;
 	if (cause->reason == RPCRDMA_CAUSE_NO_ANSWER)
@@ -137,6 +146,8 @@ int xprtrdma_backoff_refusal(const struct xprtrdma_backoff *backoff,
 		return 0;
 	case RPCRDMA_CAUSE_STALE_CONNECTION:
 		return xprtrdma_backoff_is_stale(backoff) ? 0 : -ECONNREFUSED;
+	case RPCRDMA_CAUSE_NOT_PROVEN:
+		return backoff->slow_proofs && backoff->slow_proofs <= MAX_SLOW_PROOFS ? 0 : -ECONNREFUSED;
 	case RPCRDMA_CAUSE_NO_ANSWER:
 	case RPCRDMA_CAUSE_NO_ROUTE:
 	case RPCRDMA_CAUSE_NO_DEVICE:

@@ -11,6 +11,7 @@ struct xprtrdma_backoff {
 	u32 failures;		/* in a row */
 	u32 timeouts;		/* attempts that met only silence, since the last connection */
 	u32 stale_rejects;	/* in a row */
+	u32 slow_proofs;	/* likewise */
 	u32 connect_time;	/* what the last successful attempt took */
 	u32 refused_in;		/* what the last attempt took, if it found no listener */
 	u32 impatience;		/* connections given up in a row over resent calls */

@@ -12,11 +12,7 @@
 #include <linux/nfs_fs.h>
 
 #include "conn.h"
-
-/* NFS exports these, but declares them only to itself. */
-extern struct file_system_type nfs4_fs_type;
-void nfs4_schedule_session_recovery(struct nfs4_session *session, int error);
-void nfs_put_client(struct nfs_client *client);
+#include "nfs_exports.h"
 
 static void xprtrdma_session_visit(struct super_block *super, void *context)
 {

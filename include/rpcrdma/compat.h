@@ -69,7 +69,7 @@ static inline void compat_forbid_deferral(struct svc_rqst *rqstp)
 #ifdef HAVE_XPO_SECURE_PORT
 #define COMPAT_XPO_SECURE_PORT(operation) .xpo_secure_port = (operation),
 #else
-#define COMPAT_XPO_SECURE_PORT(operation)
+#define COMPAT_XPO_SECURE_PORT(...)
 #endif
 
 /* Newer kernels close the oldest of too many connections that have used no file handle. */

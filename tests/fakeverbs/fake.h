@@ -87,6 +87,7 @@ struct fake {
 	u32 lineage_name;		/* if zero, no two have the same */
 	u32 generation;			/* of the last request */
 	enum fake_key_port key_port;	/* of the peer, or ours if it is taken */
+	u64 key_holder;			/* that the next request names */
 	siphash_key_t key;		/* that the peer has */
 	bool one_source;		/* every rail is reached from our address on the first */
 	bool refuses_probes;

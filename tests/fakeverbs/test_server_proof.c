@@ -199,18 +199,23 @@ static void test_slow_delivery_holds_up_no_other_client_and_no_shutdown(void **s
 	assert_in_range(jiffies - began, 0, 1000);
 }
 
-static void test_one_port_cannot_take_every_worker_by_claiming_addresses(void **state)
+static void test_one_address_cannot_take_every_worker(void **state)
 {
 	start(FAKE_INFINIBAND, true);
 	fake.rails[0].query_ms = 50000;
-	for (u8 host = 10; host < 110; host++) {
-		server_add_caller(host);
+	for (u32 i = 0; i < 100; i++) {
+		server_add_caller(2);
+		fake.key_holder++;
 		assert_true(server_request());
 	}
 	fake_run(1000);
 	assert_int_equal(fake.rails[0].queries, 16);
 	assert_int_equal(server.losses, 100 - 16);
 	assert_int_equal(server.first_loss.error, -EBUSY);
+	server_add_caller(3);
+	assert_true(server_request());
+	fake_run(1000);
+	assert_int_equal(fake.rails[0].queries, 17);
 	server_finish();
 }
 
@@ -257,7 +262,7 @@ int main(void)
 		cmocka_unit_test(test_message_that_a_user_aims_at_a_proven_connection_is_not_run),
 		cmocka_unit_test(test_our_client_is_never_served_as_insecure_when_trust_ends),
 		cmocka_unit_test(test_slow_delivery_holds_up_no_other_client_and_no_shutdown),
-		cmocka_unit_test(test_one_port_cannot_take_every_worker_by_claiming_addresses),
+		cmocka_unit_test(test_one_address_cannot_take_every_worker),
 		cmocka_unit_test(test_firewall_delays_a_trusted_client_for_less_than_it_waits),
 		cmocka_unit_test(test_failed_allocation_only_delays_a_proof),
 	};

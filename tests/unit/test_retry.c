@@ -97,6 +97,20 @@ static void stale_rejects_are_retried_at_once_but_not_for_ever(void **state)
 	assert_int_equal(reject_as_stale(&backoff), 16);
 }
 
+static void a_mount_waits_a_minute_for_a_key_that_is_on_its_way(void **state)
+{
+	const struct rpcrdma_cause not_proven = { RPCRDMA_CAUSE_NOT_PROVEN };
+	struct xprtrdma_backoff backoff = {};
+
+	xprtrdma_backoff_delay(&backoff, &not_proven, false, 20, LONGEST, 0);
+	assert_int_equal(xprtrdma_backoff_refusal(&backoff, &not_proven), -ECONNREFUSED);
+	for (u32 waited = 5000; waited <= 70000; waited += 5000) {
+		xprtrdma_backoff_delay(&backoff, &not_proven, false, 5000, LONGEST, 0);
+		assert_int_equal(xprtrdma_backoff_refusal(&backoff, &not_proven),
+				 waited <= 60000 ? 0 : -ECONNREFUSED);
+	}
+}
+
 static void a_server_that_was_slow_to_connect_gets_longer_to_answer(void **state)
 {
 	const struct rpcrdma_cause ignored = { RPCRDMA_CAUSE_RESEND_IGNORED };
@@ -228,6 +242,7 @@ int main(void)
 		cmocka_unit_test(silent_attempts_are_counted_until_one_connects),
 		cmocka_unit_test(mount_may_outwait_a_missing_device_route_or_server),
 		cmocka_unit_test(stale_rejects_are_retried_at_once_but_not_for_ever),
+		cmocka_unit_test(a_mount_waits_a_minute_for_a_key_that_is_on_its_way),
 		cmocka_unit_test(a_server_that_was_slow_to_connect_gets_longer_to_answer),
 		cmocka_unit_test(patience_with_a_slow_server_grows),
 		cmocka_unit_test(the_guilty_call_is_singled_out),

@@ -7,7 +7,6 @@
 
 #define ARP_RESEND_MS	1000
 #define ARP_TRIES	3
-#define KEY_HOLDER	77
 
 /* 192.0.2.0, 198.51.100.0 and 203.0.113.0 */
 static const u32 networks[FAKE_RAILS] = { 0xc0000200, 0xc6336400, 0xcb007100 };
@@ -62,7 +61,7 @@ static struct rdma_conn_param peer_parameters(void)
 	rpcrdma_handshake_encode(&fake.peer, data.handshake);
 	if (fake.gives_lineage)
 		data.lineage = rpcrdma_lineage_encode((u8 *)name, fake.generation,
-						      rpcrdma_key_id(&fake.key), KEY_HOLDER);
+						      rpcrdma_key_id(&fake.key), fake.key_holder);
 	if (fake.features)
 		data.features = rpcrdma_features_encode(fake.features, FAKE_CHALLENGE);
 	return (struct rdma_conn_param){ &data, sizeof(data), 16, 16 };
@@ -322,7 +321,8 @@ int rdma_connect(struct rdma_cm_id *cm_id, struct rdma_conn_param *param)
 	} else if (is_delivery(id)) {
 		fake.deliveries++;
 		fake_check(rpcrdma_delivery_decode(param->private_data, param->private_data_len,
-						   &holder, &id->delivered) && holder == KEY_HOLDER,
+						   &holder, &id->delivered) &&
+			   holder <= fake.key_holder,
 			   "a delivery does not name the key's holder");
 	} else {
 		id->rail->requests++;

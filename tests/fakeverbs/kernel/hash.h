@@ -12,6 +12,9 @@ struct hlist_node {
 #define hash_add(table, node, key) ((void)(key), list_add(&(node)->link, &(table)))
 #define hash_for_each_possible(table, entry, member, ...) \
 	list_for_each_entry(entry, &(table), member.link)
+#define hash_for_each(table, bucket, entry, member) \
+	for (bucket = 0; !bucket; bucket++) \
+		hash_for_each_possible(table, entry, member)
 
 static inline void hash_del(struct hlist_node *node)
 {

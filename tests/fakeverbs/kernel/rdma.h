@@ -172,7 +172,6 @@ struct rdma_cm_event {
 
 struct sa_path_rec {
 	u8 mtu, packet_life_time, traffic_class;
-	u8 dgid[16];
 };
 
 struct rdma_addr {
