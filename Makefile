@@ -30,9 +30,9 @@ demo: ## boot two guests, copy data over RDMA, break the connection, watch it re
 	@tools/install-deps demo
 	@$(PYTHON) tests/vm/demo.py $(ARGS)
 
-lint: ## run checkpatch, sparse, W=1, flake8, mypy and shellcheck
+lint: ## run checkpatch, sparse, W=1, flake8 and shellcheck, and check the layers
 	@tools/install-deps check
-	$(PYTEST) tests/test_lint.py $(ARGS)
+	$(PYTEST) tests/test_lint.py tests/test_layers.py $(ARGS)
 
 check: ## run lint, the unit tests and a spread of the VM tests; ARGS= goes to pytest
 	@tools/install-deps check

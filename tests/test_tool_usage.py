@@ -73,7 +73,7 @@ def test_manual_is_well_formed_and_complete(host_tool):
     assert host.run("groff", "-man", "-ww", "-z", MANUAL) == ""
     assert in_manual("COMMANDS") == in_manual("JSON") == first_words(host_tool)
     assert in_manual("OPTIONS") == in_help(host_tool, r"--[\w-]+")
-    checks = "".join(path.read_text() for path in SOURCE.glob("*.c"))
+    checks = "".join(path.read_text() for path in SOURCE.glob("doctor/*.c"))
     assert in_manual("FINDINGS") == set(re.findall(
         r'(?:doctor_report|report_other)\(doctor, [^,]+, "([\w-]+)"', checks))
     families = host_tool.json("metrics", "--root", SOURCE)["metrics"]

@@ -6,14 +6,14 @@ TOOL := $(ROOT)/tools/rpcrdmactl
 CLANG ?= clang-14
 CFLAGS ?= -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
-HEADERS := $(wildcard *.h $(ROOT)/include/rpcrdma/*.h $(ROOT)/tools/include/linux/*.h $(TOOL)/*.h) \
+HEADERS := $(wildcard *.h $(ROOT)/include/rpcrdma/*.h $(ROOT)/tools/include/linux/*.h $(TOOL)/*/*.h) \
 	$(ROOT)/svcrdma/layout.h
 COMPILE := $(CLANG) -std=gnu11 -D_GNU_SOURCE -Wall -Werror -I$(ROOT) -I$(ROOT)/include \
-	-I$(ROOT)/tools/include $(CFLAGS)
-EXPLAIN := advice causes clue doc scanner stamp story text verdict \
-	$(basename $(notdir $(wildcard $(TOOL)/read_*.c)))
+	-I$(ROOT)/tools/include -I$(TOOL) $(CFLAGS)
+EXPLAIN := advice causes diagnosis doc event scanner stamp text timeline \
+	$(basename $(notdir $(wildcard $(TOOL)/explain/read_*.c)))
 
-vpath %.c $(ROOT)/svcrdma $(TOOL)
+vpath %.c $(ROOT)/svcrdma $(addprefix $(TOOL)/,base causes explain)
 
 PROGRAMS := $(patsubst %.c,$(O)/%,$(wildcard fuzz_*.c))
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The input is text for rpcrdmactl explain. Its last bytes also choose how it is cut up. */
-#include <tools/rpcrdmactl/scanner.h>
+#include <explain/diagnosis.h>
+#include <explain/scanner.h>
 
 #include "fuzz.h"
 
@@ -20,15 +21,15 @@ static void feed_filler(struct scanner *scanner, size_t length)
 }
 
 /* Returns the answer as JSON and then in words. */
-static char *print(const struct story *story)
+static char *print(const struct timeline *timeline)
 {
 	FILE *real = stdout;
 	size_t length;
 	char *text;
 
 	stdout = open_memstream(&text, &length);
-	doc_finish(verdict_of(story), true, verdict_print);
-	doc_finish(verdict_of(story), false, verdict_print);
+	doc_finish(diagnosis_of(timeline), true, diagnosis_print);
+	doc_finish(diagnosis_of(timeline), false, diagnosis_print);
 	fclose(stdout);
 	stdout = real;
 	for (size_t i = 0; i < length; i++)
@@ -39,16 +40,16 @@ static char *print(const struct story *story)
 static char *explain(const u8 *data, size_t size, size_t filler, size_t piece)
 {
 	static struct scanner scanner;
-	static struct story story;
+	static struct timeline timeline;
 
 	memset(&scanner, 0, sizeof(scanner));
-	memset(&story, 0, sizeof(story));
-	scanner.story = &story;
+	memset(&timeline, 0, sizeof(timeline));
+	scanner.timeline = &timeline;
 	feed_filler(&scanner, filler);
 	for (size_t at = 0; at < size; at += piece)
 		scanner_feed(&scanner, (const char *)data + at, min(piece, size - at));
 	scanner_finish(&scanner);
-	return print(&story);
+	return print(&timeline);
 }
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)

@@ -82,7 +82,7 @@ def explain():
     seeds += [re.sub(r"(?m)^\[.*?\] ", stamp, logs[0]).encode() for stamp in stamps]
     # The length and the last bytes of these lay them across the end of the scanner's window.
     seeds += [logs[0].encode().ljust(509) + bytes([cut, 0, 0]) for cut in range(32, 256, 32)]
-    tool = PROJECT / "tools/rpcrdmactl"
+    tool = PROJECT / "tools/rpcrdmactl/explain"
     sources = [tool / "scanner.c", tool / "stamp.c", *tool.glob("read_*.c")]
     strings = {string for source in sources
                for string in re.findall(rb'"((?:[^"\\\n]|\\.)*)"', source.read_bytes())}

@@ -4,10 +4,10 @@ CFLAGS ?= -O2 -g
 # sparse cannot parse the variable-length array in regexec()'s prototype.
 SPARSE := sparse -Wsparse-error -D__STDC_NO_VLA__
 
-SOURCES := $(wildcard *.c)
-HEADERS := $(wildcard *.h ../include/linux/*.h ../../include/rpcrdma/*.h)
+SOURCES := $(wildcard *.c */*.c)
+HEADERS := $(wildcard */*.h ../include/linux/*.h ../../include/rpcrdma/*.h)
 OBJECTS := $(SOURCES:%.c=$(O)/rpcrdmactl/%.o)
-FLAGS := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -I../include -I../../include
+FLAGS := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -I. -I../include -I../../include
 LIBRARIES := -lrdmacm -libverbs -ljson-c -lanl
 
 $(O)/bin/rpcrdmactl: $(OBJECTS)

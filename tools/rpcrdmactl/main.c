@@ -9,8 +9,16 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "session.h"
-#include "ways.h"
+#include "doctor/doctor.h"
+#include "explain/explain.h"
+#include "net/ping.h"
+#include "net/session.h"
+#include "rails/rail.h"
+#include "rails/reconnect.h"
+#include "rails/specs_file.h"
+#include "reports/history.h"
+#include "reports/metrics.h"
+#include "reports/status.h"
 
 static const struct command {
 	const char *name;

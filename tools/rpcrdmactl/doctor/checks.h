@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef RPCRDMACTL_CHECKS_H
+#define RPCRDMACTL_CHECKS_H
+
+#include "findings.h"
+
+void check_modules(struct doctor *doctor);
+void check_exports(struct doctor *doctor);
+void check_listeners(struct doctor *doctor);
+/* Returns true if it has made a finding. */
+bool check_ports(struct doctor *doctor);
+void check_counters(struct doctor *doctor);
+void check_history(struct doctor *doctor);
+/* This one checks the ports too, once it knows whether they matter. */
+void check_server(struct doctor *doctor, struct target *target);
+
+#endif

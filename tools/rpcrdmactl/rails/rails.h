@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The rails that the client module has now, in this network namespace.
+ */
+#ifndef RPCRDMACTL_RAILS_H
+#define RPCRDMACTL_RAILS_H
+
+#include "specs.h"
+
+/* Every server that is mounted or has alternates. NULL if the module is not loaded. */
+struct json_object *rails_read(const char *root);
+/* Only the servers that have alternates or unsafe-resend. Never NULL. */
+struct json_object *rails_read_declared(const char *root);
+/* Like rails_read(), but exits if the module is not loaded. */
+struct json_object *rails_require(const char *root);
+
+/* Gives the module a command, and exits if it refuses. */
+void rails_command(const char *command, struct json_object *spec);
+void rails_print(struct json_object *doc);
+
+static inline bool rail_is_down(struct json_object *rail)
+{
+	return text_is(doc_text(rail, "health"), "down");
+}
+
+#endif

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * rpcrdmactl status: a row for each connection.
+ */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/table.h"
+#include "host/records.h"
+#include "status.h"
+
+#define CLEAR_SCREEN "\033[H\033[2J"
+
+static struct phrase show_inline_sizes(struct json_object *row, const char *key)
+{
+	return text_format("%s/%s", doc_text(row, key), doc_text_or(row, "inline_receive", "-"));
+}
+
+static const struct column columns[] = {
+	{ "SIDE", "side", NULL },
+	{ "PEER", "peer", NULL },
+	{ "RAIL", "rail", NULL },
+	{ "DEVICE", "device", NULL },
+	{ "QP", "qp", NULL },
+	{ "STATE", "state", NULL },
+	{ "AGE", "state_ms", table_duration },
+	{ "CREDITS", "credits", NULL },
+	{ "INLINE", "inline_send", show_inline_sizes },
+	{ "MTU", "mtu", NULL },
+	{ "CALLS", "calls", NULL },
+	{ "OLDEST", "oldest_ms", table_duration },
+	{ "RECONNECTS", "reconnects", NULL },
+	{ "OUTAGE", "outage_ms", table_duration },
+	{ "LAST-CAUSE", "last_cause", NULL },
+	{ "SECURE", "secure", NULL },
+};
+
+struct phrase status_waiting(struct json_object *row)
+{
+	int64_t calls = doc_number(row, "bound_calls");
+
+	return text_format("%lld unanswered call%s to %s wait%s for the rail from %s, and so does the connection. This server could run an NFSv3 or v4.0 call twice, or undo a later write, if it were resent from another address.",
+			   (long long)calls, text_plural(calls),
+			   doc_text_or(row, "server", doc_text_or(row, "peer", "-")),
+			   calls == 1 ? "s" : "", doc_text_or(row, "bound_to", "-"));
+}
+
+static void print_table(struct json_object *doc)
+{
+	struct json_object *rows = doc_get(doc, "connections"), *row;
+	bool serving = false;
+
+	if (!json_object_array_length(rows)) {
+		puts("No connections.");
+		return;
+	}
+	doc_for_each(row, rows)
+		serving |= records_side(row) == SIDE_SERVER;
+	/* The last column is the server's alone. */
+	table_print(columns, ARRAY_SIZE(columns) - !serving, rows);
+	doc_for_each(row, rows)
+		if (doc_get(row, "waiting"))
+			printf("\n%s 'rpcrdmactl doctor' has the remedies.\n",
+			       doc_text(row, "waiting"));
+}
+
+static int status_show(const struct options *options)
+{
+	struct json_object *doc = doc_new(), *rows = doc_add_list(doc, "connections"), *row;
+	bool healthy = records_read_both(options->root, "status", rows);
+
+	if (!healthy)
+		records_warn_unloaded(options->root);
+	doc_for_each(row, rows) {
+		healthy &= !doc_number(row, "outage_ms") && !doc_number(row, "bound_calls");
+		if (doc_number(row, "bound_calls"))
+			doc_set_text(row, "waiting", status_waiting(row).text);
+	}
+	doc_set_flag(doc, "healthy", healthy);
+	doc_finish(doc, options->json, print_table);
+	return healthy ? EXIT_HEALTHY : EXIT_PROBLEM;
+}
+
+int status_run(const struct options *options)
+{
+	bool redraw = options->watch && !options->json && isatty(STDOUT_FILENO);
+
+	for (;;) {
+		int code;
+
+		if (redraw) {
+			fputs(CLEAR_SCREEN, stdout);
+			fflush(stdout);
+		}
+		code = status_show(options);
+		if (!options->watch || fflush(stdout))
+			return code;
+		sleep(options->interval_s);
+		if (!options->json && !redraw)
+			putchar('\n');
+	}
+}
