@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """A `secure` export serves the kernel of a compute node, and none of its users' programs."""
 
+import os
 import shutil
 
 import pytest
@@ -39,7 +40,8 @@ class User:
 
     def greet(self):
         """Connects as our client does, with a guess for a proof."""
-        requester, greeting = self.connect(wire.LINEAGE), nfs3.null()
+        lineage = wire.LINEAGE.replace(wire.LINEAGE_NAME, os.urandom(len(wire.LINEAGE_NAME)))
+        requester, greeting = self.connect(lineage), nfs3.null()
         greeting.parts = [greeting.parts[0], words(0, 0, 0, 0, wire.GREETING_MAGIC, 0, 7, 1)]
         requester.call(greeting)
         requester.proof = 7

@@ -18,7 +18,8 @@ UNUSED_HANDLE = 0x7fffff00
 PRIVATE_DATA = struct.Struct(">IBBBB")
 PRIVATE_MAGIC = 0xf6ab0e18
 # What our own client sends after that: a format, a version, a name, a generation and its key.
-LINEAGE = b"\x9dLIN\x02" + b"script-peer" + bytes(16)
+LINEAGE_NAME = b"script-peer"
+LINEAGE = b"\x9dLIN\x02" + LINEAGE_NAME + bytes(16)
 GREETING_MAGIC = 0x9d475254
 
 
