@@ -105,6 +105,8 @@ def test_link_that_takes_callbacks_is_not_closed_when_idle(cluster):
 def test_other_client_keeps_its_connection_through_an_idle_cut(cluster, mount):
     """It would neither notice the loss nor bind again until it renews its lease."""
     cluster.client.run(f"stat -f {mount.path}")
+    # It is idle once the watchdog has seen the last reply leave, which takes up to two looks.
+    time.sleep(1.5)
     cluster.client.shape("loss 100%")
     time.sleep(30)
     cluster.client.shape()
