@@ -124,7 +124,7 @@ def test_call_runs_once_after_a_cut_that_outlasts_nfsds_reply_cache(cluster, nfs
     time.sleep(150)
     # Only a later call makes nfsd drop what has expired.
     server.run(flooding.churn, 3000)
-    assert nfsd_cache(server, "num entries") <= 3000
+    assert nfsd_cache(server, "num entries") == 3000
     for node in cluster.nodes:
         node.shape()
     job.wait(PROMPTLY + 30)
