@@ -102,7 +102,7 @@ static int svcrdma_backchannel_send(struct rpc_rqst *rqst)
 	bool sent, waits;
 
 	rqst->rq_xtime = ktime_get();
-	mutex_lock(&conn->gate);
+	mutex_lock(&conn->mutex);
 	sent = !conn->shut && svcrdma_backchannel_take_credit(conn, xid);
 	if (sent) {
 		trace_svcrdma_cb_call(conn, xid, rqst->rq_snd_buf.len);
@@ -110,7 +110,7 @@ static int svcrdma_backchannel_send(struct rpc_rqst *rqst)
 		svcrdma_backchannel_note_use(conn);
 	}
 	waits = sent || conn->lingers;
-	mutex_unlock(&conn->gate);
+	mutex_unlock(&conn->mutex);
 	if (waits)
 		return 0;
 	svcrdma_conn_fault(conn, RPCRDMA_CAUSE(RPC_TIMEOUT, .xid = xid));

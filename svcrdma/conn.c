@@ -25,7 +25,7 @@
 /* Two of nfsd's usual leases. */
 #define SESSION_SILENCE_MS	180000
 
-struct rpcrdma_roster svcrdma_conns = RPCRDMA_ROSTER_INIT(svcrdma_conns);
+struct rpcrdma_status_list svcrdma_conns = RPCRDMA_STATUS_LIST_INIT(svcrdma_conns);
 struct workqueue_struct *svcrdma_workqueue;
 static atomic_t svcrdma_last_conn_id;
 
@@ -163,14 +163,14 @@ static bool svcrdma_conn_size(struct svcrdma_conn *conn, struct rpcrdma_handshak
 	return true;
 }
 
-static int svcrdma_conn_stock(struct svcrdma_conn *conn, u32 receives)
+static int svcrdma_conn_prealloc(struct svcrdma_conn *conn, u32 receives)
 {
 	int error;
 
-	mutex_lock(&conn->gate);
-	error = svcrdma_queue_stock(conn) ?: svcrdma_reply_stock(conn) ?:
-		svcrdma_receive_stock(conn, receives);
-	mutex_unlock(&conn->gate);
+	mutex_lock(&conn->mutex);
+	error = svcrdma_queue_prealloc(conn) ?: svcrdma_reply_prealloc(conn) ?:
+		svcrdma_receive_prealloc(conn, receives);
+	mutex_unlock(&conn->mutex);
 	return error;
 }
 
@@ -221,7 +221,7 @@ static struct rpcrdma_cause svcrdma_conn_accept(struct svcrdma_conn *conn)
 			      rdma_protocol_roce(conn->cm_id->device, conn->cm_id->port_num);
 	error = rpcrdma_verbs_create(&conn->verbs, conn->cm_id, &capacity,
 				     svcrdma_conn_on_async_event) ?:
-		svcrdma_conn_stock(conn, capacity.max_recv_wr);
+		svcrdma_conn_prealloc(conn, capacity.max_recv_wr);
 	rpcrdma_identity_add_path(&conn->identity, conn->cm_id, conn->verbs.qp);
 	if (error)
 		return RPCRDMA_CAUSE(SETUP_FAILED, .error = error);
@@ -229,11 +229,11 @@ static struct rpcrdma_cause svcrdma_conn_accept(struct svcrdma_conn *conn)
 	if (conn->registers_reads && rpcrdma_verbs_page_size(svcrdma_conn_device(conn)) != PAGE_SIZE)
 		return RPCRDMA_CAUSE(DEVICE_UNFIT);
 
-	rpcrdma_roster_add(&svcrdma_conns, &conn->node);
+	rpcrdma_status_list_add(&svcrdma_conns, &conn->node);
 	svcrdma_mtu_check(conn);
 	error = svcrdma_conn_answer(conn, &offer, traffic_class);
 	if (error) {
-		rpcrdma_roster_remove(&svcrdma_conns, &conn->node);
+		rpcrdma_status_list_remove(&svcrdma_conns, &conn->node);
 		return RPCRDMA_CAUSE(CONNECT_ERROR, .error = error);
 	}
 	svcrdma_report_open(conn);
@@ -262,7 +262,7 @@ static struct rpcrdma_cause svcrdma_conn_watch(struct svcrdma_conn *conn)
 {
 	struct rpcrdma_cause cause = {};
 
-	mutex_lock(&conn->gate);
+	mutex_lock(&conn->mutex);
 	if (!conn->spoken)
 		cause = RPCRDMA_CAUSE(NO_ANSWER);
 	else if (conn->state == SVCRDMA_ACCEPTING)
@@ -274,7 +274,7 @@ static struct rpcrdma_cause svcrdma_conn_watch(struct svcrdma_conn *conn)
 	if (conn->probed)
 		svcrdma_queue_probe(conn);
 	conn->heard = false;
-	mutex_unlock(&conn->gate);
+	mutex_unlock(&conn->mutex);
 	return cause;
 }
 
@@ -300,11 +300,11 @@ static u32 svcrdma_conn_shut(struct svcrdma_conn *conn)
 	if (!lingers)
 		svcrdma_conn_tell_nfsd_of_end(conn);
 
-	mutex_lock(&conn->gate);
+	mutex_lock(&conn->mutex);
 	conn->shut = true;
 	conn->lingers = lingers;
 	calls = conn->active_calls + svcrdma_reply_count_unfinished(conn);
-	mutex_unlock(&conn->gate);
+	mutex_unlock(&conn->mutex);
 
 	svcrdma_replay_forget(conn);
 	svcrdma_proof_leave(conn);
@@ -366,7 +366,7 @@ static void svcrdma_conn_fence(struct svcrdma_conn *conn)
 		svcrdma_conn_reject(conn, &cause);
 	} else {
 		svcrdma_conn_drain(conn);
-		rpcrdma_roster_remove(&svcrdma_conns, &conn->node);
+		rpcrdma_status_list_remove(&svcrdma_conns, &conn->node);
 	}
 	cause = svcrdma_conn_cause(conn);
 	svcrdma_conn_learn(conn, &cause);
@@ -438,7 +438,7 @@ struct svcrdma_conn *svcrdma_conn_create(struct rdma_cm_id *id,
 	init_completion(&conn->drained);
 	rpcrdma_verbs_init(&conn->verbs, svcrdma_conn_on_drained);
 	spin_lock_init(&conn->cause_lock);
-	mutex_init(&conn->gate);
+	mutex_init(&conn->mutex);
 	spin_lock_init(&conn->lock);
 	INIT_LIST_HEAD(&conn->linger_node);
 	INIT_LIST_HEAD(&conn->calls);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Locks, outermost first: conn->gate, a reply cache's lock, the lock of
+ * Locks, outermost first: conn->mutex, a reply cache's lock, the lock of
  * running calls, conn->lock, the callback transport's queue_lock.
  */
 #ifndef SVCRDMA_CONN_H
@@ -10,8 +10,8 @@
 #include <rpcrdma/event.h>
 #include <rpcrdma/fault.h>
 #include <rpcrdma/lineage.h>
-#include <rpcrdma/roster.h>
 #include <rpcrdma/sendq.h>
+#include <rpcrdma/status_list.h>
 #include <rpcrdma/verbs.h>
 
 #include "accept.h"
@@ -70,7 +70,7 @@ struct svcrdma_conn {
 	struct rpcrdma_handshake agreed;
 	struct rpcrdma_lineage claimed;
 	struct svcrdma_proof proof;
-	struct svcrdma_lineage *lineage;	/* set once, under the gate, when it takes over */
+	struct svcrdma_lineage *lineage;	/* set once, under the mutex, when it takes over */
 	struct list_head linger_node;		/* these two are linger.c's */
 	unsigned long lingers_until;
 	u32 credits;
@@ -91,7 +91,7 @@ struct svcrdma_conn {
 	struct rpcrdma_cause cause;
 
 	/* Held for every use of the queue pair, and for this group. Never across a wait. */
-	struct mutex gate;
+	struct mutex mutex;
 	bool shut;
 	bool lingers;			/* and so callbacks are to wait */
 	bool refused;			/* its greeting was, or a message's trailer */
@@ -143,7 +143,7 @@ static inline u32 svcrdma_conn_generation(const struct svcrdma_conn *conn)
 	return be32_to_cpu(conn->claimed.generation);
 }
 
-/* For a caller without the gate. */
+/* For a caller without the mutex. */
 static inline struct svcrdma_lineage *svcrdma_conn_lineage(struct svcrdma_conn *conn)
 {
 	/* Pairs with svcrdma_lineage_take_over(). */
@@ -168,7 +168,7 @@ static inline bool svcrdma_conn_has_write_space(const struct svcrdma_conn *conn)
 	       READ_ONCE(conn->closed);
 }
 
-extern struct rpcrdma_roster svcrdma_conns;
+extern struct rpcrdma_status_list svcrdma_conns;
 extern struct workqueue_struct *svcrdma_workqueue;
 
 struct svcrdma_conn *svcrdma_conn_create(struct rdma_cm_id *id,

@@ -3,7 +3,7 @@
  * The table of lineages. One outlasts its connections, because its client may yet
  * resend: for a day, or until its memory is needed, oldest first.
  *
- * The table's lock nests inside a connection's gate and outside its cause_lock.
+ * The table's lock nests inside a connection's mutex and outside its cause_lock.
  */
 #include <linux/hashtable.h>
 #include <linux/jhash.h>
@@ -93,7 +93,7 @@ static struct svcrdma_lineage *svcrdma_lineage_enlist(struct svcrdma_lineage *fr
 
 /*
  * From now on no call of an earlier connection starts, although closing that takes
- * a while. The caller holds conn->gate. Returns a cause if @conn must end instead.
+ * a while. The caller holds conn->mutex. Returns a cause if @conn must end instead.
  */
 struct rpcrdma_cause svcrdma_lineage_take_over(struct svcrdma_conn *conn)
 {

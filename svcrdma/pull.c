@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Puts a call together from its inline part and its Read chunks, before any nfsd
- * thread sees it. conn->gate guards everything here.
+ * thread sees it. conn->mutex guards everything here.
  *
  * No call passes one that waits for the window or the budget. That could otherwise
  * fall so far behind that RPCSEC_GSS would drop it as a replay.
@@ -178,10 +178,10 @@ static void svcrdma_pull_on_grant(struct work_struct *work)
 {
 	struct svcrdma_conn *conn = container_of(work, struct svcrdma_conn, claim.granted);
 
-	mutex_lock(&conn->gate);
+	mutex_lock(&conn->mutex);
 	if (!conn->shut)
 		svcrdma_pull_admit(conn);
-	mutex_unlock(&conn->gate);
+	mutex_unlock(&conn->mutex);
 }
 
 void svcrdma_pull_init(struct svcrdma_conn *conn)
@@ -203,9 +203,9 @@ void svcrdma_pull_taken(struct svcrdma_call *call)
 
 	if (!call->window)
 		return;
-	mutex_lock(&conn->gate);
+	mutex_lock(&conn->mutex);
 	svcrdma_pull_leave_window(call);
 	if (!conn->shut)
 		svcrdma_pull_admit(conn);
-	mutex_unlock(&conn->gate);
+	mutex_unlock(&conn->mutex);
 }

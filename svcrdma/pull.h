@@ -5,7 +5,7 @@
 #include "receive.h"
 
 void svcrdma_pull_init(struct svcrdma_conn *conn);
-/* With conn->gate held. */
+/* With conn->mutex held. */
 void svcrdma_pull_submit(struct svcrdma_call *call);
 /* Without it. */
 void svcrdma_pull_taken(struct svcrdma_call *call);

@@ -5,7 +5,7 @@
  * for room, and a chunk of any number of segments takes bounded resources.
  *
  * A failed completion only reports a fault. It frees nothing, so it may be lost
- * or come twice. conn->gate guards everything here.
+ * or come twice. conn->mutex guards everything here.
  */
 #include "mtu.h"
 #include "queue.h"
@@ -242,14 +242,14 @@ static void svcrdma_queue_on_completion(struct ib_cq *cq, struct ib_wc *wc)
 		return;
 	}
 
-	mutex_lock(&conn->gate);
+	mutex_lock(&conn->mutex);
 	had_write_space = svcrdma_conn_has_write_space(conn);
 	if (!conn->shut && !rpcrdma_sendq_is_complete(&conn->sendq, work->serial)) {
 		conn->heard = true;
 		svcrdma_queue_retire(conn, work);
 		svcrdma_queue_run(conn);
 	}
-	mutex_unlock(&conn->gate);
+	mutex_unlock(&conn->mutex);
 
 	if (!had_write_space) {
 		spin_lock(&conn->lock);
@@ -276,10 +276,10 @@ void svcrdma_queue_probe(struct svcrdma_conn *conn)
 	svcrdma_queue_post(conn, &chain, true);
 }
 
-int svcrdma_queue_stock(struct svcrdma_conn *conn)
+int svcrdma_queue_prealloc(struct svcrdma_conn *conn)
 {
 	INIT_LIST_HEAD(&conn->probe.node);
 	conn->probe.operation = RPCRDMA_OP_PROBE;
 	conn->probe.retire = svcrdma_queue_retire_probe;
-	return svcrdma_transfer_stock(conn);
+	return svcrdma_transfer_prealloc(conn);
 }

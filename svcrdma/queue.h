@@ -27,8 +27,8 @@ int svcrdma_job_reserve(struct svcrdma_job *job, const struct rpcrdma_header *he
 void svcrdma_job_put_pages(struct svcrdma_conn *conn, struct svcrdma_job *job);
 void svcrdma_job_free(struct svcrdma_conn *conn, struct svcrdma_job *job);
 
-/* With conn->gate held. A failure comes back as a fault. */
-int svcrdma_queue_stock(struct svcrdma_conn *conn);
+/* With conn->mutex held. A failure comes back as a fault. */
+int svcrdma_queue_prealloc(struct svcrdma_conn *conn);
 void svcrdma_queue_submit(struct svcrdma_conn *conn, struct svcrdma_job *job);
 void svcrdma_queue_probe(struct svcrdma_conn *conn);
 

@@ -117,7 +117,7 @@ static void svcrdma_receive_on_completion(struct ib_cq *cq, struct ib_wc *wc)
 	if (wc->status != IB_WC_SUCCESS)
 		svcrdma_conn_fault(conn, rpcrdma_completion_cause(wc, RPCRDMA_OP_RECEIVE, 0));
 
-	mutex_lock(&conn->gate);
+	mutex_lock(&conn->mutex);
 	if (rpcrdma_receive_complete(&call->receive, &conn->verbs, wc) && !conn->shut) {
 		if (!conn->spoken)
 			svcrdma_conn_note_first_message(conn);
@@ -128,7 +128,7 @@ static void svcrdma_receive_on_completion(struct ib_cq *cq, struct ib_wc *wc)
 		svcrdma_count(receives);
 		svcrdma_receive_check(call, wc->byte_len);
 	}
-	mutex_unlock(&conn->gate);
+	mutex_unlock(&conn->mutex);
 }
 
 void svcrdma_receive_ready(struct svcrdma_call *call)
@@ -250,7 +250,7 @@ void svcrdma_receive_release(struct svc_xprt *xprt, void *context)
 	svcrdma_call_put(call);
 }
 
-int svcrdma_receive_stock(struct svcrdma_conn *conn, u32 count)
+int svcrdma_receive_prealloc(struct svcrdma_conn *conn, u32 count)
 {
 	while (count--) {
 		struct svcrdma_call *call = kzalloc(sizeof(*call), GFP_KERNEL);

@@ -34,8 +34,8 @@ void svcrdma_receive_mark_secure(struct svc_rqst *rqstp);
 void svcrdma_receive_release(struct svc_xprt *xprt, void *context);
 void svcrdma_receive_free_all(struct svcrdma_conn *conn);
 
-/* With conn->gate held. */
-int svcrdma_receive_stock(struct svcrdma_conn *conn, u32 count);
+/* With conn->mutex held. */
+int svcrdma_receive_prealloc(struct svcrdma_conn *conn, u32 count);
 void svcrdma_receive_recycle(struct svcrdma_call *call);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "receive.h"
 
-/* With conn->gate held, in the order of arrival. */
+/* With conn->mutex held, in the order of arrival. */
 void svcrdma_replay_note(struct svcrdma_call *call);
 
 /* From the thread that has the call. */

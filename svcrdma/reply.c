@@ -2,7 +2,7 @@
 /*
  * All that the server sends: replies, refusals and callbacks. The inline part is
  * copied to a premapped buffer; what goes by RDMA Write stays where it is, under
- * our own page references. conn->gate guards everything here.
+ * our own page references. conn->mutex guards everything here.
  */
 #include <rpcrdma/compat.h>
 
@@ -12,7 +12,7 @@
 #include "trace.h"
 
 /* With these, most Sends can go unsignalled. */
-#define STOCK_OF_REPLIES 8
+#define PREALLOC_REPLIES 8
 
 struct svcrdma_reply {
 	struct svcrdma_job job;
@@ -50,9 +50,9 @@ static int svcrdma_reply_add(struct svcrdma_conn *conn)
 	return 0;
 }
 
-int svcrdma_reply_stock(struct svcrdma_conn *conn)
+int svcrdma_reply_prealloc(struct svcrdma_conn *conn)
 {
-	while (conn->reply_count < STOCK_OF_REPLIES)
+	while (conn->reply_count < PREALLOC_REPLIES)
 		if (svcrdma_reply_add(conn))
 			return -ENOMEM;
 	return 0;
@@ -273,10 +273,10 @@ static void svcrdma_reply_finish(struct svcrdma_call *call, const struct xdr_buf
 	struct svcrdma_conn *conn = call->conn;
 
 	svcrdma_replay_end(call);
-	mutex_lock(&conn->gate);
+	mutex_lock(&conn->mutex);
 	if (!conn->shut)
 		svcrdma_reply_submit(call, message, next_page);
-	mutex_unlock(&conn->gate);
+	mutex_unlock(&conn->mutex);
 }
 
 /* Answers a resent call as its original was answered. Returns false if it has to run. */

@@ -96,13 +96,13 @@ static const char *svcrdma_report_find_procedure(struct svcrdma_conn *conn, u32 
 	struct svcrdma_call *call;
 	const char *procedure;
 
-	mutex_lock(&conn->gate);
+	mutex_lock(&conn->mutex);
 	procedure = svcrdma_report_find_in(&conn->posted, xid) ?:
 		    svcrdma_report_find_in(&conn->backlog, xid);
 	list_for_each_entry(call, &conn->calls, sibling)
 		if (call->arrived_at && call->header.xid == xid)
 			procedure = procedure ?: svcrdma_report_procedure(&call->header);
-	mutex_unlock(&conn->gate);
+	mutex_unlock(&conn->mutex);
 	return procedure ?: "";
 }
 

@@ -3,7 +3,7 @@
  * The connections as they are now, in /proc/net/svcrdma/status.
  *
  * A connection is listed only while its list of calls stands still, from the
- * accept to the fence. So a reader needs no gate, which a driver could hold up.
+ * accept to the fence. So a reader needs no mutex, which a driver could hold up.
  */
 #include "receive.h"
 #include "status.h"
@@ -48,4 +48,4 @@ static int svcrdma_status_show(struct seq_file *seq, void *node)
 }
 
 const struct seq_operations svcrdma_status_operations =
-	RPCRDMA_ROSTER_OPERATIONS(svcrdma_status_show);
+	RPCRDMA_STATUS_LIST_OPERATIONS(svcrdma_status_show);

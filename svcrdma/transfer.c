@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * From a range of a message to RDMA Reads or Writes. conn->gate guards everything here.
+ * From a range of a message to RDMA Reads or Writes. conn->mutex guards everything here.
  *
  * Reads on a device that wants their memory registered go through rdma_rw. It
  * allocates for each one, so all else is built here, in arrays that are kept.
@@ -71,7 +71,7 @@ static int svcrdma_transfer_add(struct svcrdma_conn *conn)
 }
 
 /* The RDMA core gives a queue pair memory regions only if its device has a use for them. */
-int svcrdma_transfer_stock(struct svcrdma_conn *conn)
+int svcrdma_transfer_prealloc(struct svcrdma_conn *conn)
 {
 	conn->registers_reads = !list_empty(&conn->verbs.qp->rdma_mrs);
 	return svcrdma_transfer_add(conn);
@@ -179,12 +179,12 @@ void svcrdma_transfer_return_regions(struct svcrdma_conn *conn)
 {
 	struct svcrdma_work *work, *next;
 
-	mutex_lock(&conn->gate);
+	mutex_lock(&conn->mutex);
 	list_for_each_entry_safe(work, next, &conn->posted, node)
 		if (work->retire == svcrdma_transfer_retire &&
 		    svcrdma_transfer_uses_rw(conn, container_of(work, struct svcrdma_transfer, work)))
 			svcrdma_transfer_retire(conn, work);
-	mutex_unlock(&conn->gate);
+	mutex_unlock(&conn->mutex);
 }
 
 /* Before the jobs on conn->posted are freed. */

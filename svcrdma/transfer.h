@@ -24,8 +24,8 @@ struct svcrdma_transfer {
 	};
 };
 
-/* With conn->gate held. */
-int svcrdma_transfer_stock(struct svcrdma_conn *conn);
+/* With conn->mutex held. */
+int svcrdma_transfer_prealloc(struct svcrdma_conn *conn);
 struct svcrdma_transfer *svcrdma_transfer_peek(struct svcrdma_conn *conn);
 u32 svcrdma_transfer_cover(struct svcrdma_conn *conn, struct svcrdma_transfer *transfer,
 			   const struct xdr_buf *message, u32 offset, u32 length);

@@ -97,12 +97,12 @@ static void svcrdma_watchdog_work(struct work_struct *work)
 	enum rpcrdma_stall_verdict verdict = RPCRDMA_STALL_MOVING;
 	struct svcrdma_watchdog *watchdog = &conn->watchdog;
 
-	mutex_lock(&conn->gate);
+	mutex_lock(&conn->mutex);
 	if (!conn->shut && svcrdma_tunable(probe_interval_ms))
 		verdict = svcrdma_watchdog_look(conn);
 	else
 		watchdog->armed = false;
-	mutex_unlock(&conn->gate);
+	mutex_unlock(&conn->mutex);
 
 	if (verdict == RPCRDMA_STALL_DEAD)
 		svcrdma_conn_fault(conn, RPCRDMA_CAUSE(SEND_QUEUE_STALLED));

@@ -8,7 +8,7 @@
 struct svcrdma_watchdog {
 	struct delayed_work work;
 	struct rpcrdma_ping *ping;
-	/* Under conn->gate. */
+	/* Under conn->mutex. */
 	struct rpcrdma_stall stall;
 	bool armed;
 	bool is_overdue;		/* with a transfer under way */
@@ -21,7 +21,7 @@ int svcrdma_watchdog_create_workqueue(void);
 void svcrdma_watchdog_destroy_workqueue(void);
 
 void svcrdma_watchdog_init(struct svcrdma_conn *conn);
-/* With conn->gate held, for each post to a connection that is not shut. */
+/* With conn->mutex held, for each post to a connection that is not shut. */
 void svcrdma_watchdog_arm(struct svcrdma_conn *conn);
 /* Once it is shut. */
 void svcrdma_watchdog_stop(struct svcrdma_conn *conn);

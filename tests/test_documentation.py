@@ -61,7 +61,8 @@ def test_status_files_have_the_fields_and_events_that_the_abi_names():
     source = read_all("*/status.c", "xprtrdma/control.c", "include/rpcrdma/event.h",
                       "include/rpcrdma/history.h")
     formats = " ".join(found(r'seq_printf\(seq, "(.*?)"', source))
-    written = (found(r"(\w+)=(?:0x)?%", formats) - {"s"} | found(r'show_\w+\(seq, " ?(\w+)"', source)
+    written = (found(r"(\w+)=(?:0x)?%", formats) - {"s"}
+               | found(r'show_\w+\(seq, " ?(\w+)"', source)
                | found(r'RPCRDMA_EVENT_\w+\] = "(\w+)"', source))
     abi = read_all("Documentation/ABI/procfs-rpcrdma")
     in_tables = found(r"^\t\t([a-z_]+)(?:  |$)", abi)

@@ -118,7 +118,7 @@ static void xprtrdma_backchannel_refuse(struct xprtrdma_conn *conn,
 	unsigned int flags = memalloc_nofs_save();
 	struct xprtrdma_send *send = NULL;
 
-	mutex_lock(&link->gate);
+	mutex_lock(&link->send_mutex);
 	if (link->open == conn)
 		send = xprtrdma_queue_get_send(conn, 1, header->xid);
 	if (!IS_ERR_OR_NULL(send)) {
@@ -126,7 +126,7 @@ static void xprtrdma_backchannel_refuse(struct xprtrdma_conn *conn,
 				  XPRTRDMA_CALLBACK_CREDITS, RPCRDMA_ERR_CHUNK);
 		xprtrdma_backchannel_post(conn, send);
 	}
-	mutex_unlock(&link->gate);
+	mutex_unlock(&link->send_mutex);
 	memalloc_nofs_restore(flags);
 }
 
@@ -159,7 +159,7 @@ void xprtrdma_backchannel_receive(struct xprtrdma_conn *conn, const struct rpcrd
 		xprtrdma_callback_free(callback);
 }
 
-/* The caller holds link->gate. */
+/* The caller holds link->send_mutex. */
 int xprtrdma_backchannel_send(struct xprtrdma_conn *conn, struct rpc_rqst *rqst)
 {
 	u32 xid = be32_to_cpu(rqst->rq_xid), length = rqst->rq_snd_buf.len;

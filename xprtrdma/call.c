@@ -14,7 +14,7 @@
 #include "tunables.h"
 
 /* Enough to keep writeback going when no more can be allocated. */
-#define STOCK_OF_CALLS 4
+#define PREALLOC_CALLS 4
 
 /* Registrations are never signalled, so only failures come here. */
 static void xprtrdma_call_on_registration(struct ib_cq *cq, struct ib_wc *wc)
@@ -48,16 +48,16 @@ static struct xprtrdma_call *xprtrdma_call_get(struct xprtrdma_conn *conn, u32 x
 	struct xprtrdma_call *call;
 
 	spin_lock(&conn->link->lock);
-	call = list_first_entry_or_null(&conn->free_calls, struct xprtrdma_call, ticket.node);
+	call = list_first_entry_or_null(&conn->free_calls, struct xprtrdma_call, entry.node);
 	if (call)
-		list_del(&call->ticket.node);
+		list_del(&call->entry.node);
 	spin_unlock(&conn->link->lock);
 
 	if (!call)
 		call = xprtrdma_call_alloc(conn);
 	if (!call)
 		return NULL;
-	call->ticket.xid = xid;
+	call->entry.xid = xid;
 	call->registration.xid = xid;
 	call->invalidation.xid = xid;
 	call->is_greeting = false;
@@ -84,15 +84,15 @@ void xprtrdma_call_put(struct xprtrdma_conn *conn, struct xprtrdma_call *call)
 	if (call->answer.receive)
 		xprtrdma_queue_post_receive(conn, call->answer.receive);
 	call->answer = (struct xprtrdma_answer){};
-	list_add(&call->ticket.node, &conn->free_calls);
+	list_add(&call->entry.node, &conn->free_calls);
 	spin_unlock(&conn->link->lock);
 }
 
-int xprtrdma_call_stock(struct xprtrdma_conn *conn)
+int xprtrdma_call_prealloc(struct xprtrdma_conn *conn)
 {
 	int i;
 
-	for (i = 0; i < min_t(u32, STOCK_OF_CALLS, conn->flight.requested); i++) {
+	for (i = 0; i < min_t(u32, PREALLOC_CALLS, conn->pending.requested); i++) {
 		struct xprtrdma_call *call = xprtrdma_call_alloc(conn);
 
 		if (!call)
@@ -104,9 +104,9 @@ int xprtrdma_call_stock(struct xprtrdma_conn *conn)
 
 struct xprtrdma_call *xprtrdma_call_find(struct xprtrdma_conn *conn, u32 xid)
 {
-	struct xprtrdma_ticket *ticket = xprtrdma_flight_find(&conn->flight, xid);
+	struct xprtrdma_pending_entry *entry = xprtrdma_pending_find(&conn->pending, xid);
 
-	return ticket ? container_of(ticket, struct xprtrdma_call, ticket) : NULL;
+	return entry ? container_of(entry, struct xprtrdma_call, entry) : NULL;
 }
 
 static void xprtrdma_call_post(struct xprtrdma_conn *conn, struct xprtrdma_call *call,
@@ -126,11 +126,11 @@ static void xprtrdma_call_post(struct xprtrdma_conn *conn, struct xprtrdma_call 
 		slot->in_flight = true;
 		xprtrdma_suspect_sent(&link->quarantine, &slot->record, now);
 	}
-	if (!conn->flight.count) {
+	if (!conn->pending.count) {
 		conn->quiet_since = now;
 		conn->waiting_since = now;
 	}
-	xprtrdma_flight_add(&conn->flight, &call->ticket, now);
+	xprtrdma_pending_add(&conn->pending, &call->entry, now);
 	conn->reserved += registrations.length;
 	xprtrdma_queue_post_send(conn, send, registrations);
 	spin_unlock(&link->lock);
@@ -151,7 +151,7 @@ void xprtrdma_call_greet(struct xprtrdma_conn *conn)
 	xid = be32_to_cpu((__force __be32)xprt->xid++);
 	spin_unlock(&xprt->reserve_lock);
 
-	/* A new connection has both in stock. */
+	/* A new connection has both preallocated. */
 	send = xprtrdma_queue_get_send(conn, 1, xid);
 	call = xprtrdma_call_get(conn, xid);
 	call->is_greeting = true;
@@ -173,11 +173,11 @@ static int xprtrdma_call_admit(struct xprtrdma_conn *conn, struct rpc_rqst *rqst
 	slot->quarantined = false;
 	if (READ_ONCE(rqst->rq_reply_bytes_recvd) || slot->in_flight)
 		return 0;
-	if (limit && slot->record.strikes >= limit && slot->record.convictions) {
+	if (limit && slot->record.strikes >= limit && slot->record.solo_failures) {
 		xprtrdma_slot_fail(rqst);
 		return 0;
 	}
-	slot->record.generous |= now < link->quarantine.generous_until;
+	slot->record.force_reply_chunk |= now < link->quarantine.force_reply_until;
 	slot->quarantined = xprtrdma_suspect_wait(&link->quarantine, &slot->record, now);
 	if (slot->quarantined)
 		return 0;
@@ -186,7 +186,7 @@ static int xprtrdma_call_admit(struct xprtrdma_conn *conn, struct rpc_rqst *rqst
 		slot->park_ms = XPRTRDMA_RETRY_MS;
 		return 0;
 	}
-	if (xprtrdma_conn_has_failed(conn) || !xprtrdma_flight_has_credit(&conn->flight)) {
+	if (xprtrdma_conn_has_failed(conn) || !xprtrdma_pending_has_credit(&conn->pending)) {
 		xprt_wait_for_buffer_space(&link->xprt);
 		return -EAGAIN;
 	}
@@ -233,7 +233,7 @@ int xprtrdma_call_send(struct xprtrdma_conn *conn, struct rpc_rqst *rqst)
 
 	if (conn->link->session.is_unbound && xprtrdma_session_is_bound_by(rqst->rq_task))
 		WRITE_ONCE(conn->link->session.is_unbound, false);
-	if (slot->record.convictions)
+	if (slot->record.solo_failures)
 		xprtrdma_report_poison(conn, rqst);
 	call->timeout_ms = jiffies_to_msecs(max(rqst->rq_task->tk_client->cl_timeout->to_initval,
 						conn->link->xprt.timeout->to_initval));
@@ -262,9 +262,9 @@ static void xprtrdma_call_disown(struct xprtrdma_conn *conn, struct xprtrdma_cal
 }
 
 /* Ends the flight of an unmapped call: frees its credit, and lets its task end. */
-void xprtrdma_call_land(struct xprtrdma_conn *conn, struct xprtrdma_call *call)
+void xprtrdma_call_complete(struct xprtrdma_conn *conn, struct xprtrdma_call *call)
 {
-	xprtrdma_flight_remove(&conn->flight, &call->ticket);
+	xprtrdma_pending_remove(&conn->pending, &call->entry);
 	xprtrdma_call_disown(conn, call);
 	xprtrdma_conn_leave_if_quiet(conn);
 }
@@ -289,13 +289,14 @@ struct rpcrdma_cause xprtrdma_call_find_overdue(struct xprtrdma_conn *conn, u64 
 	struct xprtrdma_call *call;
 	bool resends_wait = false;
 
-	list_for_each_entry(call, &conn->flight.tickets, ticket.node) {
-		if (!call->slot && now >= call->ticket.sent_at + call->timeout_ms)
-			return RPCRDMA_CAUSE(RPC_TIMEOUT, .xid = call->ticket.xid);
+	list_for_each_entry(call, &conn->pending.entries, entry.node) {
+		if (!call->slot && now >= call->entry.sent_at + call->timeout_ms)
+			return RPCRDMA_CAUSE(RPC_TIMEOUT, .xid = call->entry.xid);
 		if (!call->slot || !call->slot->record.resent)
 			continue;
-		if (patience && now >= max(call->ticket.sent_at, conn->resend_answered_at) + patience)
-			return RPCRDMA_CAUSE(RESEND_IGNORED, .xid = call->ticket.xid);
+		if (patience &&
+		    now >= max(call->entry.sent_at, conn->resend_answered_at) + patience)
+			return RPCRDMA_CAUSE(RESEND_IGNORED, .xid = call->entry.xid);
 		resends_wait = true;
 	}
 	if (!resends_wait && conn->served)
@@ -318,7 +319,7 @@ void xprtrdma_call_timed_out(struct rpc_xprt *xprt, struct rpc_task *task)
 	if (link->conn && test_bit(RPC_TASK_NEED_RECV, &task->tk_runstate) &&
 	    task->tk_rqstp->rq_connect_cookie == READ_ONCE(xprt->connect_cookie)) {
 		call = xprtrdma_call_find(link->conn, xid);
-		if (!call || xprtrdma_now() >= call->ticket.sent_at + patience)
+		if (!call || xprtrdma_now() >= call->entry.sent_at + patience)
 			xprtrdma_conn_fault(link->conn, RPCRDMA_CAUSE(RPC_TIMEOUT, .xid = xid));
 	}
 	spin_unlock(&link->lock);
@@ -337,7 +338,7 @@ bool xprtrdma_call_any_would_bind(struct xprtrdma_conn *conn)
 	bool would_bind = false;
 
 	spin_lock(&conn->link->lock);
-	list_for_each_entry(call, &conn->flight.tickets, ticket.node)
+	list_for_each_entry(call, &conn->pending.entries, entry.node)
 		would_bind |= xprtrdma_call_would_bind(conn, call);
 	spin_unlock(&conn->link->lock);
 	return would_bind;
@@ -369,7 +370,7 @@ static void xprtrdma_call_lose(struct xprtrdma_conn *conn, struct xprtrdma_call 
 	if (call->slot)
 		xprtrdma_suspect_lost(&link->quarantine, &call->slot->record, cause,
 				      xprtrdma_tunable(max_backoff_ms), xprtrdma_now());
-	xprtrdma_call_land(conn, call);
+	xprtrdma_call_complete(conn, call);
 	spin_unlock(&link->lock);
 	xprtrdma_call_put(conn, call);
 }
@@ -381,9 +382,9 @@ void xprtrdma_call_free_all(struct xprtrdma_conn *conn)
 	struct xprtrdma_call *call, *next;
 	struct xprtrdma_chunk *chunk;
 
-	list_for_each_entry_safe(call, next, &conn->flight.tickets, ticket.node)
+	list_for_each_entry_safe(call, next, &conn->pending.entries, entry.node)
 		xprtrdma_call_lose(conn, call, &cause);
-	list_for_each_entry_safe(call, next, &conn->free_calls, ticket.node) {
+	list_for_each_entry_safe(call, next, &conn->free_calls, entry.node) {
 		xprtrdma_for_each_chunk(chunk, call)
 			rpcrdma_pages_free(&chunk->staged);
 		kfree(call);

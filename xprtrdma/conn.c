@@ -19,7 +19,7 @@
 #include "trace.h"
 #include "tunables.h"
 
-#define MAX_STRAGGLERS 8
+#define MAX_STUCK_ATTEMPTS 8
 /*
  * 1.07 s, so that by default a probe is sent three times before a failover, and its
  * retries last about as long as the wait for it on a single rail.
@@ -146,7 +146,7 @@ static void xprtrdma_conn_reap(struct work_struct *work)
 					    msecs_to_jiffies(xprtrdma_tunable(fence_timeout_ms)));
 		rpcrdma_verbs_stop(&conn->verbs, conn->cm_id);
 		xprtrdma_conn_free_all(conn);
-		atomic_dec(&conn->link->stragglers);
+		atomic_dec(&conn->link->stuck_attempts);
 	}
 	if (conn->cm_id)
 		rdma_destroy_id(conn->cm_id);
@@ -174,7 +174,7 @@ struct xprtrdma_conn *xprtrdma_conn_create(struct xprtrdma_link *link)
 	init_completion(&conn->drained);
 	rpcrdma_verbs_init(&conn->verbs, xprtrdma_conn_on_drained);
 	spin_lock_init(&conn->cause_lock);
-	xprtrdma_flight_init(&conn->flight, link->xprt.max_reqs);
+	xprtrdma_pending_init(&conn->pending, link->xprt.max_reqs);
 	INIT_LIST_HEAD(&conn->long_replies);
 	INIT_LIST_HEAD(&conn->free_calls);
 	INIT_LIST_HEAD(&conn->free_mrs);
@@ -207,13 +207,13 @@ void xprtrdma_conn_resolve(struct xprtrdma_conn *conn)
 							     RPCRDMA_CAUSE(NO_ROUTE, .error = error));
 }
 
-/* A key that is not valid at all fails the queue pair, which only shows as a convicted call. */
+/* A key that is not valid at all fails the queue pair, which only shows as a poison call. */
 static bool xprtrdma_conn_allows_invalidation(struct xprtrdma_link *link)
 {
 	bool trusted;
 
 	spin_lock(&link->lock);
-	trusted = !link->wrong_key_invalidated && !link->quarantine.parole_at;
+	trusted = !link->wrong_key_invalidated && !link->quarantine.release_at;
 	spin_unlock(&link->lock);
 	return trusted && xprtrdma_tunable(remote_invalidation);
 }
@@ -223,7 +223,7 @@ static bool xprtrdma_conn_size(struct xprtrdma_conn *conn, struct ib_qp_cap *cap
 {
 	const struct ib_device_attr *device = &xprtrdma_conn_device(conn)->attrs;
 	u32 depth = rpcrdma_verbs_max_depth(xprtrdma_conn_device(conn));
-	u32 *credits = &conn->flight.requested;
+	u32 *credits = &conn->pending.requested;
 
 	conn->mr_page_size = rpcrdma_verbs_page_size(xprtrdma_conn_device(conn));
 	conn->mr_pages = min_t(u64, (u64)device->max_fast_reg_page_list_len * conn->mr_page_size >>
@@ -289,7 +289,7 @@ static struct rpcrdma_cause xprtrdma_conn_build(struct xprtrdma_conn *conn)
 	struct ib_qp_cap capacity;
 	int error;
 
-	if (atomic_read(&conn->link->stragglers) >= MAX_STRAGGLERS)
+	if (atomic_read(&conn->link->stuck_attempts) >= MAX_STUCK_ATTEMPTS)
 		return RPCRDMA_CAUSE(NO_ANSWER);
 	if (!xprtrdma_conn_size(conn, &capacity))
 		return RPCRDMA_CAUSE(DEVICE_UNFIT);
@@ -297,7 +297,8 @@ static struct rpcrdma_cause xprtrdma_conn_build(struct xprtrdma_conn *conn)
 	conn->listen_error = xprtrdma_keys_listen(conn->cm_id);
 	error = rpcrdma_verbs_create(&conn->verbs, conn->cm_id, &capacity,
 				     xprtrdma_conn_on_async_event) ?:
-		xprtrdma_queue_stock(conn) ?: xprtrdma_call_stock(conn) ?: xprtrdma_mr_stock(conn) ?:
+		xprtrdma_queue_prealloc(conn) ?: xprtrdma_call_prealloc(conn) ?:
+		xprtrdma_mr_prealloc(conn) ?:
 		xprtrdma_keys_offer(conn->cm_id, &conn->key_id, &conn->key_holder);
 	conn->sendq.depth = capacity.max_send_wr;
 	return error ? RPCRDMA_CAUSE(SETUP_FAILED, .error = error) : RPCRDMA_CAUSE(NONE);
@@ -334,6 +335,6 @@ void xprtrdma_conn_shut(struct xprtrdma_conn *conn)
 void xprtrdma_conn_destroy(struct xprtrdma_conn *conn)
 {
 	if (!conn->established)
-		atomic_inc(&conn->link->stragglers);
+		atomic_inc(&conn->link->stuck_attempts);
 	queue_work(xprtrdma_reaper_queue, &conn->reaper);
 }

@@ -10,8 +10,8 @@
 #include <rpcrdma/verbs.h>
 
 #include "attempt.h"
-#include "flight.h"
 #include "link.h"
+#include "pending.h"
 #include "watchdog.h"
 
 /* Callbacks that the server may have outstanding. */
@@ -62,7 +62,7 @@ struct xprtrdma_conn {
 	u64 served;			/* calls answered, not counting the greeting */
 	bool shut;			/* post nothing more */
 	struct rpcrdma_cause leaving;	/* take no more calls, and end with the last reply */
-	struct xprtrdma_flight flight;
+	struct xprtrdma_pending pending;
 	struct list_head long_replies;	/* calls whose reply is yet to be copied */
 	struct list_head free_calls;
 	struct list_head free_mrs;
@@ -123,7 +123,7 @@ struct rpcrdma_cause xprtrdma_conn_cause(struct xprtrdma_conn *conn);
 /* The caller holds link->lock. */
 static inline void xprtrdma_conn_leave_if_quiet(struct xprtrdma_conn *conn)
 {
-	if (conn->leaving.reason && !conn->flight.count && !conn->link->callbacks)
+	if (conn->leaving.reason && !conn->pending.count && !conn->link->callbacks)
 		xprtrdma_conn_fault(conn, conn->leaving);
 }
 

@@ -39,19 +39,19 @@ struct xprtrdma_keys *xprtrdma_keys_of(struct net *net)
 	return &xprtrdma_control_of(net)->keys;
 }
 
-static void xprtrdma_control_show_riders(struct seq_file *seq, const struct xprtrdma_rails *rails,
-					 u32 number)
+static void xprtrdma_control_show_users(struct seq_file *seq, const struct xprtrdma_rails *rails,
+					u32 number)
 {
-	const struct xprtrdma_rider *rider;
+	const struct xprtrdma_rail_user *user;
 	u32 connections = 0, moving = 0;
 
-	list_for_each_entry(rider, &rails->riders, node) {
-		/* A rider whose rail was deleted counts as moving from the first. */
-		bool stranded = rider->rail == XPRTRDMA_NO_RAIL && rider->connected;
+	list_for_each_entry(user, &rails->users, node) {
+		/* A rail user whose rail was deleted counts as moving from the first. */
+		bool stranded = user->rail == XPRTRDMA_NO_RAIL && user->connected;
 
-		connections += rider->rail == number && rider->connected;
-		if (rider->rail == number || (!number && rider->rail == XPRTRDMA_NO_RAIL))
-			moving += rider->ordered || rider->moving || stranded;
+		connections += user->rail == number && user->connected;
+		if (user->rail == number || (!number && user->rail == XPRTRDMA_NO_RAIL))
+			moving += user->ordered || user->moving || stranded;
 	}
 	seq_printf(seq, " connections=%u", connections);
 	rpcrdma_show_nonzero(seq, "moving", moving);
@@ -79,7 +79,7 @@ static void xprtrdma_control_show_rail(struct seq_file *seq, const struct xprtrd
 		seq_printf(seq, " tried_ms=%llu", now - rail->tried_at);
 	rpcrdma_show_nonzero(seq, "falls", rail->falls);
 	rpcrdma_show_nonzero(seq, "pinned", server->rails.pinned == number);
-	xprtrdma_control_show_riders(seq, &server->rails, number);
+	xprtrdma_control_show_users(seq, &server->rails, number);
 	seq_putc(seq, '\n');
 }
 

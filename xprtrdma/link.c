@@ -11,15 +11,15 @@
 
 #include "call.h"
 #include "queue.h"
+#include "rail_check.h"
 #include "report.h"
-#include "scout.h"
 #include "trace.h"
 #include "tunables.h"
 
 #define WATCH_INTERVAL_MS	500
 #define SESSION_INTERVAL_MS	2000
 
-struct rpcrdma_roster xprtrdma_links = RPCRDMA_ROSTER_INIT(xprtrdma_links);
+struct rpcrdma_status_list xprtrdma_links = RPCRDMA_STATUS_LIST_INIT(xprtrdma_links);
 struct workqueue_struct *xprtrdma_link_queue;
 
 int xprtrdma_link_create_workqueue(void)
@@ -50,7 +50,7 @@ static void xprtrdma_link_resolve(struct xprtrdma_link *link)
 
 	if (!conn) {
 		xprtrdma_report_no_attempt(link);
-		xprtrdma_scout_settle(link, RPCRDMA_CAUSE(NO_MEMORY));
+		xprtrdma_rail_check_settle(link, RPCRDMA_CAUSE(NO_MEMORY));
 		xprtrdma_link_raise(link, XPRTRDMA_ON_FAULT);
 		return;
 	}
@@ -77,10 +77,10 @@ static void xprtrdma_link_greet(struct xprtrdma_link *link)
 	xprtrdma_attempt_drop_pings(conn);
 	trace_xprtrdma_inline_thresh(conn);
 	xprtrdma_backoff_connected(&link->backoff, xprtrdma_now() - conn->started_at);
-	mutex_lock(&link->gate);
+	mutex_lock(&link->send_mutex);
 	link->agreed = xprtrdma_conn_room(conn);
 	xprtrdma_call_greet(conn);
-	mutex_unlock(&link->gate);
+	mutex_unlock(&link->send_mutex);
 }
 
 /* Ever less often, as a pNFS data server's session has no superblock to be found by. */
@@ -94,7 +94,7 @@ static void xprtrdma_link_attend_session(struct xprtrdma_link *link, u64 now)
 	xprtrdma_session_attend(link);
 }
 
-/* The gate is held across the wake-up, which would otherwise disturb a call just sent. */
+/* The send mutex is held across the wake-up, which would otherwise disturb a call just sent. */
 static void xprtrdma_link_open(struct xprtrdma_link *link)
 {
 	struct xprtrdma_conn *conn = link->conn;
@@ -103,7 +103,7 @@ static void xprtrdma_link_open(struct xprtrdma_link *link)
 	xprtrdma_backoff_connected(&link->backoff, xprtrdma_now() - conn->started_at);
 	xprtrdma_report_open(conn);
 	xprtrdma_path_opened(conn);
-	xprtrdma_scout_settle(link, READ_ONCE(conn->greeted) ? RPCRDMA_CAUSE(NONE) :
+	xprtrdma_rail_check_settle(link, READ_ONCE(conn->greeted) ? RPCRDMA_CAUSE(NONE) :
 							       RPCRDMA_CAUSE(RPC_TIMEOUT));
 	spin_lock(&link->lock);
 	conn->was_open = true;
@@ -111,7 +111,7 @@ static void xprtrdma_link_open(struct xprtrdma_link *link)
 	xprtrdma_quarantine_reopen(&link->quarantine, xprtrdma_now());
 	spin_unlock(&link->lock);
 
-	mutex_lock(&link->gate);
+	mutex_lock(&link->send_mutex);
 	link->open = conn;
 	WRITE_ONCE(link->session.is_unbound, READ_ONCE(link->takes_callbacks));
 	spin_lock(&xprt->transport_lock);
@@ -123,7 +123,7 @@ static void xprtrdma_link_open(struct xprtrdma_link *link)
 	xprt_wake_pending_tasks(xprt, -EAGAIN);
 	spin_unlock(&xprt->transport_lock);
 	rpc_wake_up(&link->parked);
-	mutex_unlock(&link->gate);
+	mutex_unlock(&link->send_mutex);
 	xprtrdma_link_attend_session(link, xprtrdma_now());
 }
 
@@ -138,7 +138,7 @@ static u32 xprtrdma_link_probe_after(const struct xprtrdma_link *link)
 {
 	if (!xprtrdma_link_may_probe(link))
 		return 0;
-	if (link->conn->flight.count || test_bit(XPRT_WRITE_SPACE, &link->xprt.state))
+	if (link->conn->pending.count || test_bit(XPRT_WRITE_SPACE, &link->xprt.state))
 		return xprtrdma_tunable(probe_after_ms);
 	return link->takes_callbacks ? xprtrdma_tunable(idle_probe_ms) : 0;
 }
@@ -168,10 +168,10 @@ static void xprtrdma_link_shut(struct xprtrdma_link *link)
 {
 	if (link->conn)
 		xprtrdma_conn_shut(link->conn);
-	mutex_lock(&link->gate);
+	mutex_lock(&link->send_mutex);
 	link->open = NULL;
 	xprt_clear_connected(&link->xprt);
-	mutex_unlock(&link->gate);
+	mutex_unlock(&link->send_mutex);
 }
 
 /* There is no pause and no refusal while a rail is still untried. */
@@ -181,7 +181,7 @@ static void xprtrdma_link_learn(struct xprtrdma_link *link, struct xprtrdma_conn
 	u32 lifetime = xprtrdma_now() - conn->started_at;
 	int refusal = 0;
 
-	xprtrdma_scout_settle(link, cause);
+	xprtrdma_rail_check_settle(link, cause);
 	xprtrdma_backoff_ended(&link->backoff, &cause, lifetime);
 	link->backoff_delay = 0;
 	link->returns_at = jiffies;
@@ -389,7 +389,7 @@ void xprtrdma_link_close(struct xprtrdma_link *link)
 
 void xprtrdma_link_init(struct xprtrdma_link *link)
 {
-	mutex_init(&link->gate);
+	mutex_init(&link->send_mutex);
 	spin_lock_init(&link->lock);
 	INIT_LIST_HEAD(&link->free_slots);
 	rpc_init_wait_queue(&link->parked, "xprtrdma_parked");

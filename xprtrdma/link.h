@@ -3,14 +3,14 @@
  * A link is one rpc_xprt. It lasts as long, and holds no device resource: those
  * belong to its connections, of which at most one is alive.
  *
- * Locks, outermost first: link->gate, xprt->queue_lock, link->lock.
+ * Locks, outermost first: link->send_mutex, xprt->queue_lock, link->lock.
  */
 #ifndef XPRTRDMA_LINK_H
 #define XPRTRDMA_LINK_H
 
 #include <linux/sunrpc/xprt.h>
 #include <rpcrdma/lineage.h>
-#include <rpcrdma/roster.h>
+#include <rpcrdma/status_list.h>
 
 #include "fsm.h"
 #include "path.h"
@@ -45,7 +45,7 @@ struct xprtrdma_link {
 	u8 lineage_name[RPCRDMA_LINEAGE_NAME_SIZE];
 
 	/* Held throughout a send, so that clearing @open shuts every sender out. */
-	struct mutex gate;
+	struct mutex send_mutex;
 	struct xprtrdma_conn *open;
 	struct rpcrdma_handshake agreed;	/* by the latest connection */
 
@@ -72,7 +72,7 @@ struct xprtrdma_link {
 	wait_queue_head_t fenced;	/* tasks whose pages the server can still reach */
 	u32 program, version;		/* whose NULL procedure to greet with */
 	struct xprtrdma_path path;
-	struct xprtrdma_scout *scout;	/* if it is one */
+	struct xprtrdma_rail_check *check;	/* if it is one */
 	struct xprtrdma_session session;
 
 	/* The worker's own, apart from raising events. */
@@ -85,7 +85,7 @@ struct xprtrdma_link {
 	bool closing;
 	struct completion closed;
 	atomic_t conns;			/* with those that still await their CM id's end */
-	atomic_t stragglers;		/* failed attempts that the driver has not let go */
+	atomic_t stuck_attempts;	/* failed attempts that the driver has not let go */
 	bool owes_recovery;		/* a failure was reported, and no connection since */
 	bool logged_bound_calls;	/* in this outage, like the next */
 	DECLARE_BITMAP(logged_failures, RPCRDMA_MAX_RAILS * RPCRDMA_CAUSE_INDEXES);
@@ -105,7 +105,7 @@ static inline u64 xprtrdma_now(void)
 	return ktime_to_ms(ktime_get_coarse());
 }
 
-extern struct rpcrdma_roster xprtrdma_links;
+extern struct rpcrdma_status_list xprtrdma_links;
 extern struct workqueue_struct *xprtrdma_link_queue;
 
 int xprtrdma_link_create_workqueue(void);

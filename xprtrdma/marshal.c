@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Turns an encoded RPC into chunks and a Send. The caller holds link->gate.
+ * Turns an encoded RPC into chunks and a Send. The caller holds link->send_mutex.
  *
  * The server is shown SUNRPC's memory only for the data of a READ or WRITE. Every
  * other chunk is staged in the connection's own pages. SUNRPC may then encode the
@@ -20,7 +20,7 @@ int xprtrdma_marshal_prepare(struct rpc_rqst *rqst, struct xdr_buf *buf)
 	if (buf != &rqst->rq_rcv_buf)
 		return 0;
 	if (rqst->rq_snd_buf.len > XPRTRDMA_MAX_MESSAGE ||
-	    buf->buflen + XPRTRDMA_REPLY_SLACK + XPRTRDMA_GENEROSITY > XPRTRDMA_MAX_MESSAGE)
+	    buf->buflen + XPRTRDMA_REPLY_SLACK + XPRTRDMA_REPLY_MARGIN > XPRTRDMA_MAX_MESSAGE)
 		return -EMSGSIZE;
 	if (!(buf->flags & XDRBUF_SPARSE_PAGES))
 		return 0;
@@ -53,7 +53,7 @@ struct xprtrdma_plan xprtrdma_marshal_plan(const struct xprtrdma_conn *conn,
 	struct xprtrdma_shape shape = {
 		.call_length = call->len,
 		.reply_length = reply->buflen,
-		.generous = xprtrdma_slot_of(rqst)->record.generous ||
+		.force_reply_chunk = xprtrdma_slot_of(rqst)->record.force_reply_chunk ||
 			    xprtrdma_marshal_reply_is_unbounded(rqst),
 	};
 
@@ -122,7 +122,7 @@ static void xprtrdma_marshal_read_list(struct xprtrdma_conn *conn, struct xprtrd
 	list_for_each_entry(mr, &call->chunks[XPRTRDMA_READ_CHUNK].mrs, node) {
 		struct rpcrdma_segment segment = xprtrdma_mr_segment(mr);
 
-		trace_xprtrdma_chunk_read(conn, call->ticket.xid, position, &segment);
+		trace_xprtrdma_chunk_read(conn, call->entry.xid, position, &segment);
 		rpcrdma_put(cursor, 1);
 		rpcrdma_put(cursor, position);
 		rpcrdma_put_segment(cursor, segment);
@@ -148,10 +148,10 @@ static void xprtrdma_marshal_offer(struct xprtrdma_conn *conn, struct xprtrdma_c
 		rpcrdma_put_segment(cursor, segment);
 		counters->bytes_offered += segment.length;
 		if (kind == XPRTRDMA_WRITE_CHUNK) {
-			trace_xprtrdma_chunk_write(conn, call->ticket.xid, &segment);
+			trace_xprtrdma_chunk_write(conn, call->entry.xid, &segment);
 			counters->write_segments++;
 		} else {
-			trace_xprtrdma_chunk_reply(conn, call->ticket.xid, &segment);
+			trace_xprtrdma_chunk_reply(conn, call->entry.xid, &segment);
 			counters->reply_segments++;
 		}
 	}
@@ -176,8 +176,8 @@ static u32 xprtrdma_marshal_credits(const struct xprtrdma_conn *conn, const stru
 
 	if (slot->is_changing && conn->features & RPCRDMA_KEEPS_REPLIES &&
 	    rqst->rq_cred->cr_auth->au_ops->au_flavor != RPC_AUTH_GSS)
-		return rpcrdma_credits_and_slot(conn->flight.requested, slot->number);
-	return conn->flight.requested;
+		return rpcrdma_credits_and_slot(conn->pending.requested, slot->number);
+	return conn->pending.requested;
 }
 
 /* -ENOBUFS is worth another try. After any failure the caller still unmaps the call. */
@@ -194,7 +194,7 @@ int xprtrdma_marshal_call(struct xprtrdma_conn *conn, struct xprtrdma_call *call
 	if (error)
 		return error;
 
-	rpcrdma_put_fixed(cursor, call->ticket.xid, RPCRDMA_VERSION,
+	rpcrdma_put_fixed(cursor, call->entry.xid, RPCRDMA_VERSION,
 			  xprtrdma_marshal_credits(conn, rqst),
 			  plan->long_call ? RPCRDMA_NOMSG : RPCRDMA_MSG);
 	xprtrdma_marshal_read_list(conn, call, position, cursor);
@@ -219,10 +219,10 @@ void xprtrdma_marshal_greeting(const struct xprtrdma_conn *conn, struct rpcrdma_
 {
 	const struct xprtrdma_link *link = conn->link;
 
-	rpcrdma_put_plain(cursor, xid, conn->flight.requested);
+	rpcrdma_put_plain(cursor, xid, conn->pending.requested);
 	rpcrdma_put_null_call(cursor, xid, READ_ONCE(link->program), READ_ONCE(link->version));
 	if (conn->features & RPCRDMA_WANTS_PROOF)
 		rpcrdma_put_greeting(cursor, (struct rpcrdma_greeting){
-			conn->proof, link->scout ? 0 : RPCRDMA_TAKE_OVER,
+			conn->proof, link->check ? 0 : RPCRDMA_TAKE_OVER,
 		});
 }

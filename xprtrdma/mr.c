@@ -8,7 +8,7 @@
 #include "mr.h"
 
 /* Enough to keep writeback going when no more can be allocated. */
-#define STOCK_OF_MRS 4
+#define PREALLOC_MRS 4
 
 static struct xprtrdma_mr *xprtrdma_mr_alloc(struct xprtrdma_conn *conn)
 {
@@ -44,11 +44,11 @@ static struct xprtrdma_mr *xprtrdma_mr_get(struct xprtrdma_conn *conn)
 	return mr ?: xprtrdma_mr_alloc(conn);
 }
 
-int xprtrdma_mr_stock(struct xprtrdma_conn *conn)
+int xprtrdma_mr_prealloc(struct xprtrdma_conn *conn)
 {
 	int i;
 
-	for (i = 0; i < STOCK_OF_MRS; i++) {
+	for (i = 0; i < PREALLOC_MRS; i++) {
 		struct xprtrdma_mr *mr = xprtrdma_mr_alloc(conn);
 
 		if (!mr)

@@ -7,7 +7,7 @@
 #include "queue.h"
 
 /* The largest payload with its headers, wherever it starts, in one memory region. */
-#define XPRTRDMA_MR_PAGES ((u32)((RPCRDMA_MAX_PAYLOAD + 2 * XPRTRDMA_GENEROSITY) / PAGE_SIZE))
+#define XPRTRDMA_MR_PAGES ((u32)((RPCRDMA_MAX_PAYLOAD + 2 * XPRTRDMA_REPLY_MARGIN) / PAGE_SIZE))
 
 struct xprtrdma_mr {
 	struct list_head node;
@@ -34,7 +34,7 @@ static inline struct rpcrdma_segment xprtrdma_mr_segment(const struct xprtrdma_m
 	return (struct rpcrdma_segment){ mr->region->rkey, mr->region->length, mr->region->iova };
 }
 
-int xprtrdma_mr_stock(struct xprtrdma_conn *conn);
+int xprtrdma_mr_prealloc(struct xprtrdma_conn *conn);
 void xprtrdma_mr_free_all(struct xprtrdma_conn *conn);
 
 void xprtrdma_chunk_init(struct xprtrdma_chunk *chunk, enum dma_data_direction direction);

@@ -18,10 +18,10 @@ struct xprtrdma_route {
 struct xprtrdma_path {
 	struct xprtrdma_servers *servers;
 	struct xprtrdma_server *server;	/* from the first attempt on; only the worker changes it */
-	struct xprtrdma_rider rider;
+	struct xprtrdma_rail_user user;
 	const void *mount;		/* the SUNRPC switch that holds the mount's transports */
-	struct work_struct scouting;
-	struct xprtrdma_scout *scout;	/* under way, and still wanted */
+	struct work_struct checking;
+	struct xprtrdma_rail_check *check;	/* under way, and still wanted */
 };
 
 struct xprtrdma_conn;

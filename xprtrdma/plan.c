@@ -13,8 +13,8 @@ static void xprtrdma_plan_reply(struct xprtrdma_plan *plan, const struct xprtrdm
 {
 	u32 header = RPCRDMA_MIN_HEADER + rpcrdma_write_chunk_size(XPRTRDMA_CHUNK_SEGMENTS);
 
-	if (shape->generous)
-		plan->reply_chunk = shape->reply_length + XPRTRDMA_GENEROSITY;
+	if (shape->force_reply_chunk)
+		plan->reply_chunk = shape->reply_length + XPRTRDMA_REPLY_MARGIN;
 	else if (RPCRDMA_MIN_HEADER + shape->reply_length <= threshold)
 		return;
 	else if (header + shape->reply_length - shape->reply_payload <= threshold)

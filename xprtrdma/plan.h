@@ -7,8 +7,8 @@
 
 /* Every server accepts this many segments in a chunk (RFC 8267, 6.4.2). */
 #define XPRTRDMA_CHUNK_SEGMENTS	16U
-/* Room in a generous Reply chunk beyond the largest reply that SUNRPC expects. */
-#define XPRTRDMA_GENEROSITY	(64U * 1024)
+/* Room in a large Reply chunk beyond the largest reply that SUNRPC expects. */
+#define XPRTRDMA_REPLY_MARGIN	(64U * 1024)
 #define XPRTRDMA_MAX_MESSAGE	(RPCRDMA_MAX_PAYLOAD + 256U * 1024)
 
 /* One RPC, in bytes. A payload is the part that may be placed directly, without its pad. */
@@ -17,7 +17,7 @@ struct xprtrdma_shape {
 	u32 call_payload;
 	u32 reply_length;	/* at most */
 	u32 reply_payload;
-	bool generous;		/* distrust reply_length */
+	bool force_reply_chunk;	/* distrust reply_length */
 };
 
 /* The length of each chunk, or zero for none. */

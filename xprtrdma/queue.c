@@ -11,7 +11,7 @@
 #include "trace.h"
 
 /* Enough to keep writeback going when no more can be allocated. */
-#define STOCK_OF_SENDS 8
+#define PREALLOC_SENDS 8
 
 /* The caller holds link->lock. */
 static void xprtrdma_queue_note_heard(struct xprtrdma_conn *conn)
@@ -126,7 +126,7 @@ static struct xprtrdma_send *xprtrdma_queue_alloc_send(struct xprtrdma_conn *con
 
 /*
  * Returns an empty buffer if the Send Queue has room for @requests. That room
- * stays, because whatever is posted without the gate has a reservation.
+ * stays, because whatever is posted without the send mutex has a reservation.
  */
 struct xprtrdma_send *xprtrdma_queue_get_send(struct xprtrdma_conn *conn, u32 requests, u32 xid)
 {
@@ -253,7 +253,7 @@ void xprtrdma_queue_probe(struct xprtrdma_conn *conn)
 }
 
 /* Each call brings the Receive for its own reply; these are the others. */
-int xprtrdma_queue_stock(struct xprtrdma_conn *conn)
+int xprtrdma_queue_prealloc(struct xprtrdma_conn *conn)
 {
 	int i;
 
@@ -262,7 +262,7 @@ int xprtrdma_queue_stock(struct xprtrdma_conn *conn)
 	for (i = 0; i < XPRTRDMA_CALLBACK_CREDITS + 1; i++)
 		if (xprtrdma_queue_add_receive(conn))
 			return -ENOMEM;
-	for (i = 0; i < STOCK_OF_SENDS; i++) {
+	for (i = 0; i < PREALLOC_SENDS; i++) {
 		struct xprtrdma_send *send = xprtrdma_queue_alloc_send(conn);
 
 		if (!send)

@@ -26,14 +26,14 @@ struct xprtrdma_send {
 	struct rpcrdma_buffer buffer;
 };
 
-int xprtrdma_queue_stock(struct xprtrdma_conn *conn);
+int xprtrdma_queue_prealloc(struct xprtrdma_conn *conn);
 void xprtrdma_queue_free_all(struct xprtrdma_conn *conn);
 int xprtrdma_queue_add_receive(struct xprtrdma_conn *conn);
 void xprtrdma_queue_probe(struct xprtrdma_conn *conn);
 bool xprtrdma_queue_complete(struct xprtrdma_conn *conn, const struct ib_wc *wc,
 			     enum rpcrdma_operation operation);
 
-/* With link->gate held. */
+/* With link->send_mutex held. */
 struct xprtrdma_send *xprtrdma_queue_get_send(struct xprtrdma_conn *conn, u32 requests, u32 xid);
 void xprtrdma_queue_put_send(struct xprtrdma_conn *conn, struct xprtrdma_send *send);
 

@@ -17,8 +17,8 @@
 #define STAY			30000U
 /* A link that waits for a slow server hears from it only when it probes, by default every 2 s. */
 #define RECENTLY		3000U
-#define SCOUT_PAUSE_FACTOR	8U
-#define LONGEST_SCOUT_PAUSE	120000U
+#define CHECK_PAUSE_FACTOR	8U
+#define LONGEST_CHECK_PAUSE	120000U
 
 static void xprtrdma_rail_enter(struct xprtrdma_rail *rail, enum xprtrdma_health health, u64 now)
 {
@@ -45,15 +45,15 @@ bool xprtrdma_rail_fail(struct xprtrdma_rail *rail, u64 now)
 	return true;
 }
 
-/* A scout that gets through costs the server a queue pair. The longer that takes, the fewer go. */
+/* A check that gets through costs the server a queue pair. The longer that takes, the fewer go. */
 void xprtrdma_rail_pace(struct xprtrdma_rail *rail, const struct rpcrdma_cause *cause, u32 took)
 {
 	bool set_up = !cause->reason || cause->reason == RPCRDMA_CAUSE_RPC_TIMEOUT;
 
-	rail->pause = set_up ? min(SCOUT_PAUSE_FACTOR * took, LONGEST_SCOUT_PAUSE) : 0;
+	rail->pause = set_up ? min(CHECK_PAUSE_FACTOR * took, LONGEST_CHECK_PAUSE) : 0;
 }
 
-/* It keeps its connections, but draws no more until a scout has passed it. */
+/* It keeps its connections, but draws no more until a rail check has passed it. */
 void xprtrdma_rail_doubt(struct xprtrdma_rail *rail, u64 now)
 {
 	if (rail->health == XPRTRDMA_RAIL_UP)
@@ -79,7 +79,7 @@ void xprtrdma_rails_init(struct xprtrdma_rails *rails, u64 now)
 {
 	*rails = (struct xprtrdma_rails){ .pinned = XPRTRDMA_NO_RAIL };
 	xprtrdma_rail_reset(&rails->rail[0], now);
-	INIT_LIST_HEAD(&rails->riders);
+	INIT_LIST_HEAD(&rails->users);
 }
 
 u32 xprtrdma_rails_find_from(const struct xprtrdma_rails *rails, u32 number)
@@ -104,7 +104,7 @@ u32 xprtrdma_rails_add(struct xprtrdma_rails *rails, u64 now)
 {
 	u32 number = 1;
 
-	/* A lone rail is never scouted, so it has had no chance to be forgiven. */
+	/* A lone rail is never checked, so it has had no chance to be forgiven. */
 	if (xprtrdma_rails_count(rails) == 1)
 		rails->rail[0].falls = min(rails->rail[0].falls, 1U);
 	while (number < RPCRDMA_MAX_RAILS && rails->rail[number].health)
@@ -123,51 +123,51 @@ static void xprtrdma_rails_forget(u32 *place, u32 number)
 /* Nothing refers to the number afterwards, so a new rail can have it at once. */
 void xprtrdma_rails_remove(struct xprtrdma_rails *rails, u32 number)
 {
-	struct xprtrdma_rider *rider;
+	struct xprtrdma_rail_user *user;
 
 	rails->rail[number].health = XPRTRDMA_RAIL_ABSENT;
 	xprtrdma_rails_forget(&rails->pinned, number);
-	list_for_each_entry(rider, &rails->riders, node) {
-		xprtrdma_rails_forget(&rider->rail, number);
-		xprtrdma_rails_forget(&rider->heading, number);
-		xprtrdma_rails_forget(&rider->scouting, number);
-		xprtrdma_rails_forget(&rider->opened_on, number);
-		rider->tried &= ~(1U << number);
-		rider->barred = 0;
+	list_for_each_entry(user, &rails->users, node) {
+		xprtrdma_rails_forget(&user->rail, number);
+		xprtrdma_rails_forget(&user->heading, number);
+		xprtrdma_rails_forget(&user->checking, number);
+		xprtrdma_rails_forget(&user->opened_on, number);
+		user->tried &= ~(1U << number);
+		user->barred = 0;
 	}
 }
 
 void xprtrdma_rails_lift_bars(struct xprtrdma_rails *rails)
 {
-	struct xprtrdma_rider *rider;
+	struct xprtrdma_rail_user *user;
 
-	list_for_each_entry(rider, &rails->riders, node)
-		rider->barred = 0;
+	list_for_each_entry(user, &rails->users, node)
+		user->barred = 0;
 }
 
 void xprtrdma_rails_order_reconnect(struct xprtrdma_rails *rails, u32 pinned)
 {
-	struct xprtrdma_rider *rider;
+	struct xprtrdma_rail_user *user;
 
 	rails->pinned = pinned;
-	list_for_each_entry(rider, &rails->riders, node) {
-		rider->ordered = rider->connected;
-		rider->barred = 0;
-		if (!rider->connected)
-			rider->heading = XPRTRDMA_NO_RAIL;
+	list_for_each_entry(user, &rails->users, node) {
+		user->ordered = user->connected;
+		user->barred = 0;
+		if (!user->connected)
+			user->heading = XPRTRDMA_NO_RAIL;
 	}
 }
 
-/* The rail that most needs a scout. One that is up needs none. */
+/* The rail that most needs a rail check. One that is up needs none. */
 u32 xprtrdma_rails_find_due(const struct xprtrdma_rails *rails, u32 interval, u64 now)
 {
 	u32 number, due = XPRTRDMA_NO_RAIL, taken = 0;
-	const struct xprtrdma_rider *rider;
+	const struct xprtrdma_rail_user *user;
 
 	if (xprtrdma_rails_count(rails) == 1)
 		return XPRTRDMA_NO_RAIL;
-	list_for_each_entry(rider, &rails->riders, node)
-		taken |= 1U << rider->scouting;
+	list_for_each_entry(user, &rails->users, node)
+		taken |= 1U << user->checking;
 	xprtrdma_for_each_rail(number, rails) {
 		const struct xprtrdma_rail *rail = &rails->rail[number];
 
@@ -180,22 +180,23 @@ u32 xprtrdma_rails_find_due(const struct xprtrdma_rails *rails, u32 interval, u6
 	return due;
 }
 
-void xprtrdma_rider_join(struct xprtrdma_rails *rails, struct xprtrdma_rider *rider)
+void xprtrdma_rail_user_join(struct xprtrdma_rails *rails, struct xprtrdma_rail_user *user)
 {
-	*rider = (struct xprtrdma_rider){
-		.rail = XPRTRDMA_NO_RAIL, .heading = XPRTRDMA_NO_RAIL, .scouting = XPRTRDMA_NO_RAIL,
+	*user = (struct xprtrdma_rail_user){
+		.rail = XPRTRDMA_NO_RAIL, .heading = XPRTRDMA_NO_RAIL, .checking = XPRTRDMA_NO_RAIL,
 		.opened_on = XPRTRDMA_NO_RAIL,
 	};
-	list_add_tail(&rider->node, &rails->riders);
+	list_add_tail(&user->node, &rails->users);
 }
 
-/* With no rider, nothing would keep the rails' health up to date. */
-void xprtrdma_rider_leave(struct xprtrdma_rails *rails, struct xprtrdma_rider *rider, u64 now)
+/* With no rail user, nothing would keep the rails' health up to date. */
+void xprtrdma_rail_user_leave(struct xprtrdma_rails *rails, struct xprtrdma_rail_user *user,
+			      u64 now)
 {
 	u32 number;
 
-	list_del(&rider->node);
-	if (list_empty(&rails->riders))
+	list_del(&user->node);
+	if (list_empty(&rails->users))
 		xprtrdma_for_each_rail(number, rails)
 			xprtrdma_rail_reset(&rails->rail[number], now);
 }
@@ -205,20 +206,20 @@ static bool xprtrdma_rails_works(const struct xprtrdma_rails *rails, u32 number)
 	return number != XPRTRDMA_NO_RAIL && rails->rail[number].health != XPRTRDMA_RAIL_DOWN;
 }
 
-/* How many other links of the rider's mount are on a rail, or on their way to it. */
-static u32 xprtrdma_rider_company(const struct xprtrdma_rails *rails,
-				  const struct xprtrdma_rider *rider, u32 number)
+/* How many other links of the rail user's mount are on a rail, or on their way to it. */
+static u32 xprtrdma_rail_user_company(const struct xprtrdma_rails *rails,
+				      const struct xprtrdma_rail_user *user, u32 number)
 {
-	const struct xprtrdma_rider *other;
+	const struct xprtrdma_rail_user *other;
 	u32 count = 0;
 
-	list_for_each_entry(other, &rails->riders, node)
-		count += other != rider && other->mount == rider->mount && other->heading == number;
+	list_for_each_entry(other, &rails->users, node)
+		count += other != user && other->mount == user->mount && other->heading == number;
 	return count;
 }
 
-static bool xprtrdma_rider_prefers(const struct xprtrdma_rails *rails,
-				   const struct xprtrdma_rider *rider, u32 one, u32 other)
+static bool xprtrdma_rail_user_prefers(const struct xprtrdma_rails *rails,
+				       const struct xprtrdma_rail_user *user, u32 one, u32 other)
 {
 	enum xprtrdma_health ours = max(rails->rail[one].health, XPRTRDMA_RAIL_UP);
 	enum xprtrdma_health theirs = max(rails->rail[other].health, XPRTRDMA_RAIL_UP);
@@ -229,66 +230,67 @@ static bool xprtrdma_rider_prefers(const struct xprtrdma_rails *rails,
 		return rails->rail[one].tried_at < rails->rail[other].tried_at;
 	if (one == rails->pinned || other == rails->pinned)
 		return one == rails->pinned;
-	return xprtrdma_rider_company(rails, rider, one) <
-	       xprtrdma_rider_company(rails, rider, other);
+	return xprtrdma_rail_user_company(rails, user, one) <
+	       xprtrdma_rail_user_company(rails, user, other);
 }
 
 /* Of equals, the lowest number. @excluded has a bit for each rail. */
-static u32 xprtrdma_rider_best(const struct xprtrdma_rails *rails,
-			       const struct xprtrdma_rider *rider, u32 excluded)
+static u32 xprtrdma_rail_user_best(const struct xprtrdma_rails *rails,
+				   const struct xprtrdma_rail_user *user, u32 excluded)
 {
 	u32 number, best = XPRTRDMA_NO_RAIL;
 
 	xprtrdma_for_each_rail(number, rails)
-		if (!((excluded | rider->barred) & 1U << number) &&
-		    (best == XPRTRDMA_NO_RAIL || xprtrdma_rider_prefers(rails, rider, number, best)))
+		if (!((excluded | user->barred) & 1U << number) &&
+		    (best == XPRTRDMA_NO_RAIL ||
+		     xprtrdma_rail_user_prefers(rails, user, number, best)))
 			best = number;
 	return best;
 }
 
-static void xprtrdma_rider_end_round(struct xprtrdma_rider *rider)
+static void xprtrdma_rail_user_end_round(struct xprtrdma_rail_user *user)
 {
-	rider->tried = 0;
-	rider->timed_out = false;
-	rider->moving = false;
+	user->tried = 0;
+	user->timed_out = false;
+	user->moving = false;
 }
 
 /* For the next attempt. There always is a rail, even if all are down. */
-u32 xprtrdma_rider_choose(const struct xprtrdma_rails *rails, struct xprtrdma_rider *rider)
+u32 xprtrdma_rail_user_choose(const struct xprtrdma_rails *rails, struct xprtrdma_rail_user *user)
 {
-	if (xprtrdma_rider_best(rails, rider, 0) == XPRTRDMA_NO_RAIL)
-		rider->barred = 0;
-	if (xprtrdma_rider_best(rails, rider, rider->tried) == XPRTRDMA_NO_RAIL)
-		xprtrdma_rider_end_round(rider);
-	if (!xprtrdma_rails_works(rails, rider->heading) ||
-	    (rider->tried | rider->barred) & 1U << rider->heading)
-		rider->heading = xprtrdma_rider_best(rails, rider, rider->tried);
-	if (rider->rail != rider->heading)
-		rider->short_lives = 0;
-	rider->rail = rider->heading;
-	return rider->rail;
+	if (xprtrdma_rail_user_best(rails, user, 0) == XPRTRDMA_NO_RAIL)
+		user->barred = 0;
+	if (xprtrdma_rail_user_best(rails, user, user->tried) == XPRTRDMA_NO_RAIL)
+		xprtrdma_rail_user_end_round(user);
+	if (!xprtrdma_rails_works(rails, user->heading) ||
+	    (user->tried | user->barred) & 1U << user->heading)
+		user->heading = xprtrdma_rail_user_best(rails, user, user->tried);
+	if (user->rail != user->heading)
+		user->short_lives = 0;
+	user->rail = user->heading;
+	return user->rail;
 }
 
-void xprtrdma_rider_connected(struct xprtrdma_rider *rider)
+void xprtrdma_rail_user_connected(struct xprtrdma_rail_user *user)
 {
-	xprtrdma_rider_end_round(rider);
-	rider->heading = rider->rail;
-	rider->opened_on = rider->rail;
-	rider->barred = 0;
-	rider->connected = true;
+	xprtrdma_rail_user_end_round(user);
+	user->heading = user->rail;
+	user->opened_on = user->rail;
+	user->barred = 0;
+	user->connected = true;
 }
 
 /* A rail on which some link hears from the server is not down, whatever another has met. */
 bool xprtrdma_rails_contradict(const struct xprtrdma_rails *rails, u32 number,
 			       const struct rpcrdma_cause *cause, u64 now)
 {
-	const struct xprtrdma_rider *rider;
+	const struct xprtrdma_rail_user *user;
 
 	if (!cause->reason || cause->reason == RPCRDMA_CAUSE_DEVICE_REMOVED ||
 	    cause->reason == RPCRDMA_CAUSE_NO_DEVICE)
 		return false;
-	list_for_each_entry(rider, &rails->riders, node)
-		if (rider->rail == number && rider->heard_at && now < rider->heard_at + RECENTLY)
+	list_for_each_entry(user, &rails->users, node)
+		if (user->rail == number && user->heard_at && now < user->heard_at + RECENTLY)
 			return true;
 	return false;
 }
@@ -312,62 +314,63 @@ static enum xprtrdma_blame xprtrdma_blame_for_attempt(const struct rpcrdma_cause
 }
 
 static enum xprtrdma_blame xprtrdma_blame_for_loss(const struct xprtrdma_rail *rail,
-						   struct xprtrdma_rider *rider,
+						   struct xprtrdma_rail_user *user,
 						   const struct rpcrdma_cause *cause,
 						   u64 started_at, u64 now)
 {
 	/* An idle connection may have died in the rail's last fall. */
 	if (rpcrdma_cause_blames_path(cause))
 		return started_at < rail->fell_at ? XPRTRDMA_BLAMELESS : XPRTRDMA_BROKEN;
-	rider->short_lives = now < started_at + SHORT_LIFE ? rider->short_lives + 1 : 0;
-	if (rider->short_lives < TOO_MANY_SHORT_LIVES)
+	user->short_lives = now < started_at + SHORT_LIFE ? user->short_lives + 1 : 0;
+	if (user->short_lives < TOO_MANY_SHORT_LIVES)
 		return XPRTRDMA_BLAMELESS;
-	rider->tried |= 1U << rider->rail;
-	rider->stays_until = now + STAY;
+	user->tried |= 1U << user->rail;
+	user->stays_until = now + STAY;
 	return XPRTRDMA_DOUBTFUL;
 }
 
 /* A connection or an attempt is over. */
-enum xprtrdma_blame xprtrdma_rider_ended(const struct xprtrdma_rails *rails,
-					 struct xprtrdma_rider *rider,
-					 const struct rpcrdma_cause *cause, u64 started_at, u64 now)
+enum xprtrdma_blame xprtrdma_rail_user_ended(const struct xprtrdma_rails *rails,
+					     struct xprtrdma_rail_user *user,
+					     const struct rpcrdma_cause *cause, u64 started_at,
+					     u64 now)
 {
-	bool was_connected = rider->connected, is_move = rpcrdma_cause_is_move(cause);
+	bool was_connected = user->connected, is_move = rpcrdma_cause_is_move(cause);
 	enum xprtrdma_blame blame;
 
 	/* Calls may be unanswered, so a move that was under way is off. */
 	if (was_connected && !is_move)
-		rider->heading = rider->rail;
-	if ((rider->ordered || (!was_connected && cause->reason == RPCRDMA_CAUSE_RECONNECT_ASKED)) &&
+		user->heading = user->rail;
+	if ((user->ordered || (!was_connected && cause->reason == RPCRDMA_CAUSE_RECONNECT_ASKED)) &&
 	    xprtrdma_rails_works(rails, rails->pinned)) {
-		rider->heading = rails->pinned;
-		rider->tried = 0;
+		user->heading = rails->pinned;
+		user->tried = 0;
 	}
-	rider->moving |= rider->ordered;
-	rider->connected = false;
-	rider->heard_at = 0;
-	rider->ordered = false;
+	user->moving |= user->ordered;
+	user->connected = false;
+	user->heard_at = 0;
+	user->ordered = false;
 	if (is_move || cause->reason == RPCRDMA_CAUSE_CLOSED || rpcrdma_cause_is_shortage(cause) ||
-	    rider->rail == XPRTRDMA_NO_RAIL)
+	    user->rail == XPRTRDMA_NO_RAIL)
 		return XPRTRDMA_BLAMELESS;
 	blame = was_connected ?
-		xprtrdma_blame_for_loss(&rails->rail[rider->rail], rider, cause, started_at, now) :
+		xprtrdma_blame_for_loss(&rails->rail[user->rail], user, cause, started_at, now) :
 		xprtrdma_blame_for_attempt(cause);
-	if (blame == XPRTRDMA_BARRED && rider->rail != rider->opened_on)
-		rider->barred |= 1U << rider->rail;
-	if (blame == XPRTRDMA_BROKEN && xprtrdma_rails_contradict(rails, rider->rail, cause, now))
+	if (blame == XPRTRDMA_BARRED && user->rail != user->opened_on)
+		user->barred |= 1U << user->rail;
+	if (blame == XPRTRDMA_BROKEN && xprtrdma_rails_contradict(rails, user->rail, cause, now))
 		return XPRTRDMA_DOUBTFUL;
 	return blame;
 }
 
 /* The server has answered a ping on this rail, so it is the only one worth trying next. */
-bool xprtrdma_rider_follow(const struct xprtrdma_rails *rails, struct xprtrdma_rider *rider,
-			   u32 number)
+bool xprtrdma_rail_user_follow(const struct xprtrdma_rails *rails, struct xprtrdma_rail_user *user,
+			       u32 number)
 {
 	if (number == XPRTRDMA_NO_RAIL || !rails->rail[number].health)
 		return false;
-	rider->tried = ~(1U << number) & ((1U << RPCRDMA_MAX_RAILS) - 1);
-	rider->timed_out = false;
+	user->tried = ~(1U << number) & ((1U << RPCRDMA_MAX_RAILS) - 1);
+	user->timed_out = false;
 	return true;
 }
 
@@ -376,78 +379,80 @@ bool xprtrdma_rider_follow(const struct xprtrdma_rails *rails, struct xprtrdma_r
  * Otherwise the round is over, and @cause now stands for all of it: if any rail
  * was only slow to answer, the next round must be more patient.
  */
-bool xprtrdma_rider_try_next(const struct xprtrdma_rails *rails, struct xprtrdma_rider *rider,
-			     struct rpcrdma_cause *cause)
+bool xprtrdma_rail_user_try_next(const struct xprtrdma_rails *rails,
+				 struct xprtrdma_rail_user *user,
+				 struct rpcrdma_cause *cause)
 {
-	rider->tried |= 1U << rider->rail;
-	rider->timed_out |= cause->reason == RPCRDMA_CAUSE_NO_ANSWER;
-	if (xprtrdma_rider_best(rails, rider, rider->tried) != XPRTRDMA_NO_RAIL)
+	user->tried |= 1U << user->rail;
+	user->timed_out |= cause->reason == RPCRDMA_CAUSE_NO_ANSWER;
+	if (xprtrdma_rail_user_best(rails, user, user->tried) != XPRTRDMA_NO_RAIL)
 		return true;
-	if (rider->timed_out)
+	if (user->timed_out)
 		*cause = (struct rpcrdma_cause){ RPCRDMA_CAUSE_NO_ANSWER };
-	xprtrdma_rider_end_round(rider);
+	xprtrdma_rail_user_end_round(user);
 	return false;
 }
 
-static bool xprtrdma_rider_is_drawn(const struct xprtrdma_rails *rails,
-				    const struct xprtrdma_rider *rider, u32 target)
+static bool xprtrdma_rail_user_is_drawn(const struct xprtrdma_rails *rails,
+					const struct xprtrdma_rail_user *user, u32 target)
 {
-	if (rails->rail[target].health != XPRTRDMA_RAIL_UP || rider->rail == rails->pinned)
+	if (rails->rail[target].health != XPRTRDMA_RAIL_UP || user->rail == rails->pinned)
 		return false;
 	if (target == rails->pinned)
 		return true;
-	return !rider->takes_callbacks && xprtrdma_rider_company(rails, rider, target) <
-					  xprtrdma_rider_company(rails, rider, rider->rail);
+	return !user->takes_callbacks && xprtrdma_rail_user_company(rails, user, target) <
+					  xprtrdma_rail_user_company(rails, user, user->rail);
 }
 
-static enum rpcrdma_reason xprtrdma_rider_set_out(struct xprtrdma_rider *rider, u32 heading,
-						  enum rpcrdma_reason reason)
+static enum rpcrdma_reason xprtrdma_rail_user_set_out(struct xprtrdma_rail_user *user, u32 heading,
+						      enum rpcrdma_reason reason)
 {
-	rider->heading = heading;
-	rider->ordered = false;
-	rider->moving = true;
+	user->heading = heading;
+	user->ordered = false;
+	user->moving = true;
 	return reason;
 }
 
-/* Why a connected rider should now give up its connection, if it should. */
-enum rpcrdma_reason xprtrdma_rider_review(const struct xprtrdma_rails *rails,
-					  struct xprtrdma_rider *rider, u64 now)
+/* Why a connected rail user should now give up its connection, if it should. */
+enum rpcrdma_reason xprtrdma_rail_user_review(const struct xprtrdma_rails *rails,
+					      struct xprtrdma_rail_user *user, u64 now)
 {
-	u32 target = xprtrdma_rider_best(rails, rider, 1U << rider->rail);
+	u32 target = xprtrdma_rail_user_best(rails, user, 1U << user->rail);
 	bool has_target = xprtrdma_rails_works(rails, target);
 
-	if (rider->ordered && xprtrdma_rails_works(rails, rails->pinned))
-		return xprtrdma_rider_set_out(rider, rails->pinned, RPCRDMA_CAUSE_RECONNECT_ASKED);
-	if (rider->ordered)
-		return xprtrdma_rider_set_out(rider, has_target ? target : rider->rail,
-					      RPCRDMA_CAUSE_RECONNECT_ASKED);
-	if (rider->rail == XPRTRDMA_NO_RAIL)
-		return xprtrdma_rider_set_out(rider, target, RPCRDMA_CAUSE_RAIL_DELETED);
-	if (!has_target || now < rider->stays_until)
+	if (user->ordered && xprtrdma_rails_works(rails, rails->pinned))
+		return xprtrdma_rail_user_set_out(user, rails->pinned,
+						  RPCRDMA_CAUSE_RECONNECT_ASKED);
+	if (user->ordered)
+		return xprtrdma_rail_user_set_out(user, has_target ? target : user->rail,
+						  RPCRDMA_CAUSE_RECONNECT_ASKED);
+	if (user->rail == XPRTRDMA_NO_RAIL)
+		return xprtrdma_rail_user_set_out(user, target, RPCRDMA_CAUSE_RAIL_DELETED);
+	if (!has_target || now < user->stays_until)
 		return RPCRDMA_CAUSE_NONE;
-	if (!xprtrdma_rails_works(rails, rider->rail))
-		return xprtrdma_rider_set_out(rider, target, RPCRDMA_CAUSE_RAIL_DOWN);
-	if (xprtrdma_rider_is_drawn(rails, rider, target))
-		return xprtrdma_rider_set_out(rider, target, RPCRDMA_CAUSE_REBALANCED);
+	if (!xprtrdma_rails_works(rails, user->rail))
+		return xprtrdma_rail_user_set_out(user, target, RPCRDMA_CAUSE_RAIL_DOWN);
+	if (xprtrdma_rail_user_is_drawn(rails, user, target))
+		return xprtrdma_rail_user_set_out(user, target, RPCRDMA_CAUSE_REBALANCED);
 	return RPCRDMA_CAUSE_NONE;
 }
 
-/* Why a rider should give up its attempt to connect, if it should. An order clears its heading. */
-enum rpcrdma_reason xprtrdma_rider_review_attempt(const struct xprtrdma_rails *rails,
-						  const struct xprtrdma_rider *rider)
+/* Why a user should give up its attempt to connect, if it should. An order clears its heading. */
+enum rpcrdma_reason xprtrdma_rail_user_review_attempt(const struct xprtrdma_rails *rails,
+						      const struct xprtrdma_rail_user *user)
 {
-	if (rider->rail == XPRTRDMA_NO_RAIL)
+	if (user->rail == XPRTRDMA_NO_RAIL)
 		return RPCRDMA_CAUSE_RAIL_DELETED;
-	if (rider->heading == XPRTRDMA_NO_RAIL && rider->rail != rails->pinned &&
+	if (user->heading == XPRTRDMA_NO_RAIL && user->rail != rails->pinned &&
 	    xprtrdma_rails_works(rails, rails->pinned))
 		return RPCRDMA_CAUSE_RECONNECT_ASKED;
 	return RPCRDMA_CAUSE_NONE;
 }
 
 /* The move is off, because its calls were not answered in time. */
-void xprtrdma_rider_stay(struct xprtrdma_rider *rider, u64 now)
+void xprtrdma_rail_user_stay(struct xprtrdma_rail_user *user, u64 now)
 {
-	rider->heading = rider->rail;
-	rider->moving = false;
-	rider->stays_until = now + STAY;
+	user->heading = user->rail;
+	user->moving = false;
+	user->stays_until = now + STAY;
 }

@@ -22,7 +22,7 @@ struct xprtrdma_rail {
 	u64 since;
 	u64 tried_at;
 	u64 fell_at;
-	u32 pause;			/* at least, before the next scout */
+	u32 pause;			/* at least, before the next rail check */
 	u32 falls;			/* that are not yet forgiven */
 };
 
@@ -34,19 +34,19 @@ enum xprtrdma_blame {
 	XPRTRDMA_BROKEN,
 };
 
-/* One server's rails, and the links that ride on them. */
+/* One server's rails, and the links that use them. */
 struct xprtrdma_rails {
 	struct xprtrdma_rail rail[RPCRDMA_MAX_RAILS];
 	u32 pinned;			/* where the administrator wants every link */
-	struct list_head riders;
+	struct list_head users;
 };
 
-struct xprtrdma_rider {
+struct xprtrdma_rail_user {
 	struct list_head node;
-	const void *mount;		/* only compared: riders of one mount spread out */
+	const void *mount;		/* only compared: rail users of one mount spread out */
 	u32 rail;			/* of its present or last attempt */
 	u32 heading;			/* of its next */
-	u32 scouting;
+	u32 checking;
 	u32 tried;			/* a bit for each rail that has failed it in this round */
 	bool timed_out;			/* on one of them */
 	u32 opened_on;			/* the rail of its last connection */
@@ -79,22 +79,25 @@ void xprtrdma_rail_pace(struct xprtrdma_rail *rail, const struct rpcrdma_cause *
 void xprtrdma_rail_doubt(struct xprtrdma_rail *rail, u64 now);
 bool xprtrdma_rail_pass(struct xprtrdma_rail *rail, u32 hold, u64 now);
 
-void xprtrdma_rider_join(struct xprtrdma_rails *rails, struct xprtrdma_rider *rider);
-void xprtrdma_rider_leave(struct xprtrdma_rails *rails, struct xprtrdma_rider *rider, u64 now);
-u32 xprtrdma_rider_choose(const struct xprtrdma_rails *rails, struct xprtrdma_rider *rider);
-void xprtrdma_rider_connected(struct xprtrdma_rider *rider);
-enum xprtrdma_blame xprtrdma_rider_ended(const struct xprtrdma_rails *rails,
-					 struct xprtrdma_rider *rider,
-					 const struct rpcrdma_cause *cause, u64 started_at, u64 now);
-bool xprtrdma_rider_follow(const struct xprtrdma_rails *rails, struct xprtrdma_rider *rider,
-			   u32 number);
-bool xprtrdma_rider_try_next(const struct xprtrdma_rails *rails, struct xprtrdma_rider *rider,
-			     struct rpcrdma_cause *cause);
-enum rpcrdma_reason xprtrdma_rider_review(const struct xprtrdma_rails *rails,
-					  struct xprtrdma_rider *rider, u64 now);
-enum rpcrdma_reason xprtrdma_rider_review_attempt(const struct xprtrdma_rails *rails,
-						  const struct xprtrdma_rider *rider);
-void xprtrdma_rider_stay(struct xprtrdma_rider *rider, u64 now);
+void xprtrdma_rail_user_join(struct xprtrdma_rails *rails, struct xprtrdma_rail_user *user);
+void xprtrdma_rail_user_leave(struct xprtrdma_rails *rails, struct xprtrdma_rail_user *user,
+			      u64 now);
+u32 xprtrdma_rail_user_choose(const struct xprtrdma_rails *rails, struct xprtrdma_rail_user *user);
+void xprtrdma_rail_user_connected(struct xprtrdma_rail_user *user);
+enum xprtrdma_blame xprtrdma_rail_user_ended(const struct xprtrdma_rails *rails,
+					     struct xprtrdma_rail_user *user,
+					     const struct rpcrdma_cause *cause, u64 started_at,
+					     u64 now);
+bool xprtrdma_rail_user_follow(const struct xprtrdma_rails *rails, struct xprtrdma_rail_user *user,
+			       u32 number);
+bool xprtrdma_rail_user_try_next(const struct xprtrdma_rails *rails,
+				 struct xprtrdma_rail_user *user,
+				 struct rpcrdma_cause *cause);
+enum rpcrdma_reason xprtrdma_rail_user_review(const struct xprtrdma_rails *rails,
+					      struct xprtrdma_rail_user *user, u64 now);
+enum rpcrdma_reason xprtrdma_rail_user_review_attempt(const struct xprtrdma_rails *rails,
+						      const struct xprtrdma_rail_user *user);
+void xprtrdma_rail_user_stay(struct xprtrdma_rail_user *user, u64 now);
 u32 xprtrdma_rails_find_due(const struct xprtrdma_rails *rails, u32 interval, u64 now);
 
 #endif

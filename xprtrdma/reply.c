@@ -73,7 +73,7 @@ static void xprtrdma_reply_deliver_error(struct xprtrdma_conn *conn, struct rpc_
 	struct xprtrdma_record *record = &xprtrdma_slot_of(rqst)->record;
 
 	xprt_pin_rqst(rqst);
-	if (answer->error == RPCRDMA_ERR_CHUNK && !record->generous) {
+	if (answer->error == RPCRDMA_ERR_CHUNK && !record->force_reply_chunk) {
 		spin_lock(&conn->link->lock);
 		xprtrdma_suspect_overflowed(&conn->link->quarantine, record, xprtrdma_now());
 		spin_unlock(&conn->link->lock);
@@ -85,7 +85,7 @@ static void xprtrdma_reply_deliver_error(struct xprtrdma_conn *conn, struct rpc_
 	xprt_complete_rqst(rqst->rq_task, 0);
 }
 
-static void xprtrdma_reply_land(struct xprtrdma_conn *conn, struct xprtrdma_call *call)
+static void xprtrdma_reply_complete(struct xprtrdma_conn *conn, struct xprtrdma_call *call)
 {
 	struct xprtrdma_link *link = conn->link;
 	bool next_suspect = false;
@@ -96,7 +96,7 @@ static void xprtrdma_reply_land(struct xprtrdma_conn *conn, struct xprtrdma_call
 		next_suspect = xprtrdma_suspect_answered(&link->quarantine, &call->slot->record);
 	}
 	conn->served += !call->is_greeting;
-	xprtrdma_call_land(conn, call);
+	xprtrdma_call_complete(conn, call);
 	spin_unlock(&link->lock);
 	if (next_suspect)
 		rpc_wake_up(&link->parked);
@@ -124,7 +124,7 @@ static void xprtrdma_reply_reject(struct xprtrdma_conn *conn, struct rpcrdma_cau
 }
 
 /*
- * The call's keys are all invalid. It lands under queue_lock, so that a task
+ * The call's keys are all invalid. It completes under queue_lock, so that a task
  * which is encoding it again either gets this reply or finds it no longer in flight.
  */
 static void xprtrdma_reply_finish(struct xprtrdma_conn *conn, struct xprtrdma_call *call)
@@ -132,7 +132,7 @@ static void xprtrdma_reply_finish(struct xprtrdma_conn *conn, struct xprtrdma_ca
 	const struct xprtrdma_answer *answer = &call->answer;
 	struct rpc_xprt *xprt = &conn->link->xprt;
 	struct rpc_rqst *rqst = NULL;
-	u32 xid = call->ticket.xid;
+	u32 xid = call->entry.xid;
 
 	xprtrdma_call_unmap(conn, call);
 	if (!answer->error && !xprtrdma_reply_has_xid(answer, xid)) {
@@ -151,7 +151,7 @@ static void xprtrdma_reply_finish(struct xprtrdma_conn *conn, struct xprtrdma_ca
 		xprtrdma_reply_deliver_error(conn, rqst, answer);
 	else if (rqst)
 		xprtrdma_reply_deliver(conn, rqst, answer);
-	xprtrdma_reply_land(conn, call);
+	xprtrdma_reply_complete(conn, call);
 	if (rqst)
 		xprt_unpin_rqst(rqst);
 	spin_unlock(&xprt->queue_lock);
@@ -284,7 +284,7 @@ static void xprtrdma_reply_fence(struct xprtrdma_conn *conn, struct xprtrdma_cal
 	spin_lock(&link->lock);
 	/* An error's direction is unknown, so its credits mean nothing (RFC 8167, 4.1). */
 	if (header->type != RPCRDMA_ERROR)
-		xprtrdma_flight_grant(&conn->flight, header->credits);
+		xprtrdma_pending_grant(&conn->pending, header->credits);
 	conn->reserved -= segments;
 	if (invalidations.length)
 		xprtrdma_queue_post_signalled(conn, &call->invalidation, invalidations);
@@ -315,7 +315,7 @@ static struct xprtrdma_call *xprtrdma_reply_match(struct xprtrdma_conn *conn,
 		return NULL;
 	}
 
-	/* A call that has its reply can land at any moment. */
+	/* A call that has its reply can complete at any moment. */
 	spin_lock(&link->lock);
 	call = xprtrdma_call_find(conn, header->xid);
 	if (call && call->answer.receive)

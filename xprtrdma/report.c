@@ -91,7 +91,7 @@ void xprtrdma_report_rail(const struct xprtrdma_route *route, const struct rpcrd
 		    cause->reason ? rpcrdma_cause_text(cause, "", text) : "");
 }
 
-/* Of a scout, only what it finds out is reported. */
+/* Of a rail check, only what it finds out is reported. */
 void xprtrdma_report_open(struct xprtrdma_conn *conn)
 {
 	struct rpcrdma_event event = xprtrdma_report_event(conn, RPCRDMA_EVENT_CONNECTED);
@@ -99,7 +99,7 @@ void xprtrdma_report_open(struct xprtrdma_conn *conn)
 	u32 milliseconds;
 	u64 seconds;
 
-	if (link->scout)
+	if (link->check)
 		return;
 	trace_xprtrdma_connect(conn);
 	xprtrdma_report_move(conn);
@@ -121,11 +121,11 @@ static void xprtrdma_report_add_calls(struct xprtrdma_conn *conn, struct rpcrdma
 	struct xprtrdma_call *call;
 
 	spin_lock(&conn->link->lock);
-	list_for_each_entry(call, &conn->flight.tickets, ticket.node) {
+	list_for_each_entry(call, &conn->pending.entries, entry.node) {
 		if (!call->slot)
 			continue;
 		event->calls++;
-		if (call->ticket.xid == event->cause.xid)
+		if (call->entry.xid == event->cause.xid)
 			strscpy(event->procedure, call->slot->procedure, sizeof(event->procedure));
 	}
 	spin_unlock(&conn->link->lock);
@@ -193,7 +193,7 @@ void xprtrdma_report_no_attempt(struct xprtrdma_link *link)
 		xprtrdma_fsm[link->state].name, RPCRDMA_CAUSE(NO_MEMORY),
 	};
 
-	if (link->scout)
+	if (link->check)
 		return;
 	link->owes_recovery = true;
 	rpcrdma_history_add(&xprtrdma_history, &event);
@@ -206,7 +206,7 @@ void xprtrdma_report_end(struct xprtrdma_conn *conn)
 	struct rpcrdma_event event = xprtrdma_report_event(conn, RPCRDMA_EVENT_CLOSED);
 	char text[RPCRDMA_CAUSE_TEXT_SIZE];
 
-	if (conn->link->scout)
+	if (conn->link->check)
 		return;
 	event.cause = xprtrdma_conn_cause(conn);
 	xprtrdma_report_add_calls(conn, &event);
@@ -253,7 +253,7 @@ void xprtrdma_report_poison(struct xprtrdma_conn *conn, const struct rpc_rqst *r
 	const struct xprtrdma_record *record = &xprtrdma_slot_of(rqst)->record;
 	struct rpcrdma_event event = { RPCRDMA_EVENT_POISON, .strikes = record->strikes };
 
-	if (record->convictions > 1)
+	if (record->solo_failures > 1)
 		xprtrdma_report_call(conn, rqst, &event,
 				     "has broken %u connections; retrying it by itself",
 				     event.strikes);

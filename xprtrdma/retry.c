@@ -27,10 +27,10 @@
 #define FREE_HANGUPS		2U
 
 #define STRIKES_OF_A_SUSPECT	2U
-#define FIRST_SENTENCE		250U
+#define FIRST_HOLD		250U
 /* A suspect that is merely slow holds up the next one no longer than this. */
-#define TRIAL_LENGTH		1000U
-#define GENEROUS_SPELL		5000U
+#define TEST_LENGTH		1000U
+#define FORCE_REPLY_TIME	5000U
 
 static u32 doubled(u32 value, u32 times, u32 limit)
 {
@@ -167,8 +167,8 @@ int xprtrdma_backoff_refusal(const struct xprtrdma_backoff *backoff,
 void xprtrdma_suspect_overflowed(struct xprtrdma_quarantine *quarantine,
 				 struct xprtrdma_record *record, u64 now)
 {
-	record->generous = true;
-	quarantine->generous_until = now + GENEROUS_SPELL;
+	record->force_reply_chunk = true;
+	quarantine->force_reply_until = now + FORCE_REPLY_TIME;
 }
 
 static bool xprtrdma_is_suspect(const struct xprtrdma_record *record)
@@ -177,50 +177,50 @@ static bool xprtrdma_is_suspect(const struct xprtrdma_record *record)
 }
 
 /*
- * A connection has opened. The back-off may have outlasted a sentence, and a convict
- * that went first would then break each connection before any other call is answered.
+ * A connection has opened. The back-off may have outlasted a poison call's hold. If
+ * that call went first, it would break each connection before any other is answered.
  */
 void xprtrdma_quarantine_reopen(struct xprtrdma_quarantine *quarantine, u64 now)
 {
-	if (quarantine->parole_at)
-		quarantine->parole_at = max(quarantine->parole_at, now + HEALTHY_LIFETIME);
+	if (quarantine->release_at)
+		quarantine->release_at = max(quarantine->release_at, now + HEALTHY_LIFETIME);
 }
 
 /* How long the call must wait before it may be sent. */
 u32 xprtrdma_suspect_wait(const struct xprtrdma_quarantine *quarantine,
 			  const struct xprtrdma_record *record, u64 now)
 {
-	u64 until = quarantine->on_trial > quarantine->acquitted ? quarantine->trial_ends : 0;
+	u64 until = quarantine->testing > quarantine->cleared ? quarantine->test_ends : 0;
 
 	if (!xprtrdma_is_suspect(record))
 		return 0;
-	if (record->convictions)
-		until = max(until, quarantine->parole_at);
+	if (record->solo_failures)
+		until = max(until, quarantine->release_at);
 	return until > now ? until - now : 0;
 }
 
 void xprtrdma_suspect_sent(struct xprtrdma_quarantine *quarantine, struct xprtrdma_record *record,
 			   u64 now)
 {
-	record->on_trial = xprtrdma_is_suspect(record);
-	if (!record->on_trial)
+	record->testing = xprtrdma_is_suspect(record);
+	if (!record->testing)
 		return;
-	record->tried_alone = record->convictions || !quarantine->acquitted;
-	quarantine->on_trial++;
-	quarantine->trial_ends = now + TRIAL_LENGTH;
+	record->tried_alone = record->solo_failures || !quarantine->cleared;
+	quarantine->testing++;
+	quarantine->test_ends = now + TEST_LENGTH;
 }
 
 /* Returns true if the next suspect may go. */
 bool xprtrdma_suspect_answered(struct xprtrdma_quarantine *quarantine,
 			       struct xprtrdma_record *record)
 {
-	if (!record->on_trial)
+	if (!record->testing)
 		return false;
-	record->on_trial = false;
-	quarantine->on_trial--;
-	quarantine->acquitted++;
-	if (record->convictions)
-		quarantine->parole_at = 0;
+	record->testing = false;
+	quarantine->testing--;
+	quarantine->cleared++;
+	if (record->solo_failures)
+		quarantine->release_at = 0;
 	return true;
 }
 
@@ -228,21 +228,21 @@ bool xprtrdma_suspect_answered(struct xprtrdma_quarantine *quarantine,
 void xprtrdma_suspect_lost(struct xprtrdma_quarantine *quarantine, struct xprtrdma_record *record,
 			   const struct rpcrdma_cause *cause, u32 longest, u64 now)
 {
-	bool guilty = record->on_trial && record->tried_alone;
+	bool failed_alone = record->testing && record->tried_alone;
 
 	record->resent = true;
-	record->on_trial = false;
-	quarantine->on_trial = 0;
-	quarantine->acquitted = 0;
+	record->testing = false;
+	quarantine->testing = 0;
+	quarantine->cleared = 0;
 	if (!rpcrdma_cause_blames_call(cause))
 		return;
 
 	count_up(&record->strikes);
-	record->generous |= xprtrdma_is_suspect(record);
+	record->force_reply_chunk |= xprtrdma_is_suspect(record);
 	if (cause->operation == RPCRDMA_OP_RECEIVE)
 		xprtrdma_suspect_overflowed(quarantine, record, now);
-	if (guilty) {
-		quarantine->parole_at = now + doubled(FIRST_SENTENCE, record->convictions, longest);
-		count_up(&record->convictions);
+	if (failed_alone) {
+		quarantine->release_at = now + doubled(FIRST_HOLD, record->solo_failures, longest);
+		count_up(&record->solo_failures);
 	}
 }

@@ -23,20 +23,20 @@ struct xprtrdma_backoff {
 /* What happened to a call on earlier connections. */
 struct xprtrdma_record {
 	u8 strikes;		/* connections that broke while it was in flight */
-	u8 convictions;		/* those on which it was the only suspect */
+	u8 solo_failures;	/* those on which it was the only suspect */
 	bool resent;
-	bool generous;		/* offer a generous Reply chunk */
-	bool on_trial;
+	bool force_reply_chunk;	/* offer a large Reply chunk */
+	bool testing;		/* it is in flight as a suspect */
 	bool tried_alone;
 };
 
 /* Lets a link's suspects through one at a time, and one more for each that is answered. */
 struct xprtrdma_quarantine {
-	u32 on_trial;
-	u32 acquitted;		/* since the last connection was lost */
-	u64 trial_ends;
-	u64 parole_at;
-	u64 generous_until;	/* every call offers a generous Reply chunk */
+	u32 testing;		/* suspects in flight */
+	u32 cleared;		/* since the last connection was lost */
+	u64 test_ends;
+	u64 release_at;		/* of calls that have failed alone */
+	u64 force_reply_until;	/* every call offers a large Reply chunk */
 };
 
 u32 xprtrdma_backoff_greeting(const struct xprtrdma_backoff *backoff, u32 base);

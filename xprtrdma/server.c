@@ -57,7 +57,7 @@ static struct xprtrdma_server *xprtrdma_server_enlist(struct xprtrdma_servers *s
 
 static void xprtrdma_server_free_if_unused(struct xprtrdma_server *server)
 {
-	if (!list_empty(&server->rails.riders) || xprtrdma_rails_count(&server->rails) > 1 ||
+	if (!list_empty(&server->rails.users) || xprtrdma_rails_count(&server->rails) > 1 ||
 	    server->ways[0].unsafe_resend)
 		return;
 	list_del(&server->node);
@@ -81,7 +81,7 @@ void xprtrdma_server_alert(struct xprtrdma_server *server)
 {
 	struct xprtrdma_link *link;
 
-	list_for_each_entry(link, &server->rails.riders, path.rider.node)
+	list_for_each_entry(link, &server->rails.users, path.user.node)
 		xprtrdma_link_hasten(link);
 }
 
@@ -194,7 +194,7 @@ void xprtrdma_server_leave(struct xprtrdma_link *link)
 	if (!path->server)
 		return;
 	spin_lock(&path->servers->lock);
-	xprtrdma_rider_leave(&path->server->rails, &path->rider, xprtrdma_now());
+	xprtrdma_rail_user_leave(&path->server->rails, &path->user, xprtrdma_now());
 	xprtrdma_server_free_if_unused(path->server);
 	path->server = NULL;
 	spin_unlock(&path->servers->lock);
@@ -215,7 +215,7 @@ int xprtrdma_server_join(struct xprtrdma_link *link)
 		return -ENOMEM;
 	spin_lock(&path->servers->lock);
 	path->server = xprtrdma_server_enlist(path->servers, server);
-	xprtrdma_rider_join(&path->server->rails, &path->rider);
+	xprtrdma_rail_user_join(&path->server->rails, &path->user);
 	spin_unlock(&path->servers->lock);
 	return 0;
 }

@@ -23,7 +23,7 @@ struct xprtrdma_server {
 
 /* Of one network namespace. */
 struct xprtrdma_servers {
-	spinlock_t lock;		/* guards these, their rails and the links' riders */
+	spinlock_t lock;		/* guards these, their rails and the links' rail users */
 	struct list_head list;
 	u32 alternates;
 };

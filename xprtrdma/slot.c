@@ -13,9 +13,9 @@
 
 #define SMALLEST_SLOT	4096UL
 /* Enough to keep writeback going when no more can be allocated. */
-#define STOCK_OF_SLOTS	4
+#define PREALLOC_SLOTS	4
 /* NFSv4 reserves 2 KiB for a security label, so its calls can outgrow the smallest. */
-#define STOCKED_SIZE	6144
+#define PREALLOC_SIZE	6144
 
 /* Not vmalloc memory, because GSS builds scatterlists over it. */
 static struct xprtrdma_slot *xprtrdma_slot_alloc(size_t size, gfp_t gfp)
@@ -29,12 +29,12 @@ static struct xprtrdma_slot *xprtrdma_slot_alloc(size_t size, gfp_t gfp)
 	return slot;
 }
 
-int xprtrdma_slot_stock(struct xprtrdma_link *link)
+int xprtrdma_slot_prealloc(struct xprtrdma_link *link)
 {
 	int i;
 
-	for (i = 0; i < STOCK_OF_SLOTS; i++) {
-		struct xprtrdma_slot *slot = xprtrdma_slot_alloc(STOCKED_SIZE, GFP_KERNEL);
+	for (i = 0; i < PREALLOC_SLOTS; i++) {
+		struct xprtrdma_slot *slot = xprtrdma_slot_alloc(PREALLOC_SIZE, GFP_KERNEL);
 
 		if (!slot)
 			return -ENOMEM;
@@ -194,7 +194,7 @@ void xprtrdma_slot_wait_for_reply(struct rpc_task *task)
 		xprt_wait_for_reply_request_def(task);
 }
 
-/* For a call that lands unanswered. The caller holds xprt->queue_lock until it has. */
+/* For a call that completes unanswered. The caller holds xprt->queue_lock until it has. */
 void xprtrdma_slot_resend(struct rpc_rqst *rqst)
 {
 	xprtrdma_slot_forget_connection(rqst);

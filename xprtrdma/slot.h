@@ -32,7 +32,7 @@ static inline struct xprtrdma_slot *xprtrdma_slot_of(const struct rpc_rqst *rqst
 	return container_of(rqst->rq_buffer, struct xprtrdma_slot, buffer);
 }
 
-int xprtrdma_slot_stock(struct xprtrdma_link *link);
+int xprtrdma_slot_prealloc(struct xprtrdma_link *link);
 void xprtrdma_slot_free_all(struct xprtrdma_link *link);
 int xprtrdma_slot_attach(struct rpc_task *task);
 void xprtrdma_slot_detach(struct rpc_task *task);

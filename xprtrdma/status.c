@@ -8,13 +8,14 @@
 
 static void xprtrdma_status_show_traffic(struct seq_file *seq, struct xprtrdma_conn *conn, u64 now)
 {
-	const struct xprtrdma_ticket *oldest =
-		list_first_entry_or_null(&conn->flight.tickets, struct xprtrdma_ticket, node);
+	const struct xprtrdma_pending_entry *oldest =
+		list_first_entry_or_null(&conn->pending.entries, struct xprtrdma_pending_entry,
+					 node);
 
-	seq_printf(seq, " credits=%u inline_send=%u inline_receive=%u", conn->flight.granted,
+	seq_printf(seq, " credits=%u inline_send=%u inline_receive=%u", conn->pending.granted,
 		   conn->agreed.send_size, conn->agreed.receive_size);
 	rpcrdma_show_nonzero(seq, "mtu", conn->identity.mtu);
-	seq_printf(seq, " calls=%u", conn->flight.count);
+	seq_printf(seq, " calls=%u", conn->pending.count);
 	if (oldest)
 		seq_printf(seq, " oldest_ms=%llu", now - oldest->sent_at);
 	seq_printf(seq, " served=%llu", conn->served);
@@ -48,7 +49,7 @@ static int xprtrdma_status_show(struct seq_file *seq, void *node)
 }
 
 const struct seq_operations xprtrdma_status_operations =
-	RPCRDMA_ROSTER_OPERATIONS(xprtrdma_status_show);
+	RPCRDMA_STATUS_LIST_OPERATIONS(xprtrdma_status_show);
 
 /* Monitoring tools depend on this layout. Documentation/reference.md names the fields. */
 void xprtrdma_status_mountstats(struct rpc_xprt *xprt, struct seq_file *seq)

@@ -110,7 +110,7 @@ TRACE_EVENT(xprtrdma_marshal,
 		__entry->conn = conn->id;
 		__entry->xid = be32_to_cpu(rqst->rq_xid);
 		__entry->task = rqst->rq_task->tk_pid;
-		__entry->credits = conn->flight.requested;
+		__entry->credits = conn->pending.requested;
 		__entry->type = plan->long_call ? RPCRDMA_NOMSG : RPCRDMA_MSG;
 		__entry->length = rqst->rq_snd_buf.len;
 		__entry->read = plan->read_chunk;

@@ -60,14 +60,14 @@ static int xprtrdma_transport_send(struct rpc_rqst *rqst)
 	unsigned int flags = memalloc_nofs_save();
 	int status;
 
-	mutex_lock(&link->gate);
+	mutex_lock(&link->send_mutex);
 	if (!link->open)
 		status = -ENOTCONN;
 	else if (bc_prealloc(rqst))
 		status = xprtrdma_backchannel_send(link->open, rqst);
 	else
 		status = xprtrdma_call_send(link->open, rqst);
-	mutex_unlock(&link->gate);
+	mutex_unlock(&link->send_mutex);
 	memalloc_nofs_restore(flags);
 	return status;
 }
@@ -92,7 +92,7 @@ static void xprtrdma_transport_destroy(struct rpc_xprt *xprt)
 	struct xprtrdma_link *link = xprtrdma_link_of(xprt);
 
 	xprtrdma_link_destroy(link);
-	rpcrdma_roster_remove(&xprtrdma_links, &link->node);
+	rpcrdma_status_list_remove(&xprtrdma_links, &link->node);
 	xprtrdma_transport_free(link);
 	module_put(THIS_MODULE);
 }
@@ -145,7 +145,7 @@ struct xprtrdma_link *xprtrdma_transport_alloc(struct xprt_create *args, u32 slo
 	link = xprtrdma_link_of(xprt);
 	xprtrdma_link_init(link);
 	xprtrdma_keys_get(xprt->xprt_net);
-	error = rpcrdma_address_init(xprt, args) ?: xprtrdma_slot_stock(link);
+	error = rpcrdma_address_init(xprt, args) ?: xprtrdma_slot_prealloc(link);
 	if (error) {
 		xprtrdma_transport_free(link);
 		return ERR_PTR(error);
@@ -169,7 +169,7 @@ static struct rpc_xprt *xprtrdma_transport_setup(struct xprt_create *args)
 
 	if (IS_ERR(link))
 		return ERR_CAST(link);
-	rpcrdma_roster_add(&xprtrdma_links, &link->node);
+	rpcrdma_status_list_add(&xprtrdma_links, &link->node);
 	__module_get(THIS_MODULE);
 	return &link->xprt;
 }

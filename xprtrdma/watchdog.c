@@ -30,7 +30,7 @@ static enum rpcrdma_stall_verdict xprtrdma_watchdog_look(struct xprtrdma_conn *c
 	struct xprtrdma_watchdog *watchdog = &conn->watchdog;
 	enum rpcrdma_stall_verdict verdict;
 
-	watchdog->armed = !conn->shut && conn->flight.count &&
+	watchdog->armed = !conn->shut && conn->pending.count &&
 			  conn->sendq.completed != conn->sendq.posted;
 	if (!watchdog->armed)
 		return RPCRDMA_STALL_MOVING;

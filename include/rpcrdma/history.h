@@ -9,7 +9,7 @@
 #include <linux/proc_fs.h>
 #include <net/net_namespace.h>
 #include <rpcrdma/event.h>
-#include <rpcrdma/roster.h>
+#include <rpcrdma/status_list.h>
 
 #define RPCRDMA_HISTORY_SIZE		512UL
 /* So many events of one kind and cause from one peer, within so long, are a storm. */
@@ -181,14 +181,14 @@ static inline void rpcrdma_history_close(struct rpcrdma_history *history)
 /* @history starts out zeroed. The module's own @status goes into the same directory. */
 static inline int rpcrdma_history_open(struct rpcrdma_history *history,
 				       const struct seq_operations *status,
-				       struct rpcrdma_roster *roster)
+				       struct rpcrdma_status_list *list)
 {
 	struct proc_dir_entry *directory = proc_net_mkdir(&init_net, KBUILD_MODNAME,
 							  init_net.proc_net);
 
 	spin_lock_init(&history->lock);
 	history->directory = directory;
-	if (directory && proc_create_seq_data("status", 0444, directory, status, roster) &&
+	if (directory && proc_create_seq_data("status", 0444, directory, status, list) &&
 	    proc_create_single_data("history", 0444, directory, rpcrdma_history_show, history) &&
 	    proc_create_single_data("totals", 0444, directory, rpcrdma_history_show_totals, history))
 		return 0;

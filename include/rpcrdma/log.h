@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A module's log lines. Each peer has a ration, so that a storm neither floods
+ * A module's log lines. Each peer has a limit, so that a storm neither floods
  * the log nor hides another peer's trouble. What is left out is summed up when
- * the ration's period ends. Lines are written in process context, under any lock.
+ * the limit's period ends. Lines are written in process context, under any lock.
  */
 #ifndef RPCRDMA_LOG_H
 #define RPCRDMA_LOG_H
@@ -15,13 +15,13 @@
 /* With a line of recovery and the summary, a period has ten lines at most. */
 #define RPCRDMA_LOG_REPEATS	6
 #define RPCRDMA_LOG_NOVELTIES	8
-/* Further peers share one more ration. */
+/* Further peers share one more limit. */
 #define RPCRDMA_LOG_PEERS	16
 
-struct rpcrdma_log_ration {
+struct rpcrdma_log_limit {
 	struct sockaddr_in6 peer;	/* or a shorter address */
 	unsigned long ends_at;
-	u32 written;			/* zero while the ration is free */
+	u32 written;			/* zero while the limit is free */
 	bool owes_recovery;		/* the last line written told of a failure */
 	unsigned long kinds;		/* of the lines written */
 	DECLARE_BITMAP(causes, RPCRDMA_CAUSE_INDEXES);
@@ -34,69 +34,69 @@ struct rpcrdma_log_ration {
 };
 
 struct rpcrdma_log {
-	spinlock_t lock;		/* guards the rations */
-	struct rpcrdma_log_ration rations[RPCRDMA_LOG_PEERS + 1];
+	spinlock_t lock;		/* guards the limits */
+	struct rpcrdma_log_limit limits[RPCRDMA_LOG_PEERS + 1];
 	struct delayed_work summary;
 };
 
-static inline struct rpcrdma_log_ration *rpcrdma_log_shared_ration(struct rpcrdma_log *log)
+static inline struct rpcrdma_log_limit *rpcrdma_log_shared_limit(struct rpcrdma_log *log)
 {
-	return &log->rations[RPCRDMA_LOG_PEERS];
+	return &log->limits[RPCRDMA_LOG_PEERS];
 }
 
-static inline struct rpcrdma_log_ration *rpcrdma_log_find_ration(struct rpcrdma_log *log,
-								 const struct sockaddr *peer)
+static inline struct rpcrdma_log_limit *rpcrdma_log_find_limit(struct rpcrdma_log *log,
+							       const struct sockaddr *peer)
 {
-	struct rpcrdma_log_ration *ration, *spare = rpcrdma_log_shared_ration(log);
+	struct rpcrdma_log_limit *limit, *spare = rpcrdma_log_shared_limit(log);
 
-	for (ration = log->rations; ration < rpcrdma_log_shared_ration(log); ration++) {
-		if (!ration->written)
-			spare = ration;
-		else if (rpc_cmp_addr((struct sockaddr *)&ration->peer, peer))
-			return ration;
+	for (limit = log->limits; limit < rpcrdma_log_shared_limit(log); limit++) {
+		if (!limit->written)
+			spare = limit;
+		else if (rpc_cmp_addr((struct sockaddr *)&limit->peer, peer))
+			return limit;
 	}
 	return spare;
 }
 
 /* Returns true if @event gets a line of its own. */
-static inline bool rpcrdma_log_spend(struct rpcrdma_log_ration *ration,
+static inline bool rpcrdma_log_spend(struct rpcrdma_log_limit *limit,
 				     const struct rpcrdma_event *event)
 {
 	bool recovery = event->kind == RPCRDMA_EVENT_CONNECTED;
 	bool failure = event->kind == RPCRDMA_EVENT_LOST || event->kind == RPCRDMA_EVENT_FAILED;
 	u32 cause = rpcrdma_cause_index(&event->cause);
-	bool novel = !test_bit(event->kind, &ration->kinds) || !test_bit(cause, ration->causes);
+	bool novel = !test_bit(event->kind, &limit->kinds) || !test_bit(cause, limit->causes);
 
 	if (recovery || failure)
-		ration->recovered = recovery;
-	if (ration->written < (novel ? RPCRDMA_LOG_NOVELTIES : RPCRDMA_LOG_REPEATS) ||
-	    (recovery && ration->owes_recovery)) {
-		ration->written++;
-		ration->owes_recovery = failure || (ration->owes_recovery && !recovery);
-		__set_bit(event->kind, &ration->kinds);
-		__set_bit(cause, ration->causes);
+		limit->recovered = recovery;
+	if (limit->written < (novel ? RPCRDMA_LOG_NOVELTIES : RPCRDMA_LOG_REPEATS) ||
+	    (recovery && limit->owes_recovery)) {
+		limit->written++;
+		limit->owes_recovery = failure || (limit->owes_recovery && !recovery);
+		__set_bit(event->kind, &limit->kinds);
+		__set_bit(cause, limit->causes);
 		return true;
 	}
-	ration->events++;
-	ration->losses += event->kind == RPCRDMA_EVENT_LOST;
+	limit->events++;
+	limit->losses += event->kind == RPCRDMA_EVENT_LOST;
 	if (event->cause.reason)
-		ration->last_cause = cause;
+		limit->last_cause = cause;
 	return false;
 }
 
 static inline bool rpcrdma_log_admit(struct rpcrdma_log *log, const struct rpcrdma_event *event)
 {
-	struct rpcrdma_log_ration *ration;
+	struct rpcrdma_log_limit *limit;
 	bool admitted;
 
 	spin_lock(&log->lock);
-	ration = rpcrdma_log_find_ration(log, &event->identity.peer.any);
-	if (!ration->written) {
-		ration->peer = event->identity.peer.largest;
-		ration->ends_at = jiffies + RPCRDMA_LOG_PERIOD_S * HZ;
+	limit = rpcrdma_log_find_limit(log, &event->identity.peer.any);
+	if (!limit->written) {
+		limit->peer = event->identity.peer.largest;
+		limit->ends_at = jiffies + RPCRDMA_LOG_PERIOD_S * HZ;
 		queue_delayed_work(system_power_efficient_wq, &log->summary, HZ);
 	}
-	admitted = rpcrdma_log_spend(ration, event);
+	admitted = rpcrdma_log_spend(limit, event);
 	spin_unlock(&log->lock);
 	return admitted;
 }
@@ -123,36 +123,36 @@ static inline __printf(3, 4) bool rpcrdma_log(struct rpcrdma_log *log,
 	return true;
 }
 
-static inline void rpcrdma_log_sum_up(const struct rpcrdma_log_ration *ration, bool shared)
+static inline void rpcrdma_log_sum_up(const struct rpcrdma_log_limit *limit, bool shared)
 {
 	char who[INET6_ADDRSTRLEN] = "other peers";
 
 	if (!shared)
-		snprintf(who, sizeof(who), "%pISc", &ration->peer);
+		snprintf(who, sizeof(who), "%pISc", &limit->peer);
 	pr_warn("%s: %u more event%s in %u s, of them %u lost connection%s%s%s%s\n", who,
-		ration->events, ration->events == 1 ? "" : "s", RPCRDMA_LOG_PERIOD_S,
-		ration->losses, ration->losses == 1 ? "" : "s",
-		ration->last_cause ? "; the last cause was " : "",
-		ration->last_cause ? rpcrdma_cause_index_name(ration->last_cause) : "",
-		ration->recovered && !shared ? "; now connected" : "");
+		limit->events, limit->events == 1 ? "" : "s", RPCRDMA_LOG_PERIOD_S,
+		limit->losses, limit->losses == 1 ? "" : "s",
+		limit->last_cause ? "; the last cause was " : "",
+		limit->last_cause ? rpcrdma_cause_index_name(limit->last_cause) : "",
+		limit->recovered && !shared ? "; now connected" : "");
 }
 
-/* Frees the rations that are due, or all of them. Returns true if any is left in use. */
+/* Frees the limits that are due, or all of them. Returns true if any is left in use. */
 static inline bool rpcrdma_log_end_periods(struct rpcrdma_log *log, bool all)
 {
-	struct rpcrdma_log_ration *ration;
+	struct rpcrdma_log_limit *limit;
 	bool in_use = false;
 
-	for (ration = log->rations; ration <= rpcrdma_log_shared_ration(log); ration++) {
-		struct rpcrdma_log_ration ended = {};
+	for (limit = log->limits; limit <= rpcrdma_log_shared_limit(log); limit++) {
+		struct rpcrdma_log_limit ended = {};
 
 		spin_lock(&log->lock);
-		if (all || time_after_eq(jiffies, ration->ends_at))
-			swap(ended, *ration);
-		in_use |= ration->written > 0;
+		if (all || time_after_eq(jiffies, limit->ends_at))
+			swap(ended, *limit);
+		in_use |= limit->written > 0;
 		spin_unlock(&log->lock);
 		if (ended.events)
-			rpcrdma_log_sum_up(&ended, ration == rpcrdma_log_shared_ration(log));
+			rpcrdma_log_sum_up(&ended, limit == rpcrdma_log_shared_limit(log));
 	}
 	return in_use;
 }

@@ -297,7 +297,7 @@ bool xprtrdma_session_is_bound_by(const struct rpc_task *task)
 
 void xprtrdma_report_end(struct xprtrdma_conn *conn)
 {
-	if (conn->link->scout || conn->cause.reason == RPCRDMA_CAUSE_CLOSED)
+	if (conn->link->check || conn->cause.reason == RPCRDMA_CAUSE_CLOSED)
 		return;
 
 	if (rpcrdma_cause_is_move(&conn->cause))

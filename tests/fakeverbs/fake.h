@@ -10,7 +10,7 @@
 #include <rpcrdma/lineage.h>
 #include <rpcrdma/proof.h>
 
-/* Where mappings land. In each case the device works on a copy of the memory. */
+/* Where mappings complete. In each case the device works on a copy of the memory. */
 enum fake_placement {
 	FAKE_SCATTERED,		/* apart, each at its offset in the page */
 	FAKE_MERGED,		/* neighbours become one entry, as behind an IOMMU */

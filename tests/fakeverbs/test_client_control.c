@@ -98,15 +98,15 @@ static void test_deleted_rail_is_left_and_never_used_again(void **state)
 	finish_with_nothing_resent(1);
 }
 
-static void test_rail_is_deleted_under_its_scout(void **state)
+static void test_rail_is_deleted_under_its_check(void **state)
 {
 	rails_start(1);
 	fake.rails[1].cut = true;
 	client_load(2000);
-	assert_non_null(xprtrdma_link_of(client.xprt)->path.scout);
+	assert_non_null(xprtrdma_link_of(client.xprt)->path.check);
 	assert_int_equal(rail_delete(1), 0);
 	client_load(20000);
-	assert_null(xprtrdma_link_of(client.xprt)->path.scout);
+	assert_null(xprtrdma_link_of(client.xprt)->path.check);
 	assert_int_equal(rail_state(1)->health, XPRTRDMA_RAIL_ABSENT);
 	finish_with_nothing_resent(0);
 }
@@ -120,7 +120,7 @@ int main(void)
 		cmocka_unit_test(test_pin_gathers_the_links_until_it_is_lifted),
 		cmocka_unit_test(test_pinned_rail_is_left_while_it_is_down),
 		cmocka_unit_test(test_deleted_rail_is_left_and_never_used_again),
-		cmocka_unit_test(test_rail_is_deleted_under_its_scout),
+		cmocka_unit_test(test_rail_is_deleted_under_its_check),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

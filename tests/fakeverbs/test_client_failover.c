@@ -8,9 +8,9 @@
 /* connect_timeout_ms until the first pings, a tick to see an answer, and one for others. */
 #define OVERTAKEN_MS	(1500 + 200 + 150)
 /* rail_check_ms and a turn of the watch. */
-#define SCOUTED_MS	(5000 + 500 + 150)
-/* A scout meets silence for eight times connect_timeout_ms. */
-#define CONDEMNED_MS	(SCOUTED_MS + 12000)
+#define CHECKED_MS	(5000 + 500 + 150)
+/* A rail check meets silence for eight times connect_timeout_ms. */
+#define CONDEMNED_MS	(CHECKED_MS + 12000)
 
 static void assert_health(enum xprtrdma_health first, enum xprtrdma_health second)
 {
@@ -138,7 +138,7 @@ static void test_links_spread_gather_and_return(void **state)
 	assert_health(XPRTRDMA_RAIL_UP, XPRTRDMA_RAIL_HEALING);
 	assert_int_equal(links_on(0), 4);
 	client.longest_wait_ms = 0;
-	client_load_until(links_on(0) == 2 && links_on(1) == 2, 2 * SCOUTED_MS);
+	client_load_until(links_on(0) == 2 && links_on(1) == 2, 2 * CHECKED_MS);
 	client_load(60000);
 	assert_in_range(client.longest_wait_ms, 0, 200);
 	assert_int_equal(client.moves, 2);
@@ -297,7 +297,7 @@ static void test_unmount_does_not_wait_for_a_silent_rail(void **state)
 	client_load(2000);
 	client_complete();
 	assert_int_equal(fake.rails[1].requests, 1);
-	assert_non_null(xprtrdma_link_of(client.xprt)->path.scout);
+	assert_non_null(xprtrdma_link_of(client.xprt)->path.check);
 
 	began = jiffies;
 	client_finish();
@@ -324,7 +324,7 @@ static void test_flapping_rail_draws_no_link(void **state)
 	client_finish();
 }
 
-/* Nothing may pile up even until the unmount. A scout is as large as a link. */
+/* Nothing may pile up even until the unmount. A rail check is as large as a link. */
 static void test_fifty_failovers_leak_nothing(void **state)
 {
 	u32 before[FAKE_OBJECTS];

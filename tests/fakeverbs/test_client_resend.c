@@ -53,7 +53,7 @@ static void test_calls_wait_for_their_rail_with_another_server(void **state)
 		client_load(120000);
 		assert_waiting();
 		assert_int_equal(client.named_slots, 0);
-		/* Only the scout's: the bar costs the server nothing. */
+		/* Only the rail check's: the bar costs the server nothing. */
 		assert_int_equal(fake.rails[1].requests, 1);
 		fake.rails[0].cut = false;
 		assert_resent_on(0, protocol == FAKE_IWARP ? FAKE_CM_RESEND_MS + 100 : 2000);

@@ -41,7 +41,7 @@ static void test_delivered_key_serves_every_link_and_no_stranger_replaces_it(voi
 	assert_int_equal(client.greeting.proof, rpcrdma_proof(&key, FAKE_CHALLENGE));
 	assert_int_equal(client.greeting.flags, RPCRDMA_TAKE_OVER);
 
-	/* The scout's address has a key of its own, and it takes over nothing. */
+	/* The rail check's address has a key of its own, and it takes over nothing. */
 	rail_add(1);
 	idle(1000);
 	assert_int_not_equal(be64_to_cpu(fake.lineage.key_holder), holder);

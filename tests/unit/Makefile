@@ -6,7 +6,7 @@ ROOT := ../..
 PAGE_SIZE ?= 4096
 CFLAGS ?= -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
-SOURCES := $(addprefix $(ROOT)/,xprtrdma/flight.c xprtrdma/fsm.c xprtrdma/patience.c \
+SOURCES := $(addprefix $(ROOT)/,xprtrdma/pending.c xprtrdma/fsm.c xprtrdma/patience.c \
 	xprtrdma/plan.c xprtrdma/rails.c xprtrdma/retry.c svcrdma/layout.c)
 MODEL := $(wildcard model/*.c)
 STORM := $(wildcard storm/*.c)

@@ -1,39 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Credits, and room in the Send Queue. */
 #include <rpcrdma/sendq.h>
-#include <xprtrdma/flight.h>
+#include <xprtrdma/pending.h>
 
 #include "unit.h"
 
-static u32 send_all(struct xprtrdma_flight *flight, struct xprtrdma_ticket *tickets)
+static u32 send_all(struct xprtrdma_pending *pending, struct xprtrdma_pending_entry *entries)
 {
-	while (xprtrdma_flight_has_credit(flight)) {
-		tickets[flight->count].xid = 100 + flight->count;
-		xprtrdma_flight_add(flight, &tickets[flight->count], 0);
+	while (xprtrdma_pending_has_credit(pending)) {
+		entries[pending->count].xid = 100 + pending->count;
+		xprtrdma_pending_add(pending, &entries[pending->count], 0);
 	}
-	return flight->count;
+	return pending->count;
 }
 
 static void the_grant_is_obeyed(void **state)
 {
-	struct xprtrdma_ticket tickets[8];
-	struct xprtrdma_flight flight;
+	struct xprtrdma_pending_entry entries[8];
+	struct xprtrdma_pending pending;
 
-	xprtrdma_flight_init(&flight, ARRAY_SIZE(tickets));
-	assert_int_equal(send_all(&flight, tickets), 1);
-	xprtrdma_flight_grant(&flight, 3);
-	assert_int_equal(send_all(&flight, tickets), 3);
-	xprtrdma_flight_grant(&flight, U32_MAX);
-	assert_int_equal(send_all(&flight, tickets), 8);
+	xprtrdma_pending_init(&pending, ARRAY_SIZE(entries));
+	assert_int_equal(send_all(&pending, entries), 1);
+	xprtrdma_pending_grant(&pending, 3);
+	assert_int_equal(send_all(&pending, entries), 3);
+	xprtrdma_pending_grant(&pending, U32_MAX);
+	assert_int_equal(send_all(&pending, entries), 8);
 
-	xprtrdma_flight_grant(&flight, 0);
+	xprtrdma_pending_grant(&pending, 0);
 	for (u32 xid = 107; xid >= 100; xid--) {
-		assert_false(xprtrdma_flight_has_credit(&flight));
-		assert_ptr_equal(xprtrdma_flight_find(&flight, xid), &tickets[xid - 100]);
-		xprtrdma_flight_remove(&flight, &tickets[xid - 100]);
-		assert_null(xprtrdma_flight_find(&flight, xid));
+		assert_false(xprtrdma_pending_has_credit(&pending));
+		assert_ptr_equal(xprtrdma_pending_find(&pending, xid), &entries[xid - 100]);
+		xprtrdma_pending_remove(&pending, &entries[xid - 100]);
+		assert_null(xprtrdma_pending_find(&pending, xid));
 	}
-	assert_true(xprtrdma_flight_has_credit(&flight));
+	assert_true(xprtrdma_pending_has_credit(&pending));
 }
 
 static void room_returns_only_with_a_completion(void **state)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Random messages are split up as a client would, and carried out move by move.
- * Every byte must land exactly once.
+ * Every byte must complete exactly once.
  */
 #include <svcrdma/layout.h>
 

@@ -87,7 +87,7 @@ static void every_acting_cell_is_needed(void **unused)
 	assert_int_equal(surprises, 0);
 }
 
-/* An attempt that was never established has exposed nothing, and has no gate to shut. */
+/* An attempt that was never established has exposed nothing, and has no send mutex to shut. */
 static void the_fence_cannot_be_skipped(void **unused)
 {
 	for (int at = 0; at < CELLS; at++) {

@@ -28,10 +28,11 @@ static void check(struct xprtrdma_shape shape, u32 threshold)
 	assert_true(!plan.write_chunk || plan.write_chunk == shape.reply_payload);
 	assert_false(plan.write_chunk && plan.reply_chunk);
 	if (plan.reply_chunk)
-		assert_true(plan.reply_chunk >= reply_rest + (shape.generous ? 65536 : 0));
+		assert_true(plan.reply_chunk >= reply_rest + (shape.force_reply_chunk ? 65536 : 0));
 	else
-		assert_in_range(offers(&plan) + reply_rest, 0, shape.generous ? 0 : threshold);
-	if (!shape.generous && 28 + shape.reply_length <= threshold)
+		assert_in_range(offers(&plan) + reply_rest, 0,
+				shape.force_reply_chunk ? 0 : threshold);
+	if (!shape.force_reply_chunk && 28 + shape.reply_length <= threshold)
 		assert_int_equal(plan.write_chunk + plan.reply_chunk, 0);
 }
 
@@ -40,13 +41,13 @@ static void every_size_fits(void **state)
 	for (size_t i = 0; i < ARRAY_SIZE(thresholds); i++) {
 		for (u32 size = 0; size < thresholds[i] + 2048; size++) {
 			u32 padded = (size + 3) & ~3, rest = 40 + size % 7 * 200;
-			bool generous = size % 5 == 0;
+			bool forced = size % 5 == 0;
 
-			check((struct xprtrdma_shape){ rest + padded, size, 200, 0, generous },
+			check((struct xprtrdma_shape){ rest + padded, size, 200, 0, forced },
 			      thresholds[i]);
-			check((struct xprtrdma_shape){ 200, 0, rest + size, size, generous },
+			check((struct xprtrdma_shape){ 200, 0, rest + size, size, forced },
 			      thresholds[i]);
-			check((struct xprtrdma_shape){ rest + padded, 0, rest + size, 0, generous },
+			check((struct xprtrdma_shape){ rest + padded, 0, rest + size, 0, forced },
 			      thresholds[i]);
 			check((struct xprtrdma_shape){ rest + padded, size, rest + size, size },
 			      thresholds[i]);

@@ -140,32 +140,32 @@ static void patience_with_a_slow_server_grows(void **state)
 	assert_int_equal(xprtrdma_backoff_resend(&backoff, 0), 0);
 }
 
-static void the_guilty_call_is_singled_out(void **state)
+static void the_poison_call_is_singled_out(void **state)
 {
-	struct xprtrdma_record guilty = {}, innocent = {};
+	struct xprtrdma_record poison = {}, innocent = {};
 	struct xprtrdma_quarantine quarantine = {};
 
 	for (int i = 0; i < 2; i++) {
 		assert_int_equal(xprtrdma_suspect_wait(&quarantine, &innocent, 0), 0);
-		xprtrdma_suspect_sent(&quarantine, &guilty, 0);
+		xprtrdma_suspect_sent(&quarantine, &poison, 0);
 		xprtrdma_suspect_sent(&quarantine, &innocent, 0);
-		xprtrdma_suspect_lost(&quarantine, &guilty, &closed_by_peer, LONGEST, 0);
+		xprtrdma_suspect_lost(&quarantine, &poison, &closed_by_peer, LONGEST, 0);
 		xprtrdma_suspect_lost(&quarantine, &innocent, &closed_by_peer, LONGEST, 0);
 	}
-	xprtrdma_suspect_sent(&quarantine, &guilty, 0);
-	assert_true(guilty.generous);
+	xprtrdma_suspect_sent(&quarantine, &poison, 0);
+	assert_true(poison.force_reply_chunk);
 	assert_true(xprtrdma_suspect_wait(&quarantine, &innocent, 0) > 0);
 
-	xprtrdma_suspect_lost(&quarantine, &guilty, &closed_by_peer, LONGEST, 0);
+	xprtrdma_suspect_lost(&quarantine, &poison, &closed_by_peer, LONGEST, 0);
 	assert_int_equal(xprtrdma_suspect_wait(&quarantine, &innocent, 0), 0);
 	xprtrdma_suspect_sent(&quarantine, &innocent, 0);
 	assert_true(xprtrdma_suspect_answered(&quarantine, &innocent));
 	for (int i = 0; i < 300; i++) {
-		assert_in_range(xprtrdma_suspect_wait(&quarantine, &guilty, 0), 250, LONGEST);
-		xprtrdma_suspect_sent(&quarantine, &guilty, 0);
-		xprtrdma_suspect_lost(&quarantine, &guilty, &closed_by_peer, LONGEST, 0);
+		assert_in_range(xprtrdma_suspect_wait(&quarantine, &poison, 0), 250, LONGEST);
+		xprtrdma_suspect_sent(&quarantine, &poison, 0);
+		xprtrdma_suspect_lost(&quarantine, &poison, &closed_by_peer, LONGEST, 0);
 	}
-	assert_int_equal(xprtrdma_suspect_wait(&quarantine, &guilty, 0), LONGEST);
+	assert_int_equal(xprtrdma_suspect_wait(&quarantine, &poison, 0), LONGEST);
 }
 
 static void innocent_suspects_clear_in_growing_batches(void **state)
@@ -184,24 +184,24 @@ static void innocent_suspects_clear_in_growing_batches(void **state)
 			xprtrdma_suspect_answered(&quarantine, &records[answered++]);
 	}
 
-	/* One that may have had company is not convicted, and the next trial is alone again. */
+	/* One that may have had company is not blamed, and the next test is alone again. */
 	xprtrdma_suspect_sent(&quarantine, &records[63], 0);
 	xprtrdma_suspect_lost(&quarantine, &records[63], &closed_by_peer, LONGEST, 0);
-	assert_int_equal(records[63].convictions, 0);
+	assert_int_equal(records[63].solo_failures, 0);
 	xprtrdma_suspect_sent(&quarantine, &records[63], 0);
 	xprtrdma_suspect_lost(&quarantine, &records[63], &closed_by_peer, LONGEST, 0);
-	assert_int_equal(records[63].convictions, 1);
+	assert_int_equal(records[63].solo_failures, 1);
 }
 
-static void an_oversized_reply_makes_later_calls_generous_for_a_while(void **state)
+static void an_oversized_reply_makes_later_calls_offer_more_for_a_while(void **state)
 {
 	const struct rpcrdma_cause too_long = { RPCRDMA_CAUSE_COMPLETION, RPCRDMA_OP_RECEIVE, 1 };
 	struct xprtrdma_quarantine quarantine = {};
 	struct xprtrdma_record record = {};
 
 	xprtrdma_suspect_lost(&quarantine, &record, &too_long, LONGEST, 1000);
-	assert_true(record.generous);
-	assert_in_range(quarantine.generous_until, 1000 + LONGEST, 60000);
+	assert_true(record.force_reply_chunk);
+	assert_in_range(quarantine.force_reply_until, 1000 + LONGEST, 60000);
 }
 
 static void the_true_cause_outlasts_its_consequences(void **state)
@@ -219,24 +219,24 @@ static void the_true_cause_outlasts_its_consequences(void **state)
 			    "LOC_LEN_ERR on Receive (a message was larger than our buffer)");
 }
 
-static void test_convict_lets_others_go_first_after_a_long_back_off(void **state)
+static void test_poison_lets_others_go_first_after_a_long_back_off(void **state)
 {
 	const struct rpcrdma_cause cause = { RPCRDMA_CAUSE_FLUSHED };
-	struct xprtrdma_record convict = { .strikes = 2 }, other = { .strikes = 2 };
+	struct xprtrdma_record poison = { .strikes = 2 }, other = { .strikes = 2 };
 	struct xprtrdma_quarantine quarantine = {};
 
-	xprtrdma_suspect_sent(&quarantine, &convict, 1000);
-	xprtrdma_suspect_lost(&quarantine, &convict, &cause, 2500, 1000);
-	assert_int_equal(xprtrdma_suspect_wait(&quarantine, &convict, 9000), 0);
+	xprtrdma_suspect_sent(&quarantine, &poison, 1000);
+	xprtrdma_suspect_lost(&quarantine, &poison, &cause, 2500, 1000);
+	assert_int_equal(xprtrdma_suspect_wait(&quarantine, &poison, 9000), 0);
 	xprtrdma_quarantine_reopen(&quarantine, 9000);
-	assert_int_equal(xprtrdma_suspect_wait(&quarantine, &convict, 9000), 500);
+	assert_int_equal(xprtrdma_suspect_wait(&quarantine, &poison, 9000), 500);
 	assert_int_equal(xprtrdma_suspect_wait(&quarantine, &other, 9000), 0);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(test_convict_lets_others_go_first_after_a_long_back_off),
+		cmocka_unit_test(test_poison_lets_others_go_first_after_a_long_back_off),
 		cmocka_unit_test(a_storm_is_slowed_and_health_ends_it),
 		cmocka_unit_test(the_wait_for_a_greeting_follows_the_handshake),
 		cmocka_unit_test(silent_attempts_are_counted_until_one_connects),
@@ -245,9 +245,9 @@ int main(void)
 		cmocka_unit_test(a_mount_waits_a_minute_for_a_key_that_is_on_its_way),
 		cmocka_unit_test(a_server_that_was_slow_to_connect_gets_longer_to_answer),
 		cmocka_unit_test(patience_with_a_slow_server_grows),
-		cmocka_unit_test(the_guilty_call_is_singled_out),
+		cmocka_unit_test(the_poison_call_is_singled_out),
 		cmocka_unit_test(innocent_suspects_clear_in_growing_batches),
-		cmocka_unit_test(an_oversized_reply_makes_later_calls_generous_for_a_while),
+		cmocka_unit_test(an_oversized_reply_makes_later_calls_offer_more_for_a_while),
 		cmocka_unit_test(the_true_cause_outlasts_its_consequences),
 	};
 

@@ -2,7 +2,7 @@
 /*
  * Random RPCs go from the client's plan through the server's layout and back, with any
  * number of segments and unequal thresholds. No Send may exceed its threshold, the
- * server may refuse nothing, and every byte must land exactly once.
+ * server may refuse nothing, and every byte must complete exactly once.
  */
 #include <svcrdma/layout.h>
 #include <xprtrdma/plan.h>
@@ -225,10 +225,10 @@ static int push_reply(struct svcrdma_layout *layout, const struct rpcrdma_header
 	return echo.type ? LONG : placed ? CHUNKED : INLINE;
 }
 
-/* The reply is as long as expected, or shorter, or uses up a generous chunk. */
+/* The reply is as long as expected, or shorter, or uses up a large Reply chunk. */
 static struct xprtrdma_shape invent_exchange(const struct rpcrdma_handshake *agreed)
 {
-	struct xprtrdma_shape shape = { .generous = !below(8) };
+	struct xprtrdma_shape shape = { .force_reply_chunk = !below(8) };
 	u32 rest, payload;
 
 	invent_lengths(agreed->send_size, &rest, &payload);
@@ -242,7 +242,8 @@ static struct xprtrdma_shape invent_exchange(const struct rpcrdma_handshake *agr
 	if (!below(4))
 		invent_rpc(&reply, 8 + 4 * below(rest / 4 - 1), below(payload + 1));
 	else
-		invent_rpc(&reply, rest + (shape.generous && below(2) ? XPRTRDMA_GENEROSITY : 0),
+		invent_rpc(&reply,
+			   rest + (shape.force_reply_chunk && below(2) ? XPRTRDMA_REPLY_MARGIN : 0),
 			   payload);
 	return shape;
 }

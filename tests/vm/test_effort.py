@@ -21,7 +21,7 @@ PAGE = 4 * KIB
 # More than the server's Receives, each of which keeps the arrays that its calls have needed.
 WARM_UP = 70
 # The mount allocates these, and no connection does.
-STOCK_OF_SLOTS = 4
+PREALLOC_SLOTS = 4
 ALLOCATION = re.compile(r"(?:\[(?:xprt|svc)rdma\]|sg_alloc_table).*"
                         r"bytes_req: +(\d+) } hitcount: +(\d+)")
 
@@ -77,7 +77,7 @@ def test_connecting_needs_single_pages_and_calls_need_no_kmalloc(cluster):
     with allocations(cluster.client) as on_client, allocations(cluster.server) as on_server:
         mount = cluster.client.mount("3")
         work()
-    assert on_client.pop(2 * PAGE) == STOCK_OF_SLOTS
+    assert on_client.pop(2 * PAGE) == PREALLOC_SLOTS
     assert max(on_client) <= PAGE and max(on_server) <= PAGE
     with allocations(cluster.client) as on_client, allocations(cluster.server) as on_server:
         work()

@@ -15,7 +15,7 @@ from wirepeer.wire import ERR_CHUNK, ERR_VERS
 pytest_plugins = ["wirepeer.fixtures"]
 pytestmark = pytest.mark.cluster(pairings=["ours/ours"], ours="client", spread=1)
 
-GENEROUS = 64 * 1024
+REPLY_MARGIN = 64 * 1024
 
 
 def test_server_without_private_data(relay, peer_mount, peer_files):
@@ -162,7 +162,7 @@ def refuse_mkdir_once(relay, mount):
     assert first.message.reply is None
     relay.refuse(first, ERR_CHUNK)
     second = relay.hold(nfs3.MKDIR)
-    assert second.repeats(first) and wire.length_of(second.message.reply) >= GENEROUS
+    assert second.repeats(first) and wire.length_of(second.message.reply) >= REPLY_MARGIN
     return job, second
 
 

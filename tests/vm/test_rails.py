@@ -184,7 +184,7 @@ def test_unmount_does_not_wait_for_a_silent_rail(cluster, rails, mount):
     while cluster.client.dropped(1) == dropped:
         time.sleep(0.1)
     _, second = cluster.client.records("rails")
-    assert second["health"] == "untried" and "tried_ms" in second, "no scout is under way"
+    assert second["health"] == "untried" and "tried_ms" in second, "no rail check is under way"
     mount.unmount()
     cluster.client.await_true("[ $(cat /sys/module/xprtrdma/refcnt) = 0 ]", timeout=PROMPTLY)
 

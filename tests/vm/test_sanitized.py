@@ -88,7 +88,7 @@ def test_failing_allocations_while_reconnecting_harm_nobody(cluster, mount, side
 @pytest.mark.nfs("3")
 @pytest.mark.parametrize("allocator", ALLOCATORS)
 def test_failing_allocations_as_the_load_grows_harm_nobody(cluster, mount, side, allocator):
-    """A new connection has little in stock, and deep I/O makes it allocate on the data path."""
+    """A new connection has little preallocated, and deep I/O makes it allocate on the data path."""
     failing = FailingAllocator(getattr(cluster, side), allocator)
     cluster.server.run("cd /export; head -c 2M /dev/urandom > large; mkdir many; cd many;"
                        " seq -f %0200g 300 | xargs touch")

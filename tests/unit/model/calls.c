@@ -12,8 +12,8 @@
 #define GRANTS		(MAX_TASKS + 2)
 
 struct credits {
-	struct xprtrdma_flight flight;
-	struct xprtrdma_ticket tickets[CALLS];
+	struct xprtrdma_pending pending;
+	struct xprtrdma_pending_entry entries[CALLS];
 };
 
 struct suspect {
@@ -25,38 +25,38 @@ static void credits_unpack(const struct step *step, struct credits *credits)
 {
 	const struct world *world = &step->world;
 
-	xprtrdma_flight_init(&credits->flight, step->scenario->credits);
+	xprtrdma_pending_init(&credits->pending, step->scenario->credits);
 	if (world->conn.established)
-		credits->flight.granted = world->conn.granted;
+		credits->pending.granted = world->conn.granted;
 	for (u32 xid = 0; xid < CALLS; xid++) {
-		credits->tickets[xid].xid = xid;
+		credits->entries[xid].xid = xid;
 		if (world->conn.calls[xid])
-			xprtrdma_flight_add(&credits->flight, &credits->tickets[xid], NOW);
+			xprtrdma_pending_add(&credits->pending, &credits->entries[xid], NOW);
 	}
 }
 
 static struct suspect suspect_unpack(const struct world *world, const struct task *task)
 {
 	return (struct suspect){
-		{ world->on_trial, world->acquitted, NOW + world->trial_runs,
-		  NOW + world->sentence_runs },
-		{ task->strikes, task->convicted, task->resent, false, task->on_trial,
+		{ world->testing, world->cleared, NOW + world->test_runs,
+		  NOW + world->hold_runs },
+		{ task->strikes, task->failed_alone, task->resent, false, task->testing,
 		  task->tried_alone },
 	};
 }
 
-/* Further strikes and convictions change only how long a wait is. */
+/* Further strikes and solo failures change only how long a wait is. */
 static void suspect_pack(struct world *world, struct task *task, const struct suspect *suspect)
 {
-	world->on_trial = suspect->quarantine.on_trial;
-	world->acquitted = suspect->quarantine.acquitted;
-	world->trial_runs = suspect->quarantine.trial_ends > NOW && world->on_trial;
-	world->sentence_runs = suspect->quarantine.parole_at > NOW;
+	world->testing = suspect->quarantine.testing;
+	world->cleared = suspect->quarantine.cleared;
+	world->test_runs = suspect->quarantine.test_ends > NOW && world->testing;
+	world->hold_runs = suspect->quarantine.release_at > NOW;
 	task->strikes = min(suspect->record.strikes, 2);
-	task->convicted = suspect->record.convictions > 0;
+	task->failed_alone = suspect->record.solo_failures > 0;
 	task->resent = suspect->record.resent;
-	task->on_trial = suspect->record.on_trial;
-	task->tried_alone = suspect->record.tried_alone && task->on_trial;
+	task->testing = suspect->record.testing;
+	task->tried_alone = suspect->record.tried_alone && task->testing;
 }
 
 /* NULL for the greeting and for an abandoned call. */
@@ -90,11 +90,11 @@ bool calls_can_be_overdue(const struct world *world)
 
 /*
  * Merges worlds that differ only in what is never read again. A failed connection sends
- * nothing, and the loss that makes a suspect or a convict overwrites the quarantine.
+ * nothing, and the loss that makes a suspect or a poison call overwrites the quarantine.
  */
 void calls_forget(struct world *world)
 {
-	bool suspects = false, convicts = false;
+	bool suspects = false, poisons = false;
 
 	if (world->conn.blame && world->conn.established) {
 		world->conn.granted = 1;
@@ -102,14 +102,14 @@ void calls_forget(struct world *world)
 	}
 	for (u32 xid = 0; xid < MAX_TASKS; xid++) {
 		suspects |= world->tasks[xid].strikes == 2;
-		convicts |= world->tasks[xid].convicted;
+		poisons |= world->tasks[xid].failed_alone;
 	}
-	world->sentence_runs &= convicts;
+	world->hold_runs &= poisons;
 	if (suspects)
 		return;
-	world->on_trial = 0;
-	world->acquitted = 0;
-	world->trial_runs = false;
+	world->testing = 0;
+	world->cleared = 0;
+	world->test_runs = false;
 }
 
 static void require_fence(struct step *step, u32 xid)
@@ -138,7 +138,7 @@ void calls_greet(struct step *step)
 	struct credits credits;
 
 	credits_unpack(step, &credits);
-	step->world.conn.granted = credits.flight.granted;
+	step->world.conn.granted = credits.pending.granted;
 	step->world.conn.true_grant = 1;
 	post(step, GREETING);
 }
@@ -220,7 +220,7 @@ static enum task_phase admit(struct step *step, u32 xid)
 	if (xprtrdma_suspect_wait(&suspect.quarantine, &suspect.record, NOW))
 		return RUNNABLE;
 	credits_unpack(step, &credits);
-	if (world->conn.blame || !xprtrdma_flight_has_credit(&credits.flight))
+	if (world->conn.blame || !xprtrdma_pending_has_credit(&credits.pending))
 		return AWAITS_CREDIT;
 	xprtrdma_suspect_sent(&suspect.quarantine, &suspect.record, NOW);
 	suspect_pack(world, task, &suspect);
@@ -270,13 +270,13 @@ static bool task_times_out(struct step *step, u32 xid)
 	return step->world.tasks[xid].phase == AWAITS_REPLY;
 }
 
-static bool quarantine_ends(struct step *step, u32 sentence)
+static bool quarantine_ends(struct step *step, u32 hold)
 {
 	struct world *world = &step->world;
-	bool ran = sentence ? world->sentence_runs : world->trial_runs;
+	bool ran = hold ? world->hold_runs : world->test_runs;
 
-	world->sentence_runs &= !sentence;
-	world->trial_runs &= sentence;
+	world->hold_runs &= !hold;
+	world->test_runs &= hold;
 	return ran;
 }
 
@@ -288,7 +288,8 @@ static bool receive(struct step *step, u32 xid, struct credits *credits)
 	if (conn->calls[xid] != AT_SERVER)
 		return false;
 	credits_unpack(step, credits);
-	require(step, xprtrdma_flight_find(&credits->flight, xid) == &credits->tickets[xid], MISUSE);
+	require(step, xprtrdma_pending_find(&credits->pending, xid) == &credits->entries[xid],
+		MISUSE);
 	conn_hear(conn);
 	conn->unanswered--;
 	return true;
@@ -301,9 +302,9 @@ static bool reply(struct step *step, u32 xid, u32 grant)
 
 	if (grant > step->scenario->credits + 1 || !receive(step, xid, &credits))
 		return false;
-	xprtrdma_flight_grant(&credits.flight, grant);
-	if (step->scenario->flaw != IGNORES_SHRINKING || credits.flight.granted > conn->granted)
-		conn->granted = credits.flight.granted;
+	xprtrdma_pending_grant(&credits.pending, grant);
+	if (step->scenario->flaw != IGNORES_SHRINKING || credits.pending.granted > conn->granted)
+		conn->granted = credits.pending.granted;
 	conn->true_grant = min(grant ?: 1, step->scenario->credits);
 	return true;
 }
@@ -328,7 +329,7 @@ static bool server_leaves_key(struct step *step, u32 grant)
 	return true;
 }
 
-/* ERR_CHUNK grants nothing. The call is sent again, unless it is a suspect and so was generous. */
+/* ERR_CHUNK grants nothing. The call is sent again, unless it had a large Reply chunk already. */
 static bool server_refuses(struct step *step, u32 xid)
 {
 	struct credits credits;
@@ -357,7 +358,7 @@ static bool server_repeats(struct step *step, u32 xid)
 	if (!conn->greeted || conn->calls[xid] == AT_SERVER || conn->calls[xid] == DROPPED)
 		return false;
 	credits_unpack(step, &credits);
-	require(step, !xprtrdma_flight_find(&credits.flight, xid) == !conn->calls[xid], MISUSE);
+	require(step, !xprtrdma_pending_find(&credits.pending, xid) == !conn->calls[xid], MISUSE);
 	conn_hear(conn);
 	return true;
 }
@@ -390,7 +391,7 @@ const struct move call_moves[] = {
 	{ "a task is killed", MISHAP, task_is_killed, MAX_TASKS },
 	{ "the killed reader's grace ends", CLIENT, grace_ends, 1 },
 	{ "a task times out", RPC_TIMER, task_times_out, MAX_TASKS },
-	{ "a trial or a sentence ends", CLIENT, quarantine_ends, 2 },
+	{ "a test or a hold ends", CLIENT, quarantine_ends, 2 },
 	{ "the server replies", PEER, server_replies, CALLS * GRANTS },
 	{ "the server replies and leaves the key valid", PEER, server_leaves_key, GRANTS },
 	{ "the server answers ERR_CHUNK", MISHAP, server_refuses, CALLS },

@@ -9,7 +9,7 @@
 #ifndef MODEL_WORLD_H
 #define MODEL_WORLD_H
 
-#include <xprtrdma/flight.h>
+#include <xprtrdma/pending.h>
 #include <xprtrdma/fsm.h>
 #include <xprtrdma/retry.h>
 
@@ -55,9 +55,9 @@ struct task {
 	u16 phase:3;
 	u16 in_flight:1;
 	u16 strikes:2;
-	u16 convicted:1;
+	u16 failed_alone:1;
 	u16 resent:1;
-	u16 on_trial:1;
+	u16 testing:1;
 	u16 tried_alone:1;
 	u16 unused:6;
 };
@@ -88,11 +88,11 @@ struct world {
 	u8 open:1;
 	u8 closer_waits:1;
 	u8 closing:1;
-	u8 trial_runs:1;
-	u8 sentence_runs:1;
+	u8 test_runs:1;
+	u8 hold_runs:1;
 	u32 owes_pause:1;
-	u32 on_trial:15;
-	u32 acquitted:16;
+	u32 testing:15;
+	u32 cleared:16;
 };
 
 /* One move in progress. */

@@ -39,7 +39,7 @@ struct conn {
 struct link {
 	u32 number;
 	struct xprtrdma_rails *rails;
-	struct xprtrdma_rider rider;
+	struct xprtrdma_rail_user user;
 	enum xprtrdma_state state;
 	struct xprtrdma_backoff backoff;
 	u32 backoff_delay;
@@ -180,7 +180,7 @@ static void on_route(void *object, u32 conn_id)
 
 static void link_resolve(struct link *link)
 {
-	xprtrdma_rider_choose(link->rails, &link->rider);
+	xprtrdma_rail_user_choose(link->rails, &link->user);
 	link->conn = (struct conn){ .started_at = clock_ms(now), .overtaken_on = XPRTRDMA_NO_RAIL };
 	attempt_begin_step(link);
 	after(RESOLVE + random_u32() % RESOLVE, on_route, link, ++link->conn_id);
@@ -206,7 +206,7 @@ static void link_open(struct link *link)
 	struct conn *conn = &link->conn;
 
 	xprtrdma_backoff_connected(&link->backoff, clock_ms(now) - conn->started_at);
-	xprtrdma_rider_connected(&link->rider);
+	xprtrdma_rail_user_connected(&link->user);
 	if (conn->greeted)
 		xprtrdma_rail_pass(link->rails->rail, RAIL_HOLD_MS, clock_ms(now));
 	conn->was_open = true;
@@ -227,16 +227,17 @@ static bool path_ended(struct link *link, struct rpcrdma_cause *cause)
 	struct conn *conn = &link->conn;
 	enum xprtrdma_blame blame;
 
-	blame = xprtrdma_rider_ended(link->rails, &link->rider, cause, conn->started_at,
-				     clock_ms(now));
-	if (conn->overtaken_on == link->rider.rail)
+	blame = xprtrdma_rail_user_ended(link->rails, &link->user, cause, conn->started_at,
+					 clock_ms(now));
+	if (conn->overtaken_on == link->user.rail)
 		blame = XPRTRDMA_BLAMELESS;
 	if (blame == XPRTRDMA_DOUBTFUL)
 		xprtrdma_rail_doubt(link->rails->rail, clock_ms(now));
 	if (blame == XPRTRDMA_BROKEN)
 		xprtrdma_rail_fail(link->rails->rail, clock_ms(now));
-	return xprtrdma_rider_follow(link->rails, &link->rider, conn->overtaken_on) ||
-	       (blame && !conn->was_open && xprtrdma_rider_try_next(link->rails, &link->rider, cause));
+	return xprtrdma_rail_user_follow(link->rails, &link->user, conn->overtaken_on) ||
+	       (blame && !conn->was_open &&
+		xprtrdma_rail_user_try_next(link->rails, &link->user, cause));
 }
 
 static void link_learn(struct link *link)
@@ -363,9 +364,9 @@ void client_init(void)
 			.number = number, .rails = rails, .state = XPRTRDMA_READY,
 			.conn = { 1, .overtaken_on = XPRTRDMA_NO_RAIL, .was_open = true, .served = true },
 		};
-		xprtrdma_rider_join(rails, &link->rider);
-		xprtrdma_rider_choose(rails, &link->rider);
-		xprtrdma_rider_connected(&link->rider);
+		xprtrdma_rail_user_join(rails, &link->user);
+		xprtrdma_rail_user_choose(rails, &link->user);
+		xprtrdma_rail_user_connected(&link->user);
 		xprtrdma_backoff_connected(&link->backoff, 10);
 		after(random_u32() % (scenario.noticed_ms * MS + 1), on_break, link, 0);
 	}
