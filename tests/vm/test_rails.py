@@ -221,12 +221,7 @@ def test_fifty_failovers(cluster, rails, mount):
     rails.hurry()
     rails.add()
     with cluster.verified_load((1021, 65536, 262144), names=True) as load:
-        while (moves := rails.moves()) < FAILOVERS:
-            load.await_progress()
-            rail = int(cluster.client.records("status")[0]["rail"])
-            rails.cut(rail)
-            rails.await_moves(moves + 1)
-            rails.mend(rail)
+        rails.fail_over(load, FAILOVERS)
     print(f"{load.rounds} rounds; longest stall: {load.stall:.1f} s")
     assert_unharmed(load)
     await_connections(cluster, 1)

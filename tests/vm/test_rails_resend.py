@@ -158,12 +158,7 @@ def test_call_runs_once_although_nfsds_reply_cache_is_flooded(cluster, nfs_versi
 def test_fifty_failovers_give_no_wrong_error(cluster, rails, mount):
     """The server's direction is cut first, so that replies are lost and not only calls."""
     with cluster.verified_load((), names=True) as load:
-        while (moves := rails.moves()) < FAILOVERS:
-            load.await_progress()
-            rail = int(cluster.client.records("status")[0]["rail"])
-            rails.cut(rail)
-            rails.await_moves(moves + 1)
-            rails.mend(rail)
+        rails.fail_over(load, FAILOVERS)
     resent = sum(int(event.get("calls", 0)) for event in cluster.client.history("lost"))
     print(f"{load.rounds} operations; longest stall: {load.stall:.1f} s")
     assert_unharmed(load)

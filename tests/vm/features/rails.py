@@ -58,3 +58,12 @@ class Rails:
 
     def await_moves(self, count):
         self._await(lambda: self.moves() >= count, f"no move {count}")
+
+    def fail_over(self, load, count):
+        """Cut whichever rail is in use, under `load`, until there have been `count` moves."""
+        while (moves := self.moves()) < count:
+            load.await_progress()
+            rail = int(self.client.records("status")[0]["rail"])
+            self.cut(rail)
+            self.await_moves(moves + 1)
+            self.mend(rail)
