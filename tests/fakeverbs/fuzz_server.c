@@ -63,6 +63,8 @@ static u32 serve(const u8 *xid, const struct shape *shape)
 		thread_reply(thread, shape);
 		fake_run(0);
 	}
+	/* A thread that finds the client unproven leaves the connection's end to its worker. */
+	fake_run(0);
 	return served;
 }
 

@@ -58,6 +58,13 @@ def wire():
                  [segment, words(1, 8) + segment, words(1, 1) + segment, *map(words, edges)], 28672)
 
 
+def server():
+    """The same, and a call from each kind of client, which its last bytes choose."""
+    start = wire()
+    calls = [start.seeds[0] + words(0x100 | claim, 0) for claim in range(4)]
+    return start._replace(seeds=start.seeds + calls)
+
+
 def handshake():
     offers = [Terms().encode(), Terms(20480, 262144, True).encode()]
     offers.append(offers[0] + b"\x9dLIN\x02" + bytes(27))
@@ -90,4 +97,4 @@ def explain():
 
 
 STARTS = {"fuzz_client": wire, "fuzz_client_keys": key_delivery, "fuzz_explain": explain,
-          "fuzz_handshake": handshake, "fuzz_layout": wire, "fuzz_server": wire}
+          "fuzz_handshake": handshake, "fuzz_layout": wire, "fuzz_server": server}
