@@ -15,6 +15,7 @@ from .host import PROJECT, run
 from .kernel import SANITIZED
 
 MODULES = ("xprtrdma", "svcrdma")
+SHARED = "common"
 LEAST_PERCENT = 90
 
 
@@ -28,7 +29,7 @@ def _save(cluster, node, directory):
     """A guest's counts only grow, so each boot keeps its latest."""
     boot = directory / "counts" / f"{cluster.work.name}-{node.name}-{node.boots}"
     tree = build.tree(cluster.kernel, "transport")
-    for name, counts in node.call(checkers.line_counts).items():
+    for name, counts in node.call(checkers.line_counts, str(tree)).items():
         (boot / name).parent.mkdir(parents=True, exist_ok=True)
         (boot / name).write_bytes(bytes.fromhex(counts))
         shutil.copy((tree / name).with_suffix(".gcno"), (boot / name).parent)
@@ -46,7 +47,7 @@ def pytest_runtest_call(item):
 
 
 def _measure(directory, module):
-    """Lines run and lines in all, with those of the shared headers as this module uses them."""
+    """Lines run and lines in all, with those of the shared files that this folder's objects use."""
     tree, headers = (directory / "tree").read_text().splitlines()
     summary = directory / f"{module}.json"
     # Run elsewhere, gcov cannot find the kernel's headers, and gcovr drops each file that uses one.
@@ -65,7 +66,9 @@ def pytest_sessionfinish(session):
         say("\nno test passed on the sanitized kernel, so there is no coverage")
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
         return
-    for module in MODULES:
+    # Objects that both modules link have one set of counts, so they are judged by themselves.
+    shared = [SHARED] if any(directory.glob(f"counts/*/{SHARED}")) else []
+    for module in (*MODULES, *shared):
         covered, total = _measure(directory.resolve(), module)
         say(f"\n{module}: {covered} of {total} lines, {covered / total:.1%};"
             f" the others are listed in {directory}/{module}.txt")

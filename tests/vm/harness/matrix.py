@@ -15,11 +15,11 @@ from .sanitized import SanitizedKernel
 NFS_VERSIONS = ("3", "4.2")
 DEFAULT_SPREAD = 2
 MIXED = ("ours/in-tree", "in-tree/ours")
-# The files whose tests for 6.12 also run on another kernel.
+# The modules whose tests for 6.12 also run on another kernel.
+CORE_SUITES = r"data\.test_(callbacks|chunks|data)|recovery\.test_(?!reconnect|server_outage)\w+"
 ALSO_ON = {
-    NEWEST: re.compile(r"test_(callbacks|chunks|data|recovery_\w+)\.py"),
-    SANITIZED: re.compile(r"test_(callbacks|chunks|data|listeners|peer_\w+|rails\w*"
-                          r"|recovery_\w+|sysctls)\.py"),
+    NEWEST: re.compile(CORE_SUITES),
+    SANITIZED: re.compile(rf"{CORE_SUITES}|(peer|rails)\..+|setup\.test_(listeners|sysctls)"),
 }
 
 
@@ -59,13 +59,13 @@ def _sanitized(config):
                    server_mib=2 * config.server_mib)
 
 
-def _configs(option, file, kernels=SERIES, pairings=PAIRINGS, mixed_on=SERIES, ours=None,
+def _configs(option, module, kernels=SERIES, pairings=PAIRINGS, mixed_on=SERIES, ours=None,
              spread=None, **settings):
     if option.cpus:
         settings["cpus"] = option.cpus
     settings["cmdline"] = f"{settings.get('cmdline', '')} {option.cmdline}".strip()
     if SERIES[0] in kernels:
-        kernels = [*kernels, *(name for name, suites in ALSO_ON.items() if suites.fullmatch(file))]
+        kernels = [*kernels, *(name for name in ALSO_ON if ALSO_ON[name].fullmatch(module))]
     wanted = option.kernel or (KERNELS if option.full else SERIES)
     configs = [Config(kernel=kernel, pairing=pairing, **settings)
                for kernel in kernels if kernel in wanted
@@ -78,7 +78,7 @@ def pytest_generate_tests(metafunc):
     option = metafunc.config.option
     # None stands for a test that the options rule out, which is deselected rather than skipped.
     if "cluster_config" in metafunc.fixturenames:
-        configs = _configs(option, metafunc.definition.path.name, **_wishes(metafunc.definition))
+        configs = _configs(option, metafunc.module.__name__, **_wishes(metafunc.definition))
         metafunc.parametrize("cluster_config", configs or [None], ids=str)
     if "nfs_version" in metafunc.fixturenames:
         marker = metafunc.definition.get_closest_marker("nfs")

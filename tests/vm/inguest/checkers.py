@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """The sanitized kernel's fault injection, leak detector and line counts."""
 
-import os
 import time
 from pathlib import Path
 
@@ -34,8 +33,7 @@ def unreferenced_objects():
     return (DEBUG / "kmemleak").read_text()
 
 
-def line_counts():
-    """The contents of each .gcda file, by its directory and name."""
-    return {f"{os.path.basename(directory)}/{name}": Path(directory, name).read_bytes().hex()
-            for directory, _, names in os.walk(DEBUG / "gcov")
-            for name in names if name.endswith(".gcda")}
+def line_counts(tree):
+    """The contents of each .gcda file, by its path within the tree that it was built in."""
+    top = DEBUG / "gcov" / tree.lstrip("/")
+    return {str(path.relative_to(top)): path.read_bytes().hex() for path in top.rglob("*.gcda")}

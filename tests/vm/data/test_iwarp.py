@@ -9,12 +9,11 @@ import time
 
 import pytest
 
-import test_data
-import test_diagnosis
-import test_names
+from data import test_data, test_names
 from features import four_configurations
 from features.checks import MIB
 from features.recovery import assert_unharmed
+from monitoring import test_diagnosis
 
 DEEP_WRITES = 24
 

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Taking the place of the in-tree module."""

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What each side does when a connection, a device or its peer fails."""
