@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from harness.host import PROJECT, run
+from harness.host import PROJECT
 
 SAMPLES = PROJECT / "tests/tool"
 CLEAN = """\
@@ -74,13 +74,6 @@ def test_waiting_is_mentioned_or_else_the_risk(host_tool):
     assert "undo a later write" in risky and "run twice" in risky
 
 
-@pytest.fixture(scope="session")
-def control(tmp_path_factory):
-    library = tmp_path_factory.mktemp("control") / "control.so"
-    run("cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", library, SAMPLES / "control.c")
-    return library
-
-
 def listing(*rails):
     return "".join(f"rail={number} server=192.0.2.1 address={rail} health=up\n"
                    for number, rail in enumerate(rails))
@@ -108,12 +101,12 @@ SEVEN = [f"198.51.100.{number}" for number in range(1, 8)]
      [f"add {OWN}", f"add {OTHER}", "add 203.0.113.1"]),
     ([OWN + WORD, OTHER], "apply -", f"{OWN} {OTHER}\n{OWN} {OWN} unsafe-resend", []),
     ([OWN, OTHER + WORD], "apply -", "", [f"del {OTHER}"])], ids=lambda value: "")
-def test_module_is_told_only_what_differs(host_tool, control, tmp_path, present, command, file,
-                                          expected):
+def test_module_is_told_only_what_differs(host_tool, rails_stand_in, tmp_path, present, command,
+                                          file, expected):
     (tmp_path / "listing").write_text(listing(*present))
     (tmp_path / "commands").touch()
     host_tool.json("rail", *command.split(), input=file.encode(), env={
-        "LD_PRELOAD": control, "RAILS_LISTING": tmp_path / "listing",
+        "LD_PRELOAD": rails_stand_in, "RAILS_LISTING": tmp_path / "listing",
         "RAILS_COMMANDS": tmp_path / "commands"})
     assert [line.split() for line in (tmp_path / "commands").read_text().splitlines()[1:]] == [
         [verb, OWN, *rest] for verb, *rest in map(str.split, expected)]

@@ -6,6 +6,7 @@ import re
 import pytest
 
 from harness import host
+from manual import man_paragraphs
 
 SOURCE = host.PROJECT / "tools/rpcrdmactl"
 MANUAL = SOURCE / "rpcrdmactl.8"
@@ -24,9 +25,7 @@ def first_words(tool):
 
 
 def in_manual(section):
-    """The tags of a section's paragraphs."""
-    text = MANUAL.read_text().replace("\\-", "-").split(f".SH {section}\n")[1].split("\n.SH ")[0]
-    return set(re.findall(r'^\.TP\n\.B\w? (?:-\w ", " )?"?([\w-]+)', text, re.MULTILINE))
+    return set(man_paragraphs(section))
 
 
 def completions(*words):

@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from . import build
+from .host import PROJECT, run
 
 DOCTOR_SECONDS = 15
 
@@ -61,6 +62,14 @@ class GuestTool:
 @pytest.fixture(scope="session")
 def host_tool():
     return HostTool(build.programs("tools/rpcrdmactl") / "bin/rpcrdmactl")
+
+
+@pytest.fixture(scope="session")
+def rails_stand_in(tmp_path_factory):
+    """A library to preload, which plays the module's rails file."""
+    library = tmp_path_factory.mktemp("control") / "control.so"
+    run("cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", library, PROJECT / "tests/tool/control.c")
+    return library
 
 
 @pytest.fixture
