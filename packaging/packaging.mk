@@ -18,7 +18,8 @@ DKMS_TREE := $(DESTDIR)/usr/src/rpcrdma-$(RELEASE)
 DKMS_HELPERS := $(DESTDIR)/usr/share/rpcrdma
 
 MODULE_SOURCES = Kbuild $(filter-out %.mod.c, \
-	$(wildcard include/rpcrdma/*.h $(foreach module,xprtrdma svcrdma,$(module)/Kbuild $(module)/*.[ch])))
+	$(wildcard include/rpcrdma/*.h common/*.c \
+		$(foreach module,xprtrdma svcrdma,$(module)/Kbuild $(module)/*.[ch] $(module)/*/*.[ch])))
 SOURCES = $(MODULE_SOURCES) Makefile README.md COPYING Documentation packaging tools
 TARBALL := build/rpcrdma-$(RELEASE).tar.gz
 

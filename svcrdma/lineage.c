@@ -104,7 +104,8 @@ struct rpcrdma_cause svcrdma_lineage_take_over(struct svcrdma_conn *conn)
 		return RPCRDMA_CAUSE(NO_MEMORY);
 	spin_lock(&svcrdma_lineages_lock);
 	lineage = svcrdma_lineage_enlist(fresh);
-	is_later = rpcrdma_generation_is_later(svcrdma_conn_generation(conn), lineage->generation);
+	/* An abandoned attempt can arrive late, and must not replace its own successor. */
+	is_later = rpcrdma_serial_is_later(svcrdma_conn_generation(conn), lineage->generation);
 	if (is_later) {
 		if (lineage->latest)
 			svcrdma_conn_fault(lineage->latest, RPCRDMA_CAUSE(DISCONNECTED));

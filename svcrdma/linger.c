@@ -8,6 +8,7 @@
  * is listed only while nfsd has it.
  */
 #include <linux/sunrpc/xprt.h>
+#include <rpcrdma/internals.h>
 
 #include "lineage.h"
 #include "linger.h"
@@ -22,12 +23,11 @@ static DEFINE_SPINLOCK(svcrdma_linger_lock);
 static LIST_HEAD(svcrdma_lingering);
 static DECLARE_DELAYED_WORK(svcrdma_linger_work, svcrdma_linger_review);
 
-/* A session registers as a user of each connection that is bound to it. */
 static bool svcrdma_linger_serves_session(struct svcrdma_conn *conn)
 {
 	struct rpc_xprt *callbacks = READ_ONCE(conn->xprt.xpt_bc_xprt);
 
-	return callbacks && xprt_connected(callbacks) && !list_empty(&conn->xprt.xpt_users);
+	return callbacks && xprt_connected(callbacks) && rpcrdma_svc_xprt_has_session(&conn->xprt);
 }
 
 static bool svcrdma_linger_is_over(struct svcrdma_conn *conn)
@@ -36,8 +36,8 @@ static bool svcrdma_linger_is_over(struct svcrdma_conn *conn)
 
 	if (time_after_eq(jiffies, conn->lingers_until) || !svcrdma_linger_serves_session(conn))
 		return true;
-	return rpcrdma_generation_is_later(READ_ONCE(lineage->callback_generation),
-					   svcrdma_conn_generation(conn)) &&
+	return rpcrdma_serial_is_later(READ_ONCE(lineage->callback_generation),
+				       svcrdma_conn_generation(conn)) &&
 	       time_after_eq(jiffies, READ_ONCE(lineage->called_back_at) + QUIET_TIME);
 }
 

@@ -3,8 +3,6 @@
  * What happens to connections and listeners, as it goes into the history, the
  * log and the trace.
  */
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
-
 #include <rpcrdma/history.h>
 #include <rpcrdma/log.h>
 #include <uapi/linux/nfs.h>
@@ -14,19 +12,16 @@
 #include "status.h"
 #include "trace.h"
 
-static struct rpcrdma_history svcrdma_history;
-static struct rpcrdma_log svcrdma_log;
-
 int svcrdma_report_start(void)
 {
-	rpcrdma_log_open(&svcrdma_log);
-	return rpcrdma_history_open(&svcrdma_history, &svcrdma_status_operations, &svcrdma_conns);
+	rpcrdma_log_open();
+	return rpcrdma_history_open(&svcrdma_status_operations, &svcrdma_conns);
 }
 
 void svcrdma_report_stop(void)
 {
-	rpcrdma_history_close(&svcrdma_history);
-	rpcrdma_log_close(&svcrdma_log);
+	rpcrdma_history_close();
+	rpcrdma_log_close();
 }
 
 /* A Read chunk can fail before nfsd has seen the call, so the name cannot come from there. */
@@ -59,15 +54,15 @@ void svcrdma_report_open(struct svcrdma_conn *conn)
 				       svcrdma_state_name(conn->state) };
 
 	trace_svcrdma_accept(conn);
-	rpcrdma_history_add(&svcrdma_history, &event);
+	rpcrdma_history_add(&event);
 }
 
 static void svcrdma_report_failure(const struct rpcrdma_event *event)
 {
 	char text[RPCRDMA_CAUSE_TEXT_SIZE];
 
-	rpcrdma_history_add(&svcrdma_history, event);
-	rpcrdma_log(&svcrdma_log, event, "%s: %s",
+	rpcrdma_history_add(event);
+	rpcrdma_log(event, "%s: %s",
 		    event->kind == RPCRDMA_EVENT_LOST ? "connection lost" : "cannot accept",
 		    rpcrdma_cause_text(&event->cause, event->procedure, text));
 }
@@ -117,7 +112,7 @@ void svcrdma_report_end(struct svcrdma_conn *conn, enum svcrdma_state state,
 		event.kind = conn->spoken ? RPCRDMA_EVENT_LOST : RPCRDMA_EVENT_FAILED;
 	trace_svcrdma_disconnect(&event);
 	if (event.kind == RPCRDMA_EVENT_CLOSED) {
-		rpcrdma_history_add(&svcrdma_history, &event);
+		rpcrdma_history_add(&event);
 		return;
 	}
 	if (cause->xid)
@@ -143,8 +138,8 @@ void svcrdma_report_insecure(const struct svcrdma_conn *conn)
 {
 	struct rpcrdma_event event = { RPCRDMA_EVENT_INSECURE, conn->identity };
 
-	rpcrdma_history_add(&svcrdma_history, &event);
-	rpcrdma_log(&svcrdma_log, &event,
+	rpcrdma_history_add(&event);
+	rpcrdma_log(&event,
 		    "served as insecure, so `secure` exports refuse it: it needs a current xprtrdma, Kerberos or an `insecure` export, or else svcrdma's trust_clients=1");
 }
 
@@ -152,8 +147,8 @@ void svcrdma_report_unkept(const struct svcrdma_conn *conn, int error)
 {
 	struct rpcrdma_event event = { RPCRDMA_EVENT_UNKEPT, conn->identity, .cause.error = error };
 
-	rpcrdma_history_add(&svcrdma_history, &event);
-	rpcrdma_log(&svcrdma_log, &event, "cannot keep a reply, so its call would run again if resent: %s",
+	rpcrdma_history_add(&event);
+	rpcrdma_log(&event, "cannot keep a reply, so its call would run again if resent: %s",
 		    error == -ENOSPC ? "reply_cache_mib is used up" :
 		    error == -ENOMEM ? "out of memory" : "it is larger than a page");
 }
@@ -165,7 +160,7 @@ void svcrdma_report_listener(const struct svc_xprt *listener, bool listening)
 		rpcrdma_identity_of(RPCRDMA_NO_XPRT, 0, &listener->xpt_local),
 	};
 
-	rpcrdma_history_add(&svcrdma_history, &event);
-	rpcrdma_log(&svcrdma_log, &event, "%s", listening ? "listening again" :
+	rpcrdma_history_add(&event);
+	rpcrdma_log(&event, "%s", listening ? "listening again" :
 		    "not listening until an RDMA device has this address");
 }

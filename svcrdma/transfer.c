@@ -5,6 +5,8 @@
  * Reads on a device that wants their memory registered go through rdma_rw. It
  * allocates for each one, so all else is built here, in arrays that are kept.
  */
+#include <rpcrdma/internals.h>
+
 #include "transfer.h"
 
 static bool svcrdma_transfer_is_read(const struct svcrdma_transfer *transfer)
@@ -26,9 +28,7 @@ static bool svcrdma_transfer_uses_rw(const struct svcrdma_conn *conn,
 static u32 svcrdma_transfer_max_sge(const struct svcrdma_conn *conn,
 				    const struct svcrdma_transfer *transfer)
 {
-	const struct ib_qp *qp = conn->verbs.qp;
-
-	return max(svcrdma_transfer_is_read(transfer) ? qp->max_read_sge : qp->max_write_sge, 1U);
+	return rpcrdma_qp_max_rdma_sge(conn->verbs.qp, svcrdma_transfer_is_read(transfer));
 }
 
 static void svcrdma_transfer_retire(struct svcrdma_conn *conn, struct svcrdma_work *work)
@@ -70,10 +70,9 @@ static int svcrdma_transfer_add(struct svcrdma_conn *conn)
 	return 0;
 }
 
-/* The RDMA core gives a queue pair memory regions only if its device has a use for them. */
 int svcrdma_transfer_prealloc(struct svcrdma_conn *conn)
 {
-	conn->registers_reads = !list_empty(&conn->verbs.qp->rdma_mrs);
+	conn->registers_reads = rpcrdma_qp_has_rw_mrs(conn->verbs.qp);
 	return svcrdma_transfer_add(conn);
 }
 

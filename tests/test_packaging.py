@@ -40,7 +40,7 @@ def assert_is_packaged(root, checkout):
     assert f"PACKAGE_VERSION={VERSION}\n" in (source / "dkms.conf").read_text()
     assert files(source) == {"dkms.conf"} | {
         name for name in files(checkout)
-        if name.split("/")[0] in ("Kbuild", "include", "xprtrdma", "svcrdma")}
+        if name.split("/")[0] in ("Kbuild", "include", "common", "xprtrdma", "svcrdma")}
     assert RULES <= files(root)
     assert_warns_of_secure_exports(root)
 

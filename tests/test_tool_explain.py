@@ -267,8 +267,8 @@ def test_faults_without_a_named_cause(explain, line, step):
 
 
 def test_every_cause_has_its_words_and_a_next_step(explain):
-    header = (PROJECT / "include/rpcrdma/cause.h").read_text()
-    causes = re.findall(r'(?:MEANS\(|\{ ")([A-Z_]+)"?,\s+"([^"]+)"', header)
+    source = (PROJECT / "common/cause.c").read_text()
+    causes = re.findall(r'(?:MEANS\(|\{ ")([A-Z_]+)"?,\s+"([^"]+)"', source)
     assert len(causes) > 50
     for name, words in causes:
         verdict = explain(f"{OURS} connection lost: {name} ({words})")

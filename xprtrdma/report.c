@@ -2,8 +2,6 @@
 /*
  * What happens to a link, as it goes into the history, the log and the trace.
  */
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
-
 #include <rpcrdma/history.h>
 #include <rpcrdma/log.h>
 
@@ -17,19 +15,16 @@
 /* A link that nobody asks to connect for so long has no call waiting. */
 #define UNWANTED_MS 1000
 
-static struct rpcrdma_history xprtrdma_history;
-static struct rpcrdma_log xprtrdma_log;
-
 int xprtrdma_report_start(void)
 {
-	rpcrdma_log_open(&xprtrdma_log);
-	return rpcrdma_history_open(&xprtrdma_history, &xprtrdma_status_operations, &xprtrdma_links);
+	rpcrdma_log_open();
+	return rpcrdma_history_open(&xprtrdma_status_operations, &xprtrdma_links);
 }
 
 void xprtrdma_report_stop(void)
 {
-	rpcrdma_history_close(&xprtrdma_history);
-	rpcrdma_log_close(&xprtrdma_log);
+	rpcrdma_history_close();
+	rpcrdma_log_close();
 }
 
 static void xprtrdma_report_end_outage(struct xprtrdma_link *link)
@@ -71,8 +66,8 @@ static void xprtrdma_report_move(struct xprtrdma_conn *conn)
 	if (!before.conn || before.rail == event.identity.rail)
 		return;
 	event.previous = before.peer;
-	rpcrdma_history_add(&xprtrdma_history, &event);
-	rpcrdma_log(&xprtrdma_log, &event, "moved from %pISpc to rail %u of %pISc", &event.previous,
+	rpcrdma_history_add(&event);
+	rpcrdma_log(&event, "moved from %pISpc to rail %u of %pISc", &event.previous,
 		    event.identity.rail, &event.identity.server);
 }
 
@@ -85,8 +80,8 @@ void xprtrdma_report_rail(const struct xprtrdma_route *route, const struct rpcrd
 	};
 	char text[RPCRDMA_CAUSE_TEXT_SIZE];
 
-	rpcrdma_history_add(&xprtrdma_history, &event);
-	rpcrdma_log(&xprtrdma_log, &event, "rail %u of %pISc is %s%s", route->rail, &route->server,
+	rpcrdma_history_add(&event);
+	rpcrdma_log(&event, "rail %u of %pISc is %s%s", route->rail, &route->server,
 		    cause->reason ? "down: " : "up again",
 		    cause->reason ? rpcrdma_cause_text(cause, "", text) : "");
 }
@@ -105,10 +100,10 @@ void xprtrdma_report_open(struct xprtrdma_conn *conn)
 	xprtrdma_report_move(conn);
 	if (link->owes_recovery)
 		event.outage_ms = xprtrdma_now() - (link->outage_since ?: conn->started_at);
-	rpcrdma_history_add(&xprtrdma_history, &event);
+	rpcrdma_history_add(&event);
 	seconds = div_u64_rem(event.outage_ms, MSEC_PER_SEC, &milliseconds);
 	if (link->owes_recovery)
-		rpcrdma_log(&xprtrdma_log, &event, "connected after an outage of %llu.%03u s",
+		rpcrdma_log(&event, "connected after an outage of %llu.%03u s",
 			    seconds, milliseconds);
 
 	link->owes_recovery = false;
@@ -165,7 +160,7 @@ static void xprtrdma_report_log_attempt(struct xprtrdma_link *link,
 	char text[RPCRDMA_CAUSE_TEXT_SIZE];
 
 	if (!test_bit(cause, link->logged_failures) &&
-	    rpcrdma_log(&xprtrdma_log, event, "cannot connect: %s",
+	    rpcrdma_log(event, "cannot connect: %s",
 			rpcrdma_cause_text(&event->cause, event->procedure, text)))
 		__set_bit(cause, link->logged_failures);
 }
@@ -180,7 +175,7 @@ static void xprtrdma_report_log_bound_calls(struct xprtrdma_link *link,
 	    event->cause.reason == RPCRDMA_CAUSE_REJECTED)
 		return;
 	link->logged_bound_calls =
-		rpcrdma_log(&xprtrdma_log, event,
+		rpcrdma_log(event,
 			    "the connection waits for a rail from %pISc: from another address this server could run %u unanswered call%s twice, or undo later writes; see unsafe-resend in rpcrdmactl(8)",
 			    &link->bound_to, calls, calls == 1 ? "" : "s");
 }
@@ -196,7 +191,7 @@ void xprtrdma_report_no_attempt(struct xprtrdma_link *link)
 	if (link->check)
 		return;
 	link->owes_recovery = true;
-	rpcrdma_history_add(&xprtrdma_history, &event);
+	rpcrdma_history_add(&event);
 	xprtrdma_report_log_attempt(link, &event);
 }
 
@@ -215,10 +210,10 @@ void xprtrdma_report_end(struct xprtrdma_conn *conn)
 		xprtrdma_report_note_failure(conn, &event);
 	}
 	trace_xprtrdma_disconnect(&event);
-	rpcrdma_history_add(&xprtrdma_history, &event);
+	rpcrdma_history_add(&event);
 
 	if (event.kind == RPCRDMA_EVENT_LOST)
-		rpcrdma_log(&xprtrdma_log, &event, "connection lost: %s; %u call%s will be resent",
+		rpcrdma_log(&event, "connection lost: %s; %u call%s will be resent",
 			    rpcrdma_cause_text(&event.cause, event.procedure, text), event.calls,
 			    event.calls == 1 ? "" : "s");
 	if (event.kind == RPCRDMA_EVENT_FAILED) {
@@ -238,11 +233,11 @@ static __printf(4, 5) void xprtrdma_report_call(const struct xprtrdma_conn *conn
 	event->identity = conn->identity;
 	event->cause.xid = be32_to_cpu(rqst->rq_xid);
 	strscpy(event->procedure, xprtrdma_slot_of(rqst)->procedure, sizeof(event->procedure));
-	rpcrdma_history_add(&xprtrdma_history, event);
+	rpcrdma_history_add(event);
 
 	va_start(arguments, format);
 	message.va = &arguments;
-	rpcrdma_log(&xprtrdma_log, event, "%s call, XID 0x%08x, %pV", event->procedure,
+	rpcrdma_log(event, "%s call, XID 0x%08x, %pV", event->procedure,
 		    event->cause.xid, &message);
 	va_end(arguments);
 }

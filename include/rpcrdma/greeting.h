@@ -19,52 +19,6 @@ struct rpcrdma_greeting {
 	u32 flags;
 };
 
-static inline void rpcrdma_put_null_call(struct rpcrdma_cursor *cursor, u32 xid, u32 program,
-					 u32 version)
-{
-	const u32 words[] = {
-		xid, RPC_CALL, RPC_VERSION, program, version, 0,
-		RPC_AUTH_NULL, 0,	/* credential */
-		RPC_AUTH_NULL, 0,	/* verifier */
-	};
-	u32 i;
-
-	for (i = 0; i < ARRAY_SIZE(words); i++)
-		rpcrdma_put(cursor, words[i]);
-}
-
-static inline void rpcrdma_put_greeting(struct rpcrdma_cursor *cursor,
-					struct rpcrdma_greeting greeting)
-{
-	rpcrdma_put(cursor, RPCRDMA_GREETING_MAGIC);
-	rpcrdma_put(cursor, greeting.proof >> 32);
-	rpcrdma_put(cursor, greeting.proof);
-	rpcrdma_put(cursor, greeting.flags);
-}
-
-/* Returns false for any other message. */
-static inline bool rpcrdma_greeting_decode(const struct rpcrdma_header *header,
-					   struct rpcrdma_greeting *greeting)
-{
-	struct rpcrdma_cursor cursor = { header->pages, header->length, header->message_length };
-	u32 i;
-
-	if (!rpcrdma_carries(header, RPC_CALL))
-		return false;
-	/* Up to the program's version. The procedure and both authenticators are all zeroes. */
-	for (i = 0; i < 5; i++)
-		rpcrdma_get(&cursor);
-	for (i = 0; i < 5; i++)
-		if (rpcrdma_get(&cursor))
-			return false;
-	if (rpcrdma_get(&cursor) != RPCRDMA_GREETING_MAGIC)
-		return false;
-	greeting->proof = (u64)rpcrdma_get(&cursor) << 32;
-	greeting->proof |= rpcrdma_get(&cursor);
-	greeting->flags = rpcrdma_get(&cursor);
-	return !cursor.overrun;
-}
-
 /*
  * A RoCE or InfiniBand packet does not name its sender's queue pair, so a node's users can aim
  * messages at the kernel's connection. They cannot see the wire, though. From the greeting on,
@@ -78,20 +32,6 @@ static inline void rpcrdma_put_trailer(struct rpcrdma_cursor *cursor, u64 proof,
 	cursor->end += RPCRDMA_TRAILER_SIZE;
 	rpcrdma_put(cursor, proof >> 32);
 	rpcrdma_put(cursor, proof + xid);
-}
-
-static inline bool rpcrdma_has_trailer(struct page *const *pages, u32 length, u64 proof)
-{
-	struct rpcrdma_cursor cursor = { pages, .end = length };
-	u32 xid, wrong;
-
-	if (length <= RPCRDMA_TRAILER_SIZE || rpcrdma_pad(length))
-		return false;
-	xid = rpcrdma_get(&cursor);
-	cursor.offset = length - RPCRDMA_TRAILER_SIZE;
-	wrong = rpcrdma_get(&cursor) ^ (u32)(proof >> 32);
-	wrong |= rpcrdma_get(&cursor) ^ (u32)(proof + xid);
-	return !wrong;
 }
 
 /*
@@ -112,5 +52,11 @@ static inline u32 rpcrdma_header_slot(const struct rpcrdma_header *header)
 
 	return slot < RPCRDMA_MAX_SLOTS ? slot : RPCRDMA_NO_SLOT;
 }
+
+void rpcrdma_put_null_call(struct rpcrdma_cursor *cursor, u32 xid, u32 program, u32 version);
+void rpcrdma_put_greeting(struct rpcrdma_cursor *cursor, struct rpcrdma_greeting greeting);
+bool rpcrdma_greeting_decode(const struct rpcrdma_header *header,
+			     struct rpcrdma_greeting *greeting);
+bool rpcrdma_has_trailer(struct page *const *pages, u32 length, u64 proof);
 
 #endif

@@ -8,6 +8,7 @@
 #define RPCRDMA_LINEAGE_H
 
 #include <rpcrdma/handshake.h>
+#include <rpcrdma/serial.h>
 
 #define RPCRDMA_LINEAGE_MAGIC		"\x9d\x4c\x49\x4e\x02"	/* format, then version */
 #define RPCRDMA_LINEAGE_NAME_SIZE	11
@@ -20,41 +21,14 @@ struct rpcrdma_lineage {
 	__be64 key_holder;
 };
 
-static inline struct rpcrdma_lineage rpcrdma_lineage_encode(const u8 *name, u32 generation,
-							    u32 key_id, u64 key_holder)
-{
-	struct rpcrdma_lineage lineage = {
-		.generation = cpu_to_be32(generation),
-		.key_id = cpu_to_be32(key_id),
-		.key_holder = cpu_to_be64(key_holder),
-	};
-
-	memcpy(lineage.magic, RPCRDMA_LINEAGE_MAGIC, sizeof(lineage.magic));
-	memcpy(lineage.name, name, sizeof(lineage.name));
-	return lineage;
-}
-
-/* All zero for a client that sends none. */
-static inline struct rpcrdma_lineage rpcrdma_lineage_decode(const u8 *data, u32 length)
-{
-	struct rpcrdma_lineage lineage = {};
-
-	data = rpcrdma_find_private_data(data, length, RPCRDMA_LINEAGE_MAGIC, sizeof(lineage));
-	if (data)
-		memcpy(&lineage, data, sizeof(lineage));
-	return lineage;
-}
-
 /* Only our client gives one. */
 static inline bool rpcrdma_lineage_is_given(const struct rpcrdma_lineage *lineage)
 {
 	return lineage->magic[0];
 }
 
-/* An abandoned attempt can arrive late, and must not replace its own successor. */
-static inline bool rpcrdma_generation_is_later(u32 generation, u32 other)
-{
-	return (s32)(generation - other) > 0;
-}
+struct rpcrdma_lineage rpcrdma_lineage_encode(const u8 *name, u32 generation, u32 key_id,
+					      u64 key_holder);
+struct rpcrdma_lineage rpcrdma_lineage_decode(const u8 *data, u32 length);
 
 #endif

@@ -29,19 +29,6 @@
 	.extra2		= &(unsigned int){ high },		\
 }
 
-/*
- * SUNRPC takes one RDMA transport of each kind, and the in-tree module claims
- * them all. Not EEXIST: modprobe takes that for "loaded already", and succeeds.
- */
-static inline int rpcrdma_check_alone(void)
-{
-	struct kobject *rival = kset_find_obj(THIS_MODULE->mkobj.kobj.kset, "rpcrdma");
-
-	if (!rival)
-		return 0;
-	kobject_put(rival);
-	pr_err("the in-tree rpcrdma module is loaded. Unmount NFS/RDMA filesystems, stop nfsd, run 'rmmod rpcrdma', then load this module again\n");
-	return -EBUSY;
-}
+int rpcrdma_check_alone(void);
 
 #endif

@@ -8,7 +8,7 @@
 #ifndef RPCRDMA_SENDQ_H
 #define RPCRDMA_SENDQ_H
 
-#include <linux/kernel.h>
+#include <rpcrdma/serial.h>
 
 /* At most this many requests wait for a later one to be signalled. */
 #define RPCRDMA_SIGNAL_INTERVAL	16U
@@ -39,11 +39,6 @@ static inline bool rpcrdma_sendq_signal(struct rpcrdma_sendq *sendq, bool wanted
 		return false;
 	sendq->signalled = sendq->posted;
 	return true;
-}
-
-static inline bool rpcrdma_serial_is_later(u32 serial, u32 other)
-{
-	return (s32)(serial - other) > 0;
 }
 
 static inline bool rpcrdma_sendq_is_complete(const struct rpcrdma_sendq *sendq, u32 serial)

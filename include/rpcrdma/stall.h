@@ -38,38 +38,8 @@ enum rpcrdma_stall_verdict {
 	RPCRDMA_STALL_DEAD,
 };
 
-/*
- * @windows is the data that may have to pass before the next completion, and
- * @round_trip_ms that of the ping, or zero.
- */
-static inline enum rpcrdma_stall_verdict rpcrdma_stall_look(struct rpcrdma_stall *stall,
-							    const struct rpcrdma_sendq *sendq,
-							    u32 windows, u32 round_trip_ms,
-							    u32 ack_timeout_ms)
-{
-	u64 patience;
-
-	if (sendq->completed != stall->completed || sendq->completed == sendq->posted) {
-		*stall = (struct rpcrdma_stall){ sendq->completed };
-		return RPCRDMA_STALL_MOVING;
-	}
-	if (rpcrdma_sendq_is_complete(sendq, sendq->signalled)) {
-		stall->waited_ms = RPCRDMA_STALL_TICK_MS;
-		return RPCRDMA_STALL_UNSIGNALLED;
-	}
-	stall->waited_ms += RPCRDMA_STALL_TICK_MS;
-	if (stall->waited_ms < RPCRDMA_STALL_OVERDUE_MS)
-		return RPCRDMA_STALL_WAITING;
-
-	stall->windows = max(stall->windows, windows);
-	if (!round_trip_ms)
-		return RPCRDMA_STALL_OVERDUE;
-	stall->answered_ms = stall->answered_ms ?: stall->waited_ms;
-	patience = stall->answered_ms + 2ULL * ack_timeout_ms +
-		   (u64)stall->windows * (RPCRDMA_STALL_WINDOW_MS + round_trip_ms);
-	return stall->waited_ms >= clamp(patience, (u64)RPCRDMA_STALL_SHORTEST_MS,
-					 (u64)RPCRDMA_STALL_LONGEST_MS) ?
-	       RPCRDMA_STALL_DEAD : RPCRDMA_STALL_OVERDUE;
-}
+enum rpcrdma_stall_verdict rpcrdma_stall_look(struct rpcrdma_stall *stall,
+					      const struct rpcrdma_sendq *sendq, u32 windows,
+					      u32 round_trip_ms, u32 ack_timeout_ms);
 
 #endif

@@ -7,6 +7,7 @@
 
 #include <rdma/ib_verbs.h>
 #include <rdma/rdma_cm.h>
+#include <rpcrdma/internals.h>
 
 /* Seven would mean retrying for ever. */
 #define RPCRDMA_RETRY_COUNT	6
@@ -62,105 +63,12 @@ static inline void rpcrdma_chain_add(struct rpcrdma_chain *chain, struct ib_send
 	chain->last = wr;
 }
 
-/*
- * The CM gives the passive side the traffic class of the peer's request. To set
- * another we must take the queue pair through its states ourselves, as user space does.
- */
-static inline int rpcrdma_verbs_advance(struct rpcrdma_verbs *verbs, struct rdma_cm_id *id,
-					enum ib_qp_state state, u8 traffic_class, u8 read_depth)
-{
-	struct ib_qp_attr attr = { .qp_state = state };
-	int mask, error = rdma_init_qp_attr(id, &attr, &mask);
-
-	if (error)
-		return error;
-	attr.ah_attr.grh.traffic_class = traffic_class;
-	attr.max_rd_atomic = read_depth;
-	attr.max_dest_rd_atomic = 0;
-	return ib_modify_qp(verbs->qp, &attr, mask);
-}
-
-/* How long the adapter usually waits before it retransmits. On InfiniBand the path says. */
-static inline u32 rpcrdma_verbs_ack_timeout_ms(const struct rdma_cm_id *id)
-{
-	u32 exponent = RPCRDMA_ROCE_ACK_TIMEOUT;
-
-	if (rdma_cap_ib_sa(id->device, id->port_num) && id->route.path_rec)
-		exponent = min(id->route.path_rec->packet_life_time + 1U, 31U);
-	return div_u64(4096ULL << exponent, NSEC_PER_MSEC);
-}
-
 /* The largest page size for a memory region that divides ours, or zero. */
 static inline u32 rpcrdma_verbs_page_size(const struct ib_device *device)
 {
 	u64 sizes = (device->attrs.page_size_cap ?: PAGE_SIZE) & (2 * PAGE_SIZE - 1);
 
 	return sizes ? rounddown_pow_of_two(sizes) : 0;
-}
-
-static inline int rpcrdma_verbs_create_qp(struct rpcrdma_verbs *verbs, struct rdma_cm_id *id,
-					  struct ib_qp_init_attr *attr)
-{
-	struct ib_qp *qp;
-	int error;
-
-	if (!verbs->by_hand) {
-		error = rdma_create_qp(id, verbs->pd, attr);
-		verbs->qp = id->qp;
-		return error;
-	}
-	attr->port_num = id->port_num;
-	qp = ib_create_qp(verbs->pd, attr);
-	if (IS_ERR(qp))
-		return PTR_ERR(qp);
-	verbs->qp = qp;
-	return rpcrdma_verbs_advance(verbs, id, IB_QPS_INIT, 0, 0);
-}
-
-/*
- * One CQ serves both queues, with room for every work request to be flushed.
- * Its handlers run one at a time, in process context. On failure the caller
- * still calls rpcrdma_verbs_stop() and rpcrdma_verbs_free().
- *
- * mlx5 counts its limit in blocks, of which a request takes several. So a deep
- * Send Queue that is refused is halved, in @capacity too.
- */
-static inline int rpcrdma_verbs_create(struct rpcrdma_verbs *verbs, struct rdma_cm_id *id,
-				       struct ib_qp_cap *capacity,
-				       void (*on_event)(struct ib_event *, void *))
-{
-	struct ib_qp_init_attr attr = {
-		.event_handler = on_event,
-		.qp_context = id->context,
-		.sq_sig_type = IB_SIGNAL_REQ_WR,
-		.qp_type = IB_QPT_RC,
-	};
-	struct ib_pd *pd;
-	struct ib_cq *cq;
-	int error;
-
-	pd = ib_alloc_pd(id->device, 0);
-	if (IS_ERR(pd))
-		return PTR_ERR(pd);
-	verbs->pd = pd;
-
-	cq = ib_alloc_cq_any(id->device, id->context, capacity->max_send_wr + capacity->max_recv_wr,
-			     IB_POLL_WORKQUEUE);
-	if (IS_ERR(cq))
-		return PTR_ERR(cq);
-	/* ib_alloc_cq() installs no handler, so an overrun would go unreported. */
-	cq->event_handler = on_event;
-	verbs->cq = cq;
-
-	attr.send_cq = cq;
-	attr.recv_cq = cq;
-	for (;; capacity->max_send_wr /= 2) {
-		attr.cap = *capacity;
-		error = rpcrdma_verbs_create_qp(verbs, id, &attr);
-		if (verbs->qp || (error != -ENOMEM && error != -EINVAL) ||
-		    capacity->max_send_wr <= RPCRDMA_MODEST_DEPTH)
-			return error ?: rdma_set_min_rnr_timer(id, RPCRDMA_RNR_TIMER);
-	}
 }
 
 /* The deepest that each of the two queues can be on this device. */
@@ -189,79 +97,22 @@ static inline struct ib_rdma_wr rpcrdma_verbs_probe(struct ib_cqe *cqe)
  */
 static inline bool rpcrdma_verbs_must_signal(const struct rpcrdma_verbs *verbs, u32 send_length)
 {
-	return send_length >= PAGE_SIZE && verbs->pd->device->ops.driver_id == RDMA_DRIVER_SIW;
+	return send_length >= PAGE_SIZE && rpcrdma_device_is_siw(verbs->pd->device);
 }
 
 /* Completions may be waiting for a processor, so their absence proves nothing. */
 static inline bool rpcrdma_verbs_is_polling(const struct rpcrdma_verbs *verbs)
 {
-	return work_busy(&verbs->cq->work);
+	return rpcrdma_cq_is_polling(verbs->cq);
 }
 
-static inline void rpcrdma_verbs_ignore_completion(struct ib_cq *cq, struct ib_wc *wc)
-{
-}
-
-static inline void rpcrdma_verbs_on_marker(struct ib_cq *cq, struct ib_wc *wc)
-{
-	wc->wr_cqe->done = rpcrdma_verbs_ignore_completion;
-	rpcrdma_verbs_note_completed(container_of(wc->wr_cqe, struct rpcrdma_verbs, marker));
-}
-
-/*
- * Tells the peer and starts the flush, which rdma_disconnect() alone does not if
- * never connected. Nothing else may post any more. on_drained() follows when both
- * queues are empty, if the driver ever says so.
- */
-static inline void rpcrdma_verbs_disconnect(struct rpcrdma_verbs *verbs, struct rdma_cm_id *id)
-{
-	struct ib_rdma_wr marker = rpcrdma_verbs_probe(&verbs->marker);
-	struct ib_qp_attr attr = { .qp_state = IB_QPS_ERR };
-
-	verbs->marker.done = rpcrdma_verbs_on_marker;
-	if (verbs->qp) {
-		rdma_disconnect(id);
-		ib_modify_qp(verbs->qp, &attr, IB_QP_STATE);
-	}
-	if (!verbs->qp || ib_post_send(verbs->qp, &marker.wr, NULL))
-		rpcrdma_verbs_note_completed(verbs);
-}
-
-static inline void rpcrdma_verbs_ignore_interrupt(struct ib_cq *cq, void *context)
-{
-}
-
-/*
- * Completions that come late must not be polled: irdma's point into the queue pair,
- * and with most drivers an interrupt would queue the CQ's work after it is freed.
- */
-static inline void rpcrdma_verbs_stop_polling(struct ib_cq *cq)
-{
-	WRITE_ONCE(cq->comp_handler, rpcrdma_verbs_ignore_interrupt);
-	synchronize_rcu();
-	cancel_work_sync(&cq->work);
-}
-
-/* The fence: afterwards the peer reaches no memory, and no completion handler runs. */
-static inline void rpcrdma_verbs_stop(struct rpcrdma_verbs *verbs, struct rdma_cm_id *id)
-{
-	if (verbs->qp && atomic_read(&verbs->unflushed))
-		rpcrdma_verbs_stop_polling(verbs->cq);
-	if (verbs->qp && verbs->by_hand)
-		ib_destroy_qp(verbs->qp);
-	else if (verbs->qp)
-		rdma_destroy_qp(id);
-	if (verbs->cq)
-		ib_free_cq(verbs->cq);
-	verbs->qp = NULL;
-	verbs->cq = NULL;
-}
-
-static inline void rpcrdma_verbs_free(struct rpcrdma_verbs *verbs)
-{
-	if (verbs->pd)
-		ib_dealloc_pd(verbs->pd);
-	verbs->pd = NULL;
-}
+int rpcrdma_verbs_advance(struct rpcrdma_verbs *verbs, struct rdma_cm_id *id,
+			  enum ib_qp_state state, u8 traffic_class, u8 read_depth);
+u32 rpcrdma_verbs_ack_timeout_ms(const struct rdma_cm_id *id);
+int rpcrdma_verbs_create(struct rpcrdma_verbs *verbs, struct rdma_cm_id *id,
+			 struct ib_qp_cap *capacity, void (*on_event)(struct ib_event *, void *));
+void rpcrdma_verbs_disconnect(struct rpcrdma_verbs *verbs, struct rdma_cm_id *id);
+void rpcrdma_verbs_stop(struct rpcrdma_verbs *verbs, struct rdma_cm_id *id);
+void rpcrdma_verbs_free(struct rpcrdma_verbs *verbs);
 
 #endif

@@ -7,14 +7,15 @@ CLANG ?= clang-14
 CFLAGS ?= -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
 # All but loading, files in /proc, NFS itself, listening and watching network devices.
-LEFT_OUT := %/main %/report %/status %.mod xprtrdma/changes xprtrdma/control xprtrdma/session \
-	svcrdma/listener svcrdma/mtu svcrdma/transport
+LEFT_OUT := %/main %/report %/status %/common %.mod common/history common/log common/module \
+	xprtrdma/changes xprtrdma/control xprtrdma/session svcrdma/listener svcrdma/mtu svcrdma/transport
 module = $(filter-out $(LEFT_OUT),$(patsubst $(ROOT)/%.c,%,$(wildcard $(ROOT)/$(1)/*.c)))
+COMMON := $(call module,common)
 CLIENT := $(call module,xprtrdma)
 SERVER := $(call module,svcrdma)
 FAKE := $(basename $(wildcard kernel/*.c device/*.c)) fake message
 
-SOURCES := $(patsubst %,$(ROOT)/%.c,$(CLIENT) $(SERVER))
+SOURCES := $(patsubst %,$(ROOT)/%.c,$(COMMON) $(CLIENT) $(SERVER))
 HEADERS := $(wildcard *.h */*.h $(ROOT)/include/rpcrdma/*.h $(ROOT)/xprtrdma/*.h $(ROOT)/svcrdma/*.h \
 	$(ROOT)/tools/include/linux/*.h)
 # Every source starts with kernel/all.h, so the kernel headers that it names can be empty.
@@ -34,7 +35,7 @@ $(EMPTY):
 	touch $@
 
 # Only the modules' code guides the fuzzers.
-$(call objects,$(CLIENT) $(SERVER)): $(O)/%.o: $(ROOT)/%.c $(HEADERS) Makefile | $(EMPTY)
+$(call objects,$(COMMON) $(CLIENT) $(SERVER)): $(O)/%.o: $(ROOT)/%.c $(HEADERS) Makefile | $(EMPTY)
 	mkdir -p $(@D)
 	$(COMPILE) -fsanitize=fuzzer-no-link -c -o $@ $<
 
@@ -46,5 +47,5 @@ $(filter $(O)/test_client% $(O)/fuzz_client%,$(PROGRAMS)): \
 	$(call objects,$(CLIENT) client responder admin)
 $(filter $(O)/test_server% $(O)/fuzz_server,$(PROGRAMS)): $(call objects,$(SERVER) server requester)
 
-$(PROGRAMS): %: %.o $(call objects,$(FAKE))
+$(PROGRAMS): %: %.o $(call objects,$(COMMON) $(FAKE))
 	$(CLANG) $(CFLAGS) -o $@ $^ $(if $(filter fuzz_%,$(@F)),-fsanitize=fuzzer,-lcmocka)

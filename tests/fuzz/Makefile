@@ -10,16 +10,18 @@ HEADERS := $(wildcard *.h $(ROOT)/include/rpcrdma/*.h $(ROOT)/tools/include/linu
 	$(ROOT)/svcrdma/layout.h
 COMPILE := $(CLANG) -std=gnu11 -D_GNU_SOURCE -Wall -Werror -I$(ROOT) -I$(ROOT)/include \
 	-I$(ROOT)/tools/include -I$(TOOL) $(CFLAGS)
-EXPLAIN := advice causes diagnosis doc event scanner stamp text timeline \
+EXPLAIN := advice cause causes diagnosis doc event scanner stamp text timeline \
 	$(basename $(notdir $(wildcard $(TOOL)/explain/read_*.c)))
 
-vpath %.c $(ROOT)/svcrdma $(addprefix $(TOOL)/,base causes explain)
+# The tool's event.c is meant, and the shared lineage.c.
+vpath %.c $(addprefix $(TOOL)/,base causes explain) $(ROOT)/common $(ROOT)/svcrdma
 
 PROGRAMS := $(patsubst %.c,$(O)/%,$(wildcard fuzz_*.c))
 
 all: $(PROGRAMS)
 
-$(O)/fuzz_layout: $(O)/layout.o
+$(O)/fuzz_handshake: $(O)/features.o $(O)/handshake.o $(O)/lineage.o
+$(O)/fuzz_layout: $(O)/layout.o $(O)/wire.o
 $(O)/fuzz_explain: $(EXPLAIN:%=$(O)/%.o)
 $(O)/fuzz_explain: LIBRARIES := -libverbs -ljson-c
 # It makes several comparisons for each byte, and what it looks for is in the dictionary.

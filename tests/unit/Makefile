@@ -8,6 +8,7 @@ CFLAGS ?= -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
 SOURCES := $(addprefix $(ROOT)/,xprtrdma/pending.c xprtrdma/fsm.c xprtrdma/patience.c \
 	xprtrdma/plan.c xprtrdma/rails.c xprtrdma/retry.c svcrdma/layout.c)
+COMMON := $(patsubst %,$(O)/common/%.o,cause features handshake lineage stall wire)
 MODEL := $(wildcard model/*.c)
 STORM := $(wildcard storm/*.c)
 HEADERS := $(wildcard *.h */*.h $(ROOT)/include/rpcrdma/*.h $(ROOT)/tools/include/linux/*.h) \
@@ -29,5 +30,9 @@ $(OBJECTS) $(MODEL_OBJECTS) $(STORM_OBJECTS): $(O)/%.o: %.c $(HEADERS) Makefile
 	mkdir -p $(O)
 	$(COMPILE) -c -o $@ $<
 
-$(O)/test_%: test_%.c $(OBJECTS)
+$(COMMON): $(O)/%.o: $(ROOT)/%.c $(HEADERS) Makefile
+	mkdir -p $(@D)
+	$(COMPILE) -c -o $@ $<
+
+$(O)/test_%: test_%.c $(OBJECTS) $(COMMON)
 	$(COMPILE) -o $@ $^ -lcmocka

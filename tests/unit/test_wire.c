@@ -151,9 +151,9 @@ static void lineage_is_taken_only_whole(void **state)
 
 static void generations_wrap_around(void **state)
 {
-	assert_true(rpcrdma_generation_is_later(1, U32_MAX));
-	assert_false(rpcrdma_generation_is_later(U32_MAX, 1));
-	assert_false(rpcrdma_generation_is_later(1, 1));
+	assert_true(rpcrdma_serial_is_later(1, U32_MAX));
+	assert_false(rpcrdma_serial_is_later(U32_MAX, 1));
+	assert_false(rpcrdma_serial_is_later(1, 1));
 }
 
 int main(void)

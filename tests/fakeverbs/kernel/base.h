@@ -13,15 +13,25 @@
 #define fake_attribute(...) __attribute__((__VA_ARGS__))
 #define __aligned(bytes) fake_attribute(aligned(bytes))
 #define fallthrough fake_attribute(__fallthrough__)
+#define __printf(string, first) fake_attribute(format(printf, string, first))
 #define __must_hold(...)
 
 /* Ends the program if the code under test has broken a rule. */
 #define fake_check(condition, ...) ((condition) ? (void)0 : fake_violation(__VA_ARGS__))
 _Noreturn void fake_violation(const char *format, ...);
 
+#define WARN_ON_ONCE(condition) ({						\
+	bool fired = (condition);						\
+	fake_check(!fired, "WARN at %s:%d: %s", __FILE__, __LINE__, #condition);	\
+	fired;									\
+})
+
 #define READ_ONCE(place) (place)
 #define WRITE_ONCE(place, value) ((place) = (value))
 #define rcu_access_pointer(place) (place)
+#define rcu_dereference(place) (place)
+#define rcu_read_lock() ((void)0)
+#define rcu_read_unlock() ((void)0)
 #define smp_load_acquire(place) (*(place))			/* one thread */
 #define smp_store_release(place, value) (*(place) = (value))	/* likewise */
 #define cmpxchg(place, old, new) __sync_val_compare_and_swap(place, old, new)

@@ -56,6 +56,10 @@ struct ctl_table {
 
 struct seq_file;
 
+struct seq_operations {
+	void *start, *next, *stop, *show;
+};
+
 #define seq_printf(...) ((void)sizeof(fake_discard(__VA_ARGS__)))
 #define seq_escape_str(...) ((void)0)
 #define seq_list_start(...) NULL

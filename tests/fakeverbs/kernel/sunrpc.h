@@ -62,6 +62,7 @@ struct rpc_clnt {
 	struct {
 		void *xpi_xpswitch;
 	} cl_xpi;
+	struct rpc_xprt *cl_xprt;
 };
 
 struct rpc_authops {

@@ -35,6 +35,7 @@ void might_sleep(void);
 #define mutex_lock(lock) fake_lock(lock, false)
 #define mutex_unlock(lock) fake_unlock(lock, false)
 #define lockdep_assert_held(lock) fake_check((lock)->held, "%s is not held", #lock)
+#define lockdep_assert_not_held(lock) fake_check(!(lock)->held, "%s is held", #lock)
 #define spinlock_t struct mutex
 #define DEFINE_SPINLOCK(name) spinlock_t name
 #define spin_lock_init mutex_init

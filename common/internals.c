@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The longer uses of other subsystems' private fields. internals.h gives the reasons.
+ */
+#include <linux/module.h>
+#include <rpcrdma/internals.h>
+
+static void rpcrdma_cq_ignore_interrupt(struct ib_cq *cq, void *context)
+{
+}
+
+/*
+ * Completions that come late must not be polled: irdma's point into the queue pair,
+ * and with most drivers an interrupt would queue the CQ's work after it is freed.
+ */
+void rpcrdma_cq_stop_polling(struct ib_cq *cq)
+{
+	WRITE_ONCE(cq->comp_handler, rpcrdma_cq_ignore_interrupt);
+	synchronize_rcu();
+	cancel_work_sync(&cq->work);
+}
+
+u32 rpcrdma_xprt_next_xid(struct rpc_xprt *xprt)
+{
+	u32 xid;
+
+	spin_lock(&xprt->reserve_lock);
+	xid = be32_to_cpu((__force __be32)xprt->xid++);
+	spin_unlock(&xprt->reserve_lock);
+	return xid;
+}
+
+bool rpcrdma_clnt_has_session(const struct rpc_clnt *client)
+{
+	bool has_session;
+
+	rcu_read_lock();
+	has_session = READ_ONCE(rcu_dereference(client->cl_xprt)->bc_serv);
+	rcu_read_unlock();
+	return has_session;
+}
+
+bool rpcrdma_module_is_loaded(const char *name)
+{
+	struct kobject *entry = kset_find_obj(THIS_MODULE->mkobj.kobj.kset, name);
+
+	kobject_put(entry);
+	return entry;
+}

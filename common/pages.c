@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Filling vectors of pages, and walking XDR buffers page by page.
+ */
+#include <rpcrdma/pages.h>
+
+/* Makes room in an empty vector. */
+int rpcrdma_pages_reserve(struct rpcrdma_pages *vector, u32 count, gfp_t gfp)
+{
+	if (count <= vector->capacity)
+		return 0;
+	kvfree(vector->pages);
+	vector->pages = kvmalloc_array(count, sizeof(*vector->pages), gfp);
+	vector->capacity = vector->pages ? count : 0;
+	return vector->pages ? 0 : -ENOMEM;
+}
+
+/* Fills an empty vector with fresh pages for @length bytes, or leaves it empty. */
+int rpcrdma_pages_alloc(struct rpcrdma_pages *vector, u32 length, gfp_t gfp)
+{
+	u32 count = DIV_ROUND_UP(length, PAGE_SIZE);
+
+	if (rpcrdma_pages_reserve(vector, count, gfp))
+		return -ENOMEM;
+	for (; vector->count < count; vector->count++) {
+		vector->pages[vector->count] = alloc_page(gfp);
+		if (!vector->pages[vector->count]) {
+			rpcrdma_pages_put(vector);
+			return -ENOMEM;
+		}
+	}
+	return 0;
+}
+
+/* Views @length bytes from @offset of @pages as a head, up to the page's end, and pages. */
+void rpcrdma_xdr_view(struct xdr_buf *buf, struct page **pages, u32 offset, u32 length)
+{
+	pages += offset / PAGE_SIZE;
+	offset %= PAGE_SIZE;
+	xdr_buf_init(buf, page_address(pages[0]) + offset, min_t(u32, length, PAGE_SIZE - offset));
+	buf->tail[0].iov_base = NULL;
+	buf->pages = pages + 1;
+	buf->page_base = 0;
+	buf->page_len = length - buf->head[0].iov_len;
+	buf->buflen = length;
+	buf->len = length;
+}
+
+void rpcrdma_copy_to_xdr(const struct xdr_buf *buf, u32 to, struct page *const *pages, u32 from,
+			 u32 length)
+{
+	while (length) {
+		u32 step = min_t(u32, length, PAGE_SIZE - from % PAGE_SIZE);
+
+		write_bytes_to_xdr_buf(buf, to,
+				       page_address(pages[from / PAGE_SIZE]) + from % PAGE_SIZE, step);
+		to += step;
+		from += step;
+		length -= step;
+	}
+}
+
+void rpcrdma_copy_from_xdr(struct page *const *pages, u32 to, const struct xdr_buf *buf, u32 from,
+			   u32 length)
+{
+	while (length) {
+		u32 step = min_t(u32, length, PAGE_SIZE - to % PAGE_SIZE);
+
+		read_bytes_from_xdr_buf(buf, from,
+					page_address(pages[to / PAGE_SIZE]) + to % PAGE_SIZE, step);
+		to += step;
+		from += step;
+		length -= step;
+	}
+}
+
+/* The bytes from @offset of @buf that lie together in one page, up to @length of them. */
+static struct bio_vec rpcrdma_xdr_piece(const struct xdr_buf *buf, u32 offset, u32 length)
+{
+	const struct kvec *part = buf->head;
+	struct bio_vec piece;
+
+	if (offset >= part->iov_len + buf->page_len) {
+		offset -= part->iov_len + buf->page_len;
+		part = buf->tail;
+	} else if (offset >= part->iov_len) {
+		offset -= part->iov_len;
+		part = NULL;
+	}
+
+	if (part) {
+		length = min_t(u32, length, part->iov_len - offset);
+		piece.bv_page = virt_to_page(part->iov_base + offset);
+		piece.bv_offset = offset_in_page(part->iov_base + offset);
+	} else {
+		length = min(length, buf->page_len - offset);
+		piece.bv_page = buf->pages[(buf->page_base + offset) / PAGE_SIZE];
+		piece.bv_offset = (buf->page_base + offset) % PAGE_SIZE;
+	}
+	piece.bv_len = min_t(u32, length, PAGE_SIZE - piece.bv_offset);
+	return piece;
+}
+
+/*
+ * Describes as much of a range of @buf as one memory region can cover: at most
+ * @max_entries pages, with no gap between them. Returns the number of entries,
+ * and lowers @length to the bytes in them.
+ */
+u32 rpcrdma_xdr_to_sg(const struct xdr_buf *buf, u32 offset, u32 *length, struct scatterlist *sg,
+		      u32 max_entries)
+{
+	u32 entries = 0, done = 0;
+
+	while (done < *length && entries < max_entries) {
+		struct bio_vec piece = rpcrdma_xdr_piece(buf, offset + done, *length - done);
+
+		if (entries && piece.bv_offset)
+			break;
+		compat_sg_reuse(sg);
+		sg_set_page(sg, piece.bv_page, piece.bv_len, piece.bv_offset);
+		sg = sg_next(sg);
+		entries++;
+		done += piece.bv_len;
+		if (piece.bv_offset + piece.bv_len < PAGE_SIZE)
+			break;
+	}
+	*length = done;
+	return entries;
+}

@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Every use of a field that another subsystem keeps for itself, and why no exported
+ * function will do. A new kernel can change these in silence, so check each against it.
+ */
+#ifndef RPCRDMA_INTERNALS_H
+#define RPCRDMA_INTERNALS_H
+
+#include <linux/sunrpc/clnt.h>
+#include <linux/sunrpc/svc_xprt.h>
+#include <linux/sunrpc/xprt.h>
+#include <rdma/ib_verbs.h>
+
+/* ib_alloc_cq() installs no handler, so an overrun would go unreported. */
+static inline void rpcrdma_cq_set_event_handler(struct ib_cq *cq,
+						void (*handler)(struct ib_event *, void *))
+{
+	cq->event_handler = handler;
+}
+
+/* Only the core's work item shows that completions are waiting for a processor. */
+static inline bool rpcrdma_cq_is_polling(struct ib_cq *cq)
+{
+	return work_busy(&cq->work);
+}
+
+/* The core stops polling only in ib_free_cq(), which must follow the queue pair's end. */
+void rpcrdma_cq_stop_polling(struct ib_cq *cq);
+
+/* No capability flag tells how Soft-iWARP treats the pages of a Send. */
+static inline bool rpcrdma_device_is_siw(const struct ib_device *device)
+{
+	return device->ops.driver_id == RDMA_DRIVER_SIW;
+}
+
+/* ib_dma_unmap_page() takes no attributes, and so always syncs. */
+static inline void rpcrdma_dma_unmap_page_unsynced(struct ib_device *device, u64 address,
+						   enum dma_data_direction direction)
+{
+	if (!ib_uses_virt_dma(device))
+		dma_unmap_page_attrs(device->dma_device, address, PAGE_SIZE, direction,
+				     DMA_ATTR_SKIP_CPU_SYNC);
+}
+
+/*
+ * rdma_rw does not say whether it will register memory for Reads. But it gives a new
+ * queue pair memory regions only if it has a use for them.
+ */
+static inline bool rpcrdma_qp_has_rw_mrs(const struct ib_qp *qp)
+{
+	return !list_empty(&qp->rdma_mrs);
+}
+
+/* The limit by which rdma_rw splits a transfer, which ours must match. */
+static inline u32 rpcrdma_qp_max_rdma_sge(const struct ib_qp *qp, bool is_read)
+{
+	return max(is_read ? qp->max_read_sge : qp->max_write_sge, 1U);
+}
+
+/* Ends the RPC at its next step. Unlike tk_status this lasts, but its setter is not exported. */
+static inline void rpcrdma_task_fail(struct rpc_task *task, int error)
+{
+	cmpxchg(&task->tk_rpc_status, 0, error);
+}
+
+/* Names the transports of one mount, which nothing else does. Only for comparing. */
+static inline const void *rpcrdma_task_switch(const struct rpc_task *task)
+{
+	return rcu_access_pointer(task->tk_client->cl_xpi.xpi_xpswitch);
+}
+
+/* NFSv4 resends a call only if it believes that the connection has changed. */
+static inline void rpcrdma_rqst_forget_connection(struct rpc_rqst *rqst)
+{
+	rqst->rq_connect_cookie = READ_ONCE(rqst->rq_xprt->connect_cookie) - 1;
+}
+
+/* In host order. SUNRPC gives an XID only to a task, and a call of our own has none. */
+u32 rpcrdma_xprt_next_xid(struct rpc_xprt *xprt);
+
+/*
+ * A transport is not told NFS's minor version. From NFSv4.1 on, a client's first
+ * transport has a service for callbacks.
+ */
+bool rpcrdma_clnt_has_session(const struct rpc_clnt *client);
+
+/* nfsd does not tell a transport of its sessions, but each registers as its user. */
+static inline bool rpcrdma_svc_xprt_has_session(const struct svc_xprt *xprt)
+{
+	return !list_empty(&xprt->xpt_users);
+}
+
+/* find_module() is not exported, so this looks beside our own entry in /sys/module. */
+bool rpcrdma_module_is_loaded(const char *name);
+
+#endif
