@@ -2,7 +2,21 @@
 /*
  * The RDMA core's events, as causes.
  */
+#include <rpcrdma/cm_event.h>
 #include <rpcrdma/fault.h>
+
+static_assert(RPCRDMA_CM_ADDR_ERROR == RDMA_CM_EVENT_ADDR_ERROR);
+static_assert(RPCRDMA_CM_ROUTE_ERROR == RDMA_CM_EVENT_ROUTE_ERROR);
+static_assert(RPCRDMA_CM_CONNECT_ERROR == RDMA_CM_EVENT_CONNECT_ERROR);
+static_assert(RPCRDMA_CM_UNREACHABLE == RDMA_CM_EVENT_UNREACHABLE);
+static_assert(RPCRDMA_CM_REJECTED == RDMA_CM_EVENT_REJECTED);
+static_assert(RPCRDMA_CM_DISCONNECTED == RDMA_CM_EVENT_DISCONNECTED);
+static_assert(RPCRDMA_CM_DEVICE_REMOVAL == RDMA_CM_EVENT_DEVICE_REMOVAL);
+static_assert(RPCRDMA_CM_ADDR_CHANGE == RDMA_CM_EVENT_ADDR_CHANGE);
+static_assert(RPCRDMA_REJ_TIMEOUT == IB_CM_REJ_TIMEOUT);
+static_assert(RPCRDMA_REJ_INVALID_SERVICE_ID == IB_CM_REJ_INVALID_SERVICE_ID);
+static_assert(RPCRDMA_REJ_STALE_CONN == IB_CM_REJ_STALE_CONN);
+static_assert(RPCRDMA_REJ_INVALID_MTU == IB_CM_REJ_INVALID_MTU);
 
 struct rpcrdma_cause rpcrdma_async_cause(const struct ib_event *event)
 {
@@ -36,41 +50,14 @@ struct rpcrdma_cause rpcrdma_connect_cause(int error)
 	}
 }
 
-/* The status of a rejection is a reason code on InfiniBand and RoCE, and an errno on iWARP. */
 struct rpcrdma_cause rpcrdma_cm_cause(const struct rdma_cm_event *event)
 {
-	switch (event->event) {
-	case RDMA_CM_EVENT_ADDR_ERROR:
-		if (event->status == -ENODEV)
-			return RPCRDMA_CAUSE(NO_DEVICE);
-		fallthrough;
-	case RDMA_CM_EVENT_ROUTE_ERROR:
-		if (event->status == -ETIMEDOUT)
-			return RPCRDMA_CAUSE(NO_ANSWER);
-		return RPCRDMA_CAUSE(NO_ROUTE, .error = event->status);
-	case RDMA_CM_EVENT_REJECTED:
-		/* iWARP adapters give the same status as when nothing listens. */
-		if (rpcrdma_features_decode(event->param.conn.private_data,
-					    event->param.conn.private_data_len).flags & RPCRDMA_WANTS_PROOF)
-			return RPCRDMA_CAUSE(NOT_PROVEN);
-		if (event->status == IB_CM_REJ_INVALID_SERVICE_ID || event->status == -ECONNREFUSED)
-			return RPCRDMA_CAUSE(NO_LISTENER);
-		if (event->status == IB_CM_REJ_STALE_CONN)
-			return RPCRDMA_CAUSE(STALE_CONNECTION);
-		if (event->status == IB_CM_REJ_TIMEOUT)
-			return RPCRDMA_CAUSE(PEER_GAVE_UP);
-		return RPCRDMA_CAUSE(REJECTED, .error = event->status);
-	case RDMA_CM_EVENT_UNREACHABLE:
-		return RPCRDMA_CAUSE(NO_ANSWER);
-	case RDMA_CM_EVENT_CONNECT_ERROR:
-		return RPCRDMA_CAUSE(CONNECT_ERROR, .error = event->status);
-	case RDMA_CM_EVENT_DISCONNECTED:
-		return RPCRDMA_CAUSE(DISCONNECTED);
-	case RDMA_CM_EVENT_DEVICE_REMOVAL:
-		return RPCRDMA_CAUSE(DEVICE_REMOVED);
-	case RDMA_CM_EVENT_ADDR_CHANGE:
-		return RPCRDMA_CAUSE(ADDRESS_CHANGED);
-	default:
-		return RPCRDMA_CAUSE(NONE);
-	}
+	const struct rdma_conn_param *answer = &event->param.conn;
+
+	/* iWARP adapters give the same status as when nothing listens. */
+	if (event->event == RDMA_CM_EVENT_REJECTED &&
+	    rpcrdma_features_decode(answer->private_data, answer->private_data_len).flags &
+	    RPCRDMA_WANTS_PROOF)
+		return RPCRDMA_CAUSE(NOT_PROVEN);
+	return rpcrdma_cm_event_cause(event->event, event->status);
 }

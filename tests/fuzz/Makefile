@@ -10,7 +10,7 @@ HEADERS := $(wildcard *.h $(ROOT)/include/rpcrdma/*.h $(ROOT)/tools/include/linu
 	$(ROOT)/svcrdma/layout.h
 COMPILE := $(CLANG) -std=gnu11 -D_GNU_SOURCE -Wall -Werror -I$(ROOT) -I$(ROOT)/include \
 	-I$(ROOT)/tools/include -I$(TOOL) $(CFLAGS)
-EXPLAIN := advice cause causes diagnosis doc event scanner stamp text timeline \
+EXPLAIN := advice cause causes cm_event diagnosis doc event scanner stamp text timeline \
 	$(basename $(notdir $(wildcard $(TOOL)/explain/read_*.c)))
 
 # The tool's event.c is meant, and the shared lineage.c.

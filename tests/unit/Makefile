@@ -8,7 +8,7 @@ CFLAGS ?= -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
 SOURCES := $(addprefix $(ROOT)/,xprtrdma/pending.c xprtrdma/fsm.c xprtrdma/patience.c \
 	xprtrdma/plan.c xprtrdma/rails.c xprtrdma/retry.c svcrdma/layout.c)
-COMMON := $(patsubst %,$(O)/common/%.o,cause features handshake lineage stall wire)
+COMMON := $(patsubst %,$(O)/common/%.o,cause cm_event features handshake lineage stall wire)
 MODEL := $(wildcard model/*.c)
 STORM := $(wildcard storm/*.c)
 HEADERS := $(wildcard *.h */*.h $(ROOT)/include/rpcrdma/*.h $(ROOT)/tools/include/linux/*.h) \

@@ -5,7 +5,7 @@ CFLAGS ?= -O2 -g
 SPARSE := sparse -Wsparse-error -D__STDC_NO_VLA__
 
 SOURCES := $(wildcard *.c */*.c)
-COMMON := $(addprefix ../../common/,cause.c handshake.c wire.c)
+COMMON := $(addprefix ../../common/,cause.c cm_event.c handshake.c wire.c)
 HEADERS := $(wildcard */*.h ../include/linux/*.h ../../include/rpcrdma/*.h)
 OBJECTS := $(SOURCES:%.c=$(O)/rpcrdmactl/%.o) $(COMMON:../../%.c=$(O)/rpcrdmactl/%.o)
 FLAGS := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -I. -I../include -I../../include

@@ -15,6 +15,8 @@
 #define fallthrough fake_attribute(__fallthrough__)
 #define __printf(string, first) fake_attribute(format(printf, string, first))
 #define __must_hold(...)
+#undef static_assert
+#define static_assert(condition) _Static_assert(condition, #condition)
 
 /* Ends the program if the code under test has broken a rule. */
 #define fake_check(condition, ...) ((condition) ? (void)0 : fake_violation(__VA_ARGS__))

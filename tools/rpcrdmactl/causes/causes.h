@@ -9,11 +9,6 @@
 
 #include "base/text.h"
 
-/* Reasons for which InfiniBand's connection manager rejects a request. */
-#define REJECT_INVALID_SERVICE_ID	8
-#define REJECT_STALE_CONN		10
-#define REJECT_INVALID_MTU		26
-
 enum side { SIDE_UNKNOWN, SIDE_CLIENT, SIDE_SERVER };
 
 /* NULL for SIDE_UNKNOWN. */

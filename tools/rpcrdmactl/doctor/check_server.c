@@ -2,6 +2,8 @@
 /*
  * The doctor's check of the way to a server: it connects, and sends ever larger calls.
  */
+#include <rpcrdma/cm_event.h>
+
 #include "base/deadline.h"
 #include "causes/advice.h"
 #include "net/null.h"
@@ -113,7 +115,7 @@ static void diagnose_connect(struct doctor *doctor, const struct session *sessio
 
 	if (reason == RPCRDMA_CAUSE_NO_LISTENER)
 		diagnose_refusal(doctor, session);
-	else if (reason == RPCRDMA_CAUSE_REJECTED && session->cause.error == REJECT_INVALID_MTU)
+	else if (reason == RPCRDMA_CAUSE_REJECTED && session->cause.error == RPCRDMA_REJ_INVALID_MTU)
 		report_mtu(doctor, session, text_format("%s rejects our MTU.", server.text));
 	else if (is_own_fault(session))
 		doctor_report(doctor, FINDING, "cannot-test",

@@ -3,7 +3,7 @@
  * Trace events: ours, which begin with conn=, the in-tree module's of the same
  * names, and the connection manager's.
  */
-#include <errno.h>
+#include <rpcrdma/cm_event.h>
 
 #include "readers.h"
 
@@ -182,18 +182,20 @@ void read_cm_event(const struct message *message, struct event *event)
 {
 	const char *at = message->text;
 	long long number, status;
-	enum rpcrdma_reason reason;
+	u32 type;
 
 	if (!seek(&at, "tos=") || !take_number(&at, "", 10, &number))
 		return;
 	if (take(&at, " REJECTED"))
-		reason = RPCRDMA_CAUSE_REJECTED;
+		type = RPCRDMA_CM_REJECTED;
 	else if (take(&at, " UNREACHABLE"))
-		reason = RPCRDMA_CAUSE_NO_ANSWER;
-	else if (take(&at, " ADDR_ERROR") || take(&at, " ROUTE_ERROR"))
-		reason = RPCRDMA_CAUSE_NO_ROUTE;
+		type = RPCRDMA_CM_UNREACHABLE;
+	else if (take(&at, " ADDR_ERROR"))
+		type = RPCRDMA_CM_ADDR_ERROR;
+	else if (take(&at, " ROUTE_ERROR"))
+		type = RPCRDMA_CM_ROUTE_ERROR;
 	else if (take(&at, " DEVICE_REMOVAL"))
-		reason = RPCRDMA_CAUSE_DEVICE_REMOVED;
+		type = RPCRDMA_CM_DEVICE_REMOVAL;
 	else
 		return;
 	if (!take_number(&at, " (", 10, &number) || !take_number(&at, "/", 10, &status))
@@ -201,16 +203,9 @@ void read_cm_event(const struct message *message, struct event *event)
 	/* Our pings go to port 0, and are meant to be rejected. */
 	if (strstr(message->text, ":0 tos="))
 		return;
-	if (reason == RPCRDMA_CAUSE_REJECTED && status == REJECT_STALE_CONN)
-		reason = RPCRDMA_CAUSE_STALE_CONNECTION;
-	if (reason == RPCRDMA_CAUSE_REJECTED &&
-	    (status == REJECT_INVALID_SERVICE_ID || status == -ECONNREFUSED))
-		reason = RPCRDMA_CAUSE_NO_LISTENER;
-	if (reason == RPCRDMA_CAUSE_NO_ROUTE && status == -ENODEV)
-		reason = RPCRDMA_CAUSE_NO_DEVICE;
-	if (reason != RPCRDMA_CAUSE_DEVICE_REMOVED)
+	if (type != RPCRDMA_CM_DEVICE_REMOVAL)
 		event->side = SIDE_CLIENT;
 	peer_field(message->text, "dst=", event);
 	event_set(event, EVENT_FAULT, "the connection manager reports");
-	text_copy(event->cause, cause_reason_name(reason));
+	text_copy(event->cause, cause_reason_name(rpcrdma_cm_event_cause(type, status).reason));
 }

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <poll.h>
+#include <rpcrdma/cm_event.h>
 #include <stdlib.h>
 
 #include "base/deadline.h"
-#include "causes/causes.h"
 #include "session.h"
 
 /* Seven would mean for ever. */
@@ -28,32 +28,11 @@ static bool library_failed(struct session *session, const char *call, enum rpcrd
 	return session_fail(session, errno == ENODEV ? RPCRDMA_CAUSE_NO_DEVICE : reason, -errno);
 }
 
-/* The status of a rejection is a reason code on InfiniBand and RoCE, and an errno on iWARP. */
+/* An event that ends nothing still fails the wait for another. */
 static enum rpcrdma_reason reason_of(const struct rdma_cm_event *event)
 {
-	switch (event->event) {
-	case RDMA_CM_EVENT_ADDR_ERROR:
-	case RDMA_CM_EVENT_ROUTE_ERROR:
-		if (event->status == -ENODEV)
-			return RPCRDMA_CAUSE_NO_DEVICE;
-		return event->status == -ETIMEDOUT ? RPCRDMA_CAUSE_NO_ANSWER :
-						     RPCRDMA_CAUSE_NO_ROUTE;
-	case RDMA_CM_EVENT_REJECTED:
-		if (event->status == REJECT_INVALID_SERVICE_ID || event->status == -ECONNREFUSED)
-			return RPCRDMA_CAUSE_NO_LISTENER;
-		return RPCRDMA_CAUSE_REJECTED;
-	case RDMA_CM_EVENT_UNREACHABLE:
-		return RPCRDMA_CAUSE_NO_ANSWER;
-	case RDMA_CM_EVENT_DISCONNECTED:
-		return RPCRDMA_CAUSE_DISCONNECTED;
-	case RDMA_CM_EVENT_DEVICE_REMOVAL:
-		return RPCRDMA_CAUSE_DEVICE_REMOVED;
-	case RDMA_CM_EVENT_ADDR_CHANGE:
-		return RPCRDMA_CAUSE_ADDRESS_CHANGED;
-	default:
-		return event->status == -ECONNREFUSED ? RPCRDMA_CAUSE_NO_LISTENER :
-							RPCRDMA_CAUSE_CONNECT_ERROR;
-	}
+	return rpcrdma_cm_event_cause(event->event, event->status).reason ?:
+	       RPCRDMA_CAUSE_CONNECT_ERROR;
 }
 
 static void take_terms(struct session *session, const struct rdma_conn_param *terms)
