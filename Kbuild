@@ -12,6 +12,7 @@ subdir-ccflags-y := -I$(src)/include \
 	$(call rpcrdma-probe,SV_CB_LOCK,sunrpc/svc.h,sv_cb_lock) \
 	$(call rpcrdma-probe,RQ_PAGES_NFREE,sunrpc/svc.h,rq_pages_nfree) \
 	$(call rpcrdma-probe,RESERVE_SPACE_KVEC,sunrpc/xdr.h,xdr_reserve_space_vec.*struct kvec) \
+	$(call rpcrdma-probe,ALLOC_PAGES_BULK_ARRAY,gfp.h,alloc_pages_bulk_array) \
 	$(call rpcrdma-probe,REGISTER_SYSCTL_SZ,sysctl.h,register_sysctl_sz) \
 	$(call rpcrdma-probe,CONST_CTL_TABLE,sysctl.h,proc_handler.const struct ctl_table)
 

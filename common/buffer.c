@@ -4,6 +4,7 @@
  */
 #include <rpcrdma/buffer.h>
 #include <rpcrdma/internals.h>
+#include <rpcrdma/pages.h>
 
 /* Skips the sync, which would overwrite a message that is still being worked on. */
 void rpcrdma_buffer_unmap(struct rpcrdma_buffer *buffer, struct ib_device *device)
@@ -27,13 +28,12 @@ void rpcrdma_buffer_free(struct rpcrdma_buffer *buffer)
 int rpcrdma_buffer_alloc(struct rpcrdma_buffer *buffer, struct ib_device *device, u32 size,
 			 enum dma_data_direction direction, gfp_t gfp)
 {
-	u32 i;
+	u32 count = rpcrdma_page_count(size), i;
 
 	buffer->direction = direction;
-	for (i = 0; i < rpcrdma_page_count(size); i++) {
-		buffer->pages[i] = alloc_page(gfp);
-		if (!buffer->pages[i])
-			goto undo;
+	if (rpcrdma_pages_fill(buffer->pages, count, gfp) < count)
+		goto undo;
+	for (i = 0; i < count; i++) {
 		buffer->addresses[i] = ib_dma_map_page(device, buffer->pages[i], 0, PAGE_SIZE,
 						       direction);
 		if (ib_dma_mapping_error(device, buffer->addresses[i]))

@@ -4,6 +4,24 @@
  */
 #include <rpcrdma/pages.h>
 
+/*
+ * Gives each NULL among @pages a fresh page, and returns how many from the start have one.
+ * The bulk allocator stops where the free lists do. Only if it gives none is memory short.
+ */
+u32 rpcrdma_pages_fill(struct page **pages, u32 count, gfp_t gfp)
+{
+	u32 filled = 0;
+
+	while (filled < count) {
+		u32 more = compat_alloc_pages_bulk(gfp, count - filled, pages + filled);
+
+		if (!more)
+			break;
+		filled += more;
+	}
+	return filled;
+}
+
 /* Makes room in an empty vector. */
 int rpcrdma_pages_reserve(struct rpcrdma_pages *vector, u32 count, gfp_t gfp)
 {
@@ -20,16 +38,16 @@ int rpcrdma_pages_alloc(struct rpcrdma_pages *vector, u32 length, gfp_t gfp)
 {
 	u32 count = DIV_ROUND_UP(length, PAGE_SIZE);
 
+	if (!count)
+		return 0;
 	if (rpcrdma_pages_reserve(vector, count, gfp))
 		return -ENOMEM;
-	for (; vector->count < count; vector->count++) {
-		vector->pages[vector->count] = alloc_page(gfp);
-		if (!vector->pages[vector->count]) {
-			rpcrdma_pages_put(vector);
-			return -ENOMEM;
-		}
-	}
-	return 0;
+	memset(vector->pages, 0, count * sizeof(*vector->pages));
+	vector->count = rpcrdma_pages_fill(vector->pages, count, gfp);
+	if (vector->count == count)
+		return 0;
+	rpcrdma_pages_put(vector);
+	return -ENOMEM;
 }
 
 /* Views @length bytes from @offset of @pages as a head, up to the page's end, and pages. */

@@ -6,6 +6,7 @@
 #ifndef RPCRDMA_COMPAT_H
 #define RPCRDMA_COMPAT_H
 
+#include <linux/gfp.h>
 #include <linux/kthread.h>
 #include <linux/scatterlist.h>
 #include <linux/sunrpc/svc.h>
@@ -18,6 +19,12 @@
 #define compat_register_sysctl(path, table) register_sysctl_sz(path, table, ARRAY_SIZE(table) - 1)
 #else
 #define compat_register_sysctl(path, table) register_sysctl(path, table)
+#endif
+
+#ifdef HAVE_ALLOC_PAGES_BULK_ARRAY
+#define compat_alloc_pages_bulk alloc_pages_bulk_array
+#else
+#define compat_alloc_pages_bulk alloc_pages_bulk
 #endif
 
 #ifdef HAVE_CONST_CTL_TABLE

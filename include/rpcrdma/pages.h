@@ -38,6 +38,7 @@ static inline void rpcrdma_pages_free(struct rpcrdma_pages *vector)
 	kvfree(vector->pages);
 }
 
+u32 rpcrdma_pages_fill(struct page **pages, u32 count, gfp_t gfp);
 int rpcrdma_pages_reserve(struct rpcrdma_pages *vector, u32 count, gfp_t gfp);
 int rpcrdma_pages_alloc(struct rpcrdma_pages *vector, u32 length, gfp_t gfp);
 void rpcrdma_xdr_view(struct xdr_buf *buf, struct page **pages, u32 offset, u32 length);

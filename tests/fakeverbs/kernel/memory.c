@@ -13,6 +13,9 @@
 #define STRIDE	3
 #define PAGES	(STRIDE * 16384)
 
+/* The most fresh pages that one bulk allocation gives. */
+#define BULK	3
+
 static u8 arena[PAGES][PAGE_SIZE] __aligned(PAGE_SIZE);
 static struct page pages[PAGES];
 static u32 guarded;
@@ -90,6 +93,21 @@ struct page *alloc_pages(gfp_t gfp, u32 order)
 	if (fake_strikes(FAKE_ALLOCATION))
 		return NULL;
 	return take_pages(1 << order, gfp & __GFP_ZERO ? 0 : JUNK);
+}
+
+/* As in the kernel, it skips entries that are in use, and stops early with memory to spare. */
+unsigned long alloc_pages_bulk(gfp_t gfp, unsigned long count, struct page **array)
+{
+	unsigned long filled, fresh = 0;
+
+	for (filled = 0; filled < count && fresh < BULK; filled++) {
+		if (array[filled])
+			continue;
+		array[filled] = fresh++ ? take_pages(1, gfp & __GFP_ZERO ? 0 : JUNK) : alloc_page(gfp);
+		if (!array[filled])
+			break;
+	}
+	return filled;
 }
 
 void split_page(struct page *page, u32 order)

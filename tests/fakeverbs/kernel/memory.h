@@ -32,6 +32,7 @@ struct page {
 /* For the tests and the device, whose own pages never fail. */
 struct page *fake_page_alloc(void);
 struct page *alloc_pages(gfp_t gfp, u32 order);
+unsigned long alloc_pages_bulk(gfp_t gfp, unsigned long count, struct page **array);
 void split_page(struct page *page, u32 order);
 void get_page(struct page *page);
 void put_page(struct page *page);
