@@ -7,17 +7,15 @@
  * A device sets up a few at a time, as its firmware would take turns anyway. nfsd
  * gets them no faster than they come into use, because it evicts the oldest of too
  * many that have not. A connection that ends leaves at once, from any stage.
- *
- * queue->lock guards all of this. It nests outside a connection's cause_lock.
  */
 #include <rpcrdma/compat.h>
 
-#include "conn.h"
+#include "accept.h"
 #include "tunables.h"
 
-/* Devices share these, so that one whose driver is stuck does not stop the others. */
-#define LANES			8
-#define SETUPS_PER_LANE		4
+/* Devices hash to these, so that one whose driver is stuck does not stop the others. */
+#define BUCKETS			8
+#define SETUPS_PER_BUCKET	4
 /* These have their buffers. While nfsd is stuck, further requests wait without. */
 #define MAX_SET_UP		256
 /* nfsd allows 64, and has a listener for each address family. */
@@ -28,7 +26,7 @@
 #define LONGEST_HANDOVER_MS	5000
 #define REVIEW_MS		10
 
-struct svcrdma_accept_lane {
+struct svcrdma_accept_bucket {
 	struct list_head requests;
 	u32 setups;
 };
@@ -37,9 +35,9 @@ struct svcrdma_accept_queue {
 	struct kref ref;		/* the listener's, and each connection's until it leaves */
 	spinlock_t lock;
 	struct svc_xprt *listener;	/* NULL once closed */
-	struct svcrdma_accept_lane lanes[LANES];
-	u32 next_lane;
-	struct list_head stages[SVCRDMA_ACCEPT_STAGES];	/* but requests are in their lanes */
+	struct svcrdma_accept_bucket buckets[BUCKETS];
+	u32 next_bucket;
+	struct list_head stages[SVCRDMA_ACCEPT_STAGES];	/* but requests are in their buckets */
 	u32 counts[SVCRDMA_ACCEPT_STAGES];
 	struct delayed_work review;
 };
@@ -54,15 +52,17 @@ static void svcrdma_accept_move(struct svcrdma_conn *conn, enum svcrdma_accept_s
 	struct svcrdma_accept_entry *entry = &conn->accept;
 	struct svcrdma_accept_queue *queue = entry->queue;
 
+	lockdep_assert_held(&queue->lock);
 	if (entry->stage != SVCRDMA_ACCEPT_STAGES) {
 		list_del(&entry->node);
 		WRITE_ONCE(queue->counts[entry->stage], queue->counts[entry->stage] - 1);
 	}
-	entry->lane->setups += (stage == SVCRDMA_SETTING_UP) - (entry->stage == SVCRDMA_SETTING_UP);
+	entry->bucket->setups += (stage == SVCRDMA_SETTING_UP) -
+				 (entry->stage == SVCRDMA_SETTING_UP);
 	entry->stage = stage;
 	if (stage == SVCRDMA_ACCEPT_STAGES)
 		return;
-	list_add_tail(&entry->node, stage == SVCRDMA_REQUESTED ? &entry->lane->requests :
+	list_add_tail(&entry->node, stage == SVCRDMA_REQUESTED ? &entry->bucket->requests :
 								 &queue->stages[stage]);
 	WRITE_ONCE(queue->counts[stage], queue->counts[stage] + 1);
 }
@@ -71,12 +71,14 @@ static void svcrdma_accept_start_setups(struct svcrdma_accept_queue *queue)
 {
 	u32 passed = 0;
 
-	while (passed++ < LANES &&
+	lockdep_assert_held(&queue->lock);
+	while (passed++ < BUCKETS &&
 	       queue->counts[SVCRDMA_SETTING_UP] + queue->counts[SVCRDMA_SET_UP] < MAX_SET_UP) {
-		struct svcrdma_accept_lane *lane = &queue->lanes[queue->next_lane++ % LANES];
-		struct svcrdma_conn *conn = svcrdma_accept_first(&lane->requests);
+		struct svcrdma_accept_bucket *bucket =
+			&queue->buckets[queue->next_bucket++ % BUCKETS];
+		struct svcrdma_conn *conn = svcrdma_accept_first(&bucket->requests);
 
-		if (!conn || lane->setups == SETUPS_PER_LANE)
+		if (!conn || bucket->setups == SETUPS_PER_BUCKET)
 			continue;
 		svcrdma_accept_move(conn, SVCRDMA_SETTING_UP);
 		svcrdma_conn_kick(conn);
@@ -90,7 +92,7 @@ static bool svcrdma_accept_is_safe(const struct svcrdma_conn *conn)
 	return READ_ONCE(conn->attached) && !compat_may_be_evicted(&conn->xprt);
 }
 
-static bool svcrdma_accept_has_had_its_turn(const struct svcrdma_conn *conn)
+static bool svcrdma_accept_handover_is_done(const struct svcrdma_conn *conn)
 {
 	unsigned long handed_over_at = conn->accept.handed_over_at;
 	unsigned long replied_at = READ_ONCE(conn->replied_at);
@@ -107,11 +109,13 @@ static bool svcrdma_accept_can_hand_over(struct svcrdma_accept_queue *queue)
 	struct list_head *handed_over = &queue->stages[SVCRDMA_HANDED_OVER];
 	struct svcrdma_conn *conn, *next;
 
+	lockdep_assert_held(&queue->lock);
 	if (!queue->counts[SVCRDMA_SET_UP])
 		return false;
 	list_for_each_entry_safe(conn, next, handed_over, accept.node)
 		if (svcrdma_accept_is_safe(conn) ||
-		    (conn == svcrdma_accept_first(handed_over) && svcrdma_accept_has_had_its_turn(conn)))
+		    (conn == svcrdma_accept_first(handed_over) &&
+		     svcrdma_accept_handover_is_done(conn)))
 			svcrdma_accept_move(conn, SVCRDMA_ACCEPT_STAGES);
 	if (queue->counts[SVCRDMA_HANDED_OVER] < MAX_EVICTABLE)
 		return true;
@@ -124,6 +128,7 @@ static void svcrdma_accept_advance(struct svcrdma_accept_queue *queue)
 {
 	struct svc_xprt *listener = queue->listener;
 
+	lockdep_assert_held(&queue->lock);
 	if (!listener)
 		return;
 	svcrdma_accept_start_setups(queue);
@@ -156,8 +161,8 @@ struct svcrdma_accept_queue *svcrdma_accept_create(struct svc_xprt *listener)
 	kref_init(&queue->ref);
 	spin_lock_init(&queue->lock);
 	queue->listener = listener;
-	for (i = 0; i < LANES; i++)
-		INIT_LIST_HEAD(&queue->lanes[i].requests);
+	for (i = 0; i < BUCKETS; i++)
+		INIT_LIST_HEAD(&queue->buckets[i].requests);
 	for (i = 0; i < SVCRDMA_ACCEPT_STAGES; i++)
 		INIT_LIST_HEAD(&queue->stages[i]);
 	INIT_DELAYED_WORK(&queue->review, svcrdma_accept_review);
@@ -180,16 +185,17 @@ bool svcrdma_accept_is_full(const struct svcrdma_accept_queue *queue)
 	       READ_ONCE(queue->counts[SVCRDMA_REQUESTED]) >= svcrdma_tunable(listen_backlog);
 }
 
-/* For a new connection, whose worker has not run. The queue is not closed. */
+/* For a new connection, whose worker has not run. */
 void svcrdma_accept_add(struct svcrdma_accept_queue *queue, struct svcrdma_conn *conn)
 {
 	kref_get(&queue->ref);
 	conn->accept = (struct svcrdma_accept_entry){
 		.queue = queue,
 		.stage = SVCRDMA_ACCEPT_STAGES,
-		.lane = &queue->lanes[svcrdma_conn_device(conn)->index % LANES],
+		.bucket = &queue->buckets[svcrdma_conn_device(conn)->index % BUCKETS],
 	};
 	spin_lock(&queue->lock);
+	WARN_ON_ONCE(!queue->listener);
 	svcrdma_accept_move(conn, SVCRDMA_AWAITS_KEY);
 	spin_unlock(&queue->lock);
 }
@@ -254,8 +260,8 @@ void svcrdma_accept_close(struct svcrdma_accept_queue *queue)
 	spin_lock(&queue->lock);
 	queue->listener = NULL;
 	svcrdma_accept_end_all(&queue->stages[SVCRDMA_AWAITS_KEY]);
-	for (i = 0; i < LANES; i++)
-		svcrdma_accept_end_all(&queue->lanes[i].requests);
+	for (i = 0; i < BUCKETS; i++)
+		svcrdma_accept_end_all(&queue->buckets[i].requests);
 	svcrdma_accept_end_all(&queue->stages[SVCRDMA_SETTING_UP]);
 	svcrdma_accept_end_all(&queue->stages[SVCRDMA_SET_UP]);
 	spin_unlock(&queue->lock);

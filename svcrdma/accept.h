@@ -2,27 +2,7 @@
 #ifndef SVCRDMA_ACCEPT_H
 #define SVCRDMA_ACCEPT_H
 
-#include <linux/sunrpc/svc_xprt.h>
-
-enum svcrdma_accept_stage {
-	SVCRDMA_AWAITS_KEY,		/* see proof.c */
-	SVCRDMA_REQUESTED,		/* waits for its turn */
-	SVCRDMA_SETTING_UP,
-	SVCRDMA_SET_UP,			/* waits for an nfsd thread */
-	SVCRDMA_HANDED_OVER,		/* but nfsd may yet evict it */
-	SVCRDMA_ACCEPT_STAGES,		/* it has left the queue */
-};
-
-/* A connection's place in its listener's queue, whose lock guards it. */
-struct svcrdma_accept_entry {
-	struct svcrdma_accept_queue *queue;
-	struct list_head node;
-	enum svcrdma_accept_stage stage;
-	struct svcrdma_accept_lane *lane;
-	unsigned long handed_over_at;
-};
-
-struct svcrdma_conn;
+#include "conn.h"
 
 /* For the listener. */
 struct svcrdma_accept_queue *svcrdma_accept_create(struct svc_xprt *listener);

@@ -21,12 +21,15 @@ static const struct rpc_timeout svcrdma_backchannel_timeout = {
 	.to_maxval = 60 * HZ,
 };
 
-/* The caller holds conn->lock, which keeps @xprt alive. */
-static void svcrdma_backchannel_complete(struct rpc_xprt *xprt, const struct rpcrdma_header *header)
+static void svcrdma_backchannel_complete(struct svcrdma_conn *conn,
+					 const struct rpcrdma_header *header)
 {
+	struct rpc_xprt *xprt = conn->xprt.xpt_bc_xprt;
 	struct rpc_rqst *rqst;
 	u32 length;
 
+	/* The lock keeps @xprt alive. */
+	lockdep_assert_held(&conn->lock);
 	spin_lock(&xprt->queue_lock);
 	rqst = xprt_lookup_rqst(xprt, cpu_to_be32(header->xid));
 	if (rqst) {
@@ -42,6 +45,7 @@ static bool svcrdma_backchannel_return_credit(struct svcrdma_conn *conn, u32 xid
 {
 	u32 i;
 
+	lockdep_assert_held(&conn->lock);
 	for (i = 0; i < conn->callbacks; i++) {
 		if (conn->callback_xids[i] == xid) {
 			conn->callback_xids[i] = conn->callback_xids[--conn->callbacks];
@@ -57,7 +61,7 @@ void svcrdma_backchannel_receive(struct svcrdma_conn *conn, const struct rpcrdma
 	spin_lock(&conn->lock);
 	if (conn->attached && svcrdma_backchannel_return_credit(conn, header->xid)) {
 		conn->callback_grant = clamp(header->credits, 1U, SVCRDMA_CALLBACK_CREDITS);
-		svcrdma_backchannel_complete(conn->xprt.xpt_bc_xprt, header);
+		svcrdma_backchannel_complete(conn, header);
 	}
 	spin_unlock(&conn->lock);
 }
@@ -90,7 +94,7 @@ static void svcrdma_backchannel_close(struct rpc_xprt *xprt)
 	struct svcrdma_conn *conn = svcrdma_conn_of(xprt->bc_xprt);
 
 	svcrdma_conn_fault(conn, RPCRDMA_CAUSE(SERVICE_CLOSED));
-	svcrdma_conn_tell_nfsd_of_end(conn);
+	svcrdma_conn_close_xprt(conn);
 	xprt_disconnect_done(xprt);
 }
 

@@ -6,7 +6,7 @@
  * Connections take turns, and one client address gets only a share of what is left,
  * so that clients which are dead or slow cannot keep the others waiting.
  *
- * svcrdma_budget_lock guards every account and claim. It nests inside all other locks.
+ * svcrdma_budget_lock guards every account and claim.
  */
 #include <linux/spinlock.h>
 
@@ -35,6 +35,7 @@ static struct svcrdma_claim *svcrdma_account_serve(struct svcrdma_account *accou
 	struct svcrdma_claim *claim = list_first_entry_or_null(&account->waiting,
 							       struct svcrdma_claim, node);
 
+	lockdep_assert_held(&svcrdma_budget_lock);
 	if (!claim || (account->used && account->used + claim->bytes > limit))
 		return NULL;
 	account->used += claim->bytes;
@@ -49,6 +50,7 @@ static void svcrdma_budget_serve(struct svcrdma_account *share, const struct svc
 	u64 rest = limit - min(limit, svcrdma_budget.used);
 	struct svcrdma_claim *claim;
 
+	lockdep_assert_held(&svcrdma_budget_lock);
 	while ((claim = svcrdma_account_serve(share, div_u64(rest, SHARES_OF_THE_REST)))) {
 		claim->state = SVCRDMA_CLAIM_AWAITS_BUDGET;
 		list_add_tail(&claim->node, &svcrdma_budget.waiting);
@@ -99,6 +101,7 @@ void svcrdma_budget_return(struct svcrdma_account *share, u32 bytes)
 	if (!bytes)
 		return;
 	spin_lock(&svcrdma_budget_lock);
+	WARN_ON_ONCE(bytes > share->used || bytes > svcrdma_budget.used);
 	share->used -= bytes;
 	svcrdma_budget.used -= bytes;
 	svcrdma_budget_pass_on(share);

@@ -16,8 +16,6 @@ struct svcrdma_cache {
 bool svcrdma_cache_is_nearly_full(void);
 void svcrdma_cache_init(struct svcrdma_cache *cache, u32 overhead);
 void svcrdma_cache_free(struct svcrdma_cache *cache);
-
-/* With cache->lock held. */
 int svcrdma_cache_assign(struct svcrdma_cache *cache, u32 slot, u32 xid);
 int svcrdma_cache_store(struct svcrdma_cache *cache, u32 slot, u32 xid,
 			const struct xdr_buf *reply);

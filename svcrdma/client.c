@@ -62,8 +62,10 @@ struct svcrdma_client *svcrdma_client_get(const struct net *net,
 
 static void svcrdma_client_put_locked(struct svcrdma_client *client)
 {
+	lockdep_assert_held(&svcrdma_clients_lock);
 	if (--client->users)
 		return;
+	WARN_ON_ONCE(client->share.used);
 	hash_del(&client->node);
 	kfree(client);
 }
@@ -77,6 +79,7 @@ void svcrdma_client_put(struct svcrdma_client *client)
 
 static void svcrdma_client_forget_beyond(u32 count)
 {
+	lockdep_assert_held(&svcrdma_clients_lock);
 	for (; svcrdma_remembered_count > count; svcrdma_remembered_count--) {
 		struct svcrdma_client *oldest = list_first_entry(&svcrdma_remembered,
 								 struct svcrdma_client, remembered);

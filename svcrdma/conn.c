@@ -1,47 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A connection's life: accepted, watched and fenced, all by its own worker, so
- * that none of it waits for an nfsd thread and no nfsd thread waits for it.
+ * What any file can do with a connection: drop a reference, report a fault, and wake
+ * its worker or nfsd. The worker itself is in lifecycle.c.
  */
-#include <linux/sunrpc/addr.h>
-#include <rpcrdma/features.h>
-
-#include "lineage.h"
-#include "linger.h"
-#include "mtu.h"
-#include "pull.h"
-#include "replay.h"
-#include "reply.h"
-#include "report.h"
-#include "trace.h"
-#include "transfer.h"
-#include "tunables.h"
-
-/* With the 96 that rdma_rw adds, this just fits the 256 KiB that mlx5 rounds up to. */
-#define SEND_QUEUE_DEPTH	480U
-#define MAX_SEND_SGE		16U
-/* How often to look whether probing has been switched on again. */
-#define UNPROBED_INTERVAL_MS	10000
-/* Two of nfsd's usual leases. */
-#define SESSION_SILENCE_MS	180000
+#include "conn.h"
 
 struct rpcrdma_status_list svcrdma_conns = RPCRDMA_STATUS_LIST_INIT(svcrdma_conns);
 struct workqueue_struct *svcrdma_workqueue;
-static atomic_t svcrdma_last_conn_id;
-
-static void svcrdma_conn_free(struct kref *ref)
-{
-	struct svcrdma_conn *conn = container_of(ref, struct svcrdma_conn, ref);
-
-	if (conn->lineage)
-		svcrdma_lineage_put(conn->lineage);
-	svcrdma_client_put(conn->client);
-	kfree(conn);
-}
 
 void svcrdma_conn_put(struct svcrdma_conn *conn)
 {
-	kref_put(&conn->ref, svcrdma_conn_free);
+	kref_put(&conn->ref, conn->release);
 }
 
 void svcrdma_conn_kick(struct svcrdma_conn *conn)
@@ -68,7 +37,7 @@ void svcrdma_conn_fault(struct svcrdma_conn *conn, struct rpcrdma_cause cause)
 	spin_lock_irqsave(&conn->cause_lock, flags);
 	if (rpcrdma_cause_replaces(cause.reason, conn->cause.reason)) {
 		if (conn->cause.reason)
-			complete(&conn->explained);
+			complete(&conn->cause_replaced);
 		else
 			svcrdma_conn_kick(conn);
 		conn->cause = cause;
@@ -76,7 +45,7 @@ void svcrdma_conn_fault(struct svcrdma_conn *conn, struct rpcrdma_cause cause)
 	spin_unlock_irqrestore(&conn->cause_lock, flags);
 }
 
-static struct rpcrdma_cause svcrdma_conn_cause(struct svcrdma_conn *conn)
+struct rpcrdma_cause svcrdma_conn_cause(struct svcrdma_conn *conn)
 {
 	struct rpcrdma_cause cause;
 
@@ -86,429 +55,26 @@ static struct rpcrdma_cause svcrdma_conn_cause(struct svcrdma_conn *conn)
 	return cause;
 }
 
-static void svcrdma_conn_on_async_event(struct ib_event *event, void *context)
-{
-	struct svcrdma_conn *conn = context;
-
-	/* Data overtook the end of the handshake, which may have been lost. */
-	if (event->event == IB_EVENT_COMM_EST)
-		rdma_notify(conn->cm_id, event->event);
-	svcrdma_conn_fault(conn, rpcrdma_async_cause(event));
-}
-
-/* On device removal the RDMA core waits for the id, which is the last thing that we free. */
-static int svcrdma_conn_on_cm_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
-{
-	svcrdma_conn_fault(id->context, rpcrdma_cm_cause(event));
-	return 0;
-}
-
-static void svcrdma_conn_on_drained(struct rpcrdma_verbs *verbs)
-{
-	complete(&container_of(verbs, struct svcrdma_conn, verbs)->drained);
-}
-
-static void svcrdma_conn_enter(struct svcrdma_conn *conn, enum svcrdma_state state)
-{
-	trace_svcrdma_state(conn, state);
-	WRITE_ONCE(conn->state, state);
-	WRITE_ONCE(conn->state_since, jiffies);
-}
-
-/*
- * Other clients free a call's credit when its process is killed, and so overrun
- * their grant. Their adapter then waits for a Receive, which it cannot on iWARP.
- */
-static u32 svcrdma_conn_count_receives(const struct svcrdma_conn *conn, u32 depth)
-{
-	bool needs_spares = !rpcrdma_lineage_is_given(&conn->claimed) &&
-			    rdma_protocol_iwarp(svcrdma_conn_device(conn), conn->cm_id->port_num);
-
-	return min(conn->credits * (needs_spares ? 2 : 1) + SVCRDMA_CALLBACK_CREDITS, depth);
-}
-
-/*
- * Takes every limit from the device and the client. A client that sends little
- * gets small Receives. Returns false if the device's queues are too small.
- */
-static bool svcrdma_conn_size(struct svcrdma_conn *conn, struct rpcrdma_handshake *offer,
-			      struct ib_qp_cap *capacity)
-{
-	const struct ib_device_attr *device = &svcrdma_conn_device(conn)->attrs;
-	u32 depth = rpcrdma_verbs_max_depth(svcrdma_conn_device(conn));
-	u32 send_sge = min_t(u32, device->max_send_sge, MAX_SEND_SGE);
-	u32 size = svcrdma_tunable(inline_size);
-
-	if (depth < 4 * RPCRDMA_SIGNAL_INTERVAL)
-		return false;
-	*offer = (struct rpcrdma_handshake){
-		rpcrdma_buffer_limit(size, send_sge),
-		rpcrdma_buffer_limit(size, device->max_recv_sge),
-		device->device_cap_flags & IB_DEVICE_MEM_MGT_EXTENSIONS,
-	};
-	conn->agreed = rpcrdma_handshake_agree(*offer, conn->agreed);
-	offer->receive_size = conn->agreed.receive_size;
-	conn->credits = min(svcrdma_tunable(credits), depth - SVCRDMA_CALLBACK_CREDITS);
-	conn->read_depth = min3(conn->read_depth, svcrdma_tunable(read_depth),
-				(u32)device->max_qp_init_rd_atom);
-	conn->sendq.depth = min(depth, SEND_QUEUE_DEPTH);
-
-	*capacity = (struct ib_qp_cap){
-		.max_send_wr = conn->sendq.depth,
-		.max_recv_wr = svcrdma_conn_count_receives(conn, depth),
-		.max_send_sge = send_sge,
-		.max_recv_sge = rpcrdma_page_count(conn->agreed.receive_size),
-		.max_rdma_ctxs = SVCRDMA_MAX_TRANSFERS,
-	};
-	return true;
-}
-
-static int svcrdma_conn_prealloc(struct svcrdma_conn *conn, u32 receives)
-{
-	int error;
-
-	mutex_lock(&conn->mutex);
-	error = svcrdma_queue_prealloc(conn) ?: svcrdma_reply_prealloc(conn) ?:
-		svcrdma_receive_prealloc(conn, receives);
-	mutex_unlock(&conn->mutex);
-	return error;
-}
-
-static int svcrdma_conn_answer(struct svcrdma_conn *conn, const struct rpcrdma_handshake *offer,
-			       u8 traffic_class)
-{
-	struct {
-		u8 handshake[RPCRDMA_HANDSHAKE_SIZE];
-		struct rpcrdma_features features;
-	} data = {
-		.features = rpcrdma_features_encode(RPCRDMA_HOLDS_DUPLICATES | RPCRDMA_KEEPS_REPLIES |
-						    RPCRDMA_WANTS_PROOF, conn->proof.challenge),
-	};
-	struct rdma_conn_param answer = {
-		.private_data = &data,
-		.private_data_len = sizeof(data),
-		.initiator_depth = conn->read_depth,
-		/* This governs the client, whose own timeouts bound its wait. */
-		.rnr_retry_count = RPCRDMA_RETRY_FOR_EVER,
-		.qp_num = conn->verbs.qp->qp_num,
-	};
-	static const enum ib_qp_state states[] = { IB_QPS_INIT, IB_QPS_RTR, IB_QPS_RTS };
-	int error = 0, i;
-
-	rpcrdma_handshake_encode(offer, data.handshake);
-	rdma_lock_handler(conn->cm_id);
-	for (i = 0; conn->verbs.by_hand && !error && i < ARRAY_SIZE(states); i++)
-		error = rpcrdma_verbs_advance(&conn->verbs, conn->cm_id, states[i], traffic_class,
-					      conn->read_depth);
-	error = error ?: rdma_accept(conn->cm_id, &answer);
-	rdma_unlock_handler(conn->cm_id);
-	return error;
-}
-
-static struct rpcrdma_cause svcrdma_conn_accept(struct svcrdma_conn *conn)
-{
-	u8 traffic_class = svcrdma_tunable(traffic_class);
-	struct rpcrdma_handshake offer;
-	struct ib_qp_cap capacity;
-	int error;
-
-	conn->watchdog.is_slow = READ_ONCE(conn->client->is_slow);
-	if (!conn->read_depth)
-		return RPCRDMA_CAUSE(PEER_UNFIT);
-	if (!svcrdma_conn_size(conn, &offer, &capacity))
-		return RPCRDMA_CAUSE(DEVICE_UNFIT);
-	conn->verbs.by_hand = traffic_class &&
-			      rdma_protocol_roce(conn->cm_id->device, conn->cm_id->port_num);
-	error = rpcrdma_verbs_create(&conn->verbs, conn->cm_id, &capacity,
-				     svcrdma_conn_on_async_event) ?:
-		svcrdma_conn_prealloc(conn, capacity.max_recv_wr);
-	rpcrdma_identity_add_path(&conn->identity, conn->cm_id, conn->verbs.qp);
-	if (error)
-		return RPCRDMA_CAUSE(SETUP_FAILED, .error = error);
-	/* rdma_rw registers with our page size, and irdma would then fill the wrong memory. */
-	if (conn->registers_reads && rpcrdma_verbs_page_size(svcrdma_conn_device(conn)) != PAGE_SIZE)
-		return RPCRDMA_CAUSE(DEVICE_UNFIT);
-
-	rpcrdma_status_list_add(&svcrdma_conns, &conn->node);
-	svcrdma_mtu_check(conn);
-	error = svcrdma_conn_answer(conn, &offer, traffic_class);
-	if (error) {
-		rpcrdma_status_list_remove(&svcrdma_conns, &conn->node);
-		return RPCRDMA_CAUSE(CONNECT_ERROR, .error = error);
-	}
-	svcrdma_report_open(conn);
-	svcrdma_conn_enter(conn, SVCRDMA_ACCEPTING);
-	svcrdma_accept_set_up(conn);
-	return RPCRDMA_CAUSE(NONE);
-}
-
 bool svcrdma_conn_may_probe(const struct svcrdma_conn *conn)
 {
 	return svcrdma_tunable(probe_interval_ms) && !READ_ONCE(conn->client->refuses_probes);
 }
 
-/*
- * A probe ends the connection if the path is only cut for a while. Another client would
- * not notice until it renews its lease, and would miss the recalls until then.
- */
-static bool svcrdma_conn_awaits_renewal(const struct svcrdma_conn *conn)
-{
-	return !conn->lineage && READ_ONCE(conn->xprt.xpt_bc_xprt) &&
-	       time_before(jiffies, conn->replied_at + msecs_to_jiffies(SESSION_SILENCE_MS));
-}
-
-/* After one silent interval the client is probed, and after a second it is dead. */
-static struct rpcrdma_cause svcrdma_conn_watch(struct svcrdma_conn *conn)
-{
-	struct rpcrdma_cause cause = {};
-
-	mutex_lock(&conn->mutex);
-	if (!conn->spoken)
-		cause = RPCRDMA_CAUSE(NO_ANSWER);
-	else if (conn->state == SVCRDMA_ACCEPTING)
-		svcrdma_conn_enter(conn, SVCRDMA_OPEN);
-	else if (!conn->heard && conn->probed)
-		cause = RPCRDMA_CAUSE(PEER_SILENT);
-	conn->probed = !conn->heard && !cause.reason && svcrdma_conn_may_probe(conn) &&
-		       !svcrdma_conn_awaits_renewal(conn);
-	if (conn->probed)
-		svcrdma_queue_probe(conn);
-	conn->heard = false;
-	mutex_unlock(&conn->mutex);
-	return cause;
-}
-
-void svcrdma_conn_tell_nfsd_of_end(struct svcrdma_conn *conn)
-{
-	spin_lock(&conn->lock);
-	if (conn->attached)
-		svc_xprt_deferred_close(&conn->xprt);
-	spin_unlock(&conn->lock);
-}
-
-/* Returns the number of calls that were outstanding. */
-static u32 svcrdma_conn_shut(struct svcrdma_conn *conn)
-{
-	bool lingers;
-	u32 calls;
-
-	spin_lock(&conn->lock);
-	WRITE_ONCE(conn->closed, true);
-	INIT_LIST_HEAD(&conn->ready);
-	spin_unlock(&conn->lock);
-	lingers = svcrdma_linger_begin(conn);
-	if (!lingers)
-		svcrdma_conn_tell_nfsd_of_end(conn);
-
-	mutex_lock(&conn->mutex);
-	conn->shut = true;
-	conn->lingers = lingers;
-	calls = conn->active_calls + svcrdma_reply_count_unfinished(conn);
-	mutex_unlock(&conn->mutex);
-
-	svcrdma_replay_forget(conn);
-	svcrdma_proof_leave(conn);
-	svcrdma_accept_leave(conn);
-	svcrdma_lineage_leave(conn);
-	svcrdma_budget_withdraw(&conn->claim);
-	svcrdma_watchdog_stop(conn);
-	return calls;
-}
-
-/*
- * Both waits are only for the true cause. A client's disconnect can overtake its
- * adapter's refusal of our request, and a failure can be queued ahead of the flush.
- */
-static void svcrdma_conn_drain(struct svcrdma_conn *conn)
-{
-	unsigned long timeout = msecs_to_jiffies(svcrdma_tunable(fence_timeout_ms));
-
-	if (svcrdma_conn_cause(conn).reason == RPCRDMA_CAUSE_DISCONNECTED &&
-	    !rpcrdma_sendq_is_complete(&conn->sendq, conn->sendq.signalled))
-		wait_for_completion_timeout(&conn->explained, timeout);
-	rpcrdma_verbs_disconnect(&conn->verbs, conn->cm_id);
-	wait_for_completion_timeout(&conn->drained, timeout);
-}
-
-/* Before the client hears of the end, and again when the cause is final. */
-static void svcrdma_conn_learn(struct svcrdma_conn *conn, const struct rpcrdma_cause *cause)
-{
-	if (rpcrdma_cause_is_refused_probe(cause))
-		WRITE_ONCE(conn->client->refuses_probes, true);
-	else if (cause->reason == RPCRDMA_CAUSE_SEND_QUEUE_STALLED ||
-		 (cause->reason == RPCRDMA_CAUSE_PEER_SILENT && READ_ONCE(conn->watchdog.is_slow)))
-		WRITE_ONCE(conn->client->is_slow, true);
-	else
-		return;
-	svcrdma_client_remember(conn->client);
-}
-
-static void svcrdma_conn_reject(struct svcrdma_conn *conn, const struct rpcrdma_cause *cause)
-{
-	struct rpcrdma_features why = rpcrdma_features_encode(RPCRDMA_WANTS_PROOF, 0);
-
-	rdma_reject(conn->cm_id, &why, cause->reason == RPCRDMA_CAUSE_NOT_PROVEN ? sizeof(why) : 0,
-		    IB_CM_REJ_CONSUMER_DEFINED);
-}
-
-/* Frees by our own lists, whichever completions came, and however often. */
-static void svcrdma_conn_fence(struct svcrdma_conn *conn)
-{
-	enum svcrdma_state state = conn->state;
-	struct rpcrdma_cause cause;
-	u32 calls;
-
-	svcrdma_conn_enter(conn, SVCRDMA_CLOSING);
-	cause = svcrdma_conn_cause(conn);
-	svcrdma_conn_learn(conn, &cause);
-	calls = svcrdma_conn_shut(conn);
-	if (state == SVCRDMA_NEW) {
-		svcrdma_conn_reject(conn, &cause);
-	} else {
-		svcrdma_conn_drain(conn);
-		rpcrdma_status_list_remove(&svcrdma_conns, &conn->node);
-	}
-	cause = svcrdma_conn_cause(conn);
-	svcrdma_conn_learn(conn, &cause);
-	svcrdma_report_end(conn, state, &cause, calls);
-
-	svcrdma_transfer_return_regions(conn);
-	rpcrdma_verbs_stop(&conn->verbs, conn->cm_id);
-	svcrdma_transfer_free_all(conn);
-	svcrdma_reply_free_all(conn);
-	svcrdma_receive_free_all(conn);
-	rpcrdma_verbs_free(&conn->verbs);
-	rdma_destroy_id(conn->cm_id);
-	svcrdma_conn_enter(conn, SVCRDMA_GONE);
-}
-
-static void svcrdma_conn_work(struct work_struct *work)
-{
-	struct svcrdma_conn *conn = container_of(work, struct svcrdma_conn, work.work);
-	u32 timeout;
-
-	if (!svcrdma_conn_cause(conn).reason)
-		svcrdma_conn_fault(conn, conn->state == SVCRDMA_NEW ? svcrdma_conn_accept(conn) :
-								      svcrdma_conn_watch(conn));
-	if (svcrdma_conn_cause(conn).reason) {
-		svcrdma_conn_fence(conn);
-		cancel_delayed_work(&conn->work);
-		svcrdma_conn_put(conn);
-		return;
-	}
-	timeout = conn->state == SVCRDMA_ACCEPTING ? svcrdma_tunable(accept_timeout_ms) :
-		  svcrdma_tunable(probe_interval_ms) ?: UNPROBED_INTERVAL_MS;
-	/* This does nothing if a kick has queued the work again meanwhile. */
-	queue_delayed_work(svcrdma_workqueue, &conn->work, msecs_to_jiffies(timeout));
-}
-
-/* From the listener's CM handler. Takes over @id. The only reference is the worker's. */
-struct svcrdma_conn *svcrdma_conn_create(struct rdma_cm_id *id,
-					 const struct rdma_conn_param *request,
-					 const struct svc_xprt *listener)
-{
-	struct svcrdma_conn *conn = kzalloc(sizeof(*conn), GFP_KERNEL);
-
-	if (!conn)
-		return NULL;
-	conn->peer = id->route.addr.dst_addr;
-	conn->local = id->route.addr.src_addr;
-	conn->client = svcrdma_client_get(listener->xpt_net, &conn->peer);
-	if (!conn->client) {
-		kfree(conn);
-		return NULL;
-	}
-	conn->id = atomic_inc_return(&svcrdma_last_conn_id);
-	conn->identity = rpcrdma_identity_of(RPCRDMA_NO_XPRT, conn->id, &conn->peer);
-	rpcrdma_identity_add_path(&conn->identity, id, NULL);
-	conn->cm_id = id;
-	conn->max_call = listener->xpt_server->sv_max_mesg;
-	/* What the client asks for, until svcrdma_conn_size() applies our own limits. */
-	conn->agreed = rpcrdma_handshake_decode(request->private_data, request->private_data_len);
-	conn->claimed = rpcrdma_lineage_decode(request->private_data, request->private_data_len);
-	conn->read_depth = request->initiator_depth;
-	conn->callback_grant = rpcrdma_lineage_is_given(&conn->claimed) ? SVCRDMA_CALLBACK_CREDITS : 1;
-	conn->state_since = jiffies;
-
-	kref_init(&conn->ref);
-	INIT_DELAYED_WORK(&conn->work, svcrdma_conn_work);
-	svcrdma_pull_init(conn);
-	svcrdma_watchdog_init(conn);
-	init_completion(&conn->explained);
-	init_completion(&conn->drained);
-	rpcrdma_verbs_init(&conn->verbs, svcrdma_conn_on_drained);
-	spin_lock_init(&conn->cause_lock);
-	mutex_init(&conn->mutex);
-	spin_lock_init(&conn->lock);
-	INIT_LIST_HEAD(&conn->linger_node);
-	INIT_LIST_HEAD(&conn->calls);
-	INIT_LIST_HEAD(&conn->arrived);
-	INIT_LIST_HEAD(&conn->backlog);
-	INIT_LIST_HEAD(&conn->posted);
-	INIT_LIST_HEAD(&conn->replies);
-	INIT_LIST_HEAD(&conn->free_replies);
-	INIT_LIST_HEAD(&conn->free_transfers);
-	INIT_LIST_HEAD(&conn->ready);
-
-	id->context = conn;
-	id->event_handler = svcrdma_conn_on_cm_event;
-	return conn;
-}
-
-/*
- * The port is left out of the client's address. It differs on each connection,
- * and would keep a resent call from matching in the duplicate reply cache.
- */
-static void svcrdma_conn_describe(struct svcrdma_conn *conn)
-{
-	struct sockaddr *peer = (struct sockaddr *)&conn->peer;
-	struct sockaddr *local = (struct sockaddr *)&conn->local;
-	struct svc_xprt *xprt = &conn->xprt;
-
-	svc_xprt_set_local(xprt, local, svc_addr_len(local));
-	svc_xprt_set_remote(xprt, peer, svc_addr_len(peer));
-	rpc_set_port((struct sockaddr *)&xprt->xpt_remote, 0);
-	set_bit(XPT_CONG_CTRL, &xprt->xpt_flags);
-	set_bit(XPT_CACHE_AUTH, &xprt->xpt_flags);
-	if (rpc_cmp_addr(peer, local))
-		set_bit(XPT_LOCAL, &xprt->xpt_flags);
-}
-
-/* Hands the caller's reference to nfsd. Returns false if the connection has closed already. */
-bool svcrdma_conn_attach(struct svcrdma_conn *conn, struct svc_xprt *listener)
-{
-	if (READ_ONCE(conn->closed))
-		return false;
-	svc_xprt_init(listener->xpt_net, listener->xpt_class, &conn->xprt, listener->xpt_server);
-	svcrdma_conn_describe(conn);
-
-	spin_lock(&conn->lock);
-	WRITE_ONCE(conn->attached, true);
-	if (conn->closed)
-		set_bit(XPT_CLOSE, &conn->xprt.xpt_flags);
-	if (!list_empty(&conn->ready))
-		set_bit(XPT_DATA, &conn->xprt.xpt_flags);
-	spin_unlock(&conn->lock);
-	return true;
-}
-
-/* Afterwards the RPC service may be gone, so it must hear nothing more. */
-void svcrdma_conn_detach(struct svcrdma_conn *conn)
-{
-	spin_lock(&conn->lock);
-	WRITE_ONCE(conn->attached, false);
-	spin_unlock(&conn->lock);
-	svcrdma_linger_leave(conn);
-	svcrdma_conn_fault(conn, RPCRDMA_CAUSE(SERVICE_CLOSED));
-}
-
-/* The caller holds conn->lock. */
 void svcrdma_conn_wake_nfsd(struct svcrdma_conn *conn)
 {
+	lockdep_assert_held(&conn->lock);
 	if (!conn->attached)
 		return;
 	if (!list_empty(&conn->ready))
 		set_bit(XPT_DATA, &conn->xprt.xpt_flags);
 	smp_mb();	/* either we see XPT_BUSY clear, or the thread that clears it sees our news */
 	svc_xprt_enqueue(&conn->xprt);
+}
+
+void svcrdma_conn_close_xprt(struct svcrdma_conn *conn)
+{
+	spin_lock(&conn->lock);
+	if (conn->attached)
+		svc_xprt_deferred_close(&conn->xprt);
+	spin_unlock(&conn->lock);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Locks, outermost first: conn->mutex, a reply cache's lock, the lock of
- * running calls, conn->lock, the callback transport's queue_lock.
+ * A connection, and the state that each higher file keeps in it.
+ * Documentation/architecture.md gives the order of the locks.
  */
 #ifndef SVCRDMA_CONN_H
 #define SVCRDMA_CONN_H
@@ -10,15 +10,15 @@
 #include <rpcrdma/event.h>
 #include <rpcrdma/fault.h>
 #include <rpcrdma/lineage.h>
+#include <rpcrdma/ping.h>
+#include <rpcrdma/proof.h>
 #include <rpcrdma/sendq.h>
+#include <rpcrdma/stall.h>
 #include <rpcrdma/status_list.h>
 #include <rpcrdma/verbs.h>
 
-#include "accept.h"
 #include "client.h"
-#include "proof.h"
 #include "tunables.h"
-#include "watchdog.h"
 
 /* Callbacks that we may have outstanding. */
 #define SVCRDMA_CALLBACK_CREDITS 2U
@@ -51,6 +51,46 @@ struct svcrdma_work {
 	void (*retire)(struct svcrdma_conn *conn, struct svcrdma_work *work);
 };
 
+enum svcrdma_accept_stage {
+	SVCRDMA_AWAITS_KEY,		/* see proof.c */
+	SVCRDMA_REQUESTED,		/* waits for its turn */
+	SVCRDMA_SETTING_UP,
+	SVCRDMA_SET_UP,			/* waits for an nfsd thread */
+	SVCRDMA_HANDED_OVER,		/* but nfsd may yet evict it */
+	SVCRDMA_ACCEPT_STAGES,		/* it has left the queue */
+};
+
+/* A connection's place in its listener's queue, whose lock guards it. */
+struct svcrdma_accept_entry {
+	struct svcrdma_accept_queue *queue;
+	struct list_head node;
+	enum svcrdma_accept_stage stage;
+	struct svcrdma_accept_bucket *bucket;
+	unsigned long handed_over_at;
+};
+
+/* What a connection that claims to be our client's has to show. */
+struct svcrdma_proof {
+	siphash_key_t key;
+	u64 challenge;
+	u64 answer;				/* in the greeting, right or wrong */
+	bool answered;
+	bool given;
+	struct svcrdma_delivery *delivery;	/* these two are under the deliveries' lock */
+	struct list_head node;
+};
+
+struct svcrdma_watchdog {
+	struct delayed_work work;
+	struct rpcrdma_ping *ping;
+	void (*post_probe)(struct svcrdma_conn *conn);
+	/* Under conn->mutex. */
+	struct rpcrdma_stall stall;
+	bool armed;
+	bool is_overdue;		/* with a transfer under way */
+	bool is_slow;			/* so transfers are short, and each is signalled */
+};
+
 /*
  * One client connection. Its worker, nfsd and its callback transport each hold a
  * reference. The device's resources go at the fence, however long the references last.
@@ -58,6 +98,7 @@ struct svcrdma_work {
 struct svcrdma_conn {
 	struct svc_xprt xprt;		/* initialised when nfsd accepts it */
 	struct kref ref;
+	void (*release)(struct kref *ref);
 	struct svcrdma_accept_entry accept;
 	struct list_head node;		/* in svcrdma_conns, from the accept to the fence */
 	u32 id;
@@ -85,18 +126,21 @@ struct svcrdma_conn {
 	struct delayed_work work;
 	enum svcrdma_state state;	/* the worker's */
 	unsigned long state_since;
-	struct completion explained;	/* a better cause has replaced the first */
+	struct completion cause_replaced;
 	struct completion drained;
 	spinlock_t cause_lock;		/* taken in any context */
 	struct rpcrdma_cause cause;
 
-	/* Held for every use of the queue pair, and for this group. Never across a wait. */
+	/*
+	 * Held to post, and for this group. Its holder may allocate, and so wait for
+	 * reclaim, but never waits for the peer.
+	 */
 	struct mutex mutex;
 	bool shut;
 	bool lingers;			/* and so callbacks are to wait */
 	bool refused;			/* its greeting was, or a message's trailer */
-	bool spoken;			/* the client has sent a message */
-	bool heard;			/* something completed since the worker last looked */
+	bool has_received;		/* the client has sent a message */
+	bool has_progress;		/* something completed since the worker last looked */
 	bool probed;			/* and nothing had the time before */
 	struct list_head calls;
 	u32 active_calls;
@@ -171,16 +215,12 @@ static inline bool svcrdma_conn_has_write_space(const struct svcrdma_conn *conn)
 extern struct rpcrdma_status_list svcrdma_conns;
 extern struct workqueue_struct *svcrdma_workqueue;
 
-struct svcrdma_conn *svcrdma_conn_create(struct rdma_cm_id *id,
-					 const struct rdma_conn_param *request,
-					 const struct svc_xprt *listener);
 void svcrdma_conn_kick(struct svcrdma_conn *conn);
 bool svcrdma_conn_may_probe(const struct svcrdma_conn *conn);
 void svcrdma_conn_put(struct svcrdma_conn *conn);
-bool svcrdma_conn_attach(struct svcrdma_conn *conn, struct svc_xprt *listener);
-void svcrdma_conn_detach(struct svcrdma_conn *conn);
 void svcrdma_conn_wake_nfsd(struct svcrdma_conn *conn);
-void svcrdma_conn_tell_nfsd_of_end(struct svcrdma_conn *conn);
+void svcrdma_conn_close_xprt(struct svcrdma_conn *conn);
+struct rpcrdma_cause svcrdma_conn_cause(struct svcrdma_conn *conn);
 void svcrdma_conn_note_first_message(struct svcrdma_conn *conn);
 /* From any context. */
 void svcrdma_conn_fault(struct svcrdma_conn *conn, struct rpcrdma_cause cause);

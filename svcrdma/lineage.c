@@ -2,8 +2,6 @@
 /*
  * The table of lineages. One outlasts its connections, because its client may yet
  * resend: for a day, or until its memory is needed, oldest first.
- *
- * The table's lock nests inside a connection's mutex and outside its cause_lock.
  */
 #include <linux/hashtable.h>
 #include <linux/jhash.h>
@@ -76,12 +74,13 @@ static struct svcrdma_lineage *svcrdma_lineage_alloc(const struct svcrdma_conn *
 }
 
 /* Returns the lineage of that name, which is @fresh if there was none. */
-static struct svcrdma_lineage *svcrdma_lineage_enlist(struct svcrdma_lineage *fresh)
+static struct svcrdma_lineage *svcrdma_lineage_insert(struct svcrdma_lineage *fresh)
 {
 	struct svcrdma_lineage *known;
 	static u32 seed;
 	u32 hash;
 
+	lockdep_assert_held(&svcrdma_lineages_lock);
 	get_random_once(&seed, sizeof(seed));
 	hash = jhash(fresh->name, sizeof(fresh->name), seed);
 	hash_for_each_possible(svcrdma_lineages, known, node, hash)
@@ -93,17 +92,18 @@ static struct svcrdma_lineage *svcrdma_lineage_enlist(struct svcrdma_lineage *fr
 
 /*
  * From now on no call of an earlier connection starts, although closing that takes
- * a while. The caller holds conn->mutex. Returns a cause if @conn must end instead.
+ * a while. Returns a cause if @conn must end instead.
  */
 struct rpcrdma_cause svcrdma_lineage_take_over(struct svcrdma_conn *conn)
 {
 	struct svcrdma_lineage *lineage, *fresh = svcrdma_lineage_alloc(conn);
 	bool is_later;
 
+	lockdep_assert_held(&conn->mutex);
 	if (!fresh)
 		return RPCRDMA_CAUSE(NO_MEMORY);
 	spin_lock(&svcrdma_lineages_lock);
-	lineage = svcrdma_lineage_enlist(fresh);
+	lineage = svcrdma_lineage_insert(fresh);
 	/* An abandoned attempt can arrive late, and must not replace its own successor. */
 	is_later = rpcrdma_serial_is_later(svcrdma_conn_generation(conn), lineage->generation);
 	if (is_later) {
@@ -125,9 +125,9 @@ struct rpcrdma_cause svcrdma_lineage_take_over(struct svcrdma_conn *conn)
 	return is_later ? RPCRDMA_CAUSE(NONE) : RPCRDMA_CAUSE(DISCONNECTED);
 }
 
-/* For a connection that is shut. */
 void svcrdma_lineage_leave(struct svcrdma_conn *conn)
 {
+	WARN_ON_ONCE(!conn->shut);
 	spin_lock(&svcrdma_lineages_lock);
 	if (conn->lineage && conn->lineage->latest == conn)
 		conn->lineage->latest = NULL;
@@ -137,7 +137,7 @@ void svcrdma_lineage_leave(struct svcrdma_conn *conn)
 void svcrdma_lineage_put(struct svcrdma_lineage *lineage)
 {
 	spin_lock(&svcrdma_lineages_lock);
-	if (!--lineage->users) {
+	if (!WARN_ON_ONCE(!lineage->users) && !--lineage->users) {
 		lineage->unused_since = jiffies;
 		list_add_tail(&lineage->unused, &svcrdma_unused_lineages);
 	}

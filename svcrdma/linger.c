@@ -4,8 +4,7 @@
  * told at once that one of our client's has ended. Callbacks wait on that, and nfsd
  * sends them again when the client binds its next connection to the session.
  *
- * svcrdma_linger_lock guards the list, and nests outside conn->lock. A connection
- * is listed only while nfsd has it.
+ * svcrdma_linger_lock guards the list. A connection is listed only while nfsd has it.
  */
 #include <linux/sunrpc/xprt.h>
 #include <rpcrdma/internals.h>
@@ -34,6 +33,7 @@ static bool svcrdma_linger_is_over(struct svcrdma_conn *conn)
 {
 	const struct svcrdma_lineage *lineage = conn->lineage;
 
+	lockdep_assert_held(&svcrdma_linger_lock);
 	if (time_after_eq(jiffies, conn->lingers_until) || !svcrdma_linger_serves_session(conn))
 		return true;
 	return rpcrdma_serial_is_later(READ_ONCE(lineage->callback_generation),
@@ -50,7 +50,7 @@ static void svcrdma_linger_review(struct work_struct *work)
 		if (!svcrdma_linger_is_over(conn))
 			continue;
 		list_del_init(&conn->linger_node);
-		svcrdma_conn_tell_nfsd_of_end(conn);
+		svcrdma_conn_close_xprt(conn);
 	}
 	if (!list_empty(&svcrdma_lingering))
 		queue_delayed_work(system_power_efficient_wq, &svcrdma_linger_work, REVIEW_INTERVAL);
@@ -78,9 +78,9 @@ bool svcrdma_linger_begin(struct svcrdma_conn *conn)
 	return lingers;
 }
 
-/* Once @conn is no longer attached. */
 void svcrdma_linger_leave(struct svcrdma_conn *conn)
 {
+	WARN_ON_ONCE(conn->attached);
 	spin_lock(&svcrdma_linger_lock);
 	list_del_init(&conn->linger_node);
 	spin_unlock(&svcrdma_linger_lock);

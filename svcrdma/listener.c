@@ -6,10 +6,11 @@
 #include <linux/module.h>
 #include <net/addrconf.h>
 
-#include "conn.h"
+#include "accept.h"
+#include "lifecycle.h"
 #include "listener.h"
+#include "proof.h"
 #include "report.h"
-#include "transport.h"
 #include "tunables.h"
 
 #define REBIND_INTERVAL	(HZ / 2)
@@ -36,12 +37,12 @@ static int svcrdma_listener_on_request(struct svcrdma_listener *listener, struct
 	struct svcrdma_conn *conn;
 
 	if (svcrdma_accept_is_full(listener->queue)) {
-		svcrdma_report_turned_away(id, RPCRDMA_CAUSE(BACKLOG_FULL));
+		svcrdma_report_rejected(id, RPCRDMA_CAUSE(BACKLOG_FULL));
 		return -EBUSY;
 	}
-	conn = svcrdma_conn_create(id, request, &listener->xprt);
+	conn = svcrdma_lifecycle_create(id, request, &listener->xprt);
 	if (!conn) {
-		svcrdma_report_turned_away(id, RPCRDMA_CAUSE(NO_MEMORY));
+		svcrdma_report_rejected(id, RPCRDMA_CAUSE(NO_MEMORY));
 		return -ENOMEM;
 	}
 	svcrdma_accept_add(listener->queue, conn);
@@ -111,6 +112,7 @@ static int svcrdma_listener_bind(struct svcrdma_listener *listener)
 					       listener, RDMA_PS_TCP, IB_QPT_RC);
 	int error;
 
+	lockdep_assert_held(&listener->binding);
 	if (IS_ERR(id))
 		return PTR_ERR(id);
 	/* nfsd asks for IPv4 and IPv6 separately, on the same port. */
@@ -128,6 +130,7 @@ static int svcrdma_listener_bind(struct svcrdma_listener *listener)
 
 static void svcrdma_listener_unbind(struct svcrdma_listener *listener)
 {
+	lockdep_assert_held(&listener->binding);
 	if (listener->cm_id)
 		rdma_destroy_id(listener->cm_id);
 	listener->cm_id = NULL;
@@ -158,8 +161,8 @@ static void svcrdma_listener_work(struct work_struct *work)
 	mutex_unlock(&listener->binding);
 }
 
-struct svc_xprt *svcrdma_listener_create(struct svc_serv *serv, struct net *net,
-					 struct sockaddr *address, int length, int flags)
+struct svc_xprt *svcrdma_listener_create(struct svc_xprt_class *class, struct svc_serv *serv,
+					 struct net *net, struct sockaddr *address, int length)
 {
 	struct svcrdma_listener *listener;
 	int error;
@@ -174,7 +177,7 @@ struct svc_xprt *svcrdma_listener_create(struct svc_serv *serv, struct net *net,
 		kfree(listener);
 		return ERR_PTR(-ENOMEM);
 	}
-	svc_xprt_init(net, &svcrdma_transport_class, &listener->xprt, serv);
+	svc_xprt_init(net, class, &listener->xprt, serv);
 	set_bit(XPT_LISTENER, &listener->xprt.xpt_flags);
 	svc_xprt_set_local(&listener->xprt, address, length);
 	strscpy(listener->xprt.xpt_remotebuf, "listener", sizeof(listener->xprt.xpt_remotebuf));
@@ -201,7 +204,7 @@ struct svc_xprt *svcrdma_listener_accept(struct svc_xprt *xprt)
 	struct svcrdma_conn *conn;
 
 	while ((conn = svcrdma_accept_take(svcrdma_listener_of(xprt)->queue))) {
-		if (svcrdma_conn_attach(conn, xprt))
+		if (svcrdma_lifecycle_attach(conn, xprt))
 			return &conn->xprt;
 		svcrdma_conn_put(conn);
 	}

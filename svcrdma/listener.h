@@ -4,8 +4,8 @@
 
 #include <linux/sunrpc/svc_xprt.h>
 
-struct svc_xprt *svcrdma_listener_create(struct svc_serv *serv, struct net *net,
-					 struct sockaddr *address, int length, int flags);
+struct svc_xprt *svcrdma_listener_create(struct svc_xprt_class *class, struct svc_serv *serv,
+					 struct net *net, struct sockaddr *address, int length);
 struct svc_xprt *svcrdma_listener_accept(struct svc_xprt *xprt);
 void svcrdma_listener_detach(struct svc_xprt *xprt);
 void svcrdma_listener_free(struct svc_xprt *xprt);

@@ -11,9 +11,11 @@
 #include "lineage.h"
 #include "linger.h"
 #include "mtu.h"
+#include "proof.h"
 #include "report.h"
 #include "transport.h"
 #include "tunables.h"
+#include "watchdog.h"
 
 static int __init svcrdma_init(void)
 {

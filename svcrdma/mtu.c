@@ -65,6 +65,7 @@ static void svcrdma_mtu_check_again(struct svcrdma_conn *conn)
 {
 	u32 before = conn->packet_limit ?: U32_MAX;
 
+	lockdep_assert_held(&svcrdma_conns.lock);
 	WRITE_ONCE(conn->packet_limit, svcrdma_mtu_packet_limit(conn));
 	if (!svcrdma_mtu_allows(conn, before))
 		svcrdma_conn_fault(conn, RPCRDMA_CAUSE(MTU_MISMATCH));

@@ -4,7 +4,6 @@
  * so none is stored. Requests that lack the same key share one delivery.
  *
  * svcrdma_deliveries_lock guards the table and each delivery's list of connections.
- * It nests outside an accept queue's lock and a connection's cause_lock.
  */
 #include <linux/hashtable.h>
 #include <linux/once.h>
@@ -12,7 +11,8 @@
 #include <net/ipv6.h>
 #include <rpcrdma/ping.h>
 
-#include "conn.h"
+#include "accept.h"
+#include "proof.h"
 
 /* A node that has given up an address cannot speak for it any longer than this. */
 #define KEY_LIFETIME_S		(24 * 60 * 60)
@@ -22,7 +22,7 @@
 /* The CM resends several times within this. */
 #define RECEIPT_TIMEOUT_MS	20000
 /* With no ping to tell it that we live, a client waits only 12 s. A firewall can take minutes. */
-#define IWARP_PATIENCE_MS	5000
+#define IWARP_TIMEOUT_MS	5000
 /* So that one filtered node cannot take every worker. Addresses can share a counter. */
 #define DELIVERIES_PER_ADDRESS	16
 #define ADDRESS_COUNTERS	8192
@@ -37,8 +37,8 @@ struct svcrdma_delivery {
 	u8 *address_count;
 
 	struct work_struct work;
-	struct delayed_work patience;	/* then its connections stop waiting, and it goes on */
-	struct completion stepped;
+	struct delayed_work timeout;	/* then its connections stop waiting, and it goes on */
+	struct completion step_done;
 	int error;
 	struct rdma_cm_id *cm_id;
 	struct rpcrdma_verbs verbs;	/* only iWARP needs a queue pair to ask */
@@ -59,7 +59,7 @@ int svcrdma_proof_create_workqueue(void)
 static void svcrdma_delivery_fail(struct svcrdma_delivery *delivery, int error)
 {
 	cmpxchg(&delivery->error, 0, error);
-	complete(&delivery->stepped);
+	complete(&delivery->step_done);
 }
 
 /* Only deliveries that have outlasted their connections are left. */
@@ -101,7 +101,7 @@ static int svcrdma_delivery_on_cm_event(struct rdma_cm_id *id, struct rdma_cm_ev
 	    event->event == RDMA_CM_EVENT_ROUTE_RESOLVED ||
 	    (event->event == RDMA_CM_EVENT_REJECTED &&
 	     rpcrdma_is_receipt(answer->private_data, answer->private_data_len)))
-		complete(&delivery->stepped);
+		complete(&delivery->step_done);
 	else
 		svcrdma_delivery_fail(delivery, svcrdma_delivery_error(event));
 	return 0;
@@ -117,12 +117,12 @@ static void svcrdma_delivery_on_drained(struct rpcrdma_verbs *verbs)
 
 static int svcrdma_delivery_wait(struct svcrdma_delivery *delivery, u32 timeout_ms)
 {
-	if (!wait_for_completion_timeout(&delivery->stepped, msecs_to_jiffies(timeout_ms)))
+	if (!wait_for_completion_timeout(&delivery->step_done, msecs_to_jiffies(timeout_ms)))
 		return -ETIMEDOUT;
 	return READ_ONCE(delivery->error);
 }
 
-static int svcrdma_delivery_ask(struct svcrdma_delivery *delivery)
+static int svcrdma_delivery_connect(struct svcrdma_delivery *delivery)
 {
 	struct rpcrdma_delivery data = rpcrdma_delivery_encode(delivery->holder, &delivery->key);
 	struct rdma_conn_param request = {
@@ -155,10 +155,10 @@ static int svcrdma_delivery_make(struct svcrdma_delivery *delivery)
 	       svcrdma_delivery_wait(delivery, ADDRESS_TIMEOUT_MS) ?:
 	       rdma_resolve_route(id, RPCRDMA_RESOLVE_TIMEOUT_MS) ?:
 	       svcrdma_delivery_wait(delivery, RPCRDMA_RESOLVE_TIMEOUT_MS) ?:
-	       svcrdma_delivery_ask(delivery);
+	       svcrdma_delivery_connect(delivery);
 }
 
-static void svcrdma_proof_settle(struct svcrdma_conn *conn, int error)
+static void svcrdma_proof_resume(struct svcrdma_conn *conn, int error)
 {
 	if (error && !svcrdma_tunable(trust_clients))
 		svcrdma_conn_fault(conn, RPCRDMA_CAUSE(NOT_PROVEN, .error = error));
@@ -166,7 +166,7 @@ static void svcrdma_proof_settle(struct svcrdma_conn *conn, int error)
 		svcrdma_accept_admit(conn);
 }
 
-static void svcrdma_delivery_settle_all(struct svcrdma_delivery *delivery, int error)
+static void svcrdma_delivery_resume_all(struct svcrdma_delivery *delivery, int error)
 {
 	struct svcrdma_conn *conn, *next;
 
@@ -174,14 +174,14 @@ static void svcrdma_delivery_settle_all(struct svcrdma_delivery *delivery, int e
 	list_for_each_entry_safe(conn, next, &delivery->conns, proof.node) {
 		list_del(&conn->proof.node);
 		conn->proof.delivery = NULL;
-		svcrdma_proof_settle(conn, error);
+		svcrdma_proof_resume(conn, error);
 	}
 }
 
-static void svcrdma_delivery_on_patience(struct work_struct *work)
+static void svcrdma_delivery_on_timeout(struct work_struct *work)
 {
 	spin_lock(&svcrdma_deliveries_lock);
-	svcrdma_delivery_settle_all(container_of(work, struct svcrdma_delivery, patience.work),
+	svcrdma_delivery_resume_all(container_of(work, struct svcrdma_delivery, timeout.work),
 				    -ETIMEDOUT);
 	spin_unlock(&svcrdma_deliveries_lock);
 }
@@ -193,10 +193,10 @@ static void svcrdma_delivery_work(struct work_struct *work)
 
 	spin_lock(&svcrdma_deliveries_lock);
 	hash_del(&delivery->node);
-	svcrdma_delivery_settle_all(delivery, error);
+	svcrdma_delivery_resume_all(delivery, error);
 	spin_unlock(&svcrdma_deliveries_lock);
 
-	cancel_delayed_work_sync(&delivery->patience);
+	cancel_delayed_work_sync(&delivery->timeout);
 	if (delivery->cm_id) {
 		rpcrdma_verbs_stop(&delivery->verbs, delivery->cm_id);
 		rpcrdma_verbs_free(&delivery->verbs);
@@ -231,8 +231,8 @@ static void svcrdma_delivery_start(struct svcrdma_delivery *delivery,
 	delivery->from = svcrdma_proof_address(conn, conn->local, 0);
 	delivery->to = svcrdma_proof_address(conn, conn->peer, RPCRDMA_KEY_PORT);
 	INIT_WORK(&delivery->work, svcrdma_delivery_work);
-	INIT_DELAYED_WORK(&delivery->patience, svcrdma_delivery_on_patience);
-	init_completion(&delivery->stepped);
+	INIT_DELAYED_WORK(&delivery->timeout, svcrdma_delivery_on_timeout);
+	init_completion(&delivery->step_done);
 	rpcrdma_verbs_init(&delivery->verbs, svcrdma_delivery_on_drained);
 	queue_work(svcrdma_proof_queue, &delivery->work);
 }
@@ -241,6 +241,7 @@ static struct svcrdma_delivery *svcrdma_delivery_find(const struct svcrdma_conn 
 {
 	struct svcrdma_delivery *delivery;
 
+	lockdep_assert_held(&svcrdma_deliveries_lock);
 	hash_for_each_possible(svcrdma_deliveries, delivery, node, hash)
 		if (delivery->holder == be64_to_cpu(conn->claimed.key_holder) &&
 		    !memcmp(&delivery->key, &conn->proof.key, sizeof(delivery->key)))
@@ -283,12 +284,12 @@ static void svcrdma_proof_await_delivery(struct svcrdma_conn *conn)
 	}
 	conn->proof.delivery = delivery;
 	if (delivery && !rpcrdma_ping_is_possible(conn->cm_id))
-		queue_delayed_work(system_power_efficient_wq, &delivery->patience,
-				   msecs_to_jiffies(IWARP_PATIENCE_MS));
+		queue_delayed_work(system_power_efficient_wq, &delivery->timeout,
+				   msecs_to_jiffies(IWARP_TIMEOUT_MS));
 	if (delivery)
 		list_add_tail(&conn->proof.node, &delivery->conns);
 	else
-		svcrdma_proof_settle(conn, -EBUSY);
+		svcrdma_proof_resume(conn, -EBUSY);
 	spin_unlock(&svcrdma_deliveries_lock);
 	kfree(fresh);
 }
@@ -347,6 +348,7 @@ void svcrdma_proof_leave(struct svcrdma_conn *conn)
 
 void svcrdma_proof_check(struct svcrdma_conn *conn, u64 answer)
 {
+	lockdep_assert_held(&conn->mutex);
 	conn->proof.answer = answer;
 	conn->proof.answered = true;
 	if (answer == rpcrdma_proof(&conn->proof.key, conn->proof.challenge))

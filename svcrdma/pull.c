@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Puts a call together from its inline part and its Read chunks, before any nfsd
- * thread sees it. conn->mutex guards everything here.
+ * thread sees it.
  *
  * No call passes one that waits for the window or the budget. That could otherwise
  * fall so far behind that RPCSEC_GSS would drop it as a replay.
  */
 #include "pull.h"
+#include "queue.h"
 #include "reply.h"
 #include "trace.h"
 
@@ -18,6 +19,7 @@
 
 static void svcrdma_pull_leave_window(struct svcrdma_call *call)
 {
+	lockdep_assert_held(&call->conn->mutex);
 	call->conn->window -= call->window;
 	call->window = 0;
 }
@@ -27,7 +29,7 @@ static void svcrdma_pull_check(struct svcrdma_call *call)
 	const __be32 *words = call->pull.message.head[0].iov_base;
 
 	if (be32_to_cpu(words[0]) == call->header.xid && be32_to_cpu(words[1]) == RPC_CALL) {
-		svcrdma_receive_ready(call);
+		svcrdma_call_ready(call);
 		return;
 	}
 	svcrdma_pull_leave_window(call);
@@ -167,6 +169,7 @@ static void svcrdma_pull_admit(struct svcrdma_conn *conn)
 {
 	struct svcrdma_call *call;
 
+	lockdep_assert_held(&conn->mutex);
 	while ((call = list_first_entry_or_null(&conn->arrived, struct svcrdma_call, node)) &&
 	       svcrdma_pull_may_start(call)) {
 		list_del(&call->node);
@@ -192,6 +195,7 @@ void svcrdma_pull_init(struct svcrdma_conn *conn)
 
 void svcrdma_pull_submit(struct svcrdma_call *call)
 {
+	lockdep_assert_held(&call->conn->mutex);
 	list_add_tail(&call->node, &call->conn->arrived);
 	svcrdma_pull_admit(call->conn);
 }
@@ -201,6 +205,7 @@ void svcrdma_pull_taken(struct svcrdma_call *call)
 {
 	struct svcrdma_conn *conn = call->conn;
 
+	lockdep_assert_not_held(&conn->mutex);
 	if (!call->window)
 		return;
 	mutex_lock(&conn->mutex);

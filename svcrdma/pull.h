@@ -2,12 +2,10 @@
 #ifndef SVCRDMA_PULL_H
 #define SVCRDMA_PULL_H
 
-#include "receive.h"
+#include "call.h"
 
 void svcrdma_pull_init(struct svcrdma_conn *conn);
-/* With conn->mutex held. */
 void svcrdma_pull_submit(struct svcrdma_call *call);
-/* Without it. */
 void svcrdma_pull_taken(struct svcrdma_call *call);
 
 #endif

@@ -5,42 +5,17 @@
  * for room, and a chunk of any number of segments takes bounded resources.
  *
  * A failed completion only reports a fault. It frees nothing, so it may be lost
- * or come twice. conn->mutex guards everything here.
+ * or come twice.
  */
 #include "mtu.h"
 #include "queue.h"
 #include "trace.h"
 #include "transfer.h"
 #include "tunables.h"
+#include "watchdog.h"
 
 /* A job's transfers also leave room for its Send. */
 #define KEPT_FREE (RPCRDMA_KEPT_FREE + 1)
-
-int svcrdma_job_reserve(struct svcrdma_job *job, const struct rpcrdma_header *header)
-{
-	u32 capacity = roundup_pow_of_two(svcrdma_layout_capacity(header));
-
-	if (capacity <= job->capacity)
-		return 0;
-	kvfree(job->layout.moves);
-	job->layout.moves = kvmalloc_array(capacity, sizeof(*job->layout.moves), GFP_KERNEL);
-	job->capacity = job->layout.moves ? capacity : 0;
-	return job->layout.moves ? 0 : -ENOMEM;
-}
-
-void svcrdma_job_put_pages(struct svcrdma_conn *conn, struct svcrdma_job *job)
-{
-	rpcrdma_pages_put(&job->pages);
-	svcrdma_budget_return(&conn->client->share, job->charge);
-	job->charge = 0;
-}
-
-void svcrdma_job_free(struct svcrdma_conn *conn, struct svcrdma_job *job)
-{
-	svcrdma_job_put_pages(conn, job);
-	rpcrdma_pages_free(&job->pages);
-	kvfree(job->layout.moves);
-}
 
 static void svcrdma_queue_on_completion(struct ib_cq *cq, struct ib_wc *wc);
 
@@ -69,8 +44,10 @@ static void svcrdma_queue_post(struct svcrdma_conn *conn, struct rpcrdma_chain *
 	struct svcrdma_work *work;
 	int error;
 
+	lockdep_assert_held(&conn->mutex);
 	if (!chain->length || conn->shut)
 		return;
+	WARN_ON_ONCE(conn->sendq.posted - conn->sendq.completed > conn->sendq.depth);
 	if (rpcrdma_sendq_signal(&conn->sendq, signal))
 		chain->last->send_flags |= IB_SEND_SIGNALED;
 	svcrdma_watchdog_arm(conn);
@@ -200,6 +177,7 @@ void svcrdma_queue_submit(struct svcrdma_conn *conn, struct svcrdma_job *job)
 {
 	bool stalled = !list_empty(&conn->backlog);
 
+	lockdep_assert_held(&conn->mutex);
 	job->next_move = 0;
 	job->moved = 0;
 	list_add_tail(&job->work.node, &conn->backlog);
@@ -217,6 +195,7 @@ static void svcrdma_queue_retire(struct svcrdma_conn *conn, const struct svcrdma
 	u32 serial = completed->serial;
 	struct svcrdma_work *work;
 
+	lockdep_assert_held(&conn->mutex);
 	if (rpcrdma_serial_is_later(serial, conn->latest_completion))
 		conn->latest_completion = serial;
 	while ((work = list_first_entry_or_null(&conn->posted, struct svcrdma_work, node)) &&
@@ -245,7 +224,7 @@ static void svcrdma_queue_on_completion(struct ib_cq *cq, struct ib_wc *wc)
 	mutex_lock(&conn->mutex);
 	had_write_space = svcrdma_conn_has_write_space(conn);
 	if (!conn->shut && !rpcrdma_sendq_is_complete(&conn->sendq, work->serial)) {
-		conn->heard = true;
+		conn->has_progress = true;
 		svcrdma_queue_retire(conn, work);
 		svcrdma_queue_run(conn);
 	}
@@ -269,6 +248,7 @@ void svcrdma_queue_probe(struct svcrdma_conn *conn)
 	struct ib_rdma_wr write = rpcrdma_verbs_probe(&conn->probe.cqe);
 	struct rpcrdma_chain chain = {};
 
+	lockdep_assert_held(&conn->mutex);
 	if (conn->probe_posted)
 		return;
 	conn->probe_posted = true;
@@ -278,6 +258,7 @@ void svcrdma_queue_probe(struct svcrdma_conn *conn)
 
 int svcrdma_queue_prealloc(struct svcrdma_conn *conn)
 {
+	lockdep_assert_held(&conn->mutex);
 	INIT_LIST_HEAD(&conn->probe.node);
 	conn->probe.operation = RPCRDMA_OP_PROBE;
 	conn->probe.retire = svcrdma_queue_retire_probe;

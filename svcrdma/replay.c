@@ -20,6 +20,7 @@ void svcrdma_replay_note(struct svcrdma_call *call)
 	u32 slot = rpcrdma_header_slot(&call->header);
 	int status = 0;
 
+	lockdep_assert_held(&call->conn->mutex);
 	call->slot = RPCRDMA_NO_SLOT;
 	call->is_resent = false;
 	/* A reply that leaves its data in Write chunks is not ours to keep. */
@@ -72,7 +73,7 @@ unlock:
 }
 
 /* Copies the reply that the original has had to @page. Returns its length, or zero. */
-u32 svcrdma_replay_recall(struct svcrdma_call *call, void *page)
+u32 svcrdma_replay_copy_reply(struct svcrdma_call *call, void *page)
 {
 	struct svcrdma_cache *cache = &call->conn->lineage->cache;
 	struct kvec reply;
@@ -111,7 +112,7 @@ void svcrdma_replay_end(struct svcrdma_call *call)
 	list_del(&call->node);
 	while ((duplicate = svcrdma_replay_find(&running->parked, call->header.xid))) {
 		list_del(&duplicate->node);
-		svcrdma_receive_ready(duplicate);
+		svcrdma_call_ready(duplicate);
 	}
 	spin_unlock(&running->lock);
 }
@@ -127,9 +128,10 @@ static void svcrdma_replay_unpark(struct svcrdma_running *running, const struct 
 	spin_unlock(&running->lock);
 }
 
-/* Parked calls hold no reference of their own. @conn is closed and shut, so it parks no more. */
+/* Parked calls hold no reference of their own. A connection that is closed parks no more. */
 void svcrdma_replay_forget(struct svcrdma_conn *conn)
 {
+	WARN_ON_ONCE(!conn->closed || !conn->shut);
 	svcrdma_replay_unpark(&conn->client->running, conn);
 	if (conn->lineage)
 		svcrdma_replay_unpark(&conn->lineage->running, conn);

@@ -2,10 +2,11 @@
 /*
  * All that the server sends: replies, refusals and callbacks. The inline part is
  * copied to a premapped buffer; what goes by RDMA Write stays where it is, under
- * our own page references. conn->mutex guards everything here.
+ * our own page references.
  */
 #include <rpcrdma/compat.h>
 
+#include "queue.h"
 #include "replay.h"
 #include "reply.h"
 #include "report.h"
@@ -25,6 +26,7 @@ static void svcrdma_reply_retire(struct svcrdma_conn *conn, struct svcrdma_work 
 {
 	struct svcrdma_reply *reply = container_of(work, struct svcrdma_reply, job.work);
 
+	lockdep_assert_held(&conn->mutex);
 	svcrdma_job_put_pages(conn, &reply->job);
 	reply->job.layout.uses_rdma = false;
 	rpcrdma_buffer_claim(&reply->buffer, svcrdma_conn_device(conn), reply->job.layout.length);
@@ -52,6 +54,7 @@ static int svcrdma_reply_add(struct svcrdma_conn *conn)
 
 int svcrdma_reply_prealloc(struct svcrdma_conn *conn)
 {
+	lockdep_assert_held(&conn->mutex);
 	while (conn->reply_count < PREALLOC_REPLIES)
 		if (svcrdma_reply_add(conn))
 			return -ENOMEM;
@@ -64,6 +67,7 @@ u32 svcrdma_reply_count_unfinished(const struct svcrdma_conn *conn)
 	const struct svcrdma_reply *reply;
 	u32 count = 0;
 
+	lockdep_assert_held(&conn->mutex);
 	list_for_each_entry(reply, &conn->replies, sibling)
 		count += reply->job.layout.uses_rdma;
 	return count;
@@ -73,6 +77,7 @@ void svcrdma_reply_free_all(struct svcrdma_conn *conn)
 {
 	struct svcrdma_reply *reply, *next;
 
+	WARN_ON_ONCE(conn->verbs.qp);
 	list_for_each_entry_safe(reply, next, &conn->replies, sibling) {
 		rpcrdma_buffer_unmap(&reply->buffer, svcrdma_conn_device(conn));
 		rpcrdma_buffer_free(&reply->buffer);
@@ -86,6 +91,7 @@ static struct svcrdma_reply *svcrdma_reply_get(struct svcrdma_conn *conn, u32 xi
 {
 	struct svcrdma_reply *reply;
 
+	lockdep_assert_held(&conn->mutex);
 	if (list_empty(&conn->free_replies)) {
 		if (conn->reply_count >= 2 * svcrdma_conn_reply_window(conn)) {
 			svcrdma_conn_fault(conn, RPCRDMA_CAUSE(CREDIT_OVERRUN, .xid = xid));
@@ -123,7 +129,7 @@ static void svcrdma_reply_submit_error(struct svcrdma_reply *reply, struct svcrd
 	trace_svcrdma_refuse(conn, call->header.xid, error);
 	rpcrdma_put_error(&reply->cursor, call->header.xid, call->header.version, conn->credits,
 			  error);
-	svcrdma_receive_recycle(call);
+	svcrdma_call_recycle(call);
 	svcrdma_reply_submit_plain(conn, reply);
 }
 
@@ -251,13 +257,13 @@ static void svcrdma_reply_submit(struct svcrdma_call *call, const struct xdr_buf
 		goto no_memory;
 	if (job->layout.uses_rdma)
 		swap(job->charge, call->pull.charge);
-	svcrdma_trace_echo(conn, reply->buffer.pages, job->layout.length);
+	svcrdma_trace_reply_chunks(conn, reply->buffer.pages, job->layout.length);
 	svcrdma_reply_copy_inline(reply, message);
 	job->invalidates = conn->agreed.remote_invalidation &&
 			   svcrdma_layout_sole_handle(header, &job->handle);
 
 	/* The reply returns a credit, so its Receive goes first (RFC 8166, 3.3.1). */
-	svcrdma_receive_recycle(call);
+	svcrdma_call_recycle(call);
 	svcrdma_queue_submit(conn, job);
 	WRITE_ONCE(conn->served, conn->served + 1);
 	WRITE_ONCE(conn->replied_at, jiffies ?: 1);
@@ -290,7 +296,7 @@ bool svcrdma_reply_repeat(struct svcrdma_call *call)
 		svcrdma_replay_end(call);
 		return true;
 	}
-	message.len = svcrdma_replay_recall(call, page_address(page));
+	message.len = svcrdma_replay_copy_reply(call, page_address(page));
 	message.head[0] = (struct kvec){ page_address(page), message.len };
 	if (message.len)
 		svcrdma_reply_finish(call, &message, &next_page);

@@ -2,16 +2,16 @@
 #ifndef SVCRDMA_REPLY_H
 #define SVCRDMA_REPLY_H
 
-#include "receive.h"
+#include "call.h"
 
 int svcrdma_reply_note_payload(struct svc_rqst *rqstp, unsigned int offset, unsigned int length);
 bool svcrdma_reply_repeat(struct svcrdma_call *call);
 int svcrdma_reply_send(struct svc_rqst *rqstp);
+u32 svcrdma_reply_count_unfinished(const struct svcrdma_conn *conn);
 void svcrdma_reply_free_all(struct svcrdma_conn *conn);
 
-/* With conn->mutex held, and the connection not shut. A failure comes back as a fault. */
+/* Until the connection is shut. A failure comes back as a fault. */
 int svcrdma_reply_prealloc(struct svcrdma_conn *conn);
-u32 svcrdma_reply_count_unfinished(const struct svcrdma_conn *conn);
 void svcrdma_reply_refuse(struct svcrdma_call *call, enum rpcrdma_error error);
 void svcrdma_reply_send_callback(struct svcrdma_conn *conn, u32 xid, const struct xdr_buf *message);
 

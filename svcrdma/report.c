@@ -7,7 +7,7 @@
 #include <rpcrdma/log.h>
 #include <uapi/linux/nfs.h>
 
-#include "receive.h"
+#include "call.h"
 #include "report.h"
 #include "status.h"
 #include "trace.h"
@@ -109,7 +109,7 @@ void svcrdma_report_end(struct svcrdma_conn *conn, enum svcrdma_state state,
 				       svcrdma_state_name(state), *cause, .calls = calls };
 
 	if (!svcrdma_report_is_orderly(conn, &event))
-		event.kind = conn->spoken ? RPCRDMA_EVENT_LOST : RPCRDMA_EVENT_FAILED;
+		event.kind = conn->has_received ? RPCRDMA_EVENT_LOST : RPCRDMA_EVENT_FAILED;
 	trace_svcrdma_disconnect(&event);
 	if (event.kind == RPCRDMA_EVENT_CLOSED) {
 		rpcrdma_history_add(&event);
@@ -122,7 +122,7 @@ void svcrdma_report_end(struct svcrdma_conn *conn, enum svcrdma_state state,
 }
 
 /* For a request that does not become a connection at all. */
-void svcrdma_report_turned_away(const struct rdma_cm_id *id, struct rpcrdma_cause cause)
+void svcrdma_report_rejected(const struct rdma_cm_id *id, struct rpcrdma_cause cause)
 {
 	struct rpcrdma_event event = {
 		RPCRDMA_EVENT_FAILED,

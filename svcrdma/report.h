@@ -14,7 +14,7 @@ void svcrdma_report_open(struct svcrdma_conn *conn);
 void svcrdma_report_end(struct svcrdma_conn *conn, enum svcrdma_state state,
 			const struct rpcrdma_cause *cause, u32 calls);
 
-void svcrdma_report_turned_away(const struct rdma_cm_id *id, struct rpcrdma_cause cause);
+void svcrdma_report_rejected(const struct rdma_cm_id *id, struct rpcrdma_cause cause);
 void svcrdma_report_insecure(const struct svcrdma_conn *conn);
 void svcrdma_report_unkept(const struct svcrdma_conn *conn, int error);
 void svcrdma_report_listener(const struct svc_xprt *listener, bool listening);

@@ -5,7 +5,7 @@
  * A connection is listed only while its list of calls stands still, from the
  * accept to the fence. So a reader needs no mutex, which a driver could hold up.
  */
-#include "receive.h"
+#include "call.h"
 #include "status.h"
 
 static void svcrdma_status_show_calls(struct seq_file *seq, const struct svcrdma_conn *conn)

@@ -56,7 +56,8 @@ void svcrdma_trace_read_list(const struct svcrdma_conn *conn, const struct rpcrd
 }
 
 /* The chunks that a reply uses, as it is about to return them. */
-void svcrdma_trace_echo(const struct svcrdma_conn *conn, struct page *const *pages, u32 length)
+void svcrdma_trace_reply_chunks(const struct svcrdma_conn *conn, struct page *const *pages,
+				u32 length)
 {
 	struct rpcrdma_header header;
 	u32 i;

@@ -17,7 +17,8 @@
 void svcrdma_trace_completion(const struct svcrdma_conn *conn, const struct ib_wc *wc,
 			      enum rpcrdma_operation operation, u32 xid);
 void svcrdma_trace_read_list(const struct svcrdma_conn *conn, const struct rpcrdma_header *header);
-void svcrdma_trace_echo(const struct svcrdma_conn *conn, struct page *const *pages, u32 length);
+void svcrdma_trace_reply_chunks(const struct svcrdma_conn *conn, struct page *const *pages,
+				u32 length);
 #endif
 
 TRACE_EVENT(svcrdma_accept,

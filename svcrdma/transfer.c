@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * From a range of a message to RDMA Reads or Writes. conn->mutex guards everything here.
+ * From a range of a message to RDMA Reads or Writes.
  *
  * Reads on a device that wants their memory registered go through rdma_rw. It
  * allocates for each one, so all else is built here, in arrays that are kept.
@@ -72,6 +72,7 @@ static int svcrdma_transfer_add(struct svcrdma_conn *conn)
 
 int svcrdma_transfer_prealloc(struct svcrdma_conn *conn)
 {
+	lockdep_assert_held(&conn->mutex);
 	conn->registers_reads = rpcrdma_qp_has_rw_mrs(conn->verbs.qp);
 	return svcrdma_transfer_add(conn);
 }
@@ -79,6 +80,7 @@ int svcrdma_transfer_prealloc(struct svcrdma_conn *conn)
 /* It stays on the free list. If there is none, one is in use and will come back. */
 struct svcrdma_transfer *svcrdma_transfer_peek(struct svcrdma_conn *conn)
 {
+	lockdep_assert_held(&conn->mutex);
 	if (list_empty(&conn->free_transfers) && conn->transfer_count < SVCRDMA_MAX_TRANSFERS)
 		svcrdma_transfer_add(conn);
 	return list_first_entry_or_null(&conn->free_transfers, struct svcrdma_transfer, work.node);
@@ -94,6 +96,7 @@ u32 svcrdma_transfer_cover(struct svcrdma_conn *conn, struct svcrdma_transfer *t
 	const struct ib_device *device = svcrdma_conn_device(conn);
 	u32 pages = SVCRDMA_TRANSFER_REQUESTS * svcrdma_transfer_max_sge(conn, transfer);
 
+	lockdep_assert_held(&conn->mutex);
 	if (svcrdma_transfer_uses_rw(conn, transfer))
 		pages = rdma_protocol_iwarp(device, conn->cm_id->port_num) ?
 			device->attrs.max_fast_reg_page_list_len :
@@ -158,6 +161,7 @@ struct ib_send_wr *svcrdma_transfer_map(struct svcrdma_conn *conn,
 	u32 port = conn->cm_id->port_num;
 	int status;
 
+	lockdep_assert_held(&conn->mutex);
 	if (svcrdma_transfer_uses_rw(conn, transfer)) {
 		status = rdma_rw_ctx_init(&transfer->rw, conn->verbs.qp, port, transfer->table.sgl,
 					  transfer->entries, 0, remote, handle, direction);
@@ -191,9 +195,11 @@ void svcrdma_transfer_free_all(struct svcrdma_conn *conn)
 {
 	struct svcrdma_work *work, *next;
 
+	WARN_ON_ONCE(conn->verbs.qp);
 	list_for_each_entry_safe(work, next, &conn->posted, node)
 		if (work->retire == svcrdma_transfer_retire)
 			svcrdma_transfer_retire(conn, work);
+	WARN_ON_ONCE(conn->busy_transfers);
 	list_for_each_entry_safe(work, next, &conn->free_transfers, node)
 		svcrdma_transfer_free(container_of(work, struct svcrdma_transfer, work));
 }

@@ -24,7 +24,6 @@ struct svcrdma_transfer {
 	};
 };
 
-/* With conn->mutex held. */
 int svcrdma_transfer_prealloc(struct svcrdma_conn *conn);
 struct svcrdma_transfer *svcrdma_transfer_peek(struct svcrdma_conn *conn);
 u32 svcrdma_transfer_cover(struct svcrdma_conn *conn, struct svcrdma_transfer *transfer,

@@ -5,16 +5,24 @@
 #include <linux/module.h>
 #include <rpcrdma/compat.h>
 
+#include "dispatch.h"
+#include "lifecycle.h"
 #include "listener.h"
 #include "reply.h"
 #include "transport.h"
+
+static struct svc_xprt *svcrdma_transport_create(struct svc_serv *serv, struct net *net,
+						 struct sockaddr *address, int length, int flags)
+{
+	return svcrdma_listener_create(&svcrdma_transport_class, serv, net, address, length);
+}
 
 static int svcrdma_transport_has_write_space(struct svc_xprt *xprt)
 {
 	struct svc_rqst *replaying = compat_replaying_thread(xprt);
 
 	if (replaying)
-		svcrdma_receive_mark_secure(replaying);
+		svcrdma_dispatch_mark_secure(replaying);
 	return svcrdma_conn_has_write_space(svcrdma_conn_of(xprt));
 }
 
@@ -23,7 +31,7 @@ static void svcrdma_transport_detach(struct svc_xprt *xprt)
 	if (test_bit(XPT_LISTENER, &xprt->xpt_flags))
 		svcrdma_listener_detach(xprt);
 	else
-		svcrdma_conn_detach(svcrdma_conn_of(xprt));
+		svcrdma_lifecycle_detach(svcrdma_conn_of(xprt));
 }
 
 static void svcrdma_transport_free(struct svc_xprt *xprt)
@@ -40,17 +48,17 @@ static void svcrdma_transport_address_deleted(struct svc_xprt *xprt)
 }
 
 static const struct svc_xprt_ops svcrdma_transport_ops = {
-	.xpo_create		= svcrdma_listener_create,
+	.xpo_create		= svcrdma_transport_create,
 	.xpo_accept		= svcrdma_listener_accept,
 	.xpo_has_wspace		= svcrdma_transport_has_write_space,
-	.xpo_recvfrom		= svcrdma_receive_from,
+	.xpo_recvfrom		= svcrdma_dispatch_call,
 	.xpo_result_payload	= svcrdma_reply_note_payload,
 	.xpo_sendto		= svcrdma_reply_send,
-	.xpo_release_ctxt	= svcrdma_receive_release,
+	.xpo_release_ctxt	= svcrdma_dispatch_release,
 	.xpo_detach		= svcrdma_transport_detach,
 	.xpo_free		= svcrdma_transport_free,
 	.xpo_kill_temp_xprt	= svcrdma_transport_address_deleted,
-	COMPAT_XPO_SECURE_PORT(svcrdma_receive_mark_secure)
+	COMPAT_XPO_SECURE_PORT(svcrdma_dispatch_mark_secure)
 };
 
 struct svc_xprt_class svcrdma_transport_class = {

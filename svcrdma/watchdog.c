@@ -7,8 +7,10 @@
  * overdue together are taken to share a link, and one that has been overdue shows
  * its progress in small steps until it is quick again.
  */
-#include "queue.h"
+#include <rpcrdma/wire.h>
+
 #include "tunables.h"
+#include "watchdog.h"
 
 #define WINDOWS_PER_TRANSFER	(RPCRDMA_MAX_PAYLOAD / RPCRDMA_STALL_WINDOW)
 /* So many requests between two looks make a connection quick. */
@@ -39,6 +41,8 @@ void svcrdma_watchdog_arm(struct svcrdma_conn *conn)
 {
 	struct svcrdma_watchdog *watchdog = &conn->watchdog;
 
+	lockdep_assert_held(&conn->mutex);
+	WARN_ON_ONCE(conn->shut);
 	if (watchdog->armed || !rpcrdma_ping_is_possible(conn->cm_id))
 		return;
 	watchdog->armed = true;
@@ -66,6 +70,7 @@ static enum rpcrdma_stall_verdict svcrdma_watchdog_look(struct svcrdma_conn *con
 	struct svcrdma_watchdog *watchdog = &conn->watchdog;
 	enum rpcrdma_stall_verdict verdict;
 
+	lockdep_assert_held(&conn->mutex);
 	if (conn->sendq.completed == watchdog->stall.completed &&
 	    rpcrdma_verbs_is_polling(&conn->verbs)) {
 		svcrdma_watchdog_look_later(watchdog);
@@ -83,7 +88,7 @@ static enum rpcrdma_stall_verdict svcrdma_watchdog_look(struct svcrdma_conn *con
 				      verdict == RPCRDMA_STALL_OVERDUE && conn->busy_transfers);
 
 	if (verdict == RPCRDMA_STALL_UNSIGNALLED && svcrdma_conn_may_probe(conn))
-		svcrdma_queue_probe(conn);
+		watchdog->post_probe(conn);
 	else if (verdict == RPCRDMA_STALL_UNSIGNALLED || conn->sendq.completed == conn->sendq.posted)
 		watchdog->armed = false;
 	if (watchdog->armed)
@@ -114,13 +119,15 @@ static void svcrdma_watchdog_work(struct work_struct *work)
 						    conn->local, conn->peer, conn->cm_id);
 }
 
-void svcrdma_watchdog_init(struct svcrdma_conn *conn)
+void svcrdma_watchdog_init(struct svcrdma_conn *conn, void (*post_probe)(struct svcrdma_conn *))
 {
+	conn->watchdog.post_probe = post_probe;
 	INIT_DELAYED_WORK(&conn->watchdog.work, svcrdma_watchdog_work);
 }
 
 void svcrdma_watchdog_stop(struct svcrdma_conn *conn)
 {
+	WARN_ON_ONCE(!conn->shut);
 	cancel_delayed_work_sync(&conn->watchdog.work);
 	rpcrdma_ping_drop(&conn->watchdog.ping);
 	svcrdma_watchdog_note_overdue(&conn->watchdog, false);

@@ -116,7 +116,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	check_answers(data, sent, serve(data, &shape));
 
 	/* nfsd's reference, and the one that SUNRPC drops along with the connection. */
-	svcrdma_conn_detach(server.conn);
+	svcrdma_lifecycle_detach(server.conn);
 	xprt_put(backchannel);
 	xprt_put(backchannel);
 	server_finish();

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the listener and nfsd do with a connection, and what the server's reports would say. */
+#include <svcrdma/dispatch.h>
 #include <svcrdma/lineage.h>
 #include <svcrdma/linger.h>
 #include <svcrdma/mtu.h>
+#include <svcrdma/proof.h>
 #include <svcrdma/reply.h>
 #include <svcrdma/report.h>
 
@@ -59,7 +61,7 @@ static void close_connection(void)
 		return;
 
 	if (server.caller->accepted) {
-		svcrdma_conn_detach(conn);
+		svcrdma_lifecycle_detach(conn);
 		svcrdma_conn_put(conn);
 	}
 	fake_await(conn->state == SVCRDMA_GONE);
@@ -84,7 +86,7 @@ bool server_request(void)
 	if (IS_ERR(id))
 		return false;
 
-	caller->conn = svcrdma_conn_create(id, &request, &server.listener);
+	caller->conn = svcrdma_lifecycle_create(id, &request, &server.listener);
 	if (!caller->conn) {
 		rdma_destroy_id(id);
 		return false;
@@ -104,7 +106,7 @@ struct caller *server_accept(void)
 
 	while (test_bit(XPT_CONN, &server.listener.xpt_flags) &&
 	       (conn = svcrdma_accept_take(server.queue))) {
-		if (!svcrdma_conn_attach(conn, &server.listener)) {
+		if (!svcrdma_lifecycle_attach(conn, &server.listener)) {
 			svcrdma_conn_put(conn);
 			continue;
 		}
@@ -209,7 +211,7 @@ struct svc_rqst *thread_take(void)
 		const struct xdr_buf *call = &thread->rq_arg;
 
 		thread->rq_xprt = xprt;
-		if (svcrdma_receive_from(thread) > 0) {
+		if (svcrdma_dispatch_call(thread) > 0) {
 			fake_check(call->len == call->head->iov_len + call->page_len &&
 				   call->len <= nfsd.sv_max_mesg && call->head->iov_len >= 2 * XDR_UNIT,
 				   "nfsd is given a call of the wrong length");
@@ -229,7 +231,7 @@ static u32 thread_xid(const struct svc_rqst *thread)
 /* nfsd gives up its pages as far as rq_next_page, and writes its next reply over the others. */
 void thread_drop(struct svc_rqst *thread)
 {
-	svcrdma_receive_release(thread->rq_xprt, thread->rq_xprt_ctxt);
+	svcrdma_dispatch_release(thread->rq_xprt, thread->rq_xprt_ctxt);
 	for (struct page **page = thread->rq_respages; *page; page++) {
 		if (page >= thread->rq_next_page)
 			memset(page_address(*page), 0, PAGE_SIZE);

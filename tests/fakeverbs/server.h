@@ -4,7 +4,8 @@
 #define SERVER_H
 
 #include <rpcrdma/greeting.h>
-#include <svcrdma/conn.h>
+#include <svcrdma/accept.h>
+#include <svcrdma/lifecycle.h>
 #include <svcrdma/tunables.h>
 
 #include "message.h"
