@@ -20,8 +20,10 @@ void rpcrdma_buffer_free(struct rpcrdma_buffer *buffer)
 {
 	u32 i;
 
-	for (i = 0; i < RPCRDMA_BUFFER_PAGES && buffer->pages[i]; i++)
+	for (i = 0; i < RPCRDMA_BUFFER_PAGES && buffer->pages[i]; i++) {
 		__free_page(buffer->pages[i]);
+		buffer->pages[i] = NULL;
+	}
 }
 
 /* @buffer starts out zeroed. On failure it holds nothing. */

@@ -38,6 +38,7 @@ int rpcrdma_pages_alloc(struct rpcrdma_pages *vector, u32 length, gfp_t gfp)
 {
 	u32 count = DIV_ROUND_UP(length, PAGE_SIZE);
 
+	WARN_ON_ONCE(vector->count);
 	if (!count)
 		return 0;
 	if (rpcrdma_pages_reserve(vector, count, gfp))
