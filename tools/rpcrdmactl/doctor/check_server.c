@@ -230,8 +230,7 @@ void check_server(struct doctor *doctor, struct target *target)
 	}
 	open = session_open_target(&session, target, deadline_within(doctor->deadline, CONNECT_MS));
 	doc_set_text(doctor->doc, "server", address_text(&session.server).text);
-	reached = open || session.cause.reason == RPCRDMA_CAUSE_NO_LISTENER ||
-		  session.cause.reason == RPCRDMA_CAUSE_REJECTED;
+	reached = open || session.was_rejected || session.cause.reason == RPCRDMA_CAUSE_NO_LISTENER;
 
 	/* A port that is down explains an unreached server better than the symptom does. */
 	doctor->unreached = reached ? NULL : &session.server;

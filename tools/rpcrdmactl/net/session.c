@@ -55,6 +55,7 @@ bool session_await(struct session *session, enum rdma_cm_event_type wanted, int6
 	if (rdma_get_cm_event(session->events, &event))
 		return library_failed(session, "rdma_get_cm_event", RPCRDMA_CAUSE_CONNECT_ERROR);
 	arrived = event->event == wanted;
+	session->was_rejected = event->event == RDMA_CM_EVENT_REJECTED;
 	if (!arrived)
 		session_fail(session, reason_of(event), event->status);
 	else if (wanted == RDMA_CM_EVENT_ESTABLISHED)

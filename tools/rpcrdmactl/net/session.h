@@ -40,6 +40,7 @@ struct session {
 	char device[IBV_SYSFS_NAME_MAX];
 	unsigned int port;
 	bool iwarp;
+	bool was_rejected;		/* for whatever cause, so the peer was reached */
 	unsigned int mtu;		/* zero on iWARP, which has none of its own */
 	struct rpcrdma_handshake agreed;
 	bool offers_invalidation;
