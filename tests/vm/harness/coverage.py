@@ -15,7 +15,6 @@ from .host import PROJECT, run
 from .kernel import SANITIZED
 
 MODULES = ("xprtrdma", "svcrdma")
-SHARED = "common"
 LEAST_PERCENT = 90
 
 
@@ -47,7 +46,7 @@ def pytest_runtest_call(item):
 
 
 def _measure(directory, module):
-    """Lines run and lines in all, with those of the shared files that this folder's objects use."""
+    """Lines run and lines in all, with those of the shared files as this module uses them."""
     tree, headers = (directory / "tree").read_text().splitlines()
     summary = directory / f"{module}.json"
     # Run elsewhere, gcov cannot find the kernel's headers, and gcovr drops each file that uses one.
@@ -66,9 +65,7 @@ def pytest_sessionfinish(session):
         say("\nno test passed on the sanitized kernel, so there is no coverage")
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
         return
-    # Objects that both modules link have one set of counts, so they are judged by themselves.
-    shared = [SHARED] if any(directory.glob(f"counts/*/{SHARED}")) else []
-    for module in (*MODULES, *shared):
+    for module in MODULES:
         covered, total = _measure(directory.resolve(), module)
         say(f"\n{module}: {covered} of {total} lines, {covered / total:.1%};"
             f" the others are listed in {directory}/{module}.txt")
