@@ -259,7 +259,7 @@ def test_each_server_has_its_own_outage(explain):
     ("svcrdma: the in-tree rpcrdma module is loaded. Unmount", "rmmod rpcrdma"),
     ("svcrdma: 192.0.2.2:4 via rxe0, QP 9: served as insecure, so `secure`", "secure export"),
     ("svcrdma: 192.0.2.2:4 via rxe0, QP 9: cannot keep a reply, so its", "reply_cache_mib"),
-    (f"{OURS} the connection waits for a rail from 192.0.2.2: from", "--unsafe-resend"),
+    (f"{OURS} calls wait for a rail from 192.0.2.2: from", "--unsafe-resend"),
     ("svcrdma: 192.0.2.1:20049: not listening until an RDMA device has this address", "Restore"),
     (f"{OURS} READ call, XID 0x00000002, has broken 5 connections; retrying it", "MTU")])
 def test_faults_without_a_named_cause(explain, line, step):

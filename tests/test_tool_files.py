@@ -236,6 +236,7 @@ CLIENTS = "peer=192.0.2.7:4000{}"
     ({"xprtrdma/history": f"time={NOW}.000 event=poison {PEER} strikes=4\n"}, "poison-call", ""),
     ({"xprtrdma/status": WAITING}, "outage", ""),
     ({"xprtrdma/status": BOUND}, "calls-bound", ""),
+    ({"xprtrdma/status": READY.replace("\n", " bound_calls=1\n")}, "calls-bound", ""),
     ({"xprtrdma/status": BOUND.replace("CALLS_BOUND", "FLUSHED")}, "", ""),
     ({"xprtrdma/status": WAITING.replace("\n", " bound_calls=1\n")}, "calls-bound outage", ""),
     ({**SERVER, "svcrdma/history": f"time={NOW}.000 event=insecure {PEER}\n" * 9}, "", ""),

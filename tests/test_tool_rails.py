@@ -69,7 +69,7 @@ def test_waiting_is_mentioned_or_else_the_risk(host_tool):
     def said(text):
         return host_tool.run("rail", "apply", "--dry-run", "-", input=text.encode()).stdout
 
-    assert "connection waits" in said(CLEAN) and "unsafe-resend" not in said(CLEAN)
+    assert "waits for a rail" in said(CLEAN) and "unsafe-resend" not in said(CLEAN)
     risky = said(f"{CLEAN}192.0.2.1 192.0.2.1 unsafe-resend")
     assert "undo a later write" in risky and "run twice" in risky
 

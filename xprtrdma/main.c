@@ -4,16 +4,20 @@
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
+#include <rpcrdma/history.h>
+#include <rpcrdma/log.h>
 #include <rpcrdma/module.h>
 #include <rpcrdma/version.h>
 
-#include "control.h"
-#include "report.h"
-#include "transport.h"
-#include "tunables.h"
+#include "base/tunables.h"
+#include "base/workqueues.h"
+#include "link/status.h"
+#include "link/transport.h"
+#include "rails/control.h"
+#include "rdma/keys.h"
 
 #define CREATE_TRACE_POINTS
-#include "trace.h"
+#include "base/trace.h"
 
 static int __init xprtrdma_init(void)
 {
@@ -21,21 +25,22 @@ static int __init xprtrdma_init(void)
 
 	if (error)
 		return error;
-	error = xprtrdma_report_start();
+	rpcrdma_log_open();
+	error = rpcrdma_history_open(&xprtrdma_status_operations, &xprtrdma_links);
 	if (error)
-		return error;
-	error = xprtrdma_link_create_workqueue();
+		goto close_log;
+	error = xprtrdma_workqueues_create();
 	if (error)
-		goto stop_reports;
-	error = xprtrdma_conn_create_workqueue();
-	if (error)
-		goto destroy_link_queue;
+		goto close_history;
 	error = xprtrdma_tunables_register();
 	if (error)
-		goto destroy_conn_queue;
-	error = xprtrdma_control_register();
+		goto destroy_workqueues;
+	error = xprtrdma_keys_register();
 	if (error)
 		goto unregister_tunables;
+	error = xprtrdma_control_register();
+	if (error)
+		goto unregister_keys;
 	error = xprt_register_transport(&xprtrdma_transport_class);
 	if (error)
 		goto unregister_control;
@@ -43,14 +48,16 @@ static int __init xprtrdma_init(void)
 
 unregister_control:
 	xprtrdma_control_unregister();
+unregister_keys:
+	xprtrdma_keys_unregister();
 unregister_tunables:
 	xprtrdma_tunables_unregister();
-destroy_conn_queue:
-	xprtrdma_conn_destroy_workqueue();
-destroy_link_queue:
-	xprtrdma_link_destroy_workqueue();
-stop_reports:
-	xprtrdma_report_stop();
+destroy_workqueues:
+	xprtrdma_workqueues_destroy();
+close_history:
+	rpcrdma_history_close();
+close_log:
+	rpcrdma_log_close();
 	return error;
 }
 
@@ -58,10 +65,11 @@ static void __exit xprtrdma_exit(void)
 {
 	xprt_unregister_transport(&xprtrdma_transport_class);
 	xprtrdma_control_unregister();
+	xprtrdma_keys_unregister();
 	xprtrdma_tunables_unregister();
-	xprtrdma_conn_destroy_workqueue();
-	xprtrdma_link_destroy_workqueue();
-	xprtrdma_report_stop();
+	xprtrdma_workqueues_destroy();
+	rpcrdma_history_close();
+	rpcrdma_log_close();
 }
 
 module_init(xprtrdma_init);

@@ -63,6 +63,12 @@ static inline void rpcrdma_task_fail(struct rpc_task *task, int error)
 	cmpxchg(&task->tk_rpc_status, 0, error);
 }
 
+/* SUNRPC calls a transport's timer without saying whether the reply has come meanwhile. */
+static inline bool rpcrdma_task_awaits_reply(const struct rpc_task *task)
+{
+	return test_bit(RPC_TASK_NEED_RECV, &task->tk_runstate);
+}
+
 /* Names the transports of one mount, which nothing else does. Only for comparing. */
 static inline const void *rpcrdma_task_switch(const struct rpc_task *task)
 {

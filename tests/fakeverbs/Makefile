@@ -7,22 +7,23 @@ CLANG ?= clang-14
 CFLAGS ?= -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
 # All but loading, files in /proc, NFS itself, listening and watching network devices.
-LEFT_OUT := %/main %/report %/status %/common %.mod common/history common/log common/module \
-	xprtrdma/changes xprtrdma/control xprtrdma/session svcrdma/listener svcrdma/mtu svcrdma/transport
+LEFT_OUT := %/main svcrdma/report %/status %/common %.mod common/history common/log common/module \
+	xprtrdma/link/changes xprtrdma/link/session xprtrdma/rails/control \
+	svcrdma/listener svcrdma/mtu svcrdma/transport
 module = $(filter-out $(LEFT_OUT),$(patsubst $(ROOT)/%.c,%,$(wildcard $(ROOT)/$(1)/*.c)))
 COMMON := $(call module,common)
-CLIENT := $(call module,xprtrdma)
+CLIENT := $(call module,xprtrdma/*)
 SERVER := $(call module,svcrdma)
 FAKE := $(basename $(wildcard kernel/*.c device/*.c)) fake message
 
 SOURCES := $(patsubst %,$(ROOT)/%.c,$(COMMON) $(CLIENT) $(SERVER))
-HEADERS := $(wildcard *.h */*.h $(ROOT)/include/rpcrdma/*.h $(ROOT)/xprtrdma/*.h $(ROOT)/svcrdma/*.h \
+HEADERS := $(wildcard *.h */*.h $(ROOT)/include/rpcrdma/*.h $(ROOT)/xprtrdma/*/*.h $(ROOT)/svcrdma/*.h \
 	$(ROOT)/tools/include/linux/*.h)
 # Every source starts with kernel/all.h, so the kernel headers that it names can be empty.
 EMPTY := $(addprefix $(O)/include/,$(filter-out linux/errno.h linux/kernel.h linux/types.h, \
 	$(sort $(shell sed -nE 's,^.include <((linux|net|rdma|trace)/.*)>,\1,p' $(SOURCES) $(HEADERS)))))
 COMPILE := $(CLANG) -std=gnu11 -D_GNU_SOURCE -Wall -Werror -Wno-missing-braces -fno-strict-aliasing \
-	-I. -I$(O)/include -I$(ROOT) -I$(ROOT)/include -I$(ROOT)/tools/include \
+	-I. -I$(O)/include -I$(ROOT) -I$(ROOT)/include -I$(ROOT)/xprtrdma -I$(ROOT)/tools/include \
 	-DPAGE_SIZE=$(PAGE_SIZE)UL -include kernel/all.h $(CFLAGS)
 
 PROGRAMS := $(patsubst %.c,$(O)/%,$(wildcard test_*.c fuzz_*.c))

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The commands and columns of the rails file, without its text. */
-#include <xprtrdma/conn.h>
+#include <xprtrdma/rails/control.h>
 
 #include "admin.h"
 
@@ -8,7 +8,7 @@ static int command(typeof(xprtrdma_server_reconnect) *run, struct sockaddr_stora
 {
 	struct sockaddr_storage server = fake_address(0, 1);
 
-	return run(xprtrdma_servers_of(NULL), &server, &(struct xprtrdma_way){ to });
+	return run(xprtrdma_servers_of(NULL), &server, &(struct xprtrdma_rail_spec){ to });
 }
 
 void rail_add(u32 rail)
@@ -18,10 +18,10 @@ void rail_add(u32 rail)
 
 int rail_allow_resend(u32 rail)
 {
-	struct xprtrdma_way way = { fake_address(rail, 1), .unsafe_resend = true };
+	struct xprtrdma_rail_spec spec = { fake_address(rail, 1), .unsafe_resend = true };
 	struct sockaddr_storage server = fake_address(0, 1);
 
-	return xprtrdma_server_add_rail(xprtrdma_servers_of(NULL), &server, &way);
+	return xprtrdma_server_add_rail(xprtrdma_servers_of(NULL), &server, &spec);
 }
 
 int rail_delete(u32 rail)
@@ -41,7 +41,7 @@ int rails_reconnect(void)
 
 const struct xprtrdma_rail *rail_state(u32 rail)
 {
-	return &xprtrdma_link_of(client.xprt)->path.server->rails.rail[rail];
+	return &client_link()->active->selector.server->rails.rail[rail];
 }
 
 /* By the device that each connection really uses. */
@@ -54,6 +54,15 @@ u32 links_on(u32 rail)
 
 		count += conn && xprtrdma_conn_device(conn) == &fake.rails[rail].device;
 	}
+	return count;
+}
+
+u32 connections_on(u32 rail)
+{
+	u32 count = 0;
+
+	for (struct rdma_cm_id *id = fake_next_reachable(NULL); id; id = fake_next_reachable(id))
+		count += id->device == &fake.rails[rail].device;
 	return count;
 }
 

@@ -14,6 +14,8 @@ int rails_reconnect(void);
 
 const struct xprtrdma_rail *rail_state(u32 rail);
 u32 links_on(u32 rail);
+/* With those of spare paths and rail checks, unless the rail is cut. */
+u32 connections_on(u32 rail);
 
 /* Starts a scenario on two rails, with a mount that has yet to connect. */
 void rails_start(u32 links);

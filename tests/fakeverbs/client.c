@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What SUNRPC does with a transport, and what the client's reports would say. */
-#include <xprtrdma/changes.h>
-#include <xprtrdma/keys.h>
-#include <xprtrdma/report.h>
-#include <xprtrdma/status.h>
-#include <xprtrdma/transport.h>
+/* What SUNRPC does with a transport, and what the client's history would hold. */
+#include <rpcrdma/history.h>
+#include <rpcrdma/log.h>
+#include <xprtrdma/link/changes.h>
+#include <xprtrdma/link/session.h>
+#include <xprtrdma/link/status.h>
+#include <xprtrdma/link/transport.h>
+#include <xprtrdma/rails/control.h>
+#include <xprtrdma/rdma/keys.h>
 
 #include "client.h"
 
@@ -15,9 +18,9 @@
 #define LOAD_XID	0x10000
 
 struct client client;
+struct rpcrdma_status_list xprtrdma_links = RPCRDMA_STATUS_LIST_INIT(xprtrdma_links);
 
 static struct xprtrdma_servers servers;
-static struct xprtrdma_keys keys;
 static const struct rpc_timeout timeout = { 60 * HZ, 60 * HZ };
 static struct rpc_clnt nfs = { &timeout, 100003, 3 };
 static const struct rpc_authops no_security = { RPC_AUTH_NULL }, gss = { RPC_AUTH_GSS };
@@ -35,7 +38,7 @@ void client_start(const struct fake_adapter *adapter)
 	client = (struct client){ .grant = 128, .invalidates = true, .has_session = true };
 	servers = (struct xprtrdma_servers){};
 	xprtrdma_servers_init(&servers);
-	xprtrdma_keys_init(&keys);
+	xprtrdma_keys_register();
 	INIT_LIST_HEAD(&client.rpcs);
 	INIT_LIST_HEAD(&client.callback_service.sv_cb_list);
 }
@@ -189,11 +192,11 @@ void client_transmit(void)
 		int status;
 
 		if (!xprt_connected(xprt) || test_bit(XPRT_WRITE_SPACE, &xprt->state) ||
-		    rpc_is_answered(rpc) || xprtrdma_slot_of(&rpc->rqst)->in_flight)
+		    rpc_is_answered(rpc) || xprtrdma_slot_of(&rpc->rqst)->conn)
 			continue;
 
 		status = xprt->ops->send_request(&rpc->rqst);
-		if (xprtrdma_slot_of(&rpc->rqst)->in_flight && rpc->sends++)
+		if (xprtrdma_slot_of(&rpc->rqst)->conn && rpc->sends++)
 			client.resent++;
 		fake_check(!status || status == -EAGAIN || status == -ENOBUFS || status == -ENOTCONN,
 			   "error %d would end an RPC on a hard mount", status);
@@ -275,11 +278,6 @@ struct xprtrdma_servers *xprtrdma_servers_of(struct net *net)
 	return &servers;
 }
 
-struct xprtrdma_keys *xprtrdma_keys_of(struct net *net)
-{
-	return &keys;
-}
-
 bool xprtrdma_is_changing(const struct rpc_task *task)
 {
 	return client.changing;
@@ -295,39 +293,31 @@ bool xprtrdma_session_is_bound_by(const struct rpc_task *task)
 	return true;
 }
 
-void xprtrdma_report_end(struct xprtrdma_conn *conn)
+static void count_end(const struct rpcrdma_cause *cause)
 {
-	if (conn->link->check || conn->cause.reason == RPCRDMA_CAUSE_CLOSED)
-		return;
-
-	if (rpcrdma_cause_is_move(&conn->cause))
+	if (rpcrdma_cause_is_move(cause))
 		client.moves++;
-	else if (!client.losses++)
-		client.first_loss = conn->cause;
+	else if (cause->reason != RPCRDMA_CAUSE_CLOSED && !client.losses++)
+		client.first_loss = *cause;
 }
 
-void xprtrdma_report_refusal(struct xprtrdma_conn *conn, const struct rpc_rqst *rqst, u32 error)
+void rpcrdma_history_add(const struct rpcrdma_event *event)
 {
-	client.refusals++;
+	if (event->kind == RPCRDMA_EVENT_CLOSED || event->kind == RPCRDMA_EVENT_LOST ||
+	    event->kind == RPCRDMA_EVENT_FAILED)
+		count_end(&event->cause);
+	if (event->outage_ms)
+		client.last_outage_ms = event->outage_ms;
+	client.refusals += event->kind == RPCRDMA_EVENT_REFUSED;
+	client.unmappable += event->kind == RPCRDMA_EVENT_UNMAPPABLE;
+	client.rails_down += event->kind == RPCRDMA_EVENT_RAIL_DOWN;
+	client.rails_up += event->kind == RPCRDMA_EVENT_RAIL_UP;
 }
 
-void xprtrdma_report_unmappable(struct xprtrdma_conn *conn, const struct rpc_rqst *rqst, int error)
+bool rpcrdma_log(const struct rpcrdma_event *event, const char *format, ...)
 {
-	client.unmappable++;
-}
-
-void xprtrdma_report_rail(const struct xprtrdma_route *route, const struct rpcrdma_cause *cause)
-{
-	++*(cause->reason ? &client.rails_down : &client.rails_up);
-}
-
-void xprtrdma_report_step(struct xprtrdma_link *link, enum xprtrdma_event event,
-			  enum xprtrdma_state next)
-{
+	return true;
 }
 
 void xprtrdma_session_init(struct xprtrdma_link *link) {}
-void xprtrdma_report_no_attempt(struct xprtrdma_link *link) {}
-void xprtrdma_report_open(struct xprtrdma_conn *conn) {}
-void xprtrdma_report_poison(struct xprtrdma_conn *conn, const struct rpc_rqst *rqst) {}
 void xprtrdma_status_mountstats(struct rpc_xprt *xprt, struct seq_file *seq) {}

@@ -4,8 +4,8 @@
 #define CLIENT_H
 
 #include <rpcrdma/greeting.h>
-#include <xprtrdma/slot.h>
-#include <xprtrdma/tunables.h>
+#include <xprtrdma/link/slot.h>
+#include <xprtrdma/base/tunables.h>
 
 #include "message.h"
 
@@ -33,13 +33,15 @@ struct client {
 	bool has_session;		/* whose first link takes callbacks */
 	u32 rebinds;
 	bool changing;			/* new calls are */
-	u32 answered, resent, longest_wait_ms;
+	u32 answered, resent, longest_wait_ms, last_outage_ms;
 
 	/* The server. */
 	u32 grant;
 	bool invalidates;
 	bool busy;			/* it answers only greetings */
 	struct rpcrdma_greeting greeting;	/* the last */
+	const struct rdma_cm_id *taken_over_by;
+	u32 calls_on[FAKE_RAILS];
 	u32 named_slots;		/* a bit for each */
 	u32 wrong_key;			/* if any, what it invalidates in place of the right one */
 	struct {
@@ -48,6 +50,11 @@ struct client {
 };
 
 extern struct client client;
+
+static inline struct xprtrdma_link *client_link(void)
+{
+	return xprtrdma_link_of(client.xprt);
+}
 
 /* Starts a scenario, with the tunables at their defaults. Set them, then mount. */
 void client_start(const struct fake_adapter *adapter);

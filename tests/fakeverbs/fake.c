@@ -20,6 +20,7 @@ const struct fake_adapter fake_adapters[FAKE_ADAPTERS] = {
 const struct fake_adapter fake_mlx5 = { "mlx5", FAKE_SCATTERED, 32768, 30, 512, true, 8192 };
 
 u64 fake_last_random;
+u64 fake_net_storage[16];
 
 /* Enough for a scenario. With the default, most of the time goes into page faults. */
 const char *__asan_default_options(void)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The input is the private data of a request to the client's key port, or of its rejection. */
-#include <xprtrdma/keys.h>
+#include <xprtrdma/rdma/keys.h>
 
 #include "client.h"
 #include "fuzz.h"

@@ -67,28 +67,35 @@ static u32 first_key(const struct message *call)
 	       call->read.segments->handle;
 }
 
-static void note_extensions(const struct message *call)
+/* Returns true for a greeting. */
+static bool note_extensions(const struct message *call)
 {
 	const __be32 *words = (const __be32 *)call->body;
 
 	if (call->credits >> 16)
 		client.named_slots |= BIT((call->credits >> 16) - 1);
-	if (call->length == 14 * XDR_UNIT && ntohl(words[10]) == RPCRDMA_GREETING_MAGIC)
-		client.greeting = (struct rpcrdma_greeting){
-			(u64)ntohl(words[11]) << 32 | ntohl(words[12]), ntohl(words[13]) };
+	if (call->length != 14 * XDR_UNIT || ntohl(words[10]) != RPCRDMA_GREETING_MAGIC)
+		return false;
+	client.greeting = (struct rpcrdma_greeting){
+		(u64)ntohl(words[11]) << 32 | ntohl(words[12]), ntohl(words[13]) };
+	if (client.greeting.flags & RPCRDMA_TAKE_OVER)
+		client.taken_over_by = fake.id;
+	return true;
 }
 
-/* Each connection's proof is the one in its greeting, which is the last in these tests. */
+/* Each connection's proof is the one in its greeting. These tests have one for each rail. */
 static struct message *without_trailer(struct message *call)
 {
 	static struct message expected;
+	static u64 proofs[FAKE_RAILS];
 
 	if (!(fake.features & RPCRDMA_WANTS_PROOF))
 		return call;
 	call->length -= RPCRDMA_TRAILER_SIZE;
-	note_extensions(call);
+	if (note_extensions(call))
+		proofs[fake.id->device->index] = client.greeting.proof;
 	message_init(&expected, call->xid, 0);
-	message_append_trailer(&expected, client.greeting.proof);
+	message_append_trailer(&expected, proofs[fake.id->device->index]);
 	check_bytes("a trailer", call->body + call->length, expected.body, expected.length);
 	return call;
 }
@@ -102,8 +109,11 @@ bool responder_prepare(const struct message *call, struct message *reply)
 	message_init(reply, call->xid, client.grant);
 	count_chunks(call);
 	note_extensions(call);
+	fake_check(!shape || !(fake.features & RPCRDMA_WANTS_PROOF) || client.taken_over_by == fake.id,
+		   "a call comes on a connection that has not taken over");
 	if (shape && !pull(call, shape))
 		return false;
+	client.calls_on[fake.id->device->index] += !!shape;
 	shape = shape ?: &greeting;
 	rpc = reply_bytes(call->xid, shape);
 	if (client.invalidates && fake.peer.remote_invalidation && fake.offer.remote_invalidation &&

@@ -41,7 +41,7 @@ static void test_halved_send_queue_does_not_overflow(void **state)
 	for (u32 xid = 1; xid <= 600; xid++)
 		rpc_start(xid, (struct shape){ 0, 2000 }, 0);
 	client_complete();
-	assert_true(xprtrdma_link_of(client.xprt)->counters.send_queue_waits);
+	assert_true(client_link()->active->owner.counters.send_queue_waits);
 	client_finish();
 	assert_int_equal(client.losses, 0);
 }
@@ -103,7 +103,7 @@ static void test_no_handler_copies_a_long_reply(void **state)
 		for (u32 i = 0; i < ARRAY_SIZE(payload_sizes); i++)
 			rpc_start(1 + i, (struct shape){ 0, payload_sizes[i], .whole = true }, 0);
 		client_complete();
-		assert_true(xprtrdma_link_of(client.xprt)->counters.bytes_copied_in > 2 * MIB);
+		assert_true(client_link()->bytes_copied_in > 2 * MIB);
 		assert_in_range(fake.most_copied_by_handler, 20480, 65536);
 		client_finish();
 	}

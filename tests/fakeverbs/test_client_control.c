@@ -103,10 +103,10 @@ static void test_rail_is_deleted_under_its_check(void **state)
 	rails_start(1);
 	fake.rails[1].cut = true;
 	client_load(2000);
-	assert_non_null(xprtrdma_link_of(client.xprt)->path.check);
+	assert_true(client_link()->rail_check.is_busy);
 	assert_int_equal(rail_delete(1), 0);
 	client_load(20000);
-	assert_null(xprtrdma_link_of(client.xprt)->path.check);
+	assert_false(client_link()->rail_check.is_busy);
 	assert_int_equal(rail_state(1)->health, XPRTRDMA_RAIL_ABSENT);
 	finish_with_nothing_resent(0);
 }

@@ -77,7 +77,7 @@ static void test_keys_step_through_their_wrap(void **state)
 	connect_on(&fake_adapters[FAKE_ROOMY]);
 	for (u32 i = 0; i < 1100; i++)
 		exchange((struct shape){ 0, 5000 }, 0);
-	assert_true(fake.registrations > 256 * xprtrdma_link_of(client.xprt)->counters.mrs_allocated);
+	assert_true(fake.registrations > 256 * client_link()->active->owner.counters.mrs_allocated);
 	finish_unharmed();
 }
 
@@ -89,7 +89,7 @@ static void test_shallow_send_queue_holds_calls_back(void **state)
 		rpc_start(xid, xid % 50 ? each_shape[xid % ARRAY_SIZE(each_shape)] :
 			  (struct shape){ MIB, MIB, 1 }, 0);
 	client_complete();
-	assert_true(xprtrdma_link_of(client.xprt)->counters.send_queue_waits);
+	assert_true(client_link()->active->owner.counters.send_queue_waits);
 	assert_true(fake.fullest_send_queue > 32);
 	finish_unharmed();
 }

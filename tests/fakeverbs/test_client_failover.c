@@ -149,8 +149,8 @@ static void test_links_spread_gather_and_return(void **state)
 
 static bool is_any_moving(void)
 {
-	return xprtrdma_path_is_moving(xprtrdma_link_of(client.links[0])) ||
-	       xprtrdma_path_is_moving(xprtrdma_link_of(client.links[1]));
+	return xprtrdma_link_of(client.links[0])->moves_for ||
+	       xprtrdma_link_of(client.links[1])->moves_for;
 }
 
 /* Moving would resend them from a new address, past the reply cache. */
@@ -297,7 +297,7 @@ static void test_unmount_does_not_wait_for_a_silent_rail(void **state)
 	client_load(2000);
 	client_complete();
 	assert_int_equal(fake.rails[1].requests, 1);
-	assert_non_null(xprtrdma_link_of(client.xprt)->path.check);
+	assert_true(client_link()->rail_check.is_busy);
 
 	began = jiffies;
 	client_finish();
@@ -324,7 +324,7 @@ static void test_flapping_rail_draws_no_link(void **state)
 	client_finish();
 }
 
-/* Nothing may pile up even until the unmount. A rail check is as large as a link. */
+/* Nothing may pile up even until the unmount. A rail check has a connection too. */
 static void test_fifty_failovers_leak_nothing(void **state)
 {
 	u32 before[FAKE_OBJECTS];

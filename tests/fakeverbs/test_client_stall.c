@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A Send Queue that dies without a word is ended, and no other is disturbed. */
-#include <xprtrdma/conn.h>
+#include <xprtrdma/rdma/conn.h>
 
 #include "client.h"
 #include "suite.h"
@@ -72,8 +72,8 @@ static void test_idle_connection_is_not_watched(void **state)
 	u32 looks;
 
 	connect_by(FAKE_ROCE);
-	xprtrdma_link_of(client.xprt)->takes_callbacks = false;
-	watchdog = &xprtrdma_link_of(client.xprt)->conn->watchdog.work.work;
+	client_link()->takes_callbacks = false;
+	watchdog = &client_link()->open->watchdog.work.work;
 	client_load(5000);
 	client_complete();
 	fake_run(RPCRDMA_STALL_TICK_MS);

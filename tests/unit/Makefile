@@ -6,15 +6,16 @@ ROOT := ../..
 PAGE_SIZE ?= 4096
 CFLAGS ?= -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
-SOURCES := $(addprefix $(ROOT)/,xprtrdma/pending.c xprtrdma/fsm.c xprtrdma/patience.c \
-	xprtrdma/plan.c xprtrdma/rails.c xprtrdma/retry.c svcrdma/layout.c)
+SOURCES := $(addprefix $(ROOT)/,svcrdma/layout.c $(addprefix xprtrdma/,link/roles.c link/suspect.c \
+	path/backoff.c path/fsm.c path/patience.c rails/rails.c rdma/pending.c rdma/plan.c))
 COMMON := $(patsubst %,$(O)/common/%.o,cause cm_event features handshake lineage stall wire)
 MODEL := $(wildcard model/*.c)
 STORM := $(wildcard storm/*.c)
 HEADERS := $(wildcard *.h */*.h $(ROOT)/include/rpcrdma/*.h $(ROOT)/tools/include/linux/*.h) \
-	$(SOURCES:.c=.h)
+	$(wildcard $(ROOT)/xprtrdma/*/*.h) $(SOURCES:.c=.h)
 COMPILE := $(CC) -std=gnu11 -Wall -Werror -DPAGE_SIZE=$(PAGE_SIZE)UL -I. -I$(ROOT) -I$(ROOT)/include \
-	-I$(ROOT)/tools/include $(CFLAGS) -DDOCUMENTATION='"$(abspath $(ROOT))/Documentation"'
+	-I$(ROOT)/xprtrdma -I$(ROOT)/tools/include $(CFLAGS) \
+	-DDOCUMENTATION='"$(abspath $(ROOT))/Documentation"'
 OBJECTS := $(addprefix $(O)/,$(notdir $(SOURCES:.c=.o)))
 MODEL_OBJECTS := $(addprefix $(O)/,$(notdir $(MODEL:.c=.o)))
 STORM_OBJECTS := $(addprefix $(O)/,$(notdir $(STORM:.c=.o)))

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Properties of the client's state table. */
-#include <xprtrdma/fsm.h>
+#include <xprtrdma/path/fsm.h>
 
 #include "unit.h"
 
@@ -56,7 +56,8 @@ static void a_connection_ends_only_through_the_fence(void **unused)
 					 step->action == XPRTRDMA_DO_RELEASE);
 			assert_true(step->action != XPRTRDMA_DO_RELEASE || state == XPRTRDMA_FENCING);
 			assert_int_equal(state != XPRTRDMA_FENCING && step->next == XPRTRDMA_FENCING,
-					 step->action == XPRTRDMA_DO_SHUT);
+					 step->action == XPRTRDMA_DO_SHUT ||
+					 step->action == XPRTRDMA_DO_LEAVE);
 		}
 	}
 }

@@ -3,7 +3,7 @@
  * Draws the client's state table for Documentation/recovery.md, and checks that
  * the page shows that drawing. If it does not, the failure prints what to paste.
  */
-#include <xprtrdma/fsm.h>
+#include <xprtrdma/path/fsm.h>
 
 #include "unit.h"
 
@@ -13,8 +13,11 @@ static const char *const actions[XPRTRDMA_ACTIONS] = {
 	[XPRTRDMA_DO_CONNECT]	= "Build the queue pair, post Receives, connect",
 	[XPRTRDMA_DO_GREET]	= "Send an RPC NULL to learn the grant",
 	[XPRTRDMA_DO_OPEN]	= "Let calls flow",
-	[XPRTRDMA_DO_WATCH]	= "Look for silence and overdue calls",
+	[XPRTRDMA_DO_WATCH]	= "Look for silence, overdue calls and a reason to move",
 	[XPRTRDMA_DO_PROBE]	= "Probe the path; calls keep flowing",
+	[XPRTRDMA_DO_HOLD]	= "Hold back new calls",
+	[XPRTRDMA_DO_STAY]	= "Let calls flow again; or, on an order, fault the connection",
+	[XPRTRDMA_DO_LEAVE]	= "Disconnect, with nothing to resend",
 	[XPRTRDMA_DO_SHUT]	= "Shut out senders, disconnect",
 	[XPRTRDMA_DO_RELEASE]	= "Destroy the queue pair, free everything, wake tasks",
 	[XPRTRDMA_DO_WAKE]	= "Wake tasks, which ask again",
@@ -26,6 +29,7 @@ static const char *const timers[] = {
 	[XPRTRDMA_TIMER_GREET]		= "from `connect_timeout_ms`",
 	[XPRTRDMA_TIMER_WATCH]		= "periodic",
 	[XPRTRDMA_TIMER_PROBE]		= "`probe_timeout_ms`",
+	[XPRTRDMA_TIMER_MOVE]		= "`move_timeout_ms`",
 	[XPRTRDMA_TIMER_FENCE]		= "`fence_timeout_ms`",
 	[XPRTRDMA_TIMER_BACKOFF]	= "up to `max_backoff_ms`",
 };

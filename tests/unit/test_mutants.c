@@ -10,7 +10,12 @@
 #define HARMLESS NO_VIOLATION
 
 static struct xprtrdma_state_rules table[XPRTRDMA_STATES];
-static const struct scenario scenario = { table, .tasks = 1, .credits = 1, .closes = true };
+static const struct scenario staying = { table, .tasks = 1, .credits = 1, .closes = true };
+static const struct scenario moving = { table, .tasks = 1, .credits = 1, .moves = true };
+static const struct scenario closing = {
+	table, .tasks = 0, .credits = 1, .closes = true, .moves = true,
+};
+static const struct scenario *const scenarios[] = { &staying, &closing, &moving };
 static u32 mutants, survivors, surprises;
 
 /* What follows if a cell is ignored, if it loses its action, and if it keeps the old state. */
@@ -33,11 +38,17 @@ static const struct {
 	[CELL(READY, CLOSE)]		= { DELAY, DELAY, MISUSE },
 	[CELL(READY, FAULT)]		= { DELAY, DELAY, MISUSE },
 	[CELL(READY, SILENCE)]		= { ENDLESS_WAIT, NO_CAUSE, ENDLESS_WAIT },
+	[CELL(READY, MOVE)]		= { ENDLESS_MOVE, MISUSE, DELAY },
 	[CELL(READY, DEADLINE)]		= { ENDLESS_WAIT, ENDLESS_WAIT },
 	[CELL(PROBING, CLOSE)]		= { DELAY, DELAY, MISUSE },
 	[CELL(PROBING, FAULT)]		= { DELAY, DELAY, MISUSE },
-	[CELL(PROBING, HEARD)]		= { NO_CAUSE, .stuck = NO_CAUSE },
+	/* Without its watch, the next one comes by itself. */
+	[CELL(PROBING, HEARD)]		= { NO_CAUSE, HARMLESS, NO_CAUSE },
 	[CELL(PROBING, DEADLINE)]	= { ENDLESS_WAIT, DELAY, MISUSE },
+	[CELL(LEAVING, CLOSE)]		= { DELAY, DELAY, MISUSE },
+	[CELL(LEAVING, FAULT)]		= { DELAY, DELAY, MISUSE },
+	[CELL(LEAVING, QUIET)]		= { DELAY, DELAY, MISUSE },
+	[CELL(LEAVING, DEADLINE)]	= { ENDLESS_WAIT, MISUSE, MISUSE },
 	/* If it stays, the connection is gone all the same, and the deadline moves the link on. */
 	[CELL(FENCING, DRAINED)]	= { DELAY, DELAY, HARMLESS },
 	[CELL(FENCING, DEADLINE)]	= { ENDLESS_FENCE, MISUSE, ENDLESS_FENCE },
@@ -46,8 +57,10 @@ static const struct {
 
 static void judge(int state, const char *part, const char *change, enum violation expected)
 {
-	enum violation found = explore(&scenario, false).violation;
+	enum violation found = NO_VIOLATION;
 
+	for (size_t i = 0; i < ARRAY_SIZE(scenarios) && !found; i++)
+		found = explore(scenarios[i], false).violation;
 	if (found != expected || !found)
 		printf("%s, %s, %s: violation %s, expected %s\n", table[state].name, part, change,
 		       violation_names[found], violation_names[expected]);
@@ -94,7 +107,7 @@ static void the_fence_cannot_be_skipped(void **unused)
 		int state = at / XPRTRDMA_EVENTS, event = at % XPRTRDMA_EVENTS;
 		struct xprtrdma_transition cell = xprtrdma_fsm[state].on[event];
 
-		if (cell.action == XPRTRDMA_DO_SHUT)
+		if (cell.action == XPRTRDMA_DO_SHUT || cell.action == XPRTRDMA_DO_LEAVE)
 			mutate(state, event, "released at once",
 			       (typeof(cell)){ XPRTRDMA_BACKOFF, XPRTRDMA_DO_RELEASE, cell.reason },
 			       state < XPRTRDMA_GREETING ? HARMLESS : UNFENCED);
@@ -126,31 +139,43 @@ static struct xprtrdma_transition where_awaited(int event)
 /* What follows if a late or repeated event is treated as in the state that awaits it. */
 static enum violation if_heeded(int cell)
 {
-	static const bool harmless[CELLS] = {
-		/* A fence with no connection only adds a pause. */
-		[CELL(IDLE, CLOSE)] = true,
-		[CELL(BACKOFF, CLOSE)] = true,
-		/* These restart a timer, but cannot go on doing so: each comes once for a probe. */
-		[CELL(READY, HEARD)] = true,
-		[CELL(PROBING, SILENCE)] = true,
-	};
-
-	return harmless[cell] ? HARMLESS : MISUSE;
+	switch (cell) {
+	/* A fence with no connection only adds a pause. */
+	case CELL(IDLE, CLOSE):
+	/* These restart a timer, but cannot go on doing so: each comes once for a probe. */
+	case CELL(READY, HEARD):
+	case CELL(PROBING, SILENCE):
+	/* A dead path is then found only after the move's deadline. */
+	case CELL(PROBING, MOVE):
+		return HARMLESS;
+	case CELL(LEAVING, SILENCE):
+		return DELAY;
+	case CELL(BACKOFF, CLOSE):
+		return ENDLESS_MOVE;
+	default:
+		return MISUSE;
+	}
 }
 
 /* A cell that no order of events consults cannot matter, and is only counted. */
 static void late_events_must_be_ignored(void **unused)
 {
-	struct findings real = explore(&scenario, true);
+	bool is_used[CELLS] = {};
 	u32 unreached = 0;
 
-	assert_int_equal(real.violation, NO_VIOLATION);
+	for (size_t i = 0; i < ARRAY_SIZE(scenarios); i++) {
+		struct findings real = explore(scenarios[i], true);
+
+		assert_int_equal(real.violation, NO_VIOLATION);
+		for (int at = 0; at < CELLS; at++)
+			is_used[at] |= real.cell_used[at / XPRTRDMA_EVENTS][at % XPRTRDMA_EVENTS];
+	}
 	for (int at = 0; at < CELLS; at++) {
 		int state = at / XPRTRDMA_EVENTS, event = at % XPRTRDMA_EVENTS;
 
 		if (xprtrdma_fsm[state].on[event].action != XPRTRDMA_IGNORE)
-			assert_true(real.cell_used[state][event]);
-		else if (real.cell_used[state][event])
+			assert_true(is_used[at]);
+		else if (is_used[at])
 			mutate(state, event, "heeded", where_awaited(event), if_heeded(at));
 		else
 			unreached++;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* No plan exceeds a threshold, and none uses a chunk that it could do without. */
-#include <xprtrdma/plan.h>
+#include <xprtrdma/rdma/plan.h>
 
 #include "unit.h"
 

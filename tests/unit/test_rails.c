@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Which rail a link takes, when it moves, and when a rail counts as healed. */
-#include <xprtrdma/rails.h>
+#include <xprtrdma/rails/rails.h>
 
 #include "unit.h"
 

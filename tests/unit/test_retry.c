@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Back-off, suspects, and which cause is kept. */
 #include <errno.h>
-#include <xprtrdma/retry.h>
+#include <xprtrdma/link/suspect.h>
+#include <xprtrdma/path/backoff.h>
 
 #include "unit.h"
 

@@ -5,7 +5,7 @@
  * server may refuse nothing, and every byte must complete exactly once.
  */
 #include <svcrdma/layout.h>
-#include <xprtrdma/plan.h>
+#include <xprtrdma/rdma/plan.h>
 
 #include "unit.h"
 

@@ -6,6 +6,7 @@
 #include <arpa/inet.h>
 #include <errno.h>
 #include <linux/kernel.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,6 +18,8 @@
 #define __must_hold(...)
 #undef static_assert
 #define static_assert(condition) _Static_assert(condition, #condition)
+#define __acquires(...)
+#define __releases(...)
 
 /* Ends the program if the code under test has broken a rule. */
 #define fake_check(condition, ...) ((condition) ? (void)0 : fake_violation(__VA_ARGS__))
@@ -47,6 +50,7 @@ _Noreturn void fake_violation(const char *format, ...);
 #define swap(a, b) ({ typeof(a) was = (a); (a) = (b); (b) = was; })
 #define DIV_ROUND_UP(value, unit) (((value) + (unit) - 1) / (unit))
 #define div_u64(value, unit) ((u64)(value) / (unit))
+#define div_u64_rem(value, unit, rest) (*(rest) = (value) % (unit), div_u64(value, unit))
 #define round_down(value, unit) ((value) / (unit) * (unit))
 #define round_up(value, unit) (DIV_ROUND_UP(value, unit) * (unit))
 #define struct_size(pointer, array, count) (sizeof(*(pointer)) + (count) * sizeof(*(pointer)->array))
@@ -68,8 +72,9 @@ static inline unsigned long roundup_pow_of_two(unsigned long value)
 
 #define BIT(bit) (1UL << (bit))
 #define DECLARE_BITMAP(name, bits) unsigned long name[DIV_ROUND_UP(bits, 64)]
-#define test_bit(bit, word) (!!(*(word) & BIT(bit)))
-#define set_bit(bit, word) (*(word) |= BIT(bit))
+#define test_bit(bit, word) (!!((word)[(bit) / 64] & BIT((bit) % 64)))
+#define set_bit(bit, word) ((word)[(bit) / 64] |= BIT((bit) % 64))
+#define __set_bit set_bit
 #define clear_bit(bit, word) (*(word) &= ~BIT(bit))
 #define assign_bit(bit, word, on) ((on) ? set_bit(bit, word) : clear_bit(bit, word))
 #define test_and_set_bit(bit, word) ({ bool was = test_bit(bit, word); set_bit(bit, word); was; })

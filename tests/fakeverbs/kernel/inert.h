@@ -21,6 +21,28 @@
 
 extern u64 fake_last_random;
 
+/* There is one network namespace, and one subsystem that keeps anything in it. */
+struct net;
+
+struct pernet_operations {
+	int (*init)(struct net *net);
+	unsigned int *id;
+	size_t size;
+};
+
+extern u64 fake_net_storage[16];
+
+#define __net_init
+#define net_generic(net, id) ((void)(net), (void)(id), (void *)fake_net_storage)
+#define register_pernet_subsys(operations) \
+	(memset(fake_net_storage, 0, (operations)->size), (operations)->init(NULL))
+#define unregister_pernet_subsys(operations) ((void)(operations))
+
+struct va_format {
+	const char *fmt;
+	va_list *va;
+};
+
 struct kernel_param;
 
 #define module_param_call(name, set, ...) const void *const name##_setter = set

@@ -91,7 +91,8 @@ struct rpc_task {
 	int tk_status, tk_rpc_status;
 	unsigned long tk_runstate;
 	ktime_t tk_start;
-	bool async, soft_connect;
+	bool async, soft_connect, soft;
+	u32 tk_flags;
 };
 
 struct rpc_rqst {
@@ -104,7 +105,7 @@ struct rpc_rqst {
 	__be32 rq_xid;
 	u32 rq_connect_cookie, pins;
 	ktime_t rq_xtime;
-	unsigned long rq_bc_pa_state, rq_timeout;
+	unsigned long rq_bc_pa_state, rq_timeout, rq_majortimeo;
 	struct list_head rq_bc_list, rq_recv;
 };
 
@@ -193,6 +194,8 @@ void xprt_wait_for_reply_request_def(struct rpc_task *task);
 #define xprt_wake_pending_tasks(xprt, ...) ((xprt)->woken = true)
 #define bc_prealloc(rqst) test_bit(RPC_BC_PA_IN_USE, &(rqst)->rq_bc_pa_state)
 #define RPC_IS_ASYNC(task) ((task)->async)
+#define RPC_TASK_TIMEOUT 1
+#define RPC_IS_SOFT(task) ((task)->soft)
 #define RPC_IS_SOFTCONN(task) ((task)->soft_connect)
 #define rpc_task_gfp_mask() GFP_KERNEL
 #define rpc_init_wait_queue(...) ((void)0)

@@ -9,6 +9,7 @@
 extern unsigned long jiffies;
 
 #define HZ 1000
+#define MSEC_PER_SEC 1000
 #define NSEC_PER_MSEC 1000000
 #define ktime_t s64
 #define ktime_get() ((ktime_t)jiffies)
@@ -99,7 +100,6 @@ void fake_wake(void);
 
 #define wait_queue_head_t int
 #define init_waitqueue_head(queue) ((void)(queue))
-#define wq_has_sleeper(...) true
 #define wake_up_all(queue) ((void)(queue), fake_wake())
 #define wake_up_var wake_up_all
 #define wait_event(queue, condition) ((void)(queue), fake_await(condition))

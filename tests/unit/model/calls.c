@@ -2,8 +2,10 @@
 /*
  * Tasks, their calls, and the server's replies.
  *
- * A world is packed. Each move unpacks what flight.c or retry.c needs, and packs the result.
+ * A world is packed. Each move unpacks what pending.c or suspect.c needs, and packs the result.
  */
+#include <assert.h>
+
 #include "world.h"
 
 #define NOW		1000
@@ -21,16 +23,16 @@ struct suspect {
 	struct xprtrdma_record record;
 };
 
-static void credits_unpack(const struct step *step, struct credits *credits)
+static void credits_unpack(struct step *step, struct credits *credits)
 {
-	const struct world *world = &step->world;
+	const struct conn *conn = conn_of(step);
 
 	xprtrdma_pending_init(&credits->pending, step->scenario->credits);
-	if (world->conn.established)
-		credits->pending.granted = world->conn.granted;
+	if (conn->established)
+		credits->pending.granted = conn->granted;
 	for (u32 xid = 0; xid < CALLS; xid++) {
 		credits->entries[xid].xid = xid;
-		if (world->conn.calls[xid])
+		if (conn->calls[xid])
 			xprtrdma_pending_add(&credits->pending, &credits->entries[xid], NOW);
 	}
 }
@@ -48,6 +50,7 @@ static struct suspect suspect_unpack(const struct world *world, const struct tas
 /* Further strikes and solo failures change only how long a wait is. */
 static void suspect_pack(struct world *world, struct task *task, const struct suspect *suspect)
 {
+	assert(suspect->quarantine.cleared < 8);
 	world->testing = suspect->quarantine.testing;
 	world->cleared = suspect->quarantine.cleared;
 	world->test_runs = suspect->quarantine.test_ends > NOW && world->testing;
@@ -60,9 +63,11 @@ static void suspect_pack(struct world *world, struct task *task, const struct su
 }
 
 /* NULL for the greeting and for an abandoned call. */
-static struct task *owner(struct world *world, u32 xid)
+static struct task *owner(struct step *step, u32 xid)
 {
-	return xid != GREETING && world->tasks[xid].in_flight ? &world->tasks[xid] : NULL;
+	struct task *task = &step->world.tasks[xid];
+
+	return xid != GREETING && task->in_flight && task->path == step->at ? task : NULL;
 }
 
 void tasks_wake(struct world *world, enum task_phase phase)
@@ -72,20 +77,28 @@ void tasks_wake(struct world *world, enum task_phase phase)
 			world->tasks[xid].phase = RUNNABLE;
 }
 
-bool calls_in_flight(const struct world *world)
+bool tasks_are_bound(const struct world *world, u32 at)
+{
+	return world->tasks[READER].is_bound && world->tasks[READER].path == at;
+}
+
+bool calls_in_flight(const struct conn *conn)
 {
 	for (u32 xid = 0; xid < CALLS; xid++)
-		if (world->conn.calls[xid])
+		if (conn->calls[xid])
 			return true;
 	return false;
 }
 
-bool calls_can_be_overdue(const struct world *world)
+bool calls_can_be_overdue(const struct step *step)
 {
+	const struct conn *conn = &step->world.paths[step->at].conn;
+	const struct task *tasks = step->world.tasks;
+
 	for (u32 xid = 0; xid < MAX_TASKS; xid++)
-		if (world->conn.calls[xid] && (!world->tasks[xid].in_flight || world->tasks[xid].resent))
+		if (conn->calls[xid] && (!tasks[xid].in_flight || tasks[xid].resent))
 			return true;
-	return world->conn.calls[GREETING];
+	return conn->calls[GREETING];
 }
 
 /*
@@ -96,9 +109,11 @@ void calls_forget(struct world *world)
 {
 	bool suspects = false, poisons = false;
 
-	if (world->conn.blame && world->conn.established) {
-		world->conn.granted = 1;
-		world->conn.true_grant = 1;
+	for (struct path *path = world->paths; path < world->paths + XPRTRDMA_PATHS; path++) {
+		if (path->conn.blame && path->conn.established) {
+			path->conn.granted = 1;
+			path->conn.true_grant = 1;
+		}
 	}
 	for (u32 xid = 0; xid < MAX_TASKS; xid++) {
 		suspects |= world->tasks[xid].strikes == 2;
@@ -114,7 +129,8 @@ void calls_forget(struct world *world)
 
 static void require_fence(struct step *step, u32 xid)
 {
-	require(step, xid != READER || !step->world.conn.reader_exposed, UNFENCED);
+	for (u32 at = 0; at < XPRTRDMA_PATHS; at++)
+		require(step, xid != READER || !step->world.paths[at].conn.reader_exposed, UNFENCED);
 }
 
 static void task_end(struct step *step, u32 xid)
@@ -125,7 +141,7 @@ static void task_end(struct step *step, u32 xid)
 
 static void post(struct step *step, u32 xid)
 {
-	struct conn *conn = &step->world.conn;
+	struct conn *conn = conn_of(step);
 
 	require(step, conn->unanswered < conn->true_grant, OVERDRAWN);
 	conn->unanswered++;
@@ -138,17 +154,20 @@ void calls_greet(struct step *step)
 	struct credits credits;
 
 	credits_unpack(step, &credits);
-	step->world.conn.granted = credits.pending.granted;
-	step->world.conn.true_grant = 1;
-	post(step, GREETING);
+	conn_of(step)->granted = credits.pending.granted;
+	conn_of(step)->true_grant = 1;
+	if (uses_spare(step->scenario))
+		conn_raise(conn_of(step), XPRTRDMA_ON_GREETED);
+	else
+		post(step, GREETING);
 }
 
 /* Afterwards the task ends, or encodes its call again. */
 static void land(struct step *step, u32 xid, bool completes)
 {
-	struct task *task = owner(&step->world, xid);
+	struct task *task = owner(step, xid);
 
-	step->world.conn.calls[xid] = LANDED;
+	conn_of(step)->calls[xid] = LANDED;
 	if (!task)
 		return;
 	require_fence(step, xid);
@@ -158,14 +177,29 @@ static void land(struct step *step, u32 xid, bool completes)
 		task_end(step, xid);
 }
 
+/* Returns false if no call in flight needs it. */
+bool calls_bind(struct step *step)
+{
+	struct task *task = owner(step, READER);
+
+	if (!task || !step->scenario->binds)
+		return false;
+	task->may_have_run = true;
+	task->is_bound = step->scenario->flaw != FORGETS_BINDING;
+	return true;
+}
+
 void calls_lose(struct step *step)
 {
 	struct world *world = &step->world;
-	struct rpcrdma_cause cause = { world->conn.blame == BLAMES_CALLS ? RPCRDMA_CAUSE_COMPLETION :
-									  RPCRDMA_CAUSE_RPC_TIMEOUT };
+	struct rpcrdma_cause cause = {
+		conn_of(step)->blame == BLAMES_CALLS ? RPCRDMA_CAUSE_COMPLETION :
+						       RPCRDMA_CAUSE_RPC_TIMEOUT,
+	};
 
+	calls_bind(step);
 	for (u32 xid = 0; xid < MAX_TASKS; xid++) {
-		struct task *task = owner(world, xid);
+		struct task *task = owner(step, xid);
 		struct suspect suspect;
 
 		if (!task)
@@ -180,11 +214,11 @@ void calls_lose(struct step *step)
 static void finish(struct step *step, u32 xid, bool completes)
 {
 	struct world *world = &step->world;
-	struct task *task = owner(world, xid);
+	struct task *task = owner(step, xid);
 
 	if (xid == GREETING) {
-		world->conn.greeted = true;
-		conn_raise(&world->conn, XPRTRDMA_ON_GREETED);
+		conn_of(step)->greeted = true;
+		conn_raise(conn_of(step), XPRTRDMA_ON_GREETED);
 	}
 	if (task && task->resent) {
 		struct suspect suspect = suspect_unpack(world, task);
@@ -194,6 +228,7 @@ static void finish(struct step *step, u32 xid, bool completes)
 	}
 	land(step, xid, completes);
 	tasks_wake(world, AWAITS_CREDIT);
+	link_check_quiet(world);
 }
 
 /* A task's XID is free again once the call that it abandoned has landed. */
@@ -201,30 +236,38 @@ static bool task_starts(struct step *step, u32 xid)
 {
 	struct world *world = &step->world;
 
-	if (xid >= step->scenario->tasks || world->tasks[xid].phase || world->conn.calls[xid])
+	if (xid >= step->scenario->tasks || world->tasks[xid].phase ||
+	    world->paths[0].conn.calls[xid] || world->paths[1].conn.calls[xid])
 		return false;
 	world->tasks[xid].phase = RUNNABLE;
 	return true;
 }
 
-/* A parked suspect stays runnable, because it has a timer of its own. */
+/* A task that is parked stays runnable, because it has a timer of its own. */
 static enum task_phase admit(struct step *step, u32 xid)
 {
 	struct world *world = &step->world;
 	struct task *task = &world->tasks[xid];
 	struct suspect suspect = suspect_unpack(world, task);
 	struct credits credits;
+	bool is_active;
 
 	if (task->in_flight)
 		return AWAITS_REPLY;
-	if (xprtrdma_suspect_wait(&suspect.quarantine, &suspect.record, NOW))
+	step->at = task->is_bound ? task->path : world->active;
+	is_active = step->at == world->active;
+	if (xprtrdma_suspect_wait(&suspect.quarantine, &suspect.record, NOW) ||
+	    !is_open(path_of(step)) ||
+	    (is_active && world->leaving && step->scenario->flaw != SENDS_WHILE_LEAVING))
 		return RUNNABLE;
 	credits_unpack(step, &credits);
-	if (world->conn.blame || !xprtrdma_pending_has_credit(&credits.pending))
-		return AWAITS_CREDIT;
+	if (conn_of(step)->blame || !xprtrdma_pending_has_credit(&credits.pending))
+		return is_active ? AWAITS_CREDIT : RUNNABLE;
+	require(step, !task->may_have_run || task->path == step->at, WRONG_SOURCE);
 	xprtrdma_suspect_sent(&suspect.quarantine, &suspect.record, NOW);
 	suspect_pack(world, task, &suspect);
 	task->in_flight = true;
+	task->path = step->at;
 	post(step, xid);
 	return AWAITS_REPLY;
 }
@@ -233,12 +276,13 @@ static enum task_phase admit(struct step *step, u32 xid)
 static bool task_runs(struct step *step, u32 xid)
 {
 	struct world *world = &step->world;
+	struct path *active = &world->paths[world->active];
 
 	if (world->tasks[xid].phase != RUNNABLE || world->closer_waits)
 		return false;
-	if (!world->open)
-		world->events |= 1 << XPRTRDMA_ON_WANT;
-	world->tasks[xid].phase = world->open ? admit(step, xid) : AWAITS_LINK;
+	if (!is_open(active))
+		active->events |= 1 << XPRTRDMA_ON_WANT;
+	world->tasks[xid].phase = is_open(active) ? admit(step, xid) : AWAITS_LINK;
 	return true;
 }
 
@@ -253,20 +297,22 @@ static bool task_is_killed(struct step *step, u32 xid)
 		return true;
 	}
 	if (step->scenario->flaw == FORGETS_ABANDONED)
-		step->world.conn.calls[xid] = LANDED;
+		conn_of(step)->calls[xid] = LANDED;
 	task_end(step, xid);
 	return true;
 }
 
 static bool grace_ends(struct step *step, u32 unused)
 {
-	conn_fault(&step->world.conn, BLAMELESS);
+	step->at = step->world.tasks[READER].path;
+	conn_fault(conn_of(step), BLAMELESS);
 	return step->world.tasks[READER].phase == AWAITS_FENCE;
 }
 
 static bool task_times_out(struct step *step, u32 xid)
 {
-	conn_fault(&step->world.conn, BLAMELESS);
+	step->at = step->world.tasks[xid].path;
+	conn_fault(conn_of(step), BLAMELESS);
 	return step->world.tasks[xid].phase == AWAITS_REPLY;
 }
 
@@ -283,7 +329,7 @@ static bool quarantine_ends(struct step *step, u32 hold)
 /* Replies still come on a connection that has failed or been shut. */
 static bool receive(struct step *step, u32 xid, struct credits *credits)
 {
-	struct conn *conn = &step->world.conn;
+	struct conn *conn = conn_of(step);
 
 	if (conn->calls[xid] != AT_SERVER)
 		return false;
@@ -297,7 +343,7 @@ static bool receive(struct step *step, u32 xid, struct credits *credits)
 
 static bool reply(struct step *step, u32 xid, u32 grant)
 {
-	struct conn *conn = &step->world.conn;
+	struct conn *conn = conn_of(step);
 	struct credits credits;
 
 	if (grant > step->scenario->credits + 1 || !receive(step, xid, &credits))
@@ -316,16 +362,16 @@ static bool server_replies(struct step *step, u32 variant)
 
 	if (!reply(step, xid, variant % GRANTS))
 		return false;
-	step->world.conn.reader_exposed &= xid != READER;
+	conn_of(step)->reader_exposed &= xid != READER;
 	finish(step, xid, true);
 	return true;
 }
 
 static bool server_leaves_key(struct step *step, u32 grant)
 {
-	if (!reply(step, READER, grant))
+	if (uses_spare(step->scenario) || !reply(step, READER, grant))
 		return false;
-	step->world.conn.calls[READER] = INVALIDATING;
+	conn_of(step)->calls[READER] = INVALIDATING;
 	return true;
 }
 
@@ -334,25 +380,25 @@ static bool server_refuses(struct step *step, u32 xid)
 {
 	struct credits credits;
 
-	if (!receive(step, xid, &credits))
+	if (uses_spare(step->scenario) || !receive(step, xid, &credits))
 		return false;
-	step->world.conn.reader_exposed &= xid != READER;
+	conn_of(step)->reader_exposed &= xid != READER;
 	finish(step, xid, xid != GREETING && step->world.tasks[xid].strikes == 2);
 	return true;
 }
 
 static bool server_drops(struct step *step, u32 xid)
 {
-	if (step->world.conn.calls[xid] != AT_SERVER)
+	if (uses_spare(step->scenario) || conn_of(step)->calls[xid] != AT_SERVER)
 		return false;
-	step->world.conn.calls[xid] = DROPPED;
+	conn_of(step)->calls[xid] = DROPPED;
 	return true;
 }
 
 /* A second reply shows that the peer lives. It must find no call that still awaits one. */
 static bool server_repeats(struct step *step, u32 xid)
 {
-	struct conn *conn = &step->world.conn;
+	struct conn *conn = conn_of(step);
 	struct credits credits;
 
 	if (!conn->greeted || conn->calls[xid] == AT_SERVER || conn->calls[xid] == DROPPED)
@@ -365,16 +411,16 @@ static bool server_repeats(struct step *step, u32 xid)
 
 static bool invalidation_succeeds(struct step *step, u32 unused)
 {
-	if (step->world.conn.calls[READER] != INVALIDATING)
+	if (conn_of(step)->calls[READER] != INVALIDATING)
 		return false;
-	step->world.conn.reader_exposed = false;
+	conn_of(step)->reader_exposed = false;
 	finish(step, READER, true);
 	return true;
 }
 
 static bool invalidation_is_flushed(struct step *step, u32 unused)
 {
-	struct conn *conn = &step->world.conn;
+	struct conn *conn = conn_of(step);
 
 	if (conn->calls[READER] != INVALIDATING)
 		return false;
@@ -385,13 +431,17 @@ static bool invalidation_is_flushed(struct step *step, u32 unused)
 	return true;
 }
 
-const struct move call_moves[] = {
+const struct move task_moves[] = {
 	{ "a task starts", DEMAND, task_starts, MAX_TASKS },
 	{ "a task runs", CLIENT, task_runs, MAX_TASKS },
 	{ "a task is killed", MISHAP, task_is_killed, MAX_TASKS },
 	{ "the killed reader's grace ends", CLIENT, grace_ends, 1 },
 	{ "a task times out", RPC_TIMER, task_times_out, MAX_TASKS },
 	{ "a test or a hold ends", CLIENT, quarantine_ends, 2 },
+	{}
+};
+
+const struct move conn_moves[] = {
 	{ "the server replies", PEER, server_replies, CALLS * GRANTS },
 	{ "the server replies and leaves the key valid", PEER, server_leaves_key, GRANTS },
 	{ "the server answers ERR_CHUNK", MISHAP, server_refuses, CALLS },

@@ -13,8 +13,9 @@
 #define MAX_MOVES 32
 
 const char *const violation_names[VIOLATIONS] = {
-	"none", "UNFENCED", "OVERDRAWN", "MISUSE", "NO_CAUSE", "DELAY", "ENDLESS_FENCE",
-	"ENDLESS_WAIT", "NEVER_READY", "NEVER_COMPLETES",
+	"none", "UNFENCED", "OVERDRAWN", "MISUSE", "NO_CAUSE", "DELAY", "NEEDLESS_RESEND",
+	"WRONG_SOURCE", "ENDLESS_FENCE", "ENDLESS_WAIT", "NEVER_READY", "NEVER_COMPLETES",
+	"ENDLESS_MOVE", "HELD_UP",
 };
 
 struct node {
@@ -22,6 +23,7 @@ struct node {
 	u32 parent;
 	u8 move;
 	u8 variant;
+	u8 at;
 };
 
 struct edge {
@@ -33,8 +35,7 @@ struct edge {
 struct search {
 	const struct scenario *scenario;
 	const struct move *moves[MAX_MOVES];
-	u32 move_count;
-	u32 moves_made;
+	u32 path_moves;		/* so many of them are made on each path */
 	struct node *nodes;
 	u32 *index;		/* a hash table of node numbers plus one, at most half full */
 	u32 node_room;
@@ -47,13 +48,20 @@ struct search {
 
 static bool is_not_fencing(const struct world *world, u32 unused)
 {
-	return world->state != XPRTRDMA_FENCING;
+	return world->paths[0].state != XPRTRDMA_FENCING && world->paths[1].state != XPRTRDMA_FENCING;
 }
 
 static bool is_ready(const struct world *world, u32 unused)
 {
-	return world->state == XPRTRDMA_READY && world->open && !world->conn.blame &&
-	       !world->closer_waits;
+	const struct path *active = world->paths;
+
+	return active->state == XPRTRDMA_READY && is_open(active) && !active->conn.blame &&
+	       !world->leaving && !world->closer_waits;
+}
+
+static bool is_idle(const struct path *path)
+{
+	return path->state == XPRTRDMA_IDLE && !path->conn.cm;
 }
 
 static bool nothing_waits(const struct world *world, u32 unused)
@@ -61,8 +69,14 @@ static bool nothing_waits(const struct world *world, u32 unused)
 	for (u32 xid = 0; xid < MAX_TASKS; xid++)
 		if (world->tasks[xid].phase > RUNNABLE)
 			return false;
-	return (world->state == XPRTRDMA_IDLE ? !world->conn.cm : is_ready(world, 0)) &&
-	       !calls_in_flight(world) && !world->closer_waits;
+	return (is_idle(world->paths) || is_ready(world, 0)) && !world->closer_waits &&
+	       !calls_in_flight(&world->paths[0].conn) && !calls_in_flight(&world->paths[1].conn);
+}
+
+/* The link is back to one connection at most. */
+static bool has_settled(const struct world *world, u32 unused)
+{
+	return !world->moves_for && !world->has_successor && is_idle(&world->paths[1]);
 }
 
 static bool has_ended(const struct world *world, u32 xid)
@@ -78,15 +92,17 @@ static const struct goal {
 } goals[] = {
 	{ ENDLESS_FENCE, CLIENT, is_not_fencing },
 	{ ENDLESS_WAIT, CLIENT | IMPATIENCE, nothing_waits },
-	{ NEVER_READY, CLIENT | PEER | DEMAND, is_ready },
-	{ NEVER_COMPLETES, CLIENT | PEER | RPC_TIMER, has_ended, 0 },
-	{ NEVER_COMPLETES, CLIENT | PEER | RPC_TIMER, has_ended, 1 },
-	{ NEVER_COMPLETES, CLIENT | PEER | RPC_TIMER, has_ended, 2 },
+	{ NEVER_READY, CLIENT | PEER | OWN_RAIL | DEMAND, is_ready },
+	{ NEVER_COMPLETES, CLIENT | PEER | OWN_RAIL | RPC_TIMER, has_ended, 0 },
+	{ NEVER_COMPLETES, CLIENT | PEER | OWN_RAIL | RPC_TIMER, has_ended, 1 },
+	{ NEVER_COMPLETES, CLIENT | PEER | OWN_RAIL | RPC_TIMER, has_ended, 2 },
+	{ ENDLESS_MOVE, CLIENT | PEER | OWN_RAIL | RPC_TIMER, has_settled },
+	{ HELD_UP, CLIENT | PEER | OTHER_RAIL | IMPATIENCE | RPC_TIMER, has_ended, 1 },
 };
 
 static u32 *find_slot(const struct search *search, const struct world *world)
 {
-	u32 words[5], mask = 2 * search->node_room - 1, *slot;
+	u32 words[8], mask = 2 * search->node_room - 1, *slot;
 	u64 hash = 0;
 
 	static_assert(sizeof(words) == sizeof(*world), "a world has no padding");
@@ -145,31 +161,39 @@ static void note_cell(struct search *search, u32 state, const struct xprtrdma_tr
 		search->findings.cell_used[state][cell - search->scenario->table[state].on] = true;
 }
 
+static void make(struct search *search, u32 from, u32 number, u32 at)
+{
+	const struct step before = { search->scenario, search->nodes[from].world, at };
+	const struct move *move = search->moves[number];
+	enum mover mover = move->mover == PEER && tasks_are_bound(&before.world, at) ? OWN_RAIL :
+										       move->mover;
+
+	for (u32 variant = 0; variant < move->variants && !search->findings.violation; variant++) {
+		struct step step = before;
+		struct node node;
+
+		if (!move->make(&step, variant))
+			continue;
+		calls_forget(&step.world);
+		link_normalise(&step.world);
+		node = (struct node){ step.world, from, number, variant, at };
+		search->findings.transitions++;
+		search->findings.moves_made |= 1U << number;
+		note_cell(search, before.world.paths[at].state, step.cell);
+		search->findings.violation = step.violation;
+		if (step.violation)
+			search->culprit = node;
+		else
+			add_edge(search, from, add_node(search, node), mover);
+	}
+}
+
 static void expand(struct search *search, u32 from)
 {
-	const struct step before = { search->scenario, search->nodes[from].world };
-
-	for (u32 number = 0; number < search->move_count; number++) {
-		const struct move *move = search->moves[number];
-
-		for (u32 variant = 0; variant < move->variants; variant++) {
-			struct step step = before;
-			struct node node;
-
-			if (!move->make(&step, variant))
-				continue;
-			calls_forget(&step.world);
-			node = (struct node){ step.world, from, number, variant };
-			search->findings.transitions++;
-			search->moves_made |= 1U << number;
-			note_cell(search, before.world.state, step.cell);
-			if (step.violation) {
-				search->findings.violation = step.violation;
-				search->culprit = node;
-				return;
-			}
-			add_edge(search, from, add_node(search, node), move->mover);
-		}
+	for (u32 number = 0; number < search->findings.moves; number++) {
+		make(search, from, number, 0);
+		if (uses_spare(search->scenario) && number < search->path_moves)
+			make(search, from, number, 1);
 	}
 }
 
@@ -210,15 +234,17 @@ static void print_path(const struct search *search, const struct node *node)
 	if (node->parent == U32_MAX)
 		return;
 	print_path(search, &search->nodes[node->parent]);
-	printf("  %s (%u): %s\n", search->moves[node->move]->name, node->variant,
-	       search->scenario->table[node->world.state].name);
+	printf("  %s%s (%u): %s, spare %s\n", node->at ? "on the spare, " : "",
+	       search->moves[node->move]->name, node->variant,
+	       search->scenario->table[node->world.paths[0].state].name,
+	       search->scenario->table[node->world.paths[1].state].name);
 }
 
 static void add_moves(struct search *search, const struct move *move)
 {
 	for (; move->make; move++) {
-		assert(search->move_count < MAX_MOVES);
-		search->moves[search->move_count++] = move;
+		assert(search->findings.moves < MAX_MOVES);
+		search->moves[search->findings.moves++] = move;
 	}
 }
 
@@ -227,9 +253,12 @@ struct findings explore(const struct scenario *scenario, bool tell)
 	struct search search = { scenario };
 	struct findings *findings = &search.findings;
 
+	add_moves(&search, worker_moves);
+	add_moves(&search, conn_moves);
+	search.path_moves = findings->moves;
+	add_moves(&search, task_moves);
 	add_moves(&search, link_moves);
-	add_moves(&search, call_moves);
-	add_node(&search, (struct node){ .world.state = XPRTRDMA_IDLE, .parent = U32_MAX });
+	add_node(&search, (struct node){ .parent = U32_MAX });
 	for (u32 node = 0; node < findings->states && !findings->violation; node++)
 		expand(&search, node);
 	if (!findings->violation)
@@ -238,7 +267,6 @@ struct findings explore(const struct scenario *scenario, bool tell)
 		printf("%s after:\n", violation_names[findings->violation]);
 		print_path(&search, &search.culprit);
 	}
-	findings->moves_never_made = search.move_count - __builtin_popcount(search.moves_made);
 	free(search.nodes);
 	free(search.index);
 	free(search.edges);

@@ -8,7 +8,8 @@ struct findings {
 	enum violation violation;
 	u32 states;
 	u32 transitions;
-	u32 moves_never_made;
+	u32 moves;
+	u32 moves_made;		/* a bit for each */
 	bool cell_used[XPRTRDMA_STATES][XPRTRDMA_EVENTS];
 };
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The link's worker, and the events that reach it. */
+/* A path's worker, and the events that reach it. */
 #include "world.h"
 
 static bool peer_owes_answer(const struct conn *conn)
@@ -7,17 +7,11 @@ static bool peer_owes_answer(const struct conn *conn)
 	return conn->cm == ASKED_ROUTE || conn->cm == ASKED_PEER || conn->probing;
 }
 
-static void wake_pending(struct world *world)
-{
-	tasks_wake(world, AWAITS_LINK);
-	tasks_wake(world, AWAITS_REPLY);
-}
-
 static void shut(struct step *step)
 {
-	struct conn *conn = &step->world.conn;
+	struct conn *conn = conn_of(step);
 
-	step->world.open = false;
+	link_enter(step, XPRTRDMA_ENDING);
 	if (!conn->cm)
 		return;
 	require(step, !conn->shut, MISUSE);
@@ -27,31 +21,39 @@ static void shut(struct step *step)
 		conn_raise(conn, XPRTRDMA_ON_DRAINED);
 }
 
+static void leave(struct step *step)
+{
+	require(step, step->at == step->world.active && step->world.leaving, MISUSE);
+	require(step, !calls_in_flight(conn_of(step)), NEEDLESS_RESEND);
+	conn_fault(conn_of(step), BLAMELESS);
+	shut(step);
+}
+
 /* The queue pair of an attempt that was never established outlives this. */
 static void release(struct step *step)
 {
-	struct world *world = &step->world;
+	struct path *path = path_of(step);
 
-	require(step, !world->open && (world->conn.shut || !world->conn.established), UNFENCED);
-	if (world->conn.established)
-		world->conn.reader_exposed = false;
+	require(step, !is_open(path) && (path->conn.shut || !path->conn.established), UNFENCED);
+	if (path->conn.established)
+		path->conn.reader_exposed = false;
 	calls_lose(step);
-	world->conn = (struct conn){};
-	world->owes_pause = true;
-	wake_pending(world);
-	tasks_wake(world, AWAITS_CREDIT);
+	path->conn = (struct conn){};
+	path->owes_pause = true;
+	link_release(step);
 }
 
-static void act(struct step *step, enum xprtrdma_action action, bool out_of_memory)
+static void act(struct step *step, enum xprtrdma_action action)
 {
-	struct world *world = &step->world;
-	struct conn *conn = &world->conn;
+	struct path *path = path_of(step);
+	struct conn *conn = &path->conn;
 
 	switch (action) {
 	case XPRTRDMA_DO_RESOLVE:
-		require(step, !conn->cm && !world->owes_pause, MISUSE);
-		if (out_of_memory)
-			world->events |= 1 << XPRTRDMA_ON_FAULT;
+		require(step, !conn->cm && !path->owes_pause, MISUSE);
+		link_enter(step, XPRTRDMA_OPENING);
+		if (step->out_of_memory)
+			path->events |= 1 << XPRTRDMA_ON_FAULT;
 		else
 			conn->cm = ASKED_ROUTE;
 		break;
@@ -65,16 +67,27 @@ static void act(struct step *step, enum xprtrdma_action action, bool out_of_memo
 		conn->established = true;
 		break;
 	case XPRTRDMA_DO_OPEN:
-		require(step, conn->established && !conn->shut && !world->open, MISUSE);
-		world->open = true;
-		wake_pending(world);
+		require(step, conn->established && !conn->shut && !is_open(path), MISUSE);
+		path->source_refused = false;
+		link_enter(step, XPRTRDMA_OPEN);
 		break;
 	case XPRTRDMA_DO_PROBE:
 		conn->probing = true;
-		require(step, world->open, MISUSE);
+		require(step, is_open(path), MISUSE);
 		break;
 	case XPRTRDMA_DO_WATCH:
-		require(step, world->open, MISUSE);
+		conn->events &= ~(1 << XPRTRDMA_ON_MOVE);
+		if (require(step, is_open(path), MISUSE))
+			link_watch(step);
+		break;
+	case XPRTRDMA_DO_HOLD:
+		link_hold(step);
+		break;
+	case XPRTRDMA_DO_STAY:
+		link_stay(step);
+		break;
+	case XPRTRDMA_DO_LEAVE:
+		leave(step);
 		break;
 	case XPRTRDMA_DO_SHUT:
 		shut(step);
@@ -83,122 +96,156 @@ static void act(struct step *step, enum xprtrdma_action action, bool out_of_memo
 		release(step);
 		break;
 	case XPRTRDMA_DO_WAKE:
-		wake_pending(world);
+		if (step->at != step->world.active)
+			break;
+		tasks_wake(&step->world, AWAITS_LINK);
+		tasks_wake(&step->world, AWAITS_REPLY);
 		break;
 	default:
 		require(step, action == XPRTRDMA_DO_NOTHING, MISUSE);
 	}
 }
 
-static bool was_heeded(const struct world *world, enum xprtrdma_event event)
+static bool was_heeded(struct step *step, enum xprtrdma_event event)
 {
+	const struct path *path = path_of(step);
+
 	switch (event) {
 	case XPRTRDMA_ON_CLOSE:
 	case XPRTRDMA_ON_FAULT:
-		return !world->conn.cm || world->conn.shut;
+		return !path->conn.cm || path->conn.shut;
 	case XPRTRDMA_ON_GREETED:
-		return world->open || world->conn.shut;
+		return is_open(path) || path->conn.shut;
+	case XPRTRDMA_ON_QUIET:
+		return step->at != step->world.active || !step->world.leaving ||
+		       (step->world.moves_for == RAIL_DELETED && path->state != XPRTRDMA_LEAVING);
 	case XPRTRDMA_ON_DRAINED:
-		return !world->conn.cm;
+		return !path->conn.cm;
 	default:
 		return true;
 	}
 }
 
-static u32 pending(const struct world *world)
+static u32 raised(const struct path *path)
 {
-	return world->events | world->conn.events;
+	return path->events | path->conn.events;
 }
 
-static void take(struct step *step, enum xprtrdma_event event, bool out_of_memory)
+/* As xprtrdma_path_next_event(), but for the deadline. Returns -1 if there is none. */
+static int next_event(struct step *step)
 {
-	struct world *world = &step->world;
-	const struct xprtrdma_transition *cell = &step->scenario->table[world->state].on[event];
+	const struct path *path = path_of(step);
+	enum xprtrdma_demand demand;
+	enum xprtrdma_event event;
+
+	if (raised(path))
+		return __builtin_ffs(raised(path)) - 1;
+	demand = link_demand(step);
+	event = demand == XPRTRDMA_UNNEEDED ? XPRTRDMA_ON_CLOSE : XPRTRDMA_ON_WANT;
+	if (demand == XPRTRDMA_ON_REQUEST ||
+	    step->scenario->table[path->state].on[event].action == XPRTRDMA_IGNORE)
+		return -1;
+	return event;
+}
+
+static void take(struct step *step, enum xprtrdma_event event)
+{
+	struct path *path = path_of(step);
+	const struct xprtrdma_transition *cell = &step->scenario->table[path->state].on[event];
 
 	step->cell = cell;
-	world->closing |= event == XPRTRDMA_ON_CLOSE;
-	world->owes_pause &= event != XPRTRDMA_ON_DEADLINE;
+	path->owes_pause &= event != XPRTRDMA_ON_DEADLINE;
 	if (cell->action != XPRTRDMA_IGNORE) {
-		if (cell->reason && world->conn.cm) {
-			require(step, event == XPRTRDMA_ON_CLOSE || peer_owes_answer(&world->conn),
+		if (cell->reason && path->conn.cm) {
+			require(step, event == XPRTRDMA_ON_CLOSE || peer_owes_answer(&path->conn),
 				NO_CAUSE);
-			conn_fault(&world->conn, BLAMELESS);
+			conn_fault(&path->conn, BLAMELESS);
 		}
-		world->state = cell->next;
-		act(step, cell->action, out_of_memory);
+		path->state = cell->next;
+		act(step, cell->action);
 	}
-	require(step, was_heeded(world, event), DELAY);
-	if (!pending(world) && world->closing && !world->conn.cm) {
-		world->closing = false;
-		world->closer_waits = false;
-		wake_pending(world);
+	require(step, was_heeded(step, event), DELAY);
+	if (!raised(path) && path->closing && !path->conn.cm) {
+		path->closing = false;
+		path->is_awaited = false;
+		link_check_closed(&step->world);
 	}
-}
-
-static bool take_next(struct step *step, bool out_of_memory)
-{
-	struct world *world = &step->world;
-	int event = __builtin_ffs(pending(world)) - 1;
-
-	if (event < 0)
-		return false;
-	if (world->events & 1 << event)
-		world->events &= ~(1 << event);
-	else
-		world->conn.events &= ~(1 << event);
-	take(step, event, out_of_memory);
-	return true;
 }
 
 static bool work(struct step *step, u32 unused)
 {
-	return take_next(step, false);
+	struct path *path = path_of(step);
+	int event = next_event(step);
+
+	if (event < 0)
+		return false;
+	if (path->events & 1 << event) {
+		path->events &= ~(1 << event);
+		path->closing |= event == XPRTRDMA_ON_CLOSE;
+	} else {
+		path->conn.events &= ~(1 << event);
+	}
+	take(step, event);
+	return true;
 }
 
 static bool work_without_memory(struct step *step, u32 unused)
 {
-	return step->scenario->closes && take_next(step, true) &&
-	       step->cell->action == XPRTRDMA_DO_RESOLVE;
+	step->out_of_memory = true;
+	return step->scenario->closes && work(step, 0) && step->cell->action == XPRTRDMA_DO_RESOLVE;
+}
+
+static bool work_ending_move(struct step *step, u32 unused)
+{
+	step->ends_move = true;
+	return step->world.has_successor && work(step, 0) && step->cell->action == XPRTRDMA_DO_RELEASE;
 }
 
 static bool expire(struct step *step)
 {
-	if (pending(&step->world) || !step->scenario->table[step->world.state].timer)
+	if (!step->scenario->table[path_of(step)->state].timer || next_event(step) >= 0)
 		return false;
-	take(step, XPRTRDMA_ON_DEADLINE, false);
+	take(step, XPRTRDMA_ON_DEADLINE);
 	return true;
 }
 
 static bool deadline(struct step *step, u32 unused)
 {
-	return (step->world.conn.shut || !peer_owes_answer(&step->world.conn)) && expire(step);
+	return (conn_of(step)->shut || !peer_owes_answer(conn_of(step))) && expire(step);
 }
 
 static bool give_up(struct step *step, u32 unused)
 {
-	return !step->world.conn.shut && peer_owes_answer(&step->world.conn) && expire(step);
+	return !conn_of(step)->shut && peer_owes_answer(conn_of(step)) && expire(step);
 }
 
 static bool watch_silence(struct step *step, u32 unused)
 {
-	if (!calls_in_flight(&step->world) || !expire(step))
+	if (!calls_in_flight(conn_of(step)) || !expire(step))
 		return false;
-	conn_raise(&step->world.conn, XPRTRDMA_ON_SILENCE);
+	conn_raise(conn_of(step), XPRTRDMA_ON_SILENCE);
 	return step->cell->action == XPRTRDMA_DO_WATCH;
 }
 
 static bool watch_overdue(struct step *step, u32 unused)
 {
-	if (!calls_can_be_overdue(&step->world) || !expire(step))
+	if (!calls_can_be_overdue(step) || !expire(step))
 		return false;
-	conn_fault(&step->world.conn, BLAMELESS);
+	conn_fault(conn_of(step), BLAMELESS);
 	return step->cell->action == XPRTRDMA_DO_WATCH;
 }
 
-/* This may come after the link has given up, or never. */
+static bool watch_reason(struct step *step, u32 reason)
+{
+	step->reason = reason;
+	return step->scenario->moves && reason && path_of(step)->state == XPRTRDMA_READY &&
+	       expire(step);
+}
+
+/* This may come after the path has given up, or never. */
 static bool cm_answers(struct step *step, u32 unused)
 {
-	struct conn *conn = &step->world.conn;
+	struct conn *conn = conn_of(step);
 
 	if (conn->cm != ASKED_ROUTE && conn->cm != ASKED_PEER)
 		return false;
@@ -209,21 +256,21 @@ static bool cm_answers(struct step *step, u32 unused)
 
 static bool probe_acknowledged(struct step *step, u32 unused)
 {
-	if (!step->world.conn.probing)
+	if (!conn_of(step)->probing)
 		return false;
-	conn_hear(&step->world.conn);
+	conn_hear(conn_of(step));
 	return true;
 }
 
 static bool flush_ends(struct step *step, u32 unused)
 {
-	conn_raise(&step->world.conn, XPRTRDMA_ON_DRAINED);
-	return step->world.conn.shut;
+	conn_raise(conn_of(step), XPRTRDMA_ON_DRAINED);
+	return conn_of(step)->shut;
 }
 
 static bool fault(struct step *step, u32 blames)
 {
-	struct conn *conn = &step->world.conn;
+	struct conn *conn = conn_of(step);
 
 	if (!conn->cm || conn->blame || (blames && !(step->scenario->suspects && conn->established)))
 		return false;
@@ -231,21 +278,34 @@ static bool fault(struct step *step, u32 blames)
 	return true;
 }
 
-static bool can_repeat(const struct world *world, enum xprtrdma_event event)
+/* Its own rail is down, and it has tried another. */
+static bool source_is_refused(struct step *step, u32 unused)
 {
+	path_of(step)->source_refused = true;
+	return tasks_are_bound(&step->world, step->at) && conn_of(step)->cm == ASKED_ROUTE &&
+	       fault(step, false);
+}
+
+static bool can_repeat(struct step *step, enum xprtrdma_event event)
+{
+	const struct conn *conn = conn_of(step);
+
 	switch (event) {
 	case XPRTRDMA_ON_FAULT:
-		return world->conn.blame;
+		return conn->blame;
 	case XPRTRDMA_ON_ROUTE:
-		return world->conn.cm >= ROUTED;
+		return conn->cm >= ROUTED;
 	case XPRTRDMA_ON_ESTABLISHED:
-		return world->conn.cm == ACCEPTED;
+		return conn->cm == ACCEPTED;
 	case XPRTRDMA_ON_GREETED:
-		return world->conn.greeted;
+		return conn->greeted;
 	case XPRTRDMA_ON_HEARD:
-		return world->conn.established && !world->conn.probing;
+		return conn->established && !conn->probing;
 	case XPRTRDMA_ON_SILENCE:
-		return world->open || (world->conn.established && world->conn.shut);
+		return is_open(path_of(step)) || (conn->established && conn->shut);
+	/* The last reply can come just as the wait for it ends. */
+	case XPRTRDMA_ON_QUIET:
+		return step->scenario->moves && is_open(path_of(step)) && !step->world.leaving;
 	default:
 		return false;
 	}
@@ -254,46 +314,37 @@ static bool can_repeat(const struct world *world, enum xprtrdma_event event)
 /* A bit does nothing until it is taken, so a duplicate is raised and taken in one move. */
 static bool duplicate(struct step *step, u32 event)
 {
-	if (!can_repeat(&step->world, event) || pending(&step->world) & ((2 << event) - 1))
+	if (!can_repeat(step, event) || raised(path_of(step)) & ((2 << event) - 1))
 		return false;
-	take(step, event, false);
+	take(step, event);
 	return true;
 }
 
 /* From a task that has since been killed, or that raced with the worker. */
 static bool stray_want(struct step *step, u32 unused)
 {
-	if (step->world.closer_waits)
+	if (step->world.closer_waits || step->at != step->world.active)
 		return false;
-	step->world.events &= ~(1 << XPRTRDMA_ON_WANT);
-	take(step, XPRTRDMA_ON_WANT, false);
+	path_of(step)->events &= ~(1 << XPRTRDMA_ON_WANT);
+	take(step, XPRTRDMA_ON_WANT);
 	return true;
 }
 
-static bool close_link(struct step *step, u32 unused)
-{
-	struct world *world = &step->world;
-
-	if (!step->scenario->closes || world->closer_waits)
-		return false;
-	world->closer_waits = true;
-	world->events = (world->events & ~(1 << XPRTRDMA_ON_WANT)) | 1 << XPRTRDMA_ON_CLOSE;
-	return true;
-}
-
-const struct move link_moves[] = {
+const struct move worker_moves[] = {
 	{ "the worker takes an event", CLIENT, work, 1 },
 	{ "no memory for a connection", MISHAP, work_without_memory, 1 },
+	{ "a release ends the move", CLIENT, work_ending_move, 1 },
 	{ "deadline", CLIENT, deadline, 1 },
 	{ "deadline before the peer's answer", IMPATIENCE, give_up, 1 },
 	{ "the watch finds silence", CLIENT, watch_silence, 1 },
 	{ "the watch finds an overdue call", RPC_TIMER, watch_overdue, 1 },
+	{ "the watch finds a reason to move", MISHAP, watch_reason, REASONS },
 	{ "the CM answers", PEER, cm_answers, 1 },
+	{ "the route has another source", OTHER_RAIL, source_is_refused, 1 },
 	{ "the probe is acknowledged", PEER, probe_acknowledged, 1 },
 	{ "the flush ends", PEER, flush_ends, 1 },
 	{ "fault", MISHAP, fault, 2 },
 	{ "duplicate event", MISHAP, duplicate, XPRTRDMA_ON_DRAINED },
 	{ "stray WANT", DEMAND, stray_want, 1 },
-	{ "SUNRPC closes the link", MISHAP, close_link, 1 },
 	{}
 };

@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Links with the default parameters, one rail and one call to resend. The real fsm.c,
- * patience.c, retry.c and rails.c decide; this stands in for link.c, attempt.c and
- * path.c, whose functions it names.
+ * patience.c, backoff.c and rails.c decide; this stands in for worker.c, attempt.c and
+ * selector.c, whose functions it names.
  *
  * A route resolves even while the server is silent, as one from a cache does. That
  * is the harder case, because requests and pings are under way when it returns.
  */
-#include <xprtrdma/fsm.h>
-#include <xprtrdma/patience.h>
-#include <xprtrdma/rails.h>
-#include <xprtrdma/retry.h>
+#include <xprtrdma/path/fsm.h>
+#include <xprtrdma/path/patience.h>
+#include <xprtrdma/rails/rails.h>
+#include <xprtrdma/path/backoff.h>
 
 #include "world.h"
 

@@ -25,7 +25,7 @@ def test_connection_moves_by_hand_and_resends_nothing(cluster, rails, tool, moun
     with cluster.verified_load(LIGHT, names=True) as load:
         tool.run(client, f"reconnect {rails.first}")
         assert (mount.stats().connects, rails.moves()) == (2, 0)
-        assert "connection waits" in rails.add(options=f"--from {client.addresses[1]}")
+        assert "waits for a rail" in rails.add(options=f"--from {client.addresses[1]}")
         tool.run(client, f"reconnect {rails.first}")
         assert rails.column("connections") == ["0", "1"]
         tool.run(client, f"reconnect {rails.first} --to {rails.first}")
@@ -37,6 +37,17 @@ def test_connection_moves_by_hand_and_resends_nothing(cluster, rails, tool, moun
     assert client.causes() == [] and rails.moves() == 4
     assert [event["cause"] for event in client.history("closed")] == [
         *["RECONNECT_ASKED"] * 4, "RAIL_DELETED"]
+
+
+@pytest.mark.nfs("3")
+def test_connection_is_kept_if_no_other_can_be_made(cluster, rails, tool, mount):
+    with cluster.verified_load(LIGHT, names=True) as load:
+        cluster.client.inject(fail_qp=1)
+        assert "Not every connection" in tool.run(cluster.client, f"reconnect {rails.first}",
+                                                  status=1)
+    assert_unharmed(load)
+    assert mount.stats().connects == 1 and rails.column("stayed") == ["1"]
+    assert [event["cause"] for event in cluster.client.history("failed")] == ["SETUP_FAILED"]
 
 
 @pytest.mark.full

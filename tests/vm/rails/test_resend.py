@@ -86,15 +86,18 @@ def test_late_read_response_undoes_no_write_on_another_server(cluster, rails, nf
 @with_another_server
 @without_sessions
 @pytest.mark.parametrize("remedy", ["mend", full("word")])
-def test_call_waits_for_its_rail_and_says_so(cluster, no_past_losses, rails, tool, nfs_version,
-                                             remedy):
+def test_call_waits_for_its_rail_alone_and_says_so(cluster, no_past_losses, rails, tool,
+                                                   nfs_version, remedy):
     client = cluster.client
-    job = mkdir_with_its_reply_lost(cluster, client.mount(nfs_version, QUIET))
+    mount = client.mount(nfs_version, QUIET)
+    job = mkdir_with_its_reply_lost(cluster, mount)
     client.await_event("failed", cause="CALLS_BOUND", rail="1")
+    rails.await_moves(1)
+    client.run(f"touch {mount.path}/first/other; stat -f {mount.path}", timeout=PROMPTLY)
     assert f"for the rail from {client.address}" in tool.run(client, "status", status=1)
     assert "calls-bound" in tool.doctor(client)
-    assert f"waits for a rail from {client.address}" in client.log()
-    assert not job.done() and rails.moves() == 0
+    assert f"calls wait for a rail from {client.address}" in client.log()
+    assert not job.done()
     if remedy == "mend":
         rails.mend(0)
         job.wait(PROMPTLY)
@@ -102,7 +105,8 @@ def test_call_waits_for_its_rail_and_says_so(cluster, no_past_losses, rails, too
     else:
         assert "undo a later write" in rails.add(options="--unsafe-resend")
         assert "File exists" in job.wait(PROMPTLY, check=False)
-        assert rails.moves() == 1
+    rails.await_column("connections", 0, 1)
+    assert rails.moves() == 1
 
 
 @with_another_server

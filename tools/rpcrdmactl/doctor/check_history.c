@@ -121,7 +121,9 @@ static void check_outage(struct doctor *doctor, struct json_object *row)
 {
 	const char *cause = doc_text_or(row, "last_cause", "NO_ANSWER");
 	const char *bound = cause_reason_name(RPCRDMA_CAUSE_CALLS_BOUND);
-	bool turned_back = doc_number(row, "bound_calls") && text_is(cause, bound);
+	/* A link that has credits has moved on, and only those calls wait. */
+	bool turned_back = doc_number(row, "bound_calls") &&
+			   (text_is(cause, bound) || doc_number(row, "credits"));
 
 	/* A reconnect that goes well takes less. */
 	if (doc_number(row, "outage_ms") < 2000 && !turned_back)

@@ -129,7 +129,7 @@ static void read_event(const char *at, struct event *event)
 	} else if (take(&at, "cannot keep a reply")) {
 		event_set(event, EVENT_FAULT, "cannot keep a reply for a resent call");
 		event->next_step = "The server's log says why. Check its free memory, and svcrdma's reply_cache_mib.";
-	} else if (take(&at, "the connection waits for a rail")) {
+	} else if (take(&at, "calls wait for a rail")) {
 		event_set(event, EVENT_FAULT, "unanswered calls wait for their rail");
 		text_copy(event->cause, cause_reason_name(RPCRDMA_CAUSE_CALLS_BOUND));
 	} else if (take(&at, "moved from ")) {

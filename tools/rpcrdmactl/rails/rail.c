@@ -12,7 +12,7 @@
 
 static const char waiting_notice[] =
 	"Unless the server runs svcrdma, an unanswered NFSv3 or v4.0 call that changes something\n"
-	"is resent only from its first source address, and the connection waits for that.\n"
+	"is resent only from its first source address, and waits for a rail with that.\n"
 	EXPORT_TO_ALL;
 
 static const char unsafe_warning[] =

@@ -92,7 +92,7 @@ int reconnect_run(const struct options *options)
 
 	rails = await_moves(specs, deadline_in((options->timeout_s ?: PATIENCE_S) * 1000));
 	after = total(rails, "connections", options->alternate);
-	healthy = after >= before && !total(rails, "moving", false);
+	healthy = after >= before && !total(rails, "moving", false) && !total(rails, "stayed", false);
 	json_object_object_add(doc, "rails", rails);
 	if (!healthy)
 		doc_set_text(doc, "warning",

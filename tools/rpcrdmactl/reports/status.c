@@ -39,7 +39,7 @@ struct phrase status_waiting(struct json_object *row)
 {
 	int64_t calls = doc_number(row, "bound_calls");
 
-	return text_format("%lld unanswered call%s to %s wait%s for the rail from %s, and so does the connection. This server could run an NFSv3 or v4.0 call twice, or undo a later write, if it were resent from another address.",
+	return text_format("%lld unanswered call%s to %s wait%s for the rail from %s. This server could run an NFSv3 or v4.0 call twice, or undo a later write, if it were resent from another address.",
 			   (long long)calls, text_plural(calls),
 			   doc_text_or(row, "server", doc_text_or(row, "peer", "-")),
 			   calls == 1 ? "s" : "", doc_text_or(row, "bound_to", "-"));

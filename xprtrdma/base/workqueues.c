@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "workqueues.h"
+
+struct workqueue_struct *xprtrdma_workqueue;
+struct workqueue_struct *xprtrdma_reaper_queue;
+
+int xprtrdma_workqueues_create(void)
+{
+	xprtrdma_workqueue = alloc_workqueue("xprtrdma", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
+	if (!xprtrdma_workqueue)
+		return -ENOMEM;
+	xprtrdma_reaper_queue = alloc_workqueue("xprtrdma_reaper", WQ_UNBOUND, 0);
+	if (!xprtrdma_reaper_queue) {
+		destroy_workqueue(xprtrdma_workqueue);
+		return -ENOMEM;
+	}
+	return 0;
+}
+
+void xprtrdma_workqueues_destroy(void)
+{
+	destroy_workqueue(xprtrdma_reaper_queue);
+	destroy_workqueue(xprtrdma_workqueue);
+}

@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A reply's way in: from its connection to the RPC that waits for it. A request is
+ * pinned only for the copy, never across a wait on the wire.
+ */
+#include <rpcrdma/internals.h>
+#include <rpcrdma/pages.h>
+
+#include "deliver.h"
+#include "report.h"
+#include "slot.h"
+
+/*
+ * The payload is in the pages already. SUNRPC only guessed the length of the
+ * head, and would shift the payload to make up for the difference.
+ */
+static u32 xprtrdma_deliver_around_payload(struct rpc_rqst *rqst,
+					   const struct xprtrdma_answer *answer)
+{
+	struct xdr_buf *buf = &rqst->rq_rcv_buf;
+
+	buf->head[0].iov_len = answer->length;
+	buf->tail[0].iov_base = buf->head[0].iov_base + answer->length;
+	buf->tail[0].iov_len = XDR_UNIT;
+	memset(buf->tail[0].iov_base, 0, XDR_UNIT);
+	buf->buflen = answer->length + buf->page_len + XDR_UNIT;
+	memcpy(&rqst->rq_private_buf, buf, sizeof(*buf));
+
+	rpcrdma_copy_to_xdr(buf, 0, answer->pages, answer->offset, answer->length);
+	return answer->length + xdr_align_size(answer->placed);
+}
+
+/* As over TCP, what does not fit is cut off, and the decoder says whether it mattered. */
+static u32 xprtrdma_deliver_whole(struct rpc_rqst *rqst, const struct xprtrdma_answer *answer)
+{
+	const struct xdr_buf *buf = &rqst->rq_rcv_buf;
+	u32 room = buf->head[0].iov_len + buf->page_len + buf->tail[0].iov_len;
+	u32 length = min(answer->length, room);
+
+	rpcrdma_copy_to_xdr(buf, 0, answer->pages, answer->offset, length);
+	return round_down(length, XDR_UNIT);
+}
+
+/* Drops the lock for the copy. */
+static void xprtrdma_deliver_message(struct xprtrdma_link *link, struct rpc_rqst *rqst,
+				     const struct xprtrdma_answer *answer)
+	__must_hold(&link->xprt.queue_lock)
+{
+	u32 length;
+
+	spin_unlock(&link->xprt.queue_lock);
+	length = answer->placed ? xprtrdma_deliver_around_payload(rqst, answer) :
+				  xprtrdma_deliver_whole(rqst, answer);
+	spin_lock(&link->xprt.queue_lock);
+	link->bytes_copied_in += answer->length;
+	xprt_complete_rqst(rqst->rq_task, length);
+}
+
+/*
+ * ERR_CHUNK may only mean that the reply did not fit, so that call gets a second
+ * chance. Otherwise the server's refusal is final (RFC 8166, 4.5).
+ */
+static void xprtrdma_deliver_error(struct xprtrdma_conn *conn, struct rpc_rqst *rqst, u32 error)
+{
+	struct xprtrdma_record *record = &xprtrdma_slot_of(rqst)->record;
+	struct xprtrdma_link *link = xprtrdma_link_of_conn(conn);
+
+	if (error == RPCRDMA_ERR_CHUNK && !record->force_reply_chunk) {
+		spin_lock(&link->lock);
+		xprtrdma_suspect_overflowed(&link->quarantine, record, xprtrdma_now());
+		spin_unlock(&link->lock);
+		xprtrdma_slot_resend(rqst);
+		return;
+	}
+	xprtrdma_report_refusal(conn, rqst, error);
+	rpcrdma_task_fail(rqst->rq_task, -EIO);
+	xprt_complete_rqst(rqst->rq_task, 0);
+}
+
+/* Replies come roughly in order, so the search is short. The task may have ended meanwhile. */
+static void xprtrdma_deliver_end_call(struct xprtrdma_link *link, u32 xid)
+{
+	bool next_suspect = false;
+	struct xprtrdma_slot *slot;
+
+	spin_lock(&link->lock);
+	list_for_each_entry(slot, &link->sent_slots, node) {
+		if (slot->xid != xid)
+			continue;
+		if (slot->record.resent) {
+			link->resend_answered_at = xprtrdma_now();
+			next_suspect = xprtrdma_suspect_answered(&link->quarantine, &slot->record);
+		}
+		xprtrdma_slot_note_ended(link, slot);
+		break;
+	}
+	spin_unlock(&link->lock);
+	if (next_suspect)
+		rpc_wake_up(&link->parked);
+}
+
+/*
+ * The call ends under queue_lock, so that a task which is encoding it again either
+ * gets this reply or finds it no longer in flight.
+ */
+void xprtrdma_deliver_reply(struct xprtrdma_conn *conn, u32 xid,
+			    const struct xprtrdma_answer *answer)
+{
+	struct xprtrdma_link *link = xprtrdma_link_of_conn(conn);
+	struct rpc_xprt *xprt = &link->xprt;
+	struct rpc_rqst *rqst;
+
+	spin_lock(&xprt->queue_lock);
+	rqst = xprt_lookup_rqst(xprt, cpu_to_be32(xid));
+	if (rqst) {
+		xprt_pin_rqst(rqst);
+		if (answer->error)
+			xprtrdma_deliver_error(conn, rqst, answer->error);
+		else
+			xprtrdma_deliver_message(link, rqst, answer);
+	}
+	xprtrdma_deliver_end_call(link, xid);
+	if (rqst)
+		xprt_unpin_rqst(rqst);
+	spin_unlock(&xprt->queue_lock);
+}

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A link that moves of its own accord opens the next connection on its spare path.
+ * Then it holds back new calls and waits for its replies, so that it has nothing to
+ * resend from a new address. LEAVING in path/fsm.c is that wait.
+ */
+#include "move.h"
+#include "resend.h"
+
+static void xprtrdma_move_begin(struct xprtrdma_link *link)
+{
+	struct xprtrdma_path *spare = xprtrdma_link_spare(link);
+
+	link->moves_for = xprtrdma_selector_review(&link->active->selector,
+						   READ_ONCE(link->takes_callbacks));
+	link->awaits_successor = false;
+	if (!link->moves_for ||
+	    !xprtrdma_roles_claim_spare(&link->roles, xprtrdma_resend_is_pending(link, spare)))
+		return;
+	xprtrdma_selector_succeed(&spare->selector, &link->active->selector);
+	/* A rail that is down or deleted gets no more calls, whatever becomes of the next. */
+	link->awaits_successor = link->moves_for == RPCRDMA_CAUSE_REBALANCED ||
+				 link->moves_for == RPCRDMA_CAUSE_RECONNECT_ASKED;
+}
+
+static void xprtrdma_move_call_off(struct xprtrdma_link *link)
+{
+	link->moves_for = RPCRDMA_CAUSE_NONE;
+	xprtrdma_roles_dismiss_successor(&link->roles);
+	xprtrdma_selector_stay(&link->active->selector);
+}
+
+/* At each watch. */
+void xprtrdma_move_review(struct xprtrdma_link *link)
+{
+	lockdep_assert_held(&link->roles_mutex);
+	if (!link->moves_for ||
+	    (link->moves_for == RPCRDMA_CAUSE_RAIL_DELETED && !link->roles.has_successor))
+		xprtrdma_move_begin(link);
+	if (!link->moves_for)
+		return;
+	if (xprtrdma_selector_has_lost_rail(&link->active->selector)) {
+		link->moves_for = RPCRDMA_CAUSE_RAIL_DELETED;
+		link->awaits_successor = false;
+	}
+	if (link->awaits_successor && !link->roles.has_successor)
+		xprtrdma_move_call_off(link);
+	else if (!link->awaits_successor || link->roles.phase[!link->roles.active] == XPRTRDMA_OPEN)
+		xprtrdma_path_move(link->active, link->moves_for);
+}
+
+/* Abandoned calls count too, as they could still run. So do our replies to callbacks. */
+void xprtrdma_move_check_quiet(struct xprtrdma_link *link)
+{
+	spin_lock(&link->lock);
+	if (link->leaving && !link->callbacks && !xprtrdma_conn_traffic(link->leaving).calls)
+		xprtrdma_conn_raise(link->leaving, XPRTRDMA_ON_QUIET);
+	spin_unlock(&link->lock);
+}
+
+static void xprtrdma_move_set_leaving(struct xprtrdma_link *link, struct xprtrdma_conn *conn)
+{
+	spin_lock(&link->lock);
+	WRITE_ONCE(link->leaving, conn);
+	spin_unlock(&link->lock);
+}
+
+/* With the send mutex held no call is on its way in, so the last reply is the last. */
+void xprtrdma_move_hold(struct xprtrdma_link *link)
+{
+	lockdep_assert_held(&link->roles_mutex);
+	mutex_lock(&link->send_mutex);
+	xprtrdma_move_set_leaving(link, link->open);
+	mutex_unlock(&link->send_mutex);
+	xprtrdma_move_check_quiet(link);
+}
+
+/*
+ * The replies are late. Only the administrator's word is worth resending their calls,
+ * and not even that if they would then wait for a rail that is gone. Those stay where
+ * they are, and new ones are held back until the spare can take them.
+ */
+void xprtrdma_move_stop_waiting(struct xprtrdma_link *link)
+{
+	bool is_deleted = link->moves_for == RPCRDMA_CAUSE_RAIL_DELETED;
+	struct xprtrdma_path *path = link->active;
+
+	lockdep_assert_held(&link->roles_mutex);
+	if (link->moves_for == RPCRDMA_CAUSE_RECONNECT_ASKED ||
+	    (is_deleted && !xprtrdma_resend_would_bind(link, path))) {
+		xprtrdma_conn_fault(path->conn, (struct rpcrdma_cause){ link->moves_for });
+	} else if (!is_deleted) {
+		xprtrdma_move_call_off(link);
+		xprtrdma_move_set_leaving(link, NULL);
+		rpc_wake_up(&link->parked);
+	} else if (xprtrdma_roles_retire(&link->roles)) {
+		/* A task that is woken meanwhile can miss its reply, and send the call again. */
+		xprtrdma_resend_bind_all(link, path);
+	}
+}
+
+/*
+ * The active connection is fenced. If its rail is sound, its changing calls are resent there:
+ * under Kerberos even our server runs one again that comes from another address.
+ */
+void xprtrdma_move_note_end(struct xprtrdma_link *link, const struct rpcrdma_cause *cause)
+{
+	lockdep_assert_held(&link->roles_mutex);
+	if (!rpcrdma_cause_is_move(cause) && !rpcrdma_cause_blames_path(cause) &&
+	    link->moves_for != RPCRDMA_CAUSE_RAIL_DELETED &&
+	    xprtrdma_resend_has_changing(link, link->active))
+		xprtrdma_roles_dismiss_successor(&link->roles);
+	link->moves_for = RPCRDMA_CAUSE_NONE;
+}

@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A call's way out: whether it may go now, on which connection, and how.
+ *
+ * One that may not is parked, not refused. An error would leave it at the head of
+ * SUNRPC's queue, ahead of all that could go, and of the WRITEs that would free memory.
+ */
+#include <linux/sunrpc/auth.h>
+#include <rpcrdma/internals.h>
+
+#include "base/tunables.h"
+#include "rdma/send.h"
+#include "report.h"
+#include "session.h"
+#include "slot.h"
+#include "transmit.h"
+
+/* It is woken when its path opens. Until then it only has to notice its timeouts. */
+#define BOUND_RETRY_MS 5000
+
+int xprtrdma_transmit_greeting(struct xprtrdma_link *link, struct xprtrdma_conn *conn,
+			       bool takes_over)
+{
+	return xprtrdma_send_greeting(conn, &(struct xprtrdma_greeting){
+		.xid = rpcrdma_xprt_next_xid(&link->xprt),
+		.program = READ_ONCE(link->program),
+		.version = READ_ONCE(link->version),
+		.timeout_ms = jiffies_to_msecs(link->xprt.timeout->to_initval),
+		.takes_over = takes_over,
+	});
+}
+
+/* Only the active connection may stop SUNRPC's queue. */
+void xprtrdma_transmit_on_full(struct xprtrdma_conn *conn)
+{
+	struct xprtrdma_link *link = xprtrdma_link_of_conn(conn);
+
+	if (conn == READ_ONCE(link->open))
+		xprt_wait_for_buffer_space(&link->xprt);
+}
+
+/* SUNRPC lets no NFSv4 call time out while the transport is connected, not even a soft one. */
+static void xprtrdma_transmit_await_path(struct xprtrdma_slot *slot)
+{
+	struct rpc_task *task = slot->rqst->rq_task;
+
+	slot->times_out_at = slot->times_out_at ?: slot->rqst->rq_majortimeo ?: 1;
+	if (RPC_IS_SOFT(task) && time_after_eq(jiffies, slot->times_out_at))
+		rpcrdma_task_fail(task, task->tk_flags & RPC_TASK_TIMEOUT ? -ETIMEDOUT : -EIO);
+	else
+		slot->park_ms = BOUND_RETRY_MS;
+}
+
+/* Returns the connection to send on. Otherwise the slot says what its task is to wait for. */
+static struct xprtrdma_conn *xprtrdma_transmit_admit(struct xprtrdma_link *link,
+						     struct xprtrdma_slot *slot)
+{
+	u32 limit = xprtrdma_tunable(poison_limit);
+	struct xprtrdma_conn *conn = link->open;
+	u64 now = xprtrdma_now();
+
+	lockdep_assert_held(&link->lock);
+	slot->park_ms = 0;
+	slot->quarantined = false;
+	/* An XID is never sent twice on one connection. If it is lost, the timer will tell. */
+	if (READ_ONCE(slot->rqst->rq_reply_bytes_recvd) || slot->conn)
+		return NULL;
+	if (limit && slot->record.strikes >= limit && slot->record.solo_failures) {
+		rpcrdma_task_fail(slot->rqst->rq_task, -EIO);
+		return NULL;
+	}
+	slot->record.force_reply_chunk |= now < link->quarantine.force_reply_until;
+	slot->quarantined = xprtrdma_suspect_wait(&link->quarantine, &slot->record, now);
+	if (slot->quarantined)
+		return NULL;
+
+	if (slot->bound_to && slot->bound_to != link->active)
+		conn = link->open_spare;
+	if (!conn)
+		xprtrdma_transmit_await_path(slot);
+	else if (conn == link->leaving)
+		slot->park_ms = XPRTRDMA_RETRY_MS;
+	return slot->park_ms ? NULL : conn;
+}
+
+/* These NFSv4 calls cannot tell the server how much room the application has. */
+static bool xprtrdma_transmit_reply_is_unbounded(const struct xprtrdma_slot *slot)
+{
+	return slot->rqst->rq_rcv_buf.page_len && slot->rqst->rq_task->tk_client->cl_vers == 4 &&
+	       (!strcmp(slot->procedure, "GETXATTR") || !strcmp(slot->procedure, "GETACL"));
+}
+
+static struct xprtrdma_call *xprtrdma_transmit_prepare(struct xprtrdma_link *link,
+						       struct xprtrdma_conn *conn,
+						       const struct xprtrdma_slot *slot)
+{
+	const struct rpc_rqst *rqst = slot->rqst;
+	struct xprtrdma_request request = {
+		.rqst = rqst,
+		.procedure = slot->procedure,
+		.timeout_ms = jiffies_to_msecs(max(rqst->rq_task->tk_client->cl_timeout->to_initval,
+						   link->xprt.timeout->to_initval)),
+		.slot = RPCRDMA_NO_SLOT,
+		.force_reply_chunk = slot->record.force_reply_chunk ||
+				     xprtrdma_transmit_reply_is_unbounded(slot),
+	};
+	int error;
+
+	/* Under Kerberos a resent call has a new sequence number, which a kept reply would not match. */
+	if (slot->is_changing && rqst->rq_cred->cr_auth->au_ops->au_flavor != RPC_AUTH_GSS)
+		request.slot = slot->number;
+	/* It was opened as the spare, while the server still had its predecessor. */
+	if (conn == link->open && xprtrdma_send_owes_take_over(conn)) {
+		error = xprtrdma_transmit_greeting(link, conn, true);
+		if (error)
+			return ERR_PTR(error);
+	}
+	return xprtrdma_send_prepare(conn, &request);
+}
+
+/* For a link that is open. Returns what to tell SUNRPC. */
+int xprtrdma_transmit_call(struct xprtrdma_link *link, struct rpc_rqst *rqst)
+{
+	struct xprtrdma_slot *slot = xprtrdma_slot_of(rqst);
+	struct xprtrdma_conn *conn;
+	struct xprtrdma_call *call;
+
+	lockdep_assert_held(&link->send_mutex);
+	spin_lock(&link->lock);
+	conn = xprtrdma_transmit_admit(link, slot);
+	spin_unlock(&link->lock);
+	if (!conn)
+		return 0;
+
+	call = xprtrdma_transmit_prepare(link, conn, slot);
+	if (IS_ERR(call)) {
+		if (PTR_ERR(call) == -EAGAIN && conn == link->open)
+			return -EAGAIN;
+		if (PTR_ERR(call) != -EAGAIN && PTR_ERR(call) != -ENOBUFS)
+			xprtrdma_report_unmappable(conn, rqst, PTR_ERR(call));
+		slot->park_ms = XPRTRDMA_RETRY_MS;
+		return 0;
+	}
+
+	if (link->session.is_unbound && xprtrdma_session_is_bound_by(rqst->rq_task))
+		WRITE_ONCE(link->session.is_unbound, false);
+	if (slot->record.solo_failures)
+		xprtrdma_report_poison(conn, rqst);
+	rqst->rq_xtime = ktime_get();
+	rqst->rq_xmit_bytes_sent += rqst->rq_snd_buf.len;
+	spin_lock(&link->lock);
+	xprtrdma_slot_note_sent(link, slot, conn);
+	xprtrdma_suspect_sent(&link->quarantine, &slot->record, slot->sent_at);
+	spin_unlock(&link->lock);
+	xprtrdma_send_post(conn, call);
+	return 0;
+}

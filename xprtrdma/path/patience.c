@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * How long an attempt to connect is waited for.
+ *
+ * A server sets up every request that reaches it, even one that has been withdrawn,
+ * so a client that gives up and asks again only lengthens the queue. Yet the CM
+ * resends a lost request only after four seconds, and never on another rail.
+ *
+ * So a ping goes with each request and shares its fate. If that is answered, the
+ * request has arrived, and we wait for as long as the server lives. Until then more
+ * pings follow. A busy server answers them in order; one that overtakes the first
+ * shows that the request was lost, and that there is a way now.
+ *
+ * This belongs to the path's worker. Nothing here sleeps or touches the device.
+ */
+#include "patience.h"
+
+/*
+ * A request must not be given up just after the CM has resent it, for its answer may
+ * be queued. By default the first limit is seconds clear of that. Later ones are
+ * spread, and come before the CM's last try, which can draw no MRA.
+ */
+#define INTERVALS_OF_SILENCE	8U
+#define LATER_INTERVALS		16U
+#define LATER_SPREAD		24U
+/* Its longest on RoCE, with some to spare. */
+#define CM_RESEND_INTERVAL	6200U
+/* A CM that takes longer over a ping has a crowd at its door. */
+#define BUSY_ROUND_TRIP		250U
+/* About as long as the CM itself waits for a server that keeps asking for time. */
+#define LONGEST_WAIT		(20U * 60 * 1000)
+
+void xprtrdma_patience_init(struct xprtrdma_patience *patience,
+			    const struct xprtrdma_backoff *backoff, u32 interval, u32 random, u64 now)
+{
+	*patience = (struct xprtrdma_patience){
+		.interval = interval,
+		.limit = INTERVALS_OF_SILENCE * interval,
+		.began = now,
+		.pinged_at = now,
+		.path_worked = backoff->path_worked,
+	};
+	if (backoff->timeouts)
+		patience->limit = LATER_INTERVALS * interval + random % (LATER_SPREAD * interval);
+}
+
+/*
+ * The step is the request itself. Returns true if its ping is to go now. A server
+ * that has just refused us is likely to again, and a whole cluster's pings would
+ * swamp it, so then the ping waits until that refusal is overdue.
+ */
+bool xprtrdma_patience_request(struct xprtrdma_patience *patience,
+			       const struct xprtrdma_backoff *backoff)
+{
+	patience->is_request = true;
+	patience->owes_ping = backoff->refused_in;
+	patience->pinged_at += min(2 * backoff->refused_in, 3 * patience->interval);
+	return !patience->owes_ping;
+}
+
+/* With no pings, as on iWARP, a queue looks like silence, and only long waits get through. */
+void xprtrdma_patience_request_unpinged(struct xprtrdma_patience *patience,
+					const struct xprtrdma_backoff *backoff, bool has_choice)
+{
+	patience->limit <<= patience->path_worked && !has_choice ? 3 : min(backoff->timeouts / 2, 2U);
+}
+
+/*
+ * A later ping has been answered. The attempt's own rail gets a moment to do the
+ * same. If it does, a crowd may have made the server drop the request, whose resend
+ * by the CM then costs less than a new one.
+ */
+void xprtrdma_patience_overtaken(struct xprtrdma_patience *patience, bool on_own_rail,
+				 u32 round_trip, u64 now)
+{
+	if (patience->withdraw_at && (patience->own_rail_works || !on_own_rail))
+		return;
+	patience->own_rail_works = on_own_rail;
+	patience->withdraw_at = now;
+	if (!on_own_rail)
+		patience->withdraw_at += XPRTRDMA_PATIENCE_TICK + round_trip;
+	else if (patience->is_request &&
+		 (round_trip > BUSY_ROUND_TRIP || (patience->path_worked && patience->rounds == 1)))
+		patience->withdraw_at += CM_RESEND_INTERVAL + 4ULL * round_trip;
+}
+
+/* The attempt's own ping has been answered. A server that was slow to do so may get slower. */
+void xprtrdma_patience_heard(struct xprtrdma_patience *patience, u32 round_trip, u64 now)
+{
+	if (!patience->heard_at)
+		patience->limit = INTERVALS_OF_SILENCE * patience->interval;
+	patience->heard_at = now;
+	patience->pinged_at = 0;
+	patience->limit = max(patience->limit, 4 * min(round_trip, LONGEST_WAIT));
+}
+
+void xprtrdma_patience_renew(struct xprtrdma_patience *patience, u64 now)
+{
+	patience->began = now;
+}
+
+static enum xprtrdma_patience_verdict
+xprtrdma_patience_review_queued(struct xprtrdma_patience *patience, u64 now)
+{
+	if (now >= patience->began + LONGEST_WAIT)
+		return XPRTRDMA_GIVE_UP;
+	if (now < (patience->pinged_at ?: patience->heard_at) + patience->limit)
+		return XPRTRDMA_KEEP_WAITING;
+	if (patience->pinged_at)
+		return XPRTRDMA_GIVE_UP;
+	patience->pinged_at = now;
+	return XPRTRDMA_PING_PATH;
+}
+
+/* Once every XPRTRDMA_PATIENCE_TICK. */
+enum xprtrdma_patience_verdict xprtrdma_patience_review(struct xprtrdma_patience *patience, u64 now)
+{
+	if (patience->heard_at)
+		return xprtrdma_patience_review_queued(patience, now);
+	if (patience->withdraw_at)
+		return now < patience->withdraw_at ? XPRTRDMA_KEEP_WAITING : XPRTRDMA_OVERTAKEN;
+	if (now >= patience->began + patience->limit)
+		return XPRTRDMA_GIVE_UP;
+	if (now < patience->pinged_at + patience->interval)
+		return XPRTRDMA_KEEP_WAITING;
+	patience->pinged_at = now;
+	if (patience->owes_ping) {
+		patience->owes_ping = false;
+		return XPRTRDMA_PING_PATH;
+	}
+	patience->rounds++;
+	return XPRTRDMA_PING_RAILS;
+}

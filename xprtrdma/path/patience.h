@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef XPRTRDMA_PATH_PATIENCE_H
+#define XPRTRDMA_PATH_PATIENCE_H
+
+#include "backoff.h"
+
+/* All times are in milliseconds. */
+#define XPRTRDMA_PATIENCE_TICK 100U
+
+/* The wait for one step of an attempt to connect. */
+struct xprtrdma_patience {
+	u32 interval;		/* between pings of a silent server */
+	u32 limit;		/* on silence */
+	u32 rounds;		/* of pings along the rails */
+	u64 began;
+	u64 heard_at;		/* zero until the server has answered */
+	u64 pinged_at;
+	u64 withdraw_at;	/* zero until a later ping has been answered */
+	bool own_rail_works;	/* that ping went along the attempt's own rail */
+	bool is_request;	/* which the CM resends */
+	bool path_worked;	/* when last used */
+	bool owes_ping;		/* none went with the request */
+};
+
+enum xprtrdma_patience_verdict {
+	XPRTRDMA_KEEP_WAITING,
+	XPRTRDMA_PING_PATH,	/* in place of the attempt's own ping */
+	XPRTRDMA_PING_RAILS,	/* each of the server's rails, in place of the last such pings */
+	XPRTRDMA_OVERTAKEN,	/* the request was lost: ask again, on the rail that answered */
+	XPRTRDMA_GIVE_UP,
+};
+
+void xprtrdma_patience_init(struct xprtrdma_patience *patience,
+			    const struct xprtrdma_backoff *backoff, u32 interval, u32 random, u64 now);
+bool xprtrdma_patience_request(struct xprtrdma_patience *patience,
+			       const struct xprtrdma_backoff *backoff);
+void xprtrdma_patience_request_unpinged(struct xprtrdma_patience *patience,
+					const struct xprtrdma_backoff *backoff, bool has_choice);
+void xprtrdma_patience_heard(struct xprtrdma_patience *patience, u32 round_trip, u64 now);
+void xprtrdma_patience_overtaken(struct xprtrdma_patience *patience, bool on_own_rail,
+				 u32 round_trip, u64 now);
+void xprtrdma_patience_renew(struct xprtrdma_patience *patience, u64 now);
+enum xprtrdma_patience_verdict xprtrdma_patience_review(struct xprtrdma_patience *patience, u64 now);
+
+#endif

@@ -1,0 +1,306 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * One connection's CM id and queue pair, from resolving the address to the fence.
+ *
+ * An attempt that was never established needs no fence, and the reaper takes it
+ * apart. On iWARP that waits until TCP gives up, which can be minutes.
+ */
+#include <linux/wait_bit.h>
+
+#include "base/trace.h"
+#include "base/tunables.h"
+#include "base/workqueues.h"
+#include "connect.h"
+#include "keys.h"
+#include "reply.h"
+#include "send.h"
+#include "watchdog.h"
+
+#define MAX_STUCK_ATTEMPTS 8
+/*
+ * 1.07 s, so that by default a probe is sent three times before a failover, and its
+ * retries last about as long as the wait for it on a single rail.
+ */
+#define LONGEST_ROCE_ACK_TIMEOUT 18
+
+static atomic_t xprtrdma_last_conn_id;
+
+static void xprtrdma_conn_on_async_event(struct ib_event *event, void *conn)
+{
+	xprtrdma_conn_fault(conn, rpcrdma_async_cause(event));
+}
+
+/* On device removal the RDMA core waits for the id, which is the last thing that we free. */
+static int xprtrdma_conn_on_cm_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
+{
+	const struct rdma_conn_param *server = &event->param.conn;
+	struct xprtrdma_conn *conn = id->context;
+	struct rpcrdma_features features;
+	struct rpcrdma_handshake theirs;
+	struct rpcrdma_cause cause;
+	int error;
+
+	switch (event->event) {
+	case RDMA_CM_EVENT_ADDR_RESOLVED:
+		WRITE_ONCE(conn->has_address, true);
+		error = rdma_resolve_route(id, RPCRDMA_RESOLVE_TIMEOUT_MS);
+		if (error)
+			xprtrdma_conn_fault(conn, RPCRDMA_CAUSE(NO_ROUTE, .error = error));
+		break;
+	case RDMA_CM_EVENT_ROUTE_RESOLVED:
+		xprtrdma_conn_raise(conn, XPRTRDMA_ON_ROUTE);
+		break;
+	case RDMA_CM_EVENT_ESTABLISHED:
+		theirs = rpcrdma_handshake_decode(server->private_data, server->private_data_len);
+		conn->agreed = rpcrdma_handshake_agree(conn->offered, theirs);
+		features = rpcrdma_features_decode(server->private_data, server->private_data_len);
+		conn->features = features.flags;
+		conn->proof = xprtrdma_keys_prove(conn->owner->net, conn->key_holder,
+						  be64_to_cpu(features.challenge));
+		xprtrdma_conn_raise(conn, XPRTRDMA_ON_ESTABLISHED);
+		break;
+	default:
+		cause = rpcrdma_cm_cause(event);
+		if (cause.reason == RPCRDMA_CAUSE_NOT_PROVEN)
+			cause.error = conn->listen_error;
+		xprtrdma_conn_fault(conn, cause);
+	}
+	return 0;
+}
+
+static void xprtrdma_conn_on_drained(struct rpcrdma_verbs *verbs)
+{
+	struct xprtrdma_conn *conn = container_of(verbs, struct xprtrdma_conn, verbs);
+
+	xprtrdma_conn_raise(conn, XPRTRDMA_ON_DRAINED);
+	complete(&conn->drained);
+}
+
+/* Frees by our own lists, so it does not matter which completions came, or how often. */
+static void xprtrdma_conn_free_all(struct xprtrdma_conn *conn)
+{
+	WARN_ON_ONCE(conn->verbs.qp);
+	xprtrdma_call_free_all(conn);
+	xprtrdma_mr_free_all(conn);
+	xprtrdma_queue_free_all(conn);
+	rpcrdma_verbs_free(&conn->verbs);
+}
+
+static void xprtrdma_conn_reap(struct work_struct *work)
+{
+	struct xprtrdma_conn *conn = container_of(work, struct xprtrdma_conn, reaper);
+	atomic_t *conns = &conn->owner->conns;
+
+	if (!conn->established) {
+		rpcrdma_verbs_disconnect(&conn->verbs, conn->cm_id);
+		wait_for_completion_timeout(&conn->drained,
+					    msecs_to_jiffies(xprtrdma_tunable(fence_timeout_ms)));
+		rpcrdma_verbs_stop(&conn->verbs, conn->cm_id);
+		xprtrdma_conn_free_all(conn);
+		atomic_dec(&conn->owner->stuck_attempts);
+	}
+	if (conn->cm_id)
+		rdma_destroy_id(conn->cm_id);
+	kfree(conn);
+	if (atomic_dec_and_test(conns))
+		wake_up_var(conns);
+}
+
+struct xprtrdma_conn *xprtrdma_conn_create(struct xprtrdma_conn_owner *owner,
+					   const struct xprtrdma_conn_params *params,
+					   const struct rpcrdma_identity *identity)
+{
+	struct xprtrdma_conn *conn = kzalloc(sizeof(*conn), GFP_KERNEL);
+
+	if (!conn)
+		return NULL;
+	conn->owner = owner;
+	conn->params = *params;
+	conn->id = atomic_inc_return(&xprtrdma_last_conn_id);
+	conn->identity = *identity;
+	conn->identity.conn = conn->id;
+	xprtrdma_watchdog_init(conn);
+	INIT_WORK(&conn->delivery, xprtrdma_reply_deliver_long);
+	INIT_WORK(&conn->reaper, xprtrdma_conn_reap);
+	init_completion(&conn->drained);
+	rpcrdma_verbs_init(&conn->verbs, xprtrdma_conn_on_drained);
+	spin_lock_init(&conn->cause_lock);
+	spin_lock_init(&conn->lock);
+	xprtrdma_pending_init(&conn->pending, params->credits);
+	INIT_LIST_HEAD(&conn->long_replies);
+	INIT_LIST_HEAD(&conn->free_calls);
+	INIT_LIST_HEAD(&conn->free_mrs);
+	INIT_LIST_HEAD(&conn->free_sends);
+	INIT_LIST_HEAD(&conn->posted_sends);
+	INIT_LIST_HEAD(&conn->receives);
+	atomic_inc(&owner->conns);
+	return conn;
+}
+
+void xprtrdma_conn_resolve(struct xprtrdma_conn *conn)
+{
+	struct rdma_cm_id *id = rdma_create_id(conn->owner->net, xprtrdma_conn_on_cm_event, conn,
+					       RDMA_PS_TCP, IB_QPT_RC);
+	u32 traffic_class = xprtrdma_tunable(traffic_class);
+	struct sockaddr *from = (struct sockaddr *)&conn->params.from;
+	int error;
+
+	if (IS_ERR(id)) {
+		xprtrdma_conn_fault(conn, RPCRDMA_CAUSE(SETUP_FAILED, .error = PTR_ERR(id)));
+		return;
+	}
+	conn->cm_id = id;
+	if (traffic_class)
+		rdma_set_service_type(id, traffic_class);
+	error = rdma_resolve_addr(id, from->sa_family ? from : NULL,
+				  (struct sockaddr *)&conn->params.to, RPCRDMA_RESOLVE_TIMEOUT_MS);
+	if (error)
+		xprtrdma_conn_fault(conn, error == -ENODEV ? RPCRDMA_CAUSE(NO_DEVICE) :
+							     RPCRDMA_CAUSE(NO_ROUTE, .error = error));
+}
+
+/* Takes every limit from the device. Returns false if it cannot carry our largest call. */
+static bool xprtrdma_conn_size(struct xprtrdma_conn *conn, struct ib_qp_cap *capacity)
+{
+	const struct ib_device_attr *device = &xprtrdma_conn_device(conn)->attrs;
+	u32 depth = rpcrdma_verbs_max_depth(xprtrdma_conn_device(conn));
+	u32 *credits = &conn->pending.requested;
+
+	conn->mr_page_size = rpcrdma_verbs_page_size(xprtrdma_conn_device(conn));
+	conn->mr_pages = min_t(u64, (u64)device->max_fast_reg_page_list_len * conn->mr_page_size >>
+				    PAGE_SHIFT, XPRTRDMA_MR_PAGES);
+	if (!(device->device_cap_flags & IB_DEVICE_MEM_MGT_EXTENSIONS) ||
+	    conn->mr_pages * XPRTRDMA_CHUNK_SEGMENTS <= rpcrdma_page_count(XPRTRDMA_MAX_MESSAGE) ||
+	    depth < XPRTRDMA_SENDQ_SPARE)
+		return false;
+
+	conn->offered = (struct rpcrdma_handshake){
+		rpcrdma_buffer_limit(xprtrdma_tunable(inline_send), device->max_send_sge),
+		rpcrdma_buffer_limit(xprtrdma_tunable(inline_receive), device->max_recv_sge),
+		xprtrdma_tunable(remote_invalidation) && !conn->params.forbids_invalidation,
+	};
+	*credits = min(*credits, depth - XPRTRDMA_RECVQ_SPARE);
+
+	*capacity = (struct ib_qp_cap){
+		/* A typical call takes a registration, a Send and an invalidation. */
+		.max_send_wr = min(3 * *credits + XPRTRDMA_SENDQ_SPARE, depth),
+		.max_recv_wr = *credits + XPRTRDMA_RECVQ_SPARE,
+		.max_send_sge = rpcrdma_page_count(conn->offered.send_size),
+		.max_recv_sge = rpcrdma_page_count(conn->offered.receive_size),
+	};
+	return true;
+}
+
+/*
+ * Set once the route is resolved, it holds for our end alone. The server's end moves the
+ * data, and needs all of its retries' time on a congested link.
+ */
+static int xprtrdma_conn_set_ack_timeout(struct rdma_cm_id *id)
+{
+	if (!rdma_protocol_roce(id->device, id->port_num) ||
+	    id->route.path_rec->packet_life_time < LONGEST_ROCE_ACK_TIMEOUT)
+		return 0;
+	return rdma_set_ack_timeout(id, LONGEST_ROCE_ACK_TIMEOUT);
+}
+
+static int xprtrdma_conn_request(struct xprtrdma_conn *conn)
+{
+	struct {
+		u8 handshake[RPCRDMA_HANDSHAKE_SIZE];
+		struct rpcrdma_lineage lineage;
+	} data = {
+		.lineage = rpcrdma_lineage_encode(conn->params.lineage_name, conn->id, conn->key_id,
+						  conn->key_holder),
+	};
+	struct rdma_conn_param request = {
+		.private_data = &data,
+		.private_data_len = sizeof(data),
+		.responder_resources = min_t(u32, xprtrdma_conn_device(conn)->attrs.max_qp_rd_atom,
+					     U8_MAX),
+		.retry_count = RPCRDMA_RETRY_COUNT,
+		.rnr_retry_count = RPCRDMA_RETRY_COUNT,
+	};
+
+	rpcrdma_handshake_encode(&conn->offered, data.handshake);
+	return xprtrdma_conn_set_ack_timeout(conn->cm_id) ?: rdma_connect(conn->cm_id, &request);
+}
+
+static struct rpcrdma_cause xprtrdma_conn_allocate(struct xprtrdma_conn *conn)
+{
+	struct ib_qp_cap capacity;
+	int error;
+
+	if (atomic_read(&conn->owner->stuck_attempts) >= MAX_STUCK_ATTEMPTS)
+		return RPCRDMA_CAUSE(NO_ANSWER);
+	if (!xprtrdma_conn_size(conn, &capacity))
+		return RPCRDMA_CAUSE(DEVICE_UNFIT);
+	/* Only our server minds if this fails. */
+	conn->listen_error = xprtrdma_keys_listen(conn->cm_id);
+	error = rpcrdma_verbs_create(&conn->verbs, conn->cm_id, &capacity,
+				     xprtrdma_conn_on_async_event) ?:
+		xprtrdma_queue_prealloc(conn) ?: xprtrdma_send_prealloc(conn) ?:
+		xprtrdma_mr_prealloc(conn) ?:
+		xprtrdma_keys_offer(conn->cm_id, &conn->key_id, &conn->key_holder);
+	conn->sendq.depth = capacity.max_send_wr;
+	return error ? RPCRDMA_CAUSE(SETUP_FAILED, .error = error) : RPCRDMA_CAUSE(NONE);
+}
+
+/* Returns false if it has failed. */
+bool xprtrdma_conn_build(struct xprtrdma_conn *conn)
+{
+	struct rpcrdma_cause cause = xprtrdma_conn_allocate(conn);
+
+	spin_lock(&conn->lock);
+	rpcrdma_identity_add_path(&conn->identity, conn->cm_id, conn->verbs.qp);
+	spin_unlock(&conn->lock);
+	xprtrdma_conn_fault(conn, cause);
+	return !cause.reason;
+}
+
+void xprtrdma_conn_connect(struct xprtrdma_conn *conn)
+{
+	xprtrdma_conn_fault(conn, rpcrdma_connect_cause(xprtrdma_conn_request(conn)));
+}
+
+/* From here on it can be sent on, and needs the fence. */
+void xprtrdma_conn_establish(struct xprtrdma_conn *conn)
+{
+	WRITE_ONCE(conn->established, true);
+	trace_xprtrdma_inline_thresh(conn->id, &conn->agreed);
+}
+
+/* A sender may still be at work, but whatever it prepares is no longer posted. */
+void xprtrdma_conn_shut(struct xprtrdma_conn *conn)
+{
+	spin_lock(&conn->lock);
+	conn->shut = true;
+	spin_unlock(&conn->lock);
+	xprtrdma_watchdog_stop(conn);
+	if (conn->established)
+		rpcrdma_verbs_disconnect(&conn->verbs, conn->cm_id);
+	else
+		xprtrdma_conn_raise(conn, XPRTRDMA_ON_DRAINED);
+}
+
+/*
+ * Once no sender is left. Afterwards the cause is final, the owner's operations are
+ * not called, and the memory of every call is its own again.
+ */
+void xprtrdma_conn_fence(struct xprtrdma_conn *conn)
+{
+	if (!conn->established)
+		return;
+	WARN_ON_ONCE(!conn->shut);
+	rpcrdma_verbs_stop(&conn->verbs, conn->cm_id);
+	cancel_work_sync(&conn->delivery);
+	xprtrdma_call_unmap_all(conn);
+}
+
+void xprtrdma_conn_destroy(struct xprtrdma_conn *conn)
+{
+	if (conn->established)
+		xprtrdma_conn_free_all(conn);
+	else
+		atomic_inc(&conn->owner->stuck_attempts);
+	queue_work(xprtrdma_reaper_queue, &conn->reaper);
+}

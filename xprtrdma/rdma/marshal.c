@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Turns an encoded RPC into chunks and a Send.
+ *
+ * The server is shown SUNRPC's memory only for the data of a READ or WRITE. Every
+ * other chunk is staged in the connection's own pages. SUNRPC may then encode the
+ * call again, or a killed task may end, without waiting for the server.
+ */
+#include <linux/sunrpc/auth.h>
+#include <rpcrdma/greeting.h>
+
+#include "base/trace.h"
+#include "marshal.h"
+
+static struct xprtrdma_plan xprtrdma_marshal_plan(const struct xprtrdma_conn *conn,
+						  const struct xprtrdma_request *request)
+{
+	const struct rpc_rqst *rqst = request->rqst;
+	const struct xdr_buf *call = &rqst->rq_snd_buf, *reply = &rqst->rq_rcv_buf;
+	const struct rpc_auth *auth = rqst->rq_cred->cr_auth;
+	struct rpcrdma_handshake room = xprtrdma_conn_room(conn);
+	struct xprtrdma_shape shape = {
+		.call_length = call->len,
+		.reply_length = reply->buflen,
+		.force_reply_chunk = request->force_reply_chunk,
+	};
+
+	if (auth->au_ops->au_flavor == RPC_AUTH_GSS)
+		shape.reply_length += XPRTRDMA_REPLY_SLACK;
+	/* A signed or sealed message travels whole (RFC 8166, 8.2.2.3). */
+	if (!test_bit(RPCAUTH_AUTH_DATATOUCH, &auth->au_flags)) {
+		shape.call_payload = call->flags & XDRBUF_WRITE ? call->page_len : 0;
+		shape.reply_payload = reply->flags & XDRBUF_READ ? reply->page_len : 0;
+	}
+	return xprtrdma_plan_make(&shape, &room);
+}
+
+static u32 xprtrdma_marshal_position(const struct rpc_rqst *rqst, const struct xprtrdma_plan *plan)
+{
+	return plan->long_call ? 0 : rqst->rq_snd_buf.head[0].iov_len;
+}
+
+static int xprtrdma_marshal_map_read(struct xprtrdma_conn *conn, struct xprtrdma_call *call,
+				     const struct rpc_rqst *rqst, const struct xprtrdma_plan *plan)
+{
+	struct xprtrdma_chunk *chunk = &call->chunks[XPRTRDMA_READ_CHUNK];
+	u32 position = xprtrdma_marshal_position(rqst, plan);
+
+	if (!plan->long_call && RPC_IS_ASYNC(rqst->rq_task)) {
+		call->exposes_pages = true;
+		return xprtrdma_chunk_map(conn, chunk, &rqst->rq_snd_buf, position,
+					  plan->read_chunk);
+	}
+	if (rpcrdma_pages_alloc(&chunk->staged, plan->read_chunk, XPRTRDMA_GFP))
+		return -ENOBUFS;
+	rpcrdma_copy_from_xdr(chunk->staged.pages, 0, &rqst->rq_snd_buf, position,
+			      plan->read_chunk);
+	conn->owner->counters.bytes_copied_out += plan->read_chunk;
+	return xprtrdma_chunk_map_staged(conn, chunk, plan->read_chunk);
+}
+
+static int xprtrdma_marshal_map(struct xprtrdma_conn *conn, struct xprtrdma_call *call,
+				const struct rpc_rqst *rqst, const struct xprtrdma_plan *plan)
+{
+	struct xprtrdma_chunk *reply = &call->chunks[XPRTRDMA_REPLY_CHUNK];
+	int error = 0;
+
+	if (plan->read_chunk)
+		error = xprtrdma_marshal_map_read(conn, call, rqst, plan);
+	if (!error && plan->write_chunk) {
+		call->exposes_pages = true;
+		call->head_room = rqst->rq_rcvsize + XPRTRDMA_REPLY_SLACK;
+		error = xprtrdma_chunk_map(conn, &call->chunks[XPRTRDMA_WRITE_CHUNK],
+					   &rqst->rq_rcv_buf, rqst->rq_rcv_buf.head[0].iov_len,
+					   plan->write_chunk);
+	}
+	if (error || !plan->reply_chunk)
+		return error;
+	/* Zeroed, because the server may claim to have written more than it has. */
+	if (rpcrdma_pages_alloc(&reply->staged, plan->reply_chunk, XPRTRDMA_GFP | __GFP_ZERO))
+		return -ENOBUFS;
+	return xprtrdma_chunk_map_staged(conn, reply, PAGE_ALIGN(plan->reply_chunk));
+}
+
+static void xprtrdma_marshal_read_list(struct xprtrdma_conn *conn, struct xprtrdma_call *call,
+				       u32 position, struct rpcrdma_cursor *cursor)
+{
+	struct xprtrdma_mr *mr;
+
+	list_for_each_entry(mr, &call->chunks[XPRTRDMA_READ_CHUNK].mrs, node) {
+		struct rpcrdma_segment segment = xprtrdma_mr_segment(mr);
+
+		trace_xprtrdma_chunk_read(conn->id, call->entry.xid, position, &segment);
+		rpcrdma_put(cursor, 1);
+		rpcrdma_put(cursor, position);
+		rpcrdma_put_segment(cursor, segment);
+		conn->owner->counters.read_segments++;
+	}
+	rpcrdma_put(cursor, 0);
+}
+
+/* An optional Write or Reply chunk. */
+static void xprtrdma_marshal_offer(struct xprtrdma_conn *conn, struct xprtrdma_call *call,
+				   int kind, struct rpcrdma_cursor *cursor)
+{
+	struct xprtrdma_counters *counters = &conn->owner->counters;
+	const struct xprtrdma_chunk *chunk = &call->chunks[kind];
+	struct xprtrdma_mr *mr;
+
+	rpcrdma_put(cursor, chunk->segments > 0);
+	if (chunk->segments)
+		rpcrdma_put(cursor, chunk->segments);
+	list_for_each_entry(mr, &chunk->mrs, node) {
+		struct rpcrdma_segment segment = xprtrdma_mr_segment(mr);
+
+		rpcrdma_put_segment(cursor, segment);
+		counters->bytes_offered += segment.length;
+		if (kind == XPRTRDMA_WRITE_CHUNK) {
+			trace_xprtrdma_chunk_write(conn->id, call->entry.xid, &segment);
+			counters->write_segments++;
+		} else {
+			trace_xprtrdma_chunk_reply(conn->id, call->entry.xid, &segment);
+			counters->reply_segments++;
+		}
+	}
+}
+
+static void xprtrdma_marshal_inline(struct xprtrdma_conn *conn, const struct xdr_buf *buf,
+				    u32 from, u32 to, struct rpcrdma_cursor *cursor)
+{
+	if (to - from > cursor->end - cursor->offset) {
+		cursor->overrun = true;
+		return;
+	}
+	rpcrdma_copy_from_xdr(cursor->pages, cursor->offset, buf, from, to - from);
+	cursor->offset += to - from;
+	conn->owner->counters.bytes_copied_out += to - from;
+}
+
+static u32 xprtrdma_marshal_credits(const struct xprtrdma_conn *conn, u32 slot)
+{
+	if (slot != RPCRDMA_NO_SLOT && conn->features & RPCRDMA_KEEPS_REPLIES)
+		return rpcrdma_credits_and_slot(conn->pending.requested, slot);
+	return conn->pending.requested;
+}
+
+/* -ENOBUFS is worth another try. After any failure the caller still unmaps the call. */
+int xprtrdma_marshal_call(struct xprtrdma_conn *conn, struct xprtrdma_call *call,
+			  const struct xprtrdma_request *request)
+{
+	const struct rpc_rqst *rqst = request->rqst;
+	const struct xprtrdma_plan plan = xprtrdma_marshal_plan(conn, request);
+	enum rpcrdma_type type = plan.long_call ? RPCRDMA_NOMSG : RPCRDMA_MSG;
+	u32 position = xprtrdma_marshal_position(rqst, &plan);
+	struct rpcrdma_cursor *cursor = &call->send->cursor;
+	const struct xdr_buf *buf = &rqst->rq_snd_buf;
+	int error;
+
+	trace_xprtrdma_marshal(conn->id, rqst, request->procedure, conn->pending.requested, type,
+			       plan.read_chunk, plan.write_chunk, plan.reply_chunk);
+	error = xprtrdma_marshal_map(conn, call, rqst, &plan);
+	if (error)
+		return error;
+
+	rpcrdma_put_fixed(cursor, call->entry.xid, RPCRDMA_VERSION,
+			  xprtrdma_marshal_credits(conn, request->slot), type);
+	xprtrdma_marshal_read_list(conn, call, position, cursor);
+	xprtrdma_marshal_offer(conn, call, XPRTRDMA_WRITE_CHUNK, cursor);
+	if (plan.write_chunk)
+		rpcrdma_put(cursor, 0);
+	xprtrdma_marshal_offer(conn, call, XPRTRDMA_REPLY_CHUNK, cursor);
+
+	if (plan.long_call) {
+		conn->owner->counters.long_calls++;
+	} else {
+		/* A payload's pad is sent neither in its chunk nor inline (RFC 8166, 3.4.4.4). */
+		xprtrdma_marshal_inline(conn, buf, 0, position, cursor);
+		xprtrdma_marshal_inline(conn, buf, position + xdr_align_size(plan.read_chunk),
+					buf->len, cursor);
+	}
+	return cursor->overrun ? -EMSGSIZE : 0;
+}
+
+void xprtrdma_marshal_greeting(const struct xprtrdma_conn *conn, struct rpcrdma_cursor *cursor,
+			       const struct xprtrdma_greeting *greeting)
+{
+	rpcrdma_put_plain(cursor, greeting->xid, conn->pending.requested);
+	rpcrdma_put_null_call(cursor, greeting->xid, greeting->program, greeting->version);
+	if (conn->features & RPCRDMA_WANTS_PROOF)
+		rpcrdma_put_greeting(cursor, (struct rpcrdma_greeting){
+			conn->proof, greeting->takes_over ? RPCRDMA_TAKE_OVER : 0,
+		});
+}

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Ends a connection whose Send Queue has died without a word; see stall.h. It runs
+ * only while calls wait and posted work is not known to be complete.
+ */
+#include <linux/sched/mm.h>
+
+#include "base/workqueues.h"
+#include "queue.h"
+#include "watchdog.h"
+
+/* A reply shows that its call was sent, as a completion would. */
+static enum rpcrdma_stall_verdict xprtrdma_watchdog_look(struct xprtrdma_conn *conn)
+{
+	struct xprtrdma_watchdog *watchdog = &conn->watchdog;
+	enum rpcrdma_stall_verdict verdict;
+
+	lockdep_assert_held(&conn->lock);
+	watchdog->armed = !conn->shut && conn->pending.count &&
+			  conn->sendq.completed != conn->sendq.posted;
+	if (!watchdog->armed)
+		return RPCRDMA_STALL_MOVING;
+	if (conn->sendq.completed == watchdog->stall.completed &&
+	    rpcrdma_verbs_is_polling(&conn->verbs)) {
+		xprtrdma_queue_watch_later(conn);
+		return RPCRDMA_STALL_WAITING;
+	}
+	verdict = rpcrdma_stall_look(&watchdog->stall, &conn->sendq, RPCRDMA_STALL_INLINE_WINDOWS,
+				     rpcrdma_ping_round_trip(watchdog->ping),
+				     rpcrdma_verbs_ack_timeout_ms(conn->cm_id));
+	if (verdict == RPCRDMA_STALL_UNSIGNALLED) {
+		watchdog->armed = xprtrdma_conn_may_probe(conn);
+		/* Calls that are being answered need no probe on their account. */
+		if (watchdog->armed && xprtrdma_now() >= conn->quiet_since + RPCRDMA_STALL_TICK_MS)
+			xprtrdma_queue_post_probe(conn);
+	}
+	if (watchdog->armed)
+		xprtrdma_queue_watch_later(conn);
+	return verdict;
+}
+
+static void xprtrdma_watchdog_work(struct work_struct *work)
+{
+	struct xprtrdma_conn *conn = container_of(work, struct xprtrdma_conn, watchdog.work.work);
+	struct xprtrdma_watchdog *watchdog = &conn->watchdog;
+	unsigned int flags = memalloc_nofs_save();
+	enum rpcrdma_stall_verdict verdict;
+
+	spin_lock(&conn->lock);
+	verdict = xprtrdma_watchdog_look(conn);
+	spin_unlock(&conn->lock);
+
+	if (verdict == RPCRDMA_STALL_DEAD)
+		xprtrdma_conn_fault(conn, RPCRDMA_CAUSE(SEND_QUEUE_STALLED));
+	else if (verdict == RPCRDMA_STALL_MOVING || verdict == RPCRDMA_STALL_UNSIGNALLED)
+		rpcrdma_ping_drop(&watchdog->ping);
+	else if (verdict == RPCRDMA_STALL_OVERDUE && !watchdog->ping)
+		watchdog->ping = rpcrdma_ping_start(xprtrdma_reaper_queue, conn->owner->net,
+						    conn->params.from, conn->params.to, conn->cm_id);
+	memalloc_nofs_restore(flags);
+}
+
+void xprtrdma_watchdog_init(struct xprtrdma_conn *conn)
+{
+	INIT_DELAYED_WORK(&conn->watchdog.work, xprtrdma_watchdog_work);
+}
+
+void xprtrdma_watchdog_stop(struct xprtrdma_conn *conn)
+{
+	cancel_delayed_work_sync(&conn->watchdog.work);
+	rpcrdma_ping_drop(&conn->watchdog.ping);
+}
