@@ -89,6 +89,7 @@ struct fake {
 	enum fake_key_port key_port;	/* of the peer, or ours if it is taken */
 	u64 key_holder;			/* that the next request names */
 	siphash_key_t key;		/* that the peer has */
+	u8 host;			/* of our addresses, if they have changed */
 	bool one_source;		/* every rail is reached from our address on the first */
 	bool refuses_probes;
 	enum fake_protocol protocol;

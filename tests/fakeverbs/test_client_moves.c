@@ -43,6 +43,20 @@ static void test_connection_is_kept_if_no_other_can_be_made(void **state)
 	client_finish();
 }
 
+static void test_shortage_of_memory_calls_the_move_off(void **state)
+{
+	rails_start_loaded(1);
+	client_complete();
+	assert_int_equal(rail_pin(1), 0);
+	fake.countdown[FAKE_ALLOCATION] = 10;
+	fake_run(0);
+	assert_true(rpcrdma_cause_is_shortage(&client.first_loss));
+	assert_false(client_link()->moves_for);
+	client_load(20000);
+	assert_int_equal(links_on(0), 1);
+	client_finish();
+}
+
 static void test_deleted_rail_is_left_even_so(void **state)
 {
 	rails_start_loaded(1);
@@ -170,6 +184,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_calls_flow_while_the_next_connection_is_set_up),
 		cmocka_unit_test(test_connection_is_kept_if_no_other_can_be_made),
+		cmocka_unit_test(test_shortage_of_memory_calls_the_move_off),
 		cmocka_unit_test(test_deleted_rail_is_left_even_so),
 		cmocka_unit_test(test_successor_takes_over_only_after_the_last_reply),
 		cmocka_unit_test(test_successor_goes_on_when_the_old_connection_fails),

@@ -118,6 +118,68 @@ static void test_others_move_on_after_a_loss_that_blames_no_rail(void **state)
 	client_finish();
 }
 
+static void test_others_go_on_from_a_new_address(void **state)
+{
+	for (u32 rails = 1; rails <= 2; rails++) {
+		client_start(&fake_adapters[FAKE_ROOMY]);
+		client.changing = true;
+		if (rails == 2)
+			rail_add(1);
+		client_mount();
+		client_load(1000);
+		fake.rails[1].no_listener = true;
+		fake.host = 3;
+		fake.id = client_link()->open->cm_id;
+		fake_cm_raise(RDMA_CM_EVENT_ADDR_CHANGE);
+		fake_run(0);
+		client_load_until(links_on(0), 1000);
+		assert_int_equal(bound_calls(), 2);
+		assert_int_equal(client.resent, 0);
+		client_finish();
+	}
+}
+
+static void load_on_the_second_rail(void)
+{
+	start_changing(0);
+	client_load(1000);
+	assert_int_equal(rail_pin(1), 0);
+	client_load_until(links_on(1), 1000);
+	client_load(100);
+}
+
+static void test_deleted_rail_carries_the_calls_that_are_bound_to_it(void **state)
+{
+	load_on_the_second_rail();
+	client.grant = 1;
+	client.busy = true;
+	fake.id = client_link()->open->cm_id;
+	fake_raise(IB_EVENT_QP_FATAL);
+	client_load_until(client.resent == 1, 1000);
+	assert_int_equal(bound_calls(), 2);
+	assert_int_equal(rail_delete(1), 0);
+	fake_run(0);
+	client.busy = false;
+	client_complete();
+	client_load_until(links_on(0) && !connections_on(1), 200);
+	client_finish();
+}
+
+static void test_rail_that_is_deleted_during_a_move_keeps_its_calls(void **state)
+{
+	load_on_the_second_rail();
+	client.busy = true;
+	assert_int_equal(rails_reconnect(), 0);
+	client_load(500);
+	assert_int_equal(client_link()->active->state, XPRTRDMA_LEAVING);
+	assert_int_equal(rail_delete(1), 0);
+	client_load(10000);
+	client.busy = false;
+	client_complete();
+	assert_int_equal(client.resent, 0);
+	client_finish();
+}
+
 static void test_soft_call_that_waits_times_out(void **state)
 {
 	struct rpc *hard, *soft;
@@ -167,11 +229,7 @@ static void test_deleted_rail_gets_no_new_call_while_no_other_works(void **state
 {
 	struct rpc *later;
 
-	start_changing(0);
-	client_load(1000);
-	assert_int_equal(rail_pin(1), 0);
-	client_load_until(links_on(1), 1000);
-	client_load(100);
+	load_on_the_second_rail();
 	client.busy = true;
 	fake.rails[0].no_listener = true;
 	assert_int_equal(rail_delete(1), 0);
@@ -325,11 +383,7 @@ static void test_deleted_rail_is_left_only_once_its_calls_are_answered(void **st
 {
 	struct rpc *later;
 
-	start_changing(0);
-	client_load(1000);
-	assert_int_equal(rail_pin(1), 0);
-	client_load_until(links_on(1), 1000);
-	client_load(100);
+	load_on_the_second_rail();
 	client.busy = true;
 	assert_int_equal(rail_delete(1), 0);
 	client_load(20000);
@@ -359,6 +413,9 @@ int main(void)
 		cmocka_unit_test(test_calls_wait_for_their_rail_with_another_server),
 		cmocka_unit_test(test_calls_that_wait_hold_up_no_others),
 		cmocka_unit_test(test_others_move_on_after_a_loss_that_blames_no_rail),
+		cmocka_unit_test(test_others_go_on_from_a_new_address),
+		cmocka_unit_test(test_deleted_rail_carries_the_calls_that_are_bound_to_it),
+		cmocka_unit_test(test_rail_that_is_deleted_during_a_move_keeps_its_calls),
 		cmocka_unit_test(test_soft_call_that_waits_times_out),
 		cmocka_unit_test(test_fault_during_a_move_resends_a_kerberos_call_on_its_own_rail),
 		cmocka_unit_test(test_deleted_rail_gets_no_new_call_while_no_other_works),

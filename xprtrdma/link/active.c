@@ -88,12 +88,12 @@ static void xprtrdma_active_publish(struct xprtrdma_link *link)
 		xprtrdma_report_swap(link);
 	}
 	spin_lock(&link->lock);
-	link->active = active;
+	WRITE_ONCE(link->active, active);
 	if (is_new)
 		WRITE_ONCE(link->leaving, NULL);
 	spin_unlock(&link->lock);
 	WRITE_ONCE(link->open, open);
-	link->open_spare = spare;
+	WRITE_ONCE(link->open_spare, spare);
 	if (is_new && open)
 		xprtrdma_active_announce(link);
 	else if (is_new)

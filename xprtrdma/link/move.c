@@ -30,6 +30,16 @@ static void xprtrdma_move_call_off(struct xprtrdma_link *link)
 	xprtrdma_selector_stay(&link->active->selector);
 }
 
+/* Returns true if the rail has been deleted, which then is the reason. */
+static bool xprtrdma_move_note_deletion(struct xprtrdma_link *link)
+{
+	if (!xprtrdma_selector_has_lost_rail(&link->active->selector))
+		return false;
+	link->moves_for = RPCRDMA_CAUSE_RAIL_DELETED;
+	link->awaits_successor = false;
+	return true;
+}
+
 /* At each watch. */
 void xprtrdma_move_review(struct xprtrdma_link *link)
 {
@@ -39,21 +49,22 @@ void xprtrdma_move_review(struct xprtrdma_link *link)
 		xprtrdma_move_begin(link);
 	if (!link->moves_for)
 		return;
-	if (xprtrdma_selector_has_lost_rail(&link->active->selector)) {
-		link->moves_for = RPCRDMA_CAUSE_RAIL_DELETED;
-		link->awaits_successor = false;
-	}
+	xprtrdma_move_note_deletion(link);
 	if (link->awaits_successor && !link->roles.has_successor)
 		xprtrdma_move_call_off(link);
 	else if (!link->awaits_successor || link->roles.phase[!link->roles.active] == XPRTRDMA_OPEN)
 		xprtrdma_path_move(link->active, link->moves_for);
 }
 
-/* Abandoned calls count too, as they could still run. So do our replies to callbacks. */
+/*
+ * Abandoned calls count too, as they could still run. So do our replies to callbacks,
+ * and calls that are bound to this path and have yet to be resent.
+ */
 void xprtrdma_move_check_quiet(struct xprtrdma_link *link)
 {
 	spin_lock(&link->lock);
-	if (link->leaving && !link->callbacks && !xprtrdma_conn_traffic(link->leaving).calls)
+	if (link->leaving && !link->callbacks && !link->active->selector.bound.calls &&
+	    !xprtrdma_conn_traffic(link->leaving).calls)
 		xprtrdma_conn_raise(link->leaving, XPRTRDMA_ON_QUIET);
 	spin_unlock(&link->lock);
 }
@@ -65,7 +76,7 @@ static void xprtrdma_move_set_leaving(struct xprtrdma_link *link, struct xprtrdm
 	spin_unlock(&link->lock);
 }
 
-/* With the send mutex held no call is on its way in, so the last reply is the last. */
+/* With the send mutex held, no call is on its way in. */
 void xprtrdma_move_hold(struct xprtrdma_link *link)
 {
 	lockdep_assert_held(&link->roles_mutex);
@@ -82,12 +93,13 @@ void xprtrdma_move_hold(struct xprtrdma_link *link)
  */
 void xprtrdma_move_stop_waiting(struct xprtrdma_link *link)
 {
-	bool is_deleted = link->moves_for == RPCRDMA_CAUSE_RAIL_DELETED;
+	bool is_deleted = xprtrdma_move_note_deletion(link);
 	struct xprtrdma_path *path = link->active;
 
 	lockdep_assert_held(&link->roles_mutex);
 	if (link->moves_for == RPCRDMA_CAUSE_RECONNECT_ASKED ||
-	    (is_deleted && !xprtrdma_resend_would_bind(link, path))) {
+	    (is_deleted && !READ_ONCE(path->selector.bound.calls) &&
+	     !xprtrdma_resend_would_bind(link, path))) {
 		xprtrdma_conn_fault(path->conn, (struct rpcrdma_cause){ link->moves_for });
 	} else if (!is_deleted) {
 		xprtrdma_move_call_off(link);
@@ -107,7 +119,7 @@ void xprtrdma_move_note_end(struct xprtrdma_link *link, const struct rpcrdma_cau
 {
 	lockdep_assert_held(&link->roles_mutex);
 	if (!rpcrdma_cause_is_move(cause) && !rpcrdma_cause_blames_path(cause) &&
-	    link->moves_for != RPCRDMA_CAUSE_RAIL_DELETED &&
+	    !xprtrdma_move_note_deletion(link) &&
 	    xprtrdma_resend_has_changing(link, link->active))
 		xprtrdma_roles_dismiss_successor(&link->roles);
 	link->moves_for = RPCRDMA_CAUSE_NONE;

@@ -148,6 +148,9 @@ static void xprtrdma_paths_end(struct xprtrdma_path *path, const struct rpcrdma_
 	xprtrdma_report_end(link, path, cause);
 	if (path == link->active)
 		xprtrdma_move_note_end(link, cause);
+	/* That blames no rail, so the successor would try for as long as it lasts. */
+	else if (rpcrdma_cause_is_shortage(cause))
+		xprtrdma_selector_stop_moving(&path->selector);
 	if (path->conn)
 		xprtrdma_resend_lose_all(link, path, cause);
 	link->wrong_key_invalidated |= cause->reason == RPCRDMA_CAUSE_BAD_INVALIDATION;

@@ -109,6 +109,7 @@ int xprtrdma_slot_attach(struct rpc_task *task)
 	slot->awaits_fence = false;
 	slot->record = (struct xprtrdma_record){};
 	slot->park_ms = 0;
+	slot->awaits_path = false;
 	slot->times_out_at = 0;
 	slot->quarantined = false;
 	rqst->rq_buffer = slot->buffer;
@@ -234,6 +235,10 @@ void xprtrdma_slot_wait_for_reply(struct rpc_task *task)
 				     jiffies + msecs_to_jiffies(park_ms));
 	else
 		xprt_wait_for_reply_request_def(task);
+	/* That may have opened when there was nobody to wake. */
+	if (slot->awaits_path &&
+	    (slot->bound_to == READ_ONCE(link->active) || READ_ONCE(link->open_spare)))
+		rpc_wake_up_queued_task(&link->parked, task);
 }
 
 /* For a call that ends unanswered, under the same hold of the lock. */

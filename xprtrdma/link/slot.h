@@ -17,7 +17,8 @@ struct xprtrdma_slot {
 	u32 number;			/* within its link */
 	bool is_changing;		/* it must not run twice or late */
 	u32 park_ms;			/* not sent: sleep this long and try again */
-	unsigned long times_out_at;	/* zero until it has waited for the path that it is bound to */
+	bool awaits_path;		/* not sent: or until the one that it is bound to opens */
+	unsigned long times_out_at;	/* zero until it has */
 	bool quarantined;		/* not sent: wait for its turn as a suspect */
 
 	/* Under link->lock. */

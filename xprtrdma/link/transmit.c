@@ -49,6 +49,7 @@ static void xprtrdma_transmit_await_path(struct xprtrdma_slot *slot)
 		rpcrdma_task_fail(task, task->tk_flags & RPC_TASK_TIMEOUT ? -ETIMEDOUT : -EIO);
 	else
 		slot->park_ms = BOUND_RETRY_MS;
+	slot->awaits_path = slot->park_ms;
 }
 
 /* Returns the connection to send on. Otherwise the slot says what its task is to wait for. */
@@ -61,6 +62,7 @@ static struct xprtrdma_conn *xprtrdma_transmit_admit(struct xprtrdma_link *link,
 
 	lockdep_assert_held(&link->lock);
 	slot->park_ms = 0;
+	slot->awaits_path = false;
 	slot->quarantined = false;
 	/* An XID is never sent twice on one connection. If it is lost, the timer will tell. */
 	if (READ_ONCE(slot->rqst->rq_reply_bytes_recvd) || slot->conn)
@@ -78,7 +80,7 @@ static struct xprtrdma_conn *xprtrdma_transmit_admit(struct xprtrdma_link *link,
 		conn = link->open_spare;
 	if (!conn)
 		xprtrdma_transmit_await_path(slot);
-	else if (conn == link->leaving)
+	else if (conn == link->leaving && !slot->bound_to)
 		slot->park_ms = XPRTRDMA_RETRY_MS;
 	return slot->park_ms ? NULL : conn;
 }

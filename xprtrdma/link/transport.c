@@ -11,6 +11,7 @@
 #include "backchannel.h"
 #include "base/trace.h"
 #include "base/tunables.h"
+#include "move.h"
 #include "paths.h"
 #include "rdma/keys.h"
 #include "resend.h"
@@ -57,6 +58,16 @@ static void xprtrdma_transport_connect(struct rpc_xprt *xprt, struct rpc_task *t
 		task->tk_status = refusal;
 		rpc_wake_up_queued_task(&xprt->pending, task);
 	}
+}
+
+/* A move may be waiting for a bound call, which is that until its task ends. */
+static void xprtrdma_transport_free_buffer(struct rpc_task *task)
+{
+	struct xprtrdma_link *link = xprtrdma_link_of(task->tk_rqstp->rq_xprt);
+
+	xprtrdma_slot_detach(task);
+	if (READ_ONCE(link->leaving))
+		xprtrdma_move_check_quiet(link);
 }
 
 /* Writeback waits for this, so its allocations must not wait for writeback. */
@@ -123,7 +134,7 @@ static const struct rpc_xprt_ops xprtrdma_transport_ops = {
 	.set_port		= xprtrdma_transport_set_port,
 	.connect		= xprtrdma_transport_connect,
 	.buf_alloc		= xprtrdma_slot_attach,
-	.buf_free		= xprtrdma_slot_detach,
+	.buf_free		= xprtrdma_transport_free_buffer,
 	.prepare_request	= xprtrdma_slot_prepare,
 	.send_request		= xprtrdma_transport_send,
 	.wait_for_reply_request	= xprtrdma_slot_wait_for_reply,

@@ -274,7 +274,8 @@ bool xprtrdma_selector_ended(struct xprtrdma_selector *selector,
 	if (server) {
 		enum xprtrdma_blame blame = xprtrdma_selector_blame(selector, target, outcome);
 
-		selector->source_refused |= blame == XPRTRDMA_BARRED;
+		selector->source_refused |= blame == XPRTRDMA_BARRED ||
+					    (target->keeps_source && own.error == -EADDRNOTAVAIL);
 		if (blame == XPRTRDMA_DOUBTFUL)
 			xprtrdma_rail_doubt(&server->rails.rail[user->rail], xprtrdma_now());
 		news = blame == XPRTRDMA_BROKEN && xprtrdma_selector_judge(server, user->rail, &own);
@@ -303,11 +304,11 @@ bool xprtrdma_selector_is_stranded(struct xprtrdma_selector *selector)
 	return is_stranded;
 }
 
-/* The rail that @stranded waits for need not be known to be down. */
+/* For its first round: the rail that @stranded waits for need not be known to be down. */
 void xprtrdma_selector_avoid(struct xprtrdma_selector *selector, struct xprtrdma_selector *stranded)
 {
-	if (xprtrdma_selector_lock(selector) == stranded->server && !READ_ONCE(selector->bound.calls) &&
-	    stranded->user.opened_on != XPRTRDMA_NO_RAIL)
+	if (xprtrdma_selector_lock(selector) == stranded->server &&
+	    selector->user.rail == XPRTRDMA_NO_RAIL && stranded->user.opened_on != XPRTRDMA_NO_RAIL)
 		selector->user.tried |= 1U << stranded->user.opened_on;
 	xprtrdma_selector_unlock(selector);
 }

@@ -186,8 +186,11 @@ int rdma_resolve_addr(struct rdma_cm_id *cm_id, struct sockaddr *from, struct so
 		end_with(id, RDMA_CM_EVENT_ADDR_ERROR, -ENODEV, 0);
 		return 0;
 	}
+	if (from && fake.host && ntohl(fake_ipv4(from)->sin_addr.s_addr) % 256 != fake.host)
+		return -EADDRNOTAVAIL;
 	memcpy(&cm_id->route.addr.dst_addr, to, sizeof(struct sockaddr_in));
-	cm_id->route.addr.src_addr = fake_address(fake.one_source ? 0 : rail - fake.rails, 2);
+	cm_id->route.addr.src_addr = fake_address(fake.one_source ? 0 : rail - fake.rails,
+						  fake.host ?: 2);
 	if (from)
 		memcpy(&cm_id->route.addr.src_addr, from, sizeof(struct sockaddr_in));
 	bind_to(id, rail);

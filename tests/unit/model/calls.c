@@ -258,7 +258,8 @@ static enum task_phase admit(struct step *step, u32 xid)
 	is_active = step->at == world->active;
 	if (xprtrdma_suspect_wait(&suspect.quarantine, &suspect.record, NOW) ||
 	    !is_open(path_of(step)) ||
-	    (is_active && world->leaving && step->scenario->flaw != SENDS_WHILE_LEAVING))
+	    (is_active && world->leaving && !task->is_bound &&
+	     step->scenario->flaw != SENDS_WHILE_LEAVING))
 		return RUNNABLE;
 	credits_unpack(step, &credits);
 	if (conn_of(step)->blame || !xprtrdma_pending_has_credit(&credits.pending))
@@ -299,6 +300,7 @@ static bool task_is_killed(struct step *step, u32 xid)
 	if (step->scenario->flaw == FORGETS_ABANDONED)
 		conn_of(step)->calls[xid] = LANDED;
 	task_end(step, xid);
+	link_check_quiet(&step->world);
 	return true;
 }
 

@@ -112,7 +112,7 @@ void link_check_quiet(struct world *world)
 {
 	struct conn *conn = &world->paths[world->active].conn;
 
-	if (world->leaving && !calls_in_flight(conn))
+	if (world->leaving && !calls_in_flight(conn) && !tasks_are_bound(world, world->active))
 		conn_raise(conn, XPRTRDMA_ON_QUIET);
 }
 
@@ -134,7 +134,8 @@ void link_stay(struct step *step)
 	struct step trial = *step;
 
 	require(step, step->at == world->active && world->leaving, MISUSE);
-	if (world->moves_for == RECONNECT_ASKED || (is_deleted && !calls_bind(&trial))) {
+	if (world->moves_for == RECONNECT_ASKED ||
+	    (is_deleted && !tasks_are_bound(world, step->at) && !calls_bind(&trial))) {
 		conn_fault(conn_of(step), BLAMELESS);
 	} else if (!is_deleted) {
 		call_off(world);
