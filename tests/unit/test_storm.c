@@ -95,6 +95,27 @@ static void test_messages_are_lost(void **state)
 	assert_true(sweep((struct storm_scenario){ .loss_permille = 10 }, 4 * RESEND_MS).lost > 0);
 }
 
+/* All keys lapse together. The subnet manager answers 1,000 path queries a second, or 200. */
+static void test_every_node_needs_a_key(void **state)
+{
+	for (u32 query_ms = 1; query_ms <= 5; query_ms += 4) {
+		for (size_t i = 0; i < ARRAY_SIZE(setup_costs_ms); i++) {
+			struct storm_scenario reload = complete((struct storm_scenario){
+				.closed_ms = 20000, .query_us = query_ms * 1000,
+			}, STORM_OURS, setup_costs_ms[i]);
+			u32 least = max(least_ms(&reload), LINKS / STORM_NCONNECT * query_ms);
+			struct storm_outcome outcome = storm_run(&reload);
+
+			print_message("%u ms a query, %2u ms: %.2f of the least time\n", query_ms,
+				      setup_costs_ms[i], (double)outcome.took_ms / least);
+			assert_int_equal(outcome.served, LINKS);
+			assert_int_equal(outcome.deliveries, LINKS / STORM_NCONNECT);
+			assert_int_equal(outcome.setups, LINKS);
+			assert_in_range(outcome.took_ms, least, least * 3 / 2);
+		}
+	}
+}
+
 /* The in-tree server drops the resent call, so the client has to ask once more. */
 static void test_resent_calls_wait_for_a_slow_disk(void **state)
 {
@@ -139,6 +160,7 @@ int main(void)
 		cmocka_unit_test(test_server_reboots),
 		cmocka_unit_test(test_connection_manager_falls_behind),
 		cmocka_unit_test(test_messages_are_lost),
+		cmocka_unit_test(test_every_node_needs_a_key),
 		cmocka_unit_test(test_resent_calls_wait_for_a_slow_disk),
 		cmocka_unit_test(test_lone_client_is_back_soon_after_a_cut),
 		cmocka_unit_test(test_giving_up_on_a_deadline_collapses),

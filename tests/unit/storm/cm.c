@@ -29,14 +29,19 @@ static bool is_lost(void)
 	return lost;
 }
 
+static void queue_at_server(void)
+{
+	busy_until = max(busy_until, now + WIRE) + scenario.message_us;
+	outcome.messages++;
+	outcome.longest_delay_ms = max(outcome.longest_delay_ms, (busy_until - now) / MS);
+}
+
 /* With no @request, the message only takes its time. */
 static void to_server(struct request *request, enum message message)
 {
 	if (is_lost())
 		return;
-	busy_until = max(busy_until, now + WIRE) + scenario.message_us;
-	outcome.messages++;
-	outcome.longest_delay_ms = max(outcome.longest_delay_ms, (busy_until - now) / MS);
+	queue_at_server();
 	if (request)
 		after(busy_until - now, on_server_message, request, message);
 }
@@ -89,6 +94,19 @@ void cm_hang_up_old(void)
 	to_server(NULL, WITHDRAWAL);
 }
 
+/* A request to the node's key port, and the rejection that is its receipt. */
+void cm_deliver(void *unused, u32 node)
+{
+	bool has_arrived = !is_lost();
+
+	if (!has_arrived || is_lost()) {
+		after(RESEND, cm_deliver, NULL, node);
+		return;
+	}
+	queue_at_server();
+	after(busy_until - now + WIRE, keys_on_receipt, NULL, node);
+}
+
 static void send_reply(void *object, u32 unused)
 {
 	struct request *request = object;
@@ -111,7 +129,7 @@ void cm_accept(struct request *request)
 /* A request that was rejected is forgotten, so its duplicate counts as new. */
 static void on_request(struct request *request)
 {
-	if (request->stage == REQUESTED || request->stage == SETTING_UP) {
+	if (request->stage >= AWAITS_KEY && request->stage <= SETTING_UP) {
 		to_client(request, MRA);
 	} else if (request->stage != UNKNOWN) {
 		return;

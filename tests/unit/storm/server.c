@@ -28,6 +28,7 @@ static u64 firmware_busy_until;
 static bool review_is_due;
 /* For each link, when its call has run. Zero until that has begun. */
 static u64 *call_ends;
+static struct request **latest;
 
 static void advance(void);
 
@@ -155,11 +156,23 @@ static void advance(void)
 /* Returns false if it is turned away. */
 bool server_on_request(struct request *request)
 {
-	if (is_ours() && counts[REQUESTED] >= LISTEN_BACKLOG)
+	if (is_ours() && counts[AWAITS_KEY] + counts[REQUESTED] >= LISTEN_BACKLOG)
 		return false;
-	move(request, REQUESTED);
+	latest[request->link_number] = request;
+	if (is_ours() && scenario.query_us && !keys_ask(request->link_number / STORM_NCONNECT))
+		move(request, AWAITS_KEY);
+	else
+		move(request, REQUESTED);
 	advance();
 	return true;
+}
+
+void server_on_key(u32 node)
+{
+	for (u32 link = node * STORM_NCONNECT; link < (node + 1) * STORM_NCONNECT; link++)
+		if (latest[link] && latest[link]->stage == AWAITS_KEY)
+			move(latest[link], REQUESTED);
+	advance();
 }
 
 void server_on_end(struct request *request)
@@ -178,6 +191,8 @@ void server_init(void)
 		INIT_LIST_HEAD(&stages[stage]);
 		counts[stage] = 0;
 	}
+	keys_init();
+	latest = allocate(scenario.links * sizeof(*latest));
 	in_firmware = 0;
 	firmware_busy_until = 0;
 	review_is_due = false;

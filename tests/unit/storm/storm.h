@@ -18,6 +18,7 @@ struct storm_scenario {
 	u32 closed_ms;		/* until then it has no listener */
 	u32 setup_us;		/* of a queue pair, on the server */
 	u32 message_us;		/* of any message, in the server's CM */
+	u32 query_us;		/* if set, our server delivers every key, after a path query in turn */
 	u32 loss_permille;	/* of CM messages, each way */
 	u32 disk_ms;		/* that a call takes */
 	u32 give_up_ms;		/* if set, replaces patience.c and its pings */
@@ -29,6 +30,7 @@ struct storm_outcome {
 	u32 served;		/* links whose call has its reply */
 	u32 took_ms;		/* from when the server could serve until the last of those */
 	u32 setups;
+	u32 deliveries;
 	u32 messages;		/* that the server's CM took */
 	u32 longest_delay_ms;	/* of a message there */
 	u32 lost;		/* to silence or by chance */

@@ -11,7 +11,7 @@
 #define MS	1000ULL
 #define WIRE	10	/* one way */
 
-enum stage { UNKNOWN, REQUESTED, SETTING_UP, SET_UP, HANDED_OVER, SETTLED, ENDED };
+enum stage { UNKNOWN, AWAITS_KEY, REQUESTED, SETTING_UP, SET_UP, HANDED_OVER, SETTLED, ENDED };
 
 /* A connect request, and the connection that comes of it. A ping is one for a closed port. */
 struct request {
@@ -52,10 +52,17 @@ struct request *cm_connect(struct link *link, u32 link_number, bool is_ping);
 void cm_destroy(struct request *request);
 void cm_accept(struct request *request);
 void cm_hang_up_old(void);
+void cm_deliver(void *unused, u32 node);
 void cm_init(void);
+
+/* keys.c */
+bool keys_ask(u32 node);
+void keys_on_receipt(void *unused, u32 node);
+void keys_init(void);
 
 /* server.c */
 bool server_on_request(struct request *request);
+void server_on_key(u32 node);
 void server_on_end(struct request *request);
 void server_on_call(struct request *request, bool is_greeting);
 void server_init(void);
