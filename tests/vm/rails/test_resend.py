@@ -141,6 +141,7 @@ def nfsd_cache(server, field):
 @pytest.mark.full
 @ours_on_both_ends
 @pytest.mark.nfs("3")
+@pytest.mark.unsanitized  # The flood is twice the cache, which grows with the guest's memory.
 @pytest.mark.timeout(400, func_only=True)
 def test_call_runs_once_although_nfsds_reply_cache_is_flooded(cluster, nfs_version):
     client, server = cluster.client, cluster.server
