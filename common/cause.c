@@ -95,6 +95,7 @@ struct rpcrdma_meaning rpcrdma_cause_meaning(const struct rpcrdma_cause *cause)
 			      "unanswered calls that change files must keep their source address"),
 		RPCRDMA_MEANS(FORGED_MESSAGE,
 			      "a message on the kernel's connection came from another sender"),
+		RPCRDMA_MEANS(GPU_NOT_DIRECT, "a GPU's data could not travel without a copy by the CPU"),
 	};
 
 	return cause->reason == RPCRDMA_CAUSE_COMPLETION ? rpcrdma_status_meaning(cause->status) :

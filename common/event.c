@@ -2,6 +2,7 @@
 /*
  * Events and identities, as the fields of the files in /proc/net.
  */
+#include <rpcrdma/compat.h>
 #include <rpcrdma/event.h>
 
 struct rpcrdma_identity rpcrdma_identity_of(int xprt, u32 conn, const struct sockaddr_storage *peer)
@@ -28,7 +29,7 @@ void rpcrdma_show_text(struct seq_file *seq, const char *key, const char *text)
 	if (!text || !*text)
 		return;
 	seq_printf(seq, " %s=", key);
-	seq_escape_str(seq, text, ESCAPE_OCTAL | ESCAPE_NAP | ESCAPE_APPEND, " \\");
+	compat_seq_escape(seq, text, " \\");
 }
 
 void rpcrdma_show_nonzero(struct seq_file *seq, const char *key, s64 value)
@@ -84,6 +85,7 @@ const char *rpcrdma_event_name(enum rpcrdma_event_kind kind)
 		[RPCRDMA_EVENT_RAIL_UP] = "rail_up",
 		[RPCRDMA_EVENT_INSECURE] = "insecure",
 		[RPCRDMA_EVENT_UNKEPT] = "unkept",
+		[RPCRDMA_EVENT_GPU_FAILED] = "gpu_failed",
 	};
 
 	return kinds[kind];

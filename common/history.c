@@ -58,7 +58,7 @@ static struct rpcrdma_history_entry *
 rpcrdma_history_find_repeated(const struct rpcrdma_event *event, ktime_t now)
 {
 	bool retried = event->kind == RPCRDMA_EVENT_FAILED || event->kind == RPCRDMA_EVENT_REFUSED ||
-		       event->kind == RPCRDMA_EVENT_UNMAPPABLE;
+		       event->kind == RPCRDMA_EVENT_UNMAPPABLE || event->kind == RPCRDMA_EVENT_GPU_FAILED;
 	u32 cause = rpcrdma_cause_index(&event->cause);
 	struct rpcrdma_history_entry *latest = NULL;
 	u64 number = rpcrdma_history.added, alike = 0;

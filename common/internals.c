@@ -3,6 +3,7 @@
  * The longer uses of other subsystems' private fields. internals.h gives the reasons.
  */
 #include <linux/module.h>
+#include <linux/nfs_fs.h>
 #include <rpcrdma/internals.h>
 
 static void rpcrdma_cq_ignore_interrupt(struct ib_cq *cq, void *context)
@@ -18,6 +19,25 @@ void rpcrdma_cq_stop_polling(struct ib_cq *cq)
 	WRITE_ONCE(cq->comp_handler, rpcrdma_cq_ignore_interrupt);
 	synchronize_rcu();
 	cancel_work_sync(&cq->work);
+}
+
+struct page **rpcrdma_rqst_data_pages(const struct rpc_rqst *rqst, u32 *count)
+{
+	const struct xdr_buf *buf = rqst->rq_snd_buf.page_len ? &rqst->rq_snd_buf : &rqst->rq_rcv_buf;
+	const struct rpc_task *task = rqst->rq_task;
+	u32 base = buf->page_base, length = buf->page_len;
+	struct page **pages = buf->pages;
+
+	if (rqst->rq_enc_pages_num && task->tk_client->cl_prog == NFS_PROGRAM &&
+	    !strcmp(task->tk_msg.rpc_proc->p_name ?: "", "WRITE")) {
+		const struct nfs_pgio_args *arguments = task->tk_msg.rpc_argp;
+
+		pages = arguments->pages;
+		base = arguments->pgbase;
+		length = arguments->count;
+	}
+	*count = length ? DIV_ROUND_UP(offset_in_page(base) + length, PAGE_SIZE) : 0;
+	return length ? pages + base / PAGE_SIZE : NULL;
 }
 
 u32 rpcrdma_xprt_next_xid(struct rpc_xprt *xprt)

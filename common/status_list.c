@@ -2,6 +2,7 @@
 /*
  * Adding to, removing from and walking the list behind a status file.
  */
+#include <rpcrdma/compat.h>
 #include <rpcrdma/status_list.h>
 
 void rpcrdma_status_list_add(struct rpcrdma_status_list *list, struct list_head *member)
@@ -20,7 +21,7 @@ void rpcrdma_status_list_remove(struct rpcrdma_status_list *list, struct list_he
 
 static struct rpcrdma_status_list *rpcrdma_status_list_of(const struct seq_file *seq)
 {
-	return pde_data(file_inode(seq->file));
+	return compat_pde_data(file_inode(seq->file));
 }
 
 void *rpcrdma_status_list_start(struct seq_file *seq, loff_t *position)

@@ -4,11 +4,12 @@
 PREFIX ?= /usr/local
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 RELEASE := $(shell sed -n 's/.*RPCRDMA_RELEASE "\(.*\)"/\1/p' include/rpcrdma/version.h)
-KERNEL = $(shell sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' "$(KDIR)/include/generated/utsrelease.h")
+KERNEL_RELEASE = $(shell sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' "$(KDIR)/include/generated/utsrelease.h")
 
-# modprobe and udev look for these three in fixed places, whatever the prefix.
+# modprobe, depmod and udev look for these in fixed places, whatever the prefix.
 MODULES := $(DESTDIR)/usr/lib/modules
 ALIASES := $(DESTDIR)/usr/lib/modprobe.d/rpcrdma.conf
+OVERRIDES := $(DESTDIR)/usr/lib/depmod.d/zz99-rpcrdma.conf
 RULES := $(DESTDIR)/usr/lib/udev/rules.d/60-rpcrdma.rules
 PROGRAM := $(DESTDIR)$(PREFIX)/sbin/rpcrdmactl
 MANUAL := $(DESTDIR)$(PREFIX)/share/man/man8/rpcrdmactl.8
@@ -16,23 +17,25 @@ COMPLETION := $(DESTDIR)$(PREFIX)/share/bash-completion/completions/rpcrdmactl
 UNIT := $(DESTDIR)$(UNITDIR)/rpcrdma-rails.service
 DKMS_TREE := $(DESTDIR)/usr/src/rpcrdma-$(RELEASE)
 DKMS_HELPERS := $(DESTDIR)/usr/share/rpcrdma
+# Or DKMS would keep OFED's empty modules, whose version is higher.
+DKMS_FORCE := $(DESTDIR)/usr/share/dkms/modules_to_force_install/rpcrdma.force
 
 MODULE_SOURCES = Kbuild $(filter-out %.mod.c, \
-	$(wildcard include/rpcrdma/*.h common/*.c \
+	$(wildcard kbuild/*.mk kbuild/*.c kbuild/find-ofed include/rpcrdma/*.h common/*.c \
 		$(foreach module,xprtrdma svcrdma,$(module)/Kbuild $(module)/*.[ch] $(module)/*/*.[ch])))
 SOURCES = $(MODULE_SOURCES) Makefile README.md COPYING Documentation packaging tools
 TARBALL := build/rpcrdma-$(RELEASE).tar.gz
 
 .PHONY: unpackaged install install-tools install-rules install-dkms uninstall tarball deb rpm
 
-# The package owns the same files, and DKMS keeps a module that it finds installed already.
+# The package owns the same files.
 unpackaged:
 	@! test -d "$(DKMS_HELPERS)" || { echo "Remove the rpcrdma-dkms package first." >&2; exit 1; }
 
 install: unpackaged modules tools ## install the modules and the tool; honours DESTDIR= and PREFIX=
-	install -D -m 644 -t "$(MODULES)/$(KERNEL)/updates/rpcrdma" xprtrdma/xprtrdma.ko svcrdma/svcrdma.ko
-	$(if $(DESTDIR),,depmod "$(KERNEL)")
+	install -D -m 644 -t "$(MODULES)/$(KERNEL_RELEASE)/updates/rpcrdma" xprtrdma/xprtrdma.ko svcrdma/svcrdma.ko
 	$(MAKE) install-tools install-rules
+	$(if $(DESTDIR),,depmod "$(KERNEL_RELEASE)")
 	@$(if $(DESTDIR),,packaging/say-what-runs)
 	@$(if $(DESTDIR),,packaging/say-what-changes)
 
@@ -45,15 +48,19 @@ install-tools: tools
 
 install-rules:
 	install -D -m 644 packaging/modprobe.conf "$(ALIASES)"
+	install -D -m 644 packaging/depmod.conf "$(OVERRIDES)"
 	install -D -m 644 packaging/sysctl.rules "$(RULES)"
 
 install-dkms: install-rules
 	for file in $(MODULE_SOURCES); do install -D -m 644 $$file "$(DKMS_TREE)/$$file" || exit; done
 	sed 's/#MODULE_VERSION#/$(RELEASE)/' packaging/dkms.conf > "$(DKMS_TREE)/dkms.conf"
-	install -D -t "$(DKMS_HELPERS)" packaging/say-what-runs packaging/say-what-changes
+	install -D -t "$(DKMS_HELPERS)" packaging/say-what-runs packaging/say-what-changes packaging/rebuild
+	sed -i 's/@RELEASE@/$(RELEASE)/' "$(DKMS_HELPERS)/rebuild"
+	chmod 755 "$(DKMS_TREE)/kbuild/find-ofed"
+	echo rpcrdma | install -D -m 644 /dev/stdin "$(DKMS_FORCE)"
 
 uninstall: unpackaged ## remove what install has put in place, for every kernel
-	rm -f "$(ALIASES)" "$(RULES)" "$(PROGRAM)" "$(MANUAL)" "$(COMPLETION)" "$(UNIT)"
+	rm -f "$(ALIASES)" "$(OVERRIDES)" "$(RULES)" "$(PROGRAM)" "$(MANUAL)" "$(COMPLETION)" "$(UNIT)"
 	for ours in "$(MODULES)"/*/updates/rpcrdma; do \
 		test -d "$$ours" || continue; \
 		rm -r "$$ours" $(if $(DESTDIR),,&& depmod "$$(basename "$${ours%/updates/*}")") || exit; \

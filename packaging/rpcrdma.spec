@@ -50,8 +50,10 @@ dkms remove rpcrdma/%{version} --all --rpm_safe_upgrade
 
 %files dkms
 %license COPYING
+/usr/lib/depmod.d/zz99-rpcrdma.conf
 /usr/lib/modprobe.d/rpcrdma.conf
 /usr/lib/udev/rules.d/60-rpcrdma.rules
+/usr/share/dkms/modules_to_force_install/rpcrdma.force
 /usr/share/rpcrdma
 /usr/src/rpcrdma-%{version}
 

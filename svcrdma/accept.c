@@ -92,15 +92,26 @@ static bool svcrdma_accept_is_safe(const struct svcrdma_conn *conn)
 	return READ_ONCE(conn->attached) && !compat_may_be_evicted(&conn->xprt);
 }
 
+static bool svcrdma_accept_has_passed(unsigned long since, u32 ms)
+{
+	return time_after_eq(jiffies, since + msecs_to_jiffies(ms));
+}
+
 static bool svcrdma_accept_handover_is_done(const struct svcrdma_conn *conn)
 {
 	unsigned long handed_over_at = conn->accept.handed_over_at;
+	unsigned long established_at = READ_ONCE(conn->established_at);
 	unsigned long replied_at = READ_ONCE(conn->replied_at);
-	unsigned long idle_at = replied_at ? replied_at + msecs_to_jiffies(NEXT_CALL_MS) :
-					     handed_over_at + msecs_to_jiffies(FIRST_CALL_MS);
 
-	return time_after_eq(jiffies, handed_over_at + msecs_to_jiffies(LONGEST_HANDOVER_MS)) ||
-	       (!READ_ONCE(conn->active_calls) && time_after_eq(jiffies, idle_at));
+	if (svcrdma_accept_has_passed(handed_over_at, LONGEST_HANDOVER_MS))
+		return true;
+	if (READ_ONCE(conn->active_calls))
+		return false;
+	if (replied_at)
+		return svcrdma_accept_has_passed(replied_at, NEXT_CALL_MS);
+	/* A client that is still busy with its handshake cannot have called. */
+	return established_at && svcrdma_accept_has_passed(established_at, FIRST_CALL_MS) &&
+	       svcrdma_accept_has_passed(handed_over_at, FIRST_CALL_MS);
 }
 
 /* nfsd evicts the oldest, so an idle connection still counts against a busy one before it. */

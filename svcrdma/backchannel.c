@@ -7,6 +7,7 @@
 #include <linux/module.h>
 #include <linux/sunrpc/sched.h>
 #include <rpcrdma/address.h>
+#include <rpcrdma/compat.h>
 
 #include "backchannel.h"
 #include "lineage.h"
@@ -105,6 +106,11 @@ static int svcrdma_backchannel_send(struct rpc_rqst *rqst)
 	u32 xid = be32_to_cpu(rqst->rq_xid);
 	bool sent, waits;
 
+	/* An error returned from here would go to whichever task is sending. */
+	if (RPCRDMA_MIN_HEADER + rqst->rq_snd_buf.len > conn->agreed.send_size) {
+		rpcrdma_task_fail(rqst->rq_task, -EMSGSIZE);
+		return 0;
+	}
 	rqst->rq_xtime = ktime_get();
 	mutex_lock(&conn->mutex);
 	sent = !conn->shut && svcrdma_backchannel_take_credit(conn, xid);
@@ -128,6 +134,8 @@ static void svcrdma_backchannel_wait_for_reply(struct rpc_task *task)
 	struct rpc_xprt *xprt = task->tk_rqstp->rq_xprt;
 	unsigned long hold = svcrdma_tunable(callback_hold_s) * HZ;
 
+	if (compat_exit_if_failed(task))
+		return;
 	if (hold > task->tk_rqstp->rq_timeout && svcrdma_conn_lineage(svcrdma_conn_of(xprt->bc_xprt)))
 		rpc_sleep_on_timeout(&xprt->pending, task, NULL, jiffies + hold);
 	else
@@ -139,7 +147,7 @@ static int svcrdma_backchannel_alloc(struct rpc_task *task)
 {
 	struct rpc_rqst *rqst = task->tk_rqstp;
 
-	rqst->rq_buffer = kmalloc(rqst->rq_callsize + rqst->rq_rcvsize, rpc_task_gfp_mask());
+	rqst->rq_buffer = kmalloc(rqst->rq_callsize + rqst->rq_rcvsize, compat_task_gfp_mask());
 	if (!rqst->rq_buffer)
 		return -ENOMEM;
 	rqst->rq_rbuffer = rqst->rq_buffer + rqst->rq_callsize;
@@ -149,14 +157,6 @@ static int svcrdma_backchannel_alloc(struct rpc_task *task)
 static void svcrdma_backchannel_free(struct rpc_task *task)
 {
 	kfree(task->tk_rqstp->rq_buffer);
-}
-
-/* Runs in the callback's own task, where an error ends this callback and no other. */
-static int svcrdma_backchannel_prepare(struct rpc_rqst *rqst, struct xdr_buf *buf)
-{
-	struct svcrdma_conn *conn = svcrdma_conn_of(rqst->rq_xprt->bc_xprt);
-
-	return RPCRDMA_MIN_HEADER + rqst->rq_snd_buf.len > conn->agreed.send_size ? -EMSGSIZE : 0;
 }
 
 static void svcrdma_backchannel_destroy(struct rpc_xprt *xprt)
@@ -178,7 +178,6 @@ static const struct rpc_xprt_ops svcrdma_backchannel_ops = {
 	.free_slot		= xprt_free_slot,
 	.buf_alloc		= svcrdma_backchannel_alloc,
 	.buf_free		= svcrdma_backchannel_free,
-	.prepare_request	= svcrdma_backchannel_prepare,
 	.send_request		= svcrdma_backchannel_send,
 	.wait_for_reply_request	= svcrdma_backchannel_wait_for_reply,
 	.close			= svcrdma_backchannel_close,

@@ -100,6 +100,7 @@ struct svcrdma_conn {
 	struct kref ref;
 	void (*release)(struct kref *ref);
 	struct svcrdma_accept_entry accept;
+	unsigned long established_at;	/* zero until the handshake has ended */
 	struct list_head node;		/* in svcrdma_conns, from the accept to the fence */
 	u32 id;
 	struct rpcrdma_identity identity;

@@ -57,7 +57,11 @@ static void svcrdma_lifecycle_on_async_event(struct ib_event *event, void *conte
 /* On device removal the RDMA core waits for the id, which is the last thing that we free. */
 static int svcrdma_lifecycle_on_cm_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 {
-	svcrdma_conn_fault(id->context, rpcrdma_cm_cause(event));
+	struct svcrdma_conn *conn = id->context;
+
+	if (event->event == RDMA_CM_EVENT_ESTABLISHED)
+		WRITE_ONCE(conn->established_at, jiffies ?: 1);
+	svcrdma_conn_fault(conn, rpcrdma_cm_cause(event));
 	return 0;
 }
 

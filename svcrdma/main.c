@@ -2,8 +2,6 @@
 /*
  * The RPC-over-RDMA server: loading and unloading.
  */
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
-
 #include <rpcrdma/module.h>
 #include <rpcrdma/version.h>
 

@@ -3,8 +3,6 @@
  * Module parameters, and the sysctls that the in-tree server has.
  * Documentation/reference.md describes each.
  */
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
-
 #include <linux/mm.h>
 #include <rpcrdma/compat.h>
 #include <rpcrdma/handshake.h>

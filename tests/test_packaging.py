@@ -9,7 +9,8 @@ from harness.kernel import SERIES, Kernel
 
 pytestmark = pytest.mark.timeout(900)
 VERSION = "97.8.9"
-RULES = {"usr/lib/modprobe.d/rpcrdma.conf", "usr/lib/udev/rules.d/60-rpcrdma.rules"}
+RULES = {"usr/lib/modprobe.d/rpcrdma.conf", "usr/lib/udev/rules.d/60-rpcrdma.rules",
+         "usr/lib/depmod.d/zz99-rpcrdma.conf"}
 WARNING = "usr/share/rpcrdma/say-what-changes"
 TOOL_FILES = ["sbin/rpcrdmactl", "share/man/man8/rpcrdmactl.8",
               "share/bash-completion/completions/rpcrdmactl",
@@ -40,7 +41,7 @@ def assert_is_packaged(root, checkout):
     assert f"PACKAGE_VERSION={VERSION}\n" in (source / "dkms.conf").read_text()
     assert files(source) == {"dkms.conf"} | {
         name for name in files(checkout)
-        if name.split("/")[0] in ("Kbuild", "include", "common", "xprtrdma", "svcrdma")}
+        if name.split("/")[0] in ("Kbuild", "kbuild", "include", "common", "xprtrdma", "svcrdma")}
     assert RULES <= files(root)
     assert_warns_of_secure_exports(root)
 

@@ -2,8 +2,6 @@
 /*
  * This module's copy of the shared code. kbuild lets an object belong to one module only.
  */
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
-
 #include "../common/address.c"
 #include "../common/buffer.c"
 #include "../common/cause.c"

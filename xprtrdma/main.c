@@ -2,8 +2,6 @@
 /*
  * The RPC-over-RDMA client: loading and unloading.
  */
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
-
 #include <rpcrdma/history.h>
 #include <rpcrdma/log.h>
 #include <rpcrdma/module.h>

@@ -1,33 +1,90 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Every difference between the supported kernels. The top-level Kbuild probes
- * the headers and defines the HAVE_ macros.
+ * Every difference between the supported kernels. kbuild/probes.c asks for them.
  */
 #ifndef RPCRDMA_COMPAT_H
 #define RPCRDMA_COMPAT_H
 
+#include <linux/ctype.h>
 #include <linux/gfp.h>
 #include <linux/kthread.h>
+#include <linux/proc_fs.h>
 #include <linux/scatterlist.h>
+#include <linux/seq_file.h>
+#include <linux/string_helpers.h>
 #include <linux/sunrpc/svc.h>
 #include <linux/sunrpc/svc_xprt.h>
 #include <linux/sunrpc/xprt.h>
 #include <linux/sysctl.h>
+#include <probed.h>
+#include <rpcrdma/internals.h>
 
 /* @table ends with an empty entry, which newer kernels must not be shown. */
-#ifdef HAVE_REGISTER_SYSCTL_SZ
+#ifdef RPCRDMA_HAVE_REGISTER_SYSCTL_SZ
 #define compat_register_sysctl(path, table) register_sysctl_sz(path, table, ARRAY_SIZE(table) - 1)
 #else
 #define compat_register_sysctl(path, table) register_sysctl(path, table)
 #endif
 
-#ifdef HAVE_ALLOC_PAGES_BULK_ARRAY
+#ifdef RPCRDMA_HAVE_ALLOC_PAGES_BULK_ARRAY
 #define compat_alloc_pages_bulk alloc_pages_bulk_array
-#else
+#elif defined(RPCRDMA_HAVE_ALLOC_PAGES_BULK)
 #define compat_alloc_pages_bulk alloc_pages_bulk
+#else
+/* Like the bulk allocator, this may fill fewer than it was asked to. */
+static inline unsigned long compat_alloc_pages_bulk(gfp_t gfp, unsigned long count,
+						    struct page **pages)
+{
+	if (!*pages)
+		*pages = alloc_page(gfp);
+	return !!*pages;
+}
 #endif
 
-#ifdef HAVE_CONST_CTL_TABLE
+/* For a task's own allocations. rpciod must not wait in reclaim, nor anyone for writeback. */
+#ifdef RPCRDMA_EXPORTS_RPC_TASK_GFP_MASK
+#define compat_task_gfp_mask rpc_task_gfp_mask
+#else
+static inline gfp_t compat_task_gfp_mask(void)
+{
+	return current->flags & PF_WQ_WORKER ? GFP_NOFS | __GFP_NORETRY | __GFP_NOWARN : GFP_NOFS;
+}
+#endif
+
+#ifdef RPCRDMA_HAVE_PDE_DATA
+#define compat_pde_data pde_data
+#else
+#define compat_pde_data PDE_DATA
+#endif
+
+/* Writes in octal all that is not printable ASCII, and the characters in @also. */
+static inline void compat_seq_escape(struct seq_file *seq, const char *text, const char *also)
+{
+#ifdef RPCRDMA_HAVE_ESCAPE_APPEND
+	seq_escape_str(seq, text, ESCAPE_OCTAL | ESCAPE_NAP | ESCAPE_APPEND, also);
+#else
+	for (; *text; text++)
+		if (isascii(*text) && isprint(*text) && !strchr(also, *text))
+			seq_putc(seq, *text);
+		else
+			seq_printf(seq, "\\%03o", (u8)*text);
+#endif
+}
+
+/*
+ * For wait_for_reply_request(). Older kernels do not end a task that rpcrdma_task_fail()
+ * has marked, but bring it here, where it can end itself. Returns true if it has.
+ */
+static inline bool compat_exit_if_failed(struct rpc_task *task)
+{
+	int error = rpcrdma_task_error(task);
+
+	if (error)
+		rpc_exit(task, error);
+	return error;
+}
+
+#ifdef RPCRDMA_HAVE_CONST_CTL_TABLE
 #define compat_ctl_table const struct ctl_table
 #else
 #define compat_ctl_table struct ctl_table
@@ -40,7 +97,7 @@
  */
 static inline struct svc_rqst *compat_replaying_thread(struct svc_xprt *xprt)
 {
-#ifndef HAVE_XPO_SECURE_PORT
+#ifndef RPCRDMA_HAVE_XPO_SECURE_PORT
 	struct svc_rqst *rqstp;
 
 	if (!test_bit(XPT_DEFERRED, &xprt->xpt_flags) || !in_task() ||
@@ -59,7 +116,7 @@ static inline struct svc_rqst *compat_replaying_thread(struct svc_xprt *xprt)
  */
 static inline void compat_forbid_deferral(struct svc_rqst *rqstp)
 {
-#ifndef HAVE_XPO_SECURE_PORT
+#ifndef RPCRDMA_HAVE_XPO_SECURE_PORT
 	struct xdr_buf *arg = &rqstp->rq_arg;
 	struct kvec *head = arg->head;
 
@@ -73,7 +130,7 @@ static inline void compat_forbid_deferral(struct svc_rqst *rqstp)
 }
 
 /* Older kernels have an operation that sets RQ_SECURE, for a replay too. */
-#ifdef HAVE_XPO_SECURE_PORT
+#ifdef RPCRDMA_HAVE_XPO_SECURE_PORT
 #define COMPAT_XPO_SECURE_PORT(operation) .xpo_secure_port = (operation),
 #else
 #define COMPAT_XPO_SECURE_PORT(...)
@@ -82,7 +139,7 @@ static inline void compat_forbid_deferral(struct svc_rqst *rqstp)
 /* Newer kernels close the oldest of too many connections that have used no file handle. */
 static inline bool compat_may_be_evicted(const struct svc_xprt *xprt)
 {
-#ifdef HAVE_XPT_PEER_VALID
+#ifdef RPCRDMA_HAVE_XPT_PEER_VALID
 	return !test_bit(XPT_PEER_VALID, &xprt->xpt_flags);
 #else
 	return false;
@@ -91,7 +148,7 @@ static inline bool compat_may_be_evicted(const struct svc_xprt *xprt)
 
 static inline void compat_spare_from_eviction(struct svc_xprt *xprt)
 {
-#ifdef HAVE_XPT_PEER_VALID
+#ifdef RPCRDMA_HAVE_XPT_PEER_VALID
 	if (compat_may_be_evicted(xprt))
 		svc_xprt_set_valid(xprt);
 #endif
@@ -108,7 +165,7 @@ static inline void compat_sg_reuse(struct scatterlist *sg)
 /* Newer kernels keep the reply's pages in an array of their own, which is ready for use. */
 static inline void compat_start_reply_pages(struct svc_rqst *rqstp)
 {
-#ifndef HAVE_RQ_PAGES_NFREE
+#ifndef RPCRDMA_HAVE_RQ_PAGES_NFREE
 	rqstp->rq_respages = rqstp->rq_pages + 1;
 	rqstp->rq_next_page = rqstp->rq_respages;
 #endif
@@ -116,13 +173,16 @@ static inline void compat_start_reply_pages(struct svc_rqst *rqstp)
 
 static inline void compat_wake_callback_service(struct svc_serv *serv, struct rpc_rqst *rqst)
 {
-#ifdef HAVE_SV_CB_LOCK
+#ifdef RPCRDMA_HAVE_SV_CB_LOCK
 	spin_lock(&serv->sv_cb_lock);
 	list_add_tail(&rqst->rq_bc_list, &serv->sv_cb_list);
-	wake_up(&serv->sv_cb_waitq);
 	spin_unlock(&serv->sv_cb_lock);
 #else
 	lwq_enqueue(&rqst->rq_bc_list, &serv->sv_cb_list);
+#endif
+#ifdef RPCRDMA_HAVE_SV_CB_WAITQ
+	wake_up(&serv->sv_cb_waitq);
+#else
 	svc_pool_wake_idle_thread(&serv->sv_pools[0]);
 #endif
 }
@@ -156,7 +216,7 @@ static inline bool compat_queue_callback(struct rpc_rqst *rqst)
  */
 static inline u32 compat_payload_offset(const struct svc_rqst *rqstp, u32 offset)
 {
-#ifdef HAVE_RESERVE_SPACE_KVEC
+#ifdef RPCRDMA_HAVE_RESERVE_SPACE_KVEC
 	const struct xdr_buf *reply = &rqstp->rq_res;
 	const void *data = rqstp->rq_vec[0].iov_base;
 	u32 i;

@@ -8,7 +8,6 @@
 
 #include <linux/inet.h>
 #include <linux/seq_file.h>
-#include <linux/string_helpers.h>
 #include <linux/sunrpc/addr.h>
 #include <rdma/rdma_cm.h>
 #include <rpcrdma/cause.h>
@@ -48,6 +47,7 @@ enum rpcrdma_event_kind {
 	RPCRDMA_EVENT_RAIL_UP,
 	RPCRDMA_EVENT_INSECURE,
 	RPCRDMA_EVENT_UNKEPT,
+	RPCRDMA_EVENT_GPU_FAILED,
 };
 
 struct rpcrdma_event {

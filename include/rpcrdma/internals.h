@@ -57,10 +57,18 @@ static inline u32 rpcrdma_qp_max_rdma_sge(const struct ib_qp *qp, bool is_read)
 	return max(is_read ? qp->max_read_sge : qp->max_write_sge, 1U);
 }
 
-/* Ends the RPC at its next step. Unlike tk_status this lasts, but its setter is not exported. */
+/*
+ * Ends the RPC, at the latest where it would wait for its reply. Unlike tk_status this
+ * lasts, but its setter is not exported.
+ */
 static inline void rpcrdma_task_fail(struct rpc_task *task, int error)
 {
 	cmpxchg(&task->tk_rpc_status, 0, error);
+}
+
+static inline int rpcrdma_task_error(const struct rpc_task *task)
+{
+	return READ_ONCE(task->tk_rpc_status);
 }
 
 /* SUNRPC calls a transport's timer without saying whether the reply has come meanwhile. */
@@ -80,6 +88,12 @@ static inline void rpcrdma_rqst_forget_connection(struct rpc_rqst *rqst)
 {
 	rqst->rq_connect_cookie = READ_ONCE(rqst->rq_xprt->connect_cookie) - 1;
 }
+
+/*
+ * The pages that hold a call's bulk data, or else are to receive its reply's. krb5p has
+ * put its own in the place of a WRITE's, which then are left only in NFS's arguments.
+ */
+struct page **rpcrdma_rqst_data_pages(const struct rpc_rqst *rqst, u32 *count);
 
 /* In host order. SUNRPC gives an XID only to a task, and a call of our own has none. */
 u32 rpcrdma_xprt_next_xid(struct rpc_xprt *xprt);

@@ -23,7 +23,7 @@ HEADERS := $(wildcard *.h */*.h $(ROOT)/include/rpcrdma/*.h $(ROOT)/xprtrdma/*/*
 EMPTY := $(addprefix $(O)/include/,$(filter-out linux/errno.h linux/kernel.h linux/types.h, \
 	$(sort $(shell sed -nE 's,^.include <((linux|net|rdma|trace)/.*)>,\1,p' $(SOURCES) $(HEADERS)))))
 COMPILE := $(CLANG) -std=gnu11 -D_GNU_SOURCE -Wall -Werror -Wno-missing-braces -fno-strict-aliasing \
-	-I. -I$(O)/include -I$(ROOT) -I$(ROOT)/include -I$(ROOT)/xprtrdma -I$(ROOT)/tools/include \
+	-I. -Ikernel -I$(O)/include -I$(ROOT) -I$(ROOT)/include -I$(ROOT)/xprtrdma -I$(ROOT)/tools/include \
 	-DPAGE_SIZE=$(PAGE_SIZE)UL -include kernel/all.h $(CFLAGS)
 
 PROGRAMS := $(patsubst %.c,$(O)/%,$(wildcard test_*.c fuzz_*.c))

@@ -157,7 +157,6 @@ struct rpc *rpc_start(u32 xid, struct shape shape, u32 spare)
 	};
 	fake_check(!ops->buf_alloc(&rpc->task) || !ops->buf_alloc(&rpc->task), "an RPC has no buffer");
 	encode(rpc, spare);
-	fake_check(!ops->prepare_request(&rpc->rqst, &rpc->rqst.rq_rcv_buf), "an RPC is refused");
 	list_add_tail(&rpc->rqst.rq_recv, &client.xprt->recv_queue);
 	list_add_tail(&rpc->node, &client.rpcs);
 	return rpc;
@@ -310,6 +309,8 @@ void rpcrdma_history_add(const struct rpcrdma_event *event)
 		client.last_outage_ms = event->outage_ms;
 	client.refusals += event->kind == RPCRDMA_EVENT_REFUSED;
 	client.unmappable += event->kind == RPCRDMA_EVENT_UNMAPPABLE;
+	if (event->kind == RPCRDMA_EVENT_GPU_FAILED)
+		client.gpu_error = event->cause.error;
 	client.rails_down += event->kind == RPCRDMA_EVENT_RAIL_DOWN;
 	client.rails_up += event->kind == RPCRDMA_EVENT_RAIL_UP;
 }

@@ -29,6 +29,7 @@ struct client {
 	struct list_head rpcs;
 	struct rpcrdma_cause first_loss;
 	u32 losses, refusals, unmappable;	/* a failed attempt is a loss, and a move is none */
+	int gpu_error;			/* why the last call for a GPU failed */
 	u32 moves, rails_down, rails_up;
 	bool has_session;		/* whose first link takes callbacks */
 	u32 rebinds;

@@ -64,7 +64,7 @@ void fake_start(const struct fake_adapter *adapter)
 			.max_fast_reg_page_list_len = adapter->mr_pages,
 			.device_cap_flags = IB_DEVICE_MEM_MGT_EXTENSIONS,
 			.page_size_cap = adapter->page_sizes ?: PAGE_SIZE,
-		}, &fake.rails[i].device, i };
+		}, (struct device *)&fake.rails[i], i };
 		INIT_WORK(&fake.rails[i].pacer, fake_qp_share_bandwidth);
 	}
 	jiffies = FAKE_BOOT_TIME;

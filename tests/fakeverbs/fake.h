@@ -96,6 +96,7 @@ struct fake {
 	bool long_lived_packets;	/* paths give an ACK timeout of 2.15 s, as RoCE's do on 6.1 */
 	struct fake_rail rails[FAKE_RAILS];
 	u32 create_qp_ms;
+	u32 handshake_ms;		/* from an accept until the client confirms it */
 	enum fake_flush flush;
 	bool stalled;			/* the Send Queue executes nothing */
 	bool acks_delayed;		/* it executes, and completes nothing */

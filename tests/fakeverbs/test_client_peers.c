@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The client gets along with servers that are slow, strict or wrong. */
+#include <xprtrdma/rails/control.h>
+
 #include "client.h"
 #include "suite.h"
 
@@ -77,6 +79,47 @@ static void test_server_that_refuses_a_probe_is_not_probed_again(void **state)
 	client_finish();
 }
 
+static void ask(u32 request)
+{
+	struct sockaddr_storage server = fake_address(0, 1);
+
+	assert_int_equal(xprtrdma_server_ask(xprtrdma_servers_of(NULL), &server, request), 0);
+	fake_run(0);
+}
+
+static void test_probe_is_sent_when_asked_for_unless_one_was_refused(void **state)
+{
+	mount();
+	xprtrdma_tunables.probe_after_ms = 0;
+	client_connect();
+	ask(XPRTRDMA_ASK_PROBE);
+	assert_int_equal(xprtrdma_conn_traffic(client_link()->open).probes, 1);
+
+	fake.refuses_probes = true;
+	ask(XPRTRDMA_ASK_PROBE);
+	assert_true(rpcrdma_cause_is_refused_probe(&client.first_loss));
+	client_load(1000);
+	ask(XPRTRDMA_ASK_PROBE);
+	assert_int_equal(fake.probes, 2);
+	assert_int_equal(client.losses, 1);
+	client_finish();
+}
+
+static void test_connection_is_dropped_when_asked_and_its_calls_are_resent(void **state)
+{
+	mount();
+	for (u32 drops = 1; drops <= 20; drops++) {
+		client_load(600);
+		ask(XPRTRDMA_ASK_DROP);
+		assert_int_equal(client.moves, drops);
+	}
+	client_complete();
+	assert_true(client.resent >= 20);
+	assert_int_equal(client.losses, 0);
+	assert_in_range(client.longest_wait_ms, 0, 500);
+	client_finish();
+}
+
 static u32 losses_while_a_resent_call_waits(bool holds_duplicates)
 {
 	mount();
@@ -105,6 +148,8 @@ int main(void)
 		cmocka_unit_test(test_server_invalidates_a_key_that_is_not_valid),
 		cmocka_unit_test(test_slow_server_is_probed_and_kept),
 		cmocka_unit_test(test_server_that_refuses_a_probe_is_not_probed_again),
+		cmocka_unit_test(test_probe_is_sent_when_asked_for_unless_one_was_refused),
+		cmocka_unit_test(test_connection_is_dropped_when_asked_and_its_calls_are_resent),
 		cmocka_unit_test(test_resent_call_waits_at_a_server_that_holds_duplicates),
 	};
 

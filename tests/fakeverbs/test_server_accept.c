@@ -133,6 +133,19 @@ static void test_nfsd_gets_few_that_it_could_evict(void **state)
 	server_finish();
 }
 
+static void test_client_that_is_slow_with_its_handshake_is_not_idle(void **state)
+{
+	crowd_asks(100);
+	fake.handshake_ms = 2000;
+	fake_run(1000);
+	assert_int_equal(accept_all(), MAX_EVICTABLE);
+	fake_run(1200);
+	assert_int_equal(accept_all(), 0);
+	fake_run(200);
+	assert_int_equal(accept_all(), MAX_EVICTABLE);
+	server_finish();
+}
+
 static void test_listener_closes_with_connections_in_each_stage(void **state)
 {
 	u32 stages[SVCRDMA_ACCEPT_STAGES + 1] = {};
@@ -169,6 +182,7 @@ int main(void)
 		cmocka_unit_test(test_withdrawn_requests_are_never_set_up),
 		cmocka_unit_test(test_closed_connections_free_their_place_while_nfsd_is_stuck),
 		cmocka_unit_test(test_nfsd_gets_few_that_it_could_evict),
+		cmocka_unit_test(test_client_that_is_slow_with_its_handshake_is_not_idle),
 		cmocka_unit_test(test_listener_closes_with_connections_in_each_stage),
 	};
 

@@ -3,8 +3,6 @@
  * Module parameters, and the sysctls that the in-tree client has.
  * Documentation/reference.md describes each.
  */
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
-
 #include <rpcrdma/compat.h>
 #include <rpcrdma/greeting.h>
 #include <rpcrdma/handshake.h>

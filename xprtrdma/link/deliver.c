@@ -7,6 +7,7 @@
 #include <rpcrdma/pages.h>
 
 #include "deliver.h"
+#include "rdma/marshal.h"
 #include "report.h"
 #include "slot.h"
 
@@ -19,6 +20,9 @@ static u32 xprtrdma_deliver_around_payload(struct rpc_rqst *rqst,
 {
 	struct xdr_buf *buf = &rqst->rq_rcv_buf;
 
+	/* The decoder must not move what came inline into pages that only stand for a GPU's. */
+	if (xprtrdma_slot_of(rqst)->is_gpu)
+		buf->page_len = answer->placed;
 	buf->head[0].iov_len = answer->length;
 	buf->tail[0].iov_base = buf->head[0].iov_base + answer->length;
 	buf->tail[0].iov_len = XDR_UNIT;
@@ -41,6 +45,11 @@ static u32 xprtrdma_deliver_whole(struct rpc_rqst *rqst, const struct xprtrdma_a
 	return round_down(length, XDR_UNIT);
 }
 
+static bool xprtrdma_deliver_is_for_gpu(const struct rpc_rqst *rqst)
+{
+	return xprtrdma_slot_of(rqst)->is_gpu && rqst->rq_rcv_buf.page_len;
+}
+
 /* Drops the lock for the copy. */
 static void xprtrdma_deliver_message(struct xprtrdma_link *link, struct rpc_rqst *rqst,
 				     const struct xprtrdma_answer *answer)
@@ -49,11 +58,20 @@ static void xprtrdma_deliver_message(struct xprtrdma_link *link, struct rpc_rqst
 	u32 length;
 
 	spin_unlock(&link->xprt.queue_lock);
-	length = answer->placed ? xprtrdma_deliver_around_payload(rqst, answer) :
-				  xprtrdma_deliver_whole(rqst, answer);
+	if (answer->placed || xprtrdma_deliver_is_for_gpu(rqst))
+		length = xprtrdma_deliver_around_payload(rqst, answer);
+	else
+		length = xprtrdma_deliver_whole(rqst, answer);
 	spin_lock(&link->xprt.queue_lock);
 	link->bytes_copied_in += answer->length;
 	xprt_complete_rqst(rqst->rq_task, length);
+}
+
+/* With no reply to decode, the task has to go round once more on older kernels. */
+static void xprtrdma_deliver_failure(struct rpc_rqst *rqst)
+{
+	rpcrdma_task_fail(rqst->rq_task, -EIO);
+	xprtrdma_slot_resend(rqst);
 }
 
 /*
@@ -73,8 +91,21 @@ static void xprtrdma_deliver_error(struct xprtrdma_conn *conn, struct rpc_rqst *
 		return;
 	}
 	xprtrdma_report_refusal(conn, rqst, error);
-	rpcrdma_task_fail(rqst->rq_task, -EIO);
-	xprt_complete_rqst(rqst->rq_task, 0);
+	xprtrdma_deliver_failure(rqst);
+}
+
+static void xprtrdma_deliver_answer(struct xprtrdma_conn *conn, struct rpc_rqst *rqst,
+				    const struct xprtrdma_answer *answer)
+{
+	if (answer->error) {
+		xprtrdma_deliver_error(conn, rqst, answer->error);
+	} else if (xprtrdma_deliver_is_for_gpu(rqst) &&
+		   answer->length > rqst->rq_rcvsize + XPRTRDMA_REPLY_SLACK) {
+		xprtrdma_report_gpu_failure(conn, rqst, -EPROTO);
+		xprtrdma_deliver_failure(rqst);
+	} else {
+		xprtrdma_deliver_message(xprtrdma_link_of_conn(conn), rqst, answer);
+	}
 }
 
 /* Replies come roughly in order, so the search is short. The task may have ended meanwhile. */
@@ -114,10 +145,7 @@ void xprtrdma_deliver_reply(struct xprtrdma_conn *conn, u32 xid,
 	rqst = xprt_lookup_rqst(xprt, cpu_to_be32(xid));
 	if (rqst) {
 		xprt_pin_rqst(rqst);
-		if (answer->error)
-			xprtrdma_deliver_error(conn, rqst, answer->error);
-		else
-			xprtrdma_deliver_message(link, rqst, answer);
+		xprtrdma_deliver_answer(conn, rqst, answer);
 	}
 	xprtrdma_deliver_end_call(link, xid);
 	if (rqst)

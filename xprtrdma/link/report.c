@@ -261,3 +261,35 @@ void xprtrdma_report_unmappable(struct xprtrdma_conn *conn, const struct rpc_rqs
 	xprtrdma_report_call(conn, rqst, &event,
 			     "cannot be mapped for the device (error %d); retrying it", error);
 }
+
+static const char *xprtrdma_report_gpu_obstacle(int error)
+{
+	switch (error) {
+	case -EOPNOTSUPP:
+		return "krb5i and krb5p need the CPU to read the data, as does any call but READ and WRITE";
+	case -EINVAL:
+		return "it has both GPU and ordinary pages";
+	case -ENODEV:
+		return "the device is no PCI adapter";
+	case -ESHUTDOWN:
+		return "nvidia-fs has unregistered";
+	case -EFAULT:
+		return "nvidia-fs would not map it for the device";
+	case -EPROTO:
+		return "the server sent the data inline";
+	default:
+		return "its chunk does not fit the device or the inline threshold";
+	}
+}
+
+void xprtrdma_report_gpu_failure(struct xprtrdma_conn *conn, const struct rpc_rqst *rqst, int error)
+{
+	struct rpcrdma_event event = {
+		RPCRDMA_EVENT_GPU_FAILED,
+		.cause = RPCRDMA_CAUSE(GPU_NOT_DIRECT, .error = error),
+	};
+
+	xprtrdma_report_call(conn, rqst, &event, "failed: %s (%s)",
+			     rpcrdma_cause_meaning(&event.cause).name,
+			     xprtrdma_report_gpu_obstacle(error));
+}

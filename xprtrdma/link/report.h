@@ -19,5 +19,6 @@ void xprtrdma_report_forget_spare(struct xprtrdma_link *link);
 void xprtrdma_report_poison(struct xprtrdma_conn *conn, const struct rpc_rqst *rqst);
 void xprtrdma_report_refusal(struct xprtrdma_conn *conn, const struct rpc_rqst *rqst, u32 error);
 void xprtrdma_report_unmappable(struct xprtrdma_conn *conn, const struct rpc_rqst *rqst, int error);
+void xprtrdma_report_gpu_failure(struct xprtrdma_conn *conn, const struct rpc_rqst *rqst, int error);
 
 #endif

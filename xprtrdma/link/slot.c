@@ -6,7 +6,7 @@
  * The server never reaches these buffers.
  */
 #include <linux/slab.h>
-#include <rpcrdma/internals.h>
+#include <rpcrdma/compat.h>
 
 #include "base/tunables.h"
 #include "changes.h"
@@ -79,7 +79,7 @@ static struct xprtrdma_slot *xprtrdma_slot_get(struct xprtrdma_link *link, size_
 	if (slot && slot->size >= size)
 		return slot;
 
-	larger = xprtrdma_slot_alloc(size, rpc_task_gfp_mask());
+	larger = xprtrdma_slot_alloc(size, compat_task_gfp_mask());
 	spin_lock(&link->lock);
 	if (larger)
 		larger->number = slot ? slot->number : link->slot_count++;
@@ -104,6 +104,7 @@ int xprtrdma_slot_attach(struct rpc_task *task)
 	slot->rqst = rqst;
 	slot->procedure = task->tk_msg.rpc_proc->p_name ?: "NULL";
 	slot->is_changing = xprtrdma_is_changing(task);
+	slot->is_gpu = false;
 	slot->conn = NULL;
 	slot->bound_to = NULL;
 	slot->awaits_fence = false;
@@ -115,23 +116,6 @@ int xprtrdma_slot_attach(struct rpc_task *task)
 	rqst->rq_buffer = slot->buffer;
 	rqst->rq_rbuffer = slot->buffer + rqst->rq_callsize;
 	return 0;
-}
-
-/* Runs in the RPC's own task, where an error ends this RPC and no other. */
-int xprtrdma_slot_prepare(struct rpc_rqst *rqst, struct xdr_buf *buf)
-{
-	u32 count = rpcrdma_page_count(buf->page_base + buf->page_len);
-
-	if (buf != &rqst->rq_rcv_buf)
-		return 0;
-	if (rqst->rq_snd_buf.len > XPRTRDMA_MAX_MESSAGE ||
-	    buf->buflen + XPRTRDMA_REPLY_SLACK + XPRTRDMA_REPLY_MARGIN > XPRTRDMA_MAX_MESSAGE)
-		return -EMSGSIZE;
-	if (!(buf->flags & XDRBUF_SPARSE_PAGES))
-		return 0;
-
-	/* NFS frees these. */
-	return rpcrdma_pages_fill(buf->pages, count, rpc_task_gfp_mask()) == count ? 0 : -ENOMEM;
 }
 
 void xprtrdma_slot_note_sent(struct xprtrdma_link *link, struct xprtrdma_slot *slot,
@@ -226,6 +210,8 @@ void xprtrdma_slot_wait_for_reply(struct rpc_task *task)
 	u32 park_ms = slot->quarantined ? xprtrdma_slot_quarantine_left(link, slot) : slot->park_ms;
 
 	lockdep_assert_held(&link->xprt.queue_lock);
+	if (compat_exit_if_failed(task))
+		return;
 	/* Its reply has come and was of no use, as with a bad GSS verifier. No other will. */
 	if (!park_ms && !READ_ONCE(slot->conn) && xprt_connected(rqst->rq_xprt) &&
 	    rqst->rq_connect_cookie == READ_ONCE(rqst->rq_xprt->connect_cookie))

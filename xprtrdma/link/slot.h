@@ -16,6 +16,7 @@ struct xprtrdma_slot {
 	const char *procedure;
 	u32 number;			/* within its link */
 	bool is_changing;		/* it must not run twice or late */
+	bool is_gpu;			/* its data is in a GPU's memory */
 	u32 park_ms;			/* not sent: sleep this long and try again */
 	bool awaits_path;		/* not sent: or until the one that it is bound to opens */
 	unsigned long times_out_at;	/* zero until it has */
@@ -43,7 +44,6 @@ void xprtrdma_slot_free_all(struct xprtrdma_link *link);
 int xprtrdma_slot_attach(struct rpc_task *task);
 void xprtrdma_slot_detach(struct rpc_task *task);
 void xprtrdma_slot_wait_for_reply(struct rpc_task *task);
-int xprtrdma_slot_prepare(struct rpc_rqst *rqst, struct xdr_buf *buf);
 void xprtrdma_slot_note_sent(struct xprtrdma_link *link, struct xprtrdma_slot *slot,
 			     struct xprtrdma_conn *conn);
 void xprtrdma_slot_note_ended(struct xprtrdma_link *link, struct xprtrdma_slot *slot);

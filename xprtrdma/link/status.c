@@ -18,6 +18,7 @@ static void xprtrdma_status_show_traffic(struct seq_file *seq, struct xprtrdma_c
 	if (traffic.calls)
 		seq_printf(seq, " oldest_ms=%llu", xprtrdma_now() - traffic.oldest_sent_at);
 	seq_printf(seq, " served=%llu", traffic.served);
+	rpcrdma_show_nonzero(seq, "probes", traffic.probes);
 }
 
 static void xprtrdma_status_show_active(struct seq_file *seq, struct xprtrdma_link *link)

@@ -9,6 +9,7 @@
 #include <rpcrdma/internals.h>
 
 #include "base/tunables.h"
+#include "rdma/gpu.h"
 #include "rdma/send.h"
 #include "report.h"
 #include "session.h"
@@ -67,6 +68,8 @@ static struct xprtrdma_conn *xprtrdma_transmit_admit(struct xprtrdma_link *link,
 	/* An XID is never sent twice on one connection. If it is lost, the timer will tell. */
 	if (READ_ONCE(slot->rqst->rq_reply_bytes_recvd) || slot->conn)
 		return NULL;
+	if (rpcrdma_task_error(slot->rqst->rq_task))
+		return NULL;
 	if (limit && slot->record.strikes >= limit && slot->record.solo_failures) {
 		rpcrdma_task_fail(slot->rqst->rq_task, -EIO);
 		return NULL;
@@ -92,6 +95,16 @@ static bool xprtrdma_transmit_reply_is_unbounded(const struct xprtrdma_slot *slo
 	       (!strcmp(slot->procedure, "GETXATTR") || !strcmp(slot->procedure, "GETACL"));
 }
 
+/* NFS frees these. */
+static int xprtrdma_transmit_fill_reply(const struct xdr_buf *buf)
+{
+	u32 count = rpcrdma_page_count(buf->page_base + buf->page_len);
+
+	if (!(buf->flags & XDRBUF_SPARSE_PAGES))
+		return 0;
+	return rpcrdma_pages_fill(buf->pages, count, XPRTRDMA_GFP) == count ? 0 : -ENOBUFS;
+}
+
 static struct xprtrdma_call *xprtrdma_transmit_prepare(struct xprtrdma_link *link,
 						       struct xprtrdma_conn *conn,
 						       const struct xprtrdma_slot *slot)
@@ -105,9 +118,12 @@ static struct xprtrdma_call *xprtrdma_transmit_prepare(struct xprtrdma_link *lin
 		.slot = RPCRDMA_NO_SLOT,
 		.force_reply_chunk = slot->record.force_reply_chunk ||
 				     xprtrdma_transmit_reply_is_unbounded(slot),
+		.is_gpu = slot->is_gpu,
 	};
-	int error;
+	int error = xprtrdma_transmit_fill_reply(&rqst->rq_rcv_buf);
 
+	if (error)
+		return ERR_PTR(error);
 	/* Under Kerberos a resent call has a new sequence number, which a kept reply would not match. */
 	if (slot->is_changing && rqst->rq_cred->cr_auth->au_ops->au_flavor != RPC_AUTH_GSS)
 		request.slot = slot->number;
@@ -120,6 +136,39 @@ static struct xprtrdma_call *xprtrdma_transmit_prepare(struct xprtrdma_link *lin
 	return xprtrdma_send_prepare(conn, &request);
 }
 
+static void xprtrdma_transmit_fail_gpu(struct xprtrdma_conn *conn, struct rpc_rqst *rqst, int error)
+{
+	xprtrdma_report_gpu_failure(conn, rqst, error);
+	rpcrdma_task_fail(rqst->rq_task, -EIO);
+}
+
+/* Ends an RPC that no connection could carry. Not in prepare_request(), which may not fail everywhere. */
+static void xprtrdma_transmit_check(struct xprtrdma_link *link, struct xprtrdma_slot *slot)
+{
+	struct rpc_rqst *rqst = slot->rqst;
+	enum xprtrdma_memory memory = xprtrdma_gpu_classify(rqst);
+
+	/* It stays that when nvidia-fs has gone. */
+	slot->is_gpu |= memory == XPRTRDMA_GPU_MEMORY;
+	if (memory == XPRTRDMA_MIXED_MEMORY)
+		xprtrdma_transmit_fail_gpu(link->open, rqst, -EINVAL);
+	if (rqst->rq_snd_buf.len > XPRTRDMA_MAX_MESSAGE ||
+	    rqst->rq_rcv_buf.buflen + XPRTRDMA_REPLY_SLACK + XPRTRDMA_REPLY_MARGIN > XPRTRDMA_MAX_MESSAGE)
+		rpcrdma_task_fail(rqst->rq_task, -EMSGSIZE);
+}
+
+/* Has a call that could not be prepared tried again later, if that can help. */
+static void xprtrdma_transmit_defer(struct xprtrdma_conn *conn, struct xprtrdma_slot *slot, int error)
+{
+	slot->park_ms = XPRTRDMA_RETRY_MS;
+	if (error == -EAGAIN || error == -ENOBUFS)
+		return;
+	if (slot->is_gpu)
+		xprtrdma_transmit_fail_gpu(conn, slot->rqst, error);
+	else
+		xprtrdma_report_unmappable(conn, slot->rqst, error);
+}
+
 /* For a link that is open. Returns what to tell SUNRPC. */
 int xprtrdma_transmit_call(struct xprtrdma_link *link, struct rpc_rqst *rqst)
 {
@@ -128,6 +177,7 @@ int xprtrdma_transmit_call(struct xprtrdma_link *link, struct rpc_rqst *rqst)
 	struct xprtrdma_call *call;
 
 	lockdep_assert_held(&link->send_mutex);
+	xprtrdma_transmit_check(link, slot);
 	spin_lock(&link->lock);
 	conn = xprtrdma_transmit_admit(link, slot);
 	spin_unlock(&link->lock);
@@ -138,9 +188,7 @@ int xprtrdma_transmit_call(struct xprtrdma_link *link, struct rpc_rqst *rqst)
 	if (IS_ERR(call)) {
 		if (PTR_ERR(call) == -EAGAIN && conn == link->open)
 			return -EAGAIN;
-		if (PTR_ERR(call) != -EAGAIN && PTR_ERR(call) != -ENOBUFS)
-			xprtrdma_report_unmappable(conn, rqst, PTR_ERR(call));
-		slot->park_ms = XPRTRDMA_RETRY_MS;
+		xprtrdma_transmit_defer(conn, slot, PTR_ERR(call));
 		return 0;
 	}
 

@@ -135,7 +135,6 @@ static const struct rpc_xprt_ops xprtrdma_transport_ops = {
 	.connect		= xprtrdma_transport_connect,
 	.buf_alloc		= xprtrdma_slot_attach,
 	.buf_free		= xprtrdma_transport_free_buffer,
-	.prepare_request	= xprtrdma_slot_prepare,
 	.send_request		= xprtrdma_transport_send,
 	.wait_for_reply_request	= xprtrdma_slot_wait_for_reply,
 	.timer			= xprtrdma_resend_on_timeout,

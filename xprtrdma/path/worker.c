@@ -89,6 +89,17 @@ static void xprtrdma_path_open(struct xprtrdma_path *path)
 	path->ops->open(path);
 }
 
+/* A peer that has refused a probe would only break another connection. */
+static void xprtrdma_path_do_as_asked(struct xprtrdma_path *path)
+{
+	u32 requests = xprtrdma_selector_take_requests(&path->selector);
+
+	if (requests & XPRTRDMA_ASK_DROP)
+		xprtrdma_conn_fault(path->conn, RPCRDMA_CAUSE(RECONNECT_ASKED));
+	else if (requests & XPRTRDMA_ASK_PROBE && !path->conn->params.probes_refused)
+		xprtrdma_conn_raise(path->conn, XPRTRDMA_ON_SILENCE);
+}
+
 static void xprtrdma_path_watch(struct xprtrdma_path *path)
 {
 	struct xprtrdma_traffic traffic = xprtrdma_conn_traffic(path->conn);
@@ -97,6 +108,7 @@ static void xprtrdma_path_watch(struct xprtrdma_path *path)
 	clear_bit(XPRTRDMA_ON_MOVE, &path->conn->events);
 	xprtrdma_selector_note_traffic(&path->selector, traffic.heard_at, traffic.calls);
 	xprtrdma_conn_fault(path->conn, xprtrdma_call_find_overdue(path->conn, xprtrdma_now()));
+	xprtrdma_path_do_as_asked(path);
 	if (path->ops->watch)
 		path->ops->watch(path);
 }

@@ -5,9 +5,9 @@
  */
 #include <linux/ctype.h>
 #include <linux/proc_fs.h>
-#include <linux/seq_file_net.h>
 #include <linux/user_namespace.h>
 #include <net/ipv6.h>
+#include <net/net_namespace.h>
 #include <net/netns/generic.h>
 #include <rpcrdma/event.h>
 
@@ -163,6 +163,10 @@ static int xprtrdma_control_write(struct file *file, char *text, size_t length)
 		return -EINVAL;
 	if (!strcmp(command, "reconnect"))
 		return xprtrdma_server_reconnect(servers, &address, &spec);
+	if (!strcmp(command, "probe") && !spec.to.ss_family)
+		return xprtrdma_server_ask(servers, &address, XPRTRDMA_ASK_PROBE);
+	if (!strcmp(command, "drop") && !spec.to.ss_family)
+		return xprtrdma_server_ask(servers, &address, XPRTRDMA_ASK_DROP);
 	if (!strcmp(command, "del") && spec.to.ss_family)
 		return xprtrdma_server_delete_rail(servers, &address, &spec);
 	return -EINVAL;

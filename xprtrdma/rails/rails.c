@@ -223,8 +223,8 @@ static u32 xprtrdma_rail_user_company(const struct xprtrdma_rails *rails,
 static bool xprtrdma_rail_user_prefers(const struct xprtrdma_rails *rails,
 				       const struct xprtrdma_rail_user *user, u32 one, u32 other)
 {
-	enum xprtrdma_health ours = max(rails->rail[one].health, XPRTRDMA_RAIL_UP);
-	enum xprtrdma_health theirs = max(rails->rail[other].health, XPRTRDMA_RAIL_UP);
+	enum xprtrdma_health ours = max_t(u32, rails->rail[one].health, XPRTRDMA_RAIL_UP);
+	enum xprtrdma_health theirs = max_t(u32, rails->rail[other].health, XPRTRDMA_RAIL_UP);
 
 	if (ours != theirs)
 		return ours < theirs;
@@ -280,6 +280,7 @@ void xprtrdma_rail_user_connected(struct xprtrdma_rail_user *user)
 	user->opened_on = user->rail;
 	user->failed_moves = 0;
 	user->barred = 0;
+	user->asked = 0;
 	user->connected = true;
 }
 

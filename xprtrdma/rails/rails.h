@@ -41,6 +41,9 @@ struct xprtrdma_rails {
 	struct list_head users;
 };
 
+/* What the administrator can ask of an open connection, to test it. */
+enum { XPRTRDMA_ASK_PROBE = 1, XPRTRDMA_ASK_DROP = 2 };
+
 struct xprtrdma_rail_user {
 	struct list_head node;
 	void (*alert)(struct xprtrdma_rail_user *user);	/* have it look at its rail soon */
@@ -56,6 +59,7 @@ struct xprtrdma_rail_user {
 	u32 failed_moves;		/* in a row */
 	u64 stays_until;
 	u64 heard_at;			/* from the server, if it is connected */
+	u32 asked;			/* of its present connection */
 	bool has_calls;			/* in flight */
 	bool takes_callbacks;		/* which stop for a while after any move */
 	bool connected;

@@ -243,6 +243,17 @@ void xprtrdma_selector_note_traffic(struct xprtrdma_selector *selector, u64 hear
 	xprtrdma_selector_unlock(selector);
 }
 
+u32 xprtrdma_selector_take_requests(struct xprtrdma_selector *selector)
+{
+	u32 requests;
+
+	xprtrdma_selector_lock(selector);
+	requests = selector->user.asked;
+	selector->user.asked = 0;
+	xprtrdma_selector_unlock(selector);
+	return requests;
+}
+
 /* The address that its calls are bound to is no longer ours. */
 static bool xprtrdma_target_has_lost_source(const struct xprtrdma_target *target,
 					    const struct rpcrdma_cause *cause)

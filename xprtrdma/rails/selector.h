@@ -62,6 +62,7 @@ void xprtrdma_selector_opened(struct xprtrdma_selector *selector,
 			      const struct xprtrdma_target *target, bool greeted);
 void xprtrdma_selector_note_traffic(struct xprtrdma_selector *selector, u64 heard_at,
 				    bool has_calls);
+u32 xprtrdma_selector_take_requests(struct xprtrdma_selector *selector);
 bool xprtrdma_selector_ended(struct xprtrdma_selector *selector,
 			     const struct xprtrdma_target *target, struct xprtrdma_outcome *outcome);
 bool xprtrdma_selector_is_stranded(struct xprtrdma_selector *selector);

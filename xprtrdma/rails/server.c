@@ -200,6 +200,23 @@ int xprtrdma_server_reconnect(struct xprtrdma_servers *servers,
 	return error;
 }
 
+int xprtrdma_server_ask(struct xprtrdma_servers *servers, const struct sockaddr_storage *address,
+			u32 request)
+{
+	struct xprtrdma_rail_user *user;
+	struct xprtrdma_server *server;
+
+	spin_lock(&servers->lock);
+	server = xprtrdma_server_find(servers, address);
+	if (server) {
+		list_for_each_entry(user, &server->rails.users, node)
+			user->asked |= request;
+		xprtrdma_server_alert(server);
+	}
+	spin_unlock(&servers->lock);
+	return server ? 0 : -ENOENT;
+}
+
 void xprtrdma_servers_init(struct xprtrdma_servers *servers)
 {
 	spin_lock_init(&servers->lock);

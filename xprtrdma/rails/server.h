@@ -42,6 +42,8 @@ int xprtrdma_server_delete_rail(struct xprtrdma_servers *servers,
 int xprtrdma_server_reconnect(struct xprtrdma_servers *servers,
 			      const struct sockaddr_storage *address,
 			      const struct xprtrdma_rail_spec *spec);
+int xprtrdma_server_ask(struct xprtrdma_servers *servers, const struct sockaddr_storage *address,
+			u32 request);
 
 /* A server is allocated first, so that it can be listed and joined under one hold of the lock. */
 struct xprtrdma_server *xprtrdma_server_alloc(const struct sockaddr_storage *address, gfp_t gfp);

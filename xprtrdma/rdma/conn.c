@@ -64,6 +64,7 @@ struct xprtrdma_traffic xprtrdma_conn_traffic(struct xprtrdma_conn *conn)
 	traffic = (struct xprtrdma_traffic){
 		.calls = conn->pending.count,
 		.credits = conn->pending.granted,
+		.probes = conn->probes,
 		.oldest_sent_at = oldest ? oldest->sent_at : 0,
 		.served = conn->served,
 		.heard_at = conn->heard_at,

@@ -142,6 +142,7 @@ struct xprtrdma_conn {
 	u64 quiet_since;		/* that, or when calls began to wait */
 	u64 waiting_since;		/* the same, but probes do not count */
 	struct xprtrdma_work probe;
+	u32 probes;			/* that were acknowledged */
 	bool probe_posted;
 	bool probing;			/* the worker waits to hear from the peer */
 };
@@ -150,6 +151,7 @@ struct xprtrdma_conn {
 struct xprtrdma_traffic {
 	u32 calls;			/* in flight */
 	u32 credits;
+	u32 probes;
 	u64 oldest_sent_at;
 	u64 served;
 	u64 heard_at;

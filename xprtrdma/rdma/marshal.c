@@ -23,6 +23,7 @@ static struct xprtrdma_plan xprtrdma_marshal_plan(const struct xprtrdma_conn *co
 		.call_length = call->len,
 		.reply_length = reply->buflen,
 		.force_reply_chunk = request->force_reply_chunk,
+		.is_direct = request->is_gpu,
 	};
 
 	if (auth->au_ops->au_flavor == RPC_AUTH_GSS)
@@ -41,15 +42,17 @@ static u32 xprtrdma_marshal_position(const struct rpc_rqst *rqst, const struct x
 }
 
 static int xprtrdma_marshal_map_read(struct xprtrdma_conn *conn, struct xprtrdma_call *call,
-				     const struct rpc_rqst *rqst, const struct xprtrdma_plan *plan)
+				     const struct xprtrdma_request *request,
+				     const struct xprtrdma_plan *plan)
 {
 	struct xprtrdma_chunk *chunk = &call->chunks[XPRTRDMA_READ_CHUNK];
+	const struct rpc_rqst *rqst = request->rqst;
 	u32 position = xprtrdma_marshal_position(rqst, plan);
 
-	if (!plan->long_call && RPC_IS_ASYNC(rqst->rq_task)) {
+	if (request->is_gpu || (!plan->long_call && RPC_IS_ASYNC(rqst->rq_task))) {
 		call->exposes_pages = true;
 		return xprtrdma_chunk_map(conn, chunk, &rqst->rq_snd_buf, position,
-					  plan->read_chunk);
+					  plan->read_chunk, request->is_gpu);
 	}
 	if (rpcrdma_pages_alloc(&chunk->staged, plan->read_chunk, XPRTRDMA_GFP))
 		return -ENOBUFS;
@@ -60,19 +63,21 @@ static int xprtrdma_marshal_map_read(struct xprtrdma_conn *conn, struct xprtrdma
 }
 
 static int xprtrdma_marshal_map(struct xprtrdma_conn *conn, struct xprtrdma_call *call,
-				const struct rpc_rqst *rqst, const struct xprtrdma_plan *plan)
+				const struct xprtrdma_request *request,
+				const struct xprtrdma_plan *plan)
 {
 	struct xprtrdma_chunk *reply = &call->chunks[XPRTRDMA_REPLY_CHUNK];
+	const struct rpc_rqst *rqst = request->rqst;
 	int error = 0;
 
 	if (plan->read_chunk)
-		error = xprtrdma_marshal_map_read(conn, call, rqst, plan);
+		error = xprtrdma_marshal_map_read(conn, call, request, plan);
 	if (!error && plan->write_chunk) {
 		call->exposes_pages = true;
 		call->head_room = rqst->rq_rcvsize + XPRTRDMA_REPLY_SLACK;
 		error = xprtrdma_chunk_map(conn, &call->chunks[XPRTRDMA_WRITE_CHUNK],
 					   &rqst->rq_rcv_buf, rqst->rq_rcv_buf.head[0].iov_len,
-					   plan->write_chunk);
+					   plan->write_chunk, request->is_gpu);
 	}
 	if (error || !plan->reply_chunk)
 		return error;
@@ -159,13 +164,15 @@ int xprtrdma_marshal_call(struct xprtrdma_conn *conn, struct xprtrdma_call *call
 
 	trace_xprtrdma_marshal(conn->id, rqst, request->procedure, conn->pending.requested, type,
 			       plan.read_chunk, plan.write_chunk, plan.reply_chunk);
+	if (request->is_gpu && !plan.read_chunk && !plan.write_chunk)
+		return -EOPNOTSUPP;
 	call->has_chunks = plan.read_chunk || plan.write_chunk || plan.reply_chunk;
 	if (!call->has_chunks) {
 		rpcrdma_put_plain(cursor, call->entry.xid, credits);
 		xprtrdma_marshal_inline(conn, buf, 0, buf->len, cursor);
 		return cursor->overrun ? -EMSGSIZE : 0;
 	}
-	error = xprtrdma_marshal_map(conn, call, rqst, &plan);
+	error = xprtrdma_marshal_map(conn, call, request, &plan);
 	if (error)
 		return error;
 

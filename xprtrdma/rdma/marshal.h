@@ -16,6 +16,7 @@ struct xprtrdma_request {
 	u32 timeout_ms;			/* if its task abandons it */
 	u32 slot;			/* in which our server is to keep its reply, or RPCRDMA_NO_SLOT */
 	bool force_reply_chunk;
+	bool is_gpu;
 };
 
 struct xprtrdma_greeting {

@@ -5,6 +5,7 @@
  * A chunk belongs to the sender until its call is posted, then to the completion
  * handler, and after the fence to the worker. conn->lock guards the free list.
  */
+#include "gpu.h"
 #include "mr.h"
 
 /* Enough to keep writeback going when no more can be allocated. */
@@ -69,11 +70,21 @@ void xprtrdma_mr_free_all(struct xprtrdma_conn *conn)
 	}
 }
 
-static void xprtrdma_mr_unmap(struct xprtrdma_mr *mr, enum dma_data_direction direction)
+static void xprtrdma_mr_unmap(struct xprtrdma_mr *mr, const struct xprtrdma_chunk *chunk)
 {
-	if (mr->entries)
-		ib_dma_unmap_sg(mr->region->device, mr->table.sgl, mr->entries, direction);
+	if (mr->entries && chunk->is_gpu)
+		xprtrdma_gpu_unmap(mr->region->device, mr->table.sgl, mr->entries, chunk->direction);
+	else if (mr->entries)
+		ib_dma_unmap_sg(mr->region->device, mr->table.sgl, mr->entries, chunk->direction);
 	mr->entries = 0;
+}
+
+static int xprtrdma_mr_map_entries(struct xprtrdma_mr *mr, const struct xprtrdma_chunk *chunk,
+				   u32 entries)
+{
+	if (chunk->is_gpu)
+		return xprtrdma_gpu_map(mr->region->device, mr->table.sgl, entries, chunk->direction);
+	return ib_dma_map_sg(mr->region->device, mr->table.sgl, entries, chunk->direction) ?: -ENOBUFS;
 }
 
 /*
@@ -81,24 +92,24 @@ static void xprtrdma_mr_unmap(struct xprtrdma_mr *mr, enum dma_data_direction di
  * tells. Bounce buffers can open gaps that the pages did not have. The rest must
  * not stay mapped as well, so we start again with the part that fitted.
  */
-static int xprtrdma_mr_map(struct xprtrdma_mr *mr, u32 page_size, enum dma_data_direction direction,
+static int xprtrdma_mr_map(struct xprtrdma_mr *mr, u32 page_size, const struct xprtrdma_chunk *chunk,
 			   const struct xdr_buf *buf, u32 offset, u32 length)
 {
 	struct scatterlist *sg = mr->table.sgl;
 
 	for (;;) {
 		u32 entries = rpcrdma_xdr_to_sg(buf, offset, &length, sg, mr->table.orig_nents);
-		int mapped = ib_dma_map_sg(mr->region->device, sg, entries, direction);
+		int mapped = xprtrdma_mr_map_entries(mr, chunk, entries);
 
-		if (!mapped)
-			return -ENOBUFS;
+		if (mapped < 0)
+			return mapped;
 		mr->entries = entries;
 		if (ib_map_mr_sg(mr->region, sg, mapped, NULL, page_size) < 0 ||
 		    !mr->region->length || mr->region->length > length)
 			return -EIO;
 		if (mr->region->length == length)
 			return 0;
-		xprtrdma_mr_unmap(mr, direction);
+		xprtrdma_mr_unmap(mr, chunk);
 		length = mr->region->length;
 	}
 }
@@ -111,9 +122,10 @@ void xprtrdma_chunk_init(struct xprtrdma_chunk *chunk, enum dma_data_direction d
 
 /* -ENOBUFS is worth another try. After any failure the caller still unmaps the chunk. */
 int xprtrdma_chunk_map(struct xprtrdma_conn *conn, struct xprtrdma_chunk *chunk,
-		       const struct xdr_buf *buf, u32 offset, u32 length)
+		       const struct xdr_buf *buf, u32 offset, u32 length, bool is_gpu)
 {
 	WARN_ON_ONCE(chunk->segments);
+	chunk->is_gpu = is_gpu;
 	while (length) {
 		struct xprtrdma_mr *mr;
 		int error;
@@ -126,7 +138,7 @@ int xprtrdma_chunk_map(struct xprtrdma_conn *conn, struct xprtrdma_chunk *chunk,
 		list_add_tail(&mr->node, &chunk->mrs);
 		chunk->segments++;
 
-		error = xprtrdma_mr_map(mr, conn->mr_page_size, chunk->direction, buf, offset, length);
+		error = xprtrdma_mr_map(mr, conn->mr_page_size, chunk, buf, offset, length);
 		if (error)
 			return error;
 		ib_update_fast_reg_key(mr->region, ib_inc_rkey(mr->region->rkey));
@@ -141,7 +153,7 @@ int xprtrdma_chunk_map_staged(struct xprtrdma_conn *conn, struct xprtrdma_chunk 
 	struct xdr_buf view;
 
 	rpcrdma_xdr_view(&view, chunk->staged.pages, 0, length);
-	return xprtrdma_chunk_map(conn, chunk, &view, 0, length);
+	return xprtrdma_chunk_map(conn, chunk, &view, 0, length, false);
 }
 
 void xprtrdma_chunk_register(struct xprtrdma_chunk *chunk, struct rpcrdma_chain *chain,
@@ -202,7 +214,7 @@ void xprtrdma_chunk_unmap(struct xprtrdma_conn *conn, struct xprtrdma_chunk *chu
 	if (!chunk->segments)
 		return;
 	list_for_each_entry(mr, &chunk->mrs, node)
-		xprtrdma_mr_unmap(mr, chunk->direction);
+		xprtrdma_mr_unmap(mr, chunk);
 	chunk->segments = 0;
 
 	/* At the tail, so that a key comes round again as late as it can. */

@@ -26,6 +26,7 @@ struct xprtrdma_chunk {
 	struct list_head mrs;		/* one per segment */
 	u32 segments;
 	enum dma_data_direction direction;
+	bool is_gpu;
 	struct rpcrdma_pages staged;	/* our own pages, if they stand in for SUNRPC's */
 };
 
@@ -39,7 +40,7 @@ void xprtrdma_mr_free_all(struct xprtrdma_conn *conn);
 
 void xprtrdma_chunk_init(struct xprtrdma_chunk *chunk, enum dma_data_direction direction);
 int xprtrdma_chunk_map(struct xprtrdma_conn *conn, struct xprtrdma_chunk *chunk,
-		       const struct xdr_buf *buf, u32 offset, u32 length);
+		       const struct xdr_buf *buf, u32 offset, u32 length, bool is_gpu);
 int xprtrdma_chunk_map_staged(struct xprtrdma_conn *conn, struct xprtrdma_chunk *chunk, u32 length);
 void xprtrdma_chunk_register(struct xprtrdma_chunk *chunk, struct rpcrdma_chain *chain,
 			     struct ib_cqe *cqe);

@@ -13,7 +13,9 @@ static void xprtrdma_plan_reply(struct xprtrdma_plan *plan, const struct xprtrdm
 {
 	u32 header = RPCRDMA_MIN_HEADER + rpcrdma_write_chunk_size(XPRTRDMA_CHUNK_SEGMENTS);
 
-	if (shape->force_reply_chunk)
+	if (shape->is_direct && shape->reply_payload)
+		plan->write_chunk = shape->reply_payload;
+	else if (shape->force_reply_chunk)
 		plan->reply_chunk = shape->reply_length + XPRTRDMA_REPLY_MARGIN;
 	else if (RPCRDMA_MIN_HEADER + shape->reply_length <= threshold)
 		return;
@@ -29,6 +31,10 @@ static void xprtrdma_plan_call(struct xprtrdma_plan *plan, const struct xprtrdma
 	u32 header = RPCRDMA_MIN_HEADER;
 	u32 rest = shape->call_length - shape->call_payload - rpcrdma_pad(shape->call_payload);
 
+	if (shape->is_direct) {
+		plan->read_chunk = shape->call_payload;
+		return;
+	}
 	if (plan->write_chunk)
 		header += rpcrdma_write_chunk_size(XPRTRDMA_CHUNK_SEGMENTS);
 	if (plan->reply_chunk)

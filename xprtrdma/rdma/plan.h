@@ -18,6 +18,7 @@ struct xprtrdma_shape {
 	u32 reply_length;	/* at most */
 	u32 reply_payload;
 	bool force_reply_chunk;	/* distrust reply_length */
+	bool is_direct;		/* the payload must have a chunk to itself, whatever its size */
 };
 
 /* The length of each chunk, or zero for none. */

@@ -264,6 +264,7 @@ static void xprtrdma_queue_on_probe(struct ib_cq *cq, struct ib_wc *wc)
 		return;
 	spin_lock(&conn->lock);
 	conn->probe_posted = false;
+	conn->probes++;
 	xprtrdma_queue_note_heard(conn);
 	spin_unlock(&conn->lock);
 }

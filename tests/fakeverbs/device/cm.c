@@ -357,7 +357,7 @@ int rdma_accept(struct rdma_cm_id *id, struct rdma_conn_param *param)
 {
 	note_parameters(param);
 	establish(fake_id_of(id));
-	end_with(fake_id_of(id), RDMA_CM_EVENT_ESTABLISHED, 0, 0);
+	end_with(fake_id_of(id), RDMA_CM_EVENT_ESTABLISHED, 0, fake.handshake_ms);
 	return 0;
 }
 

@@ -119,7 +119,7 @@ u64 ib_dma_map_page(struct ib_device *device, struct page *page, u32 offset, u32
 	return mapping ? mapping->pieces->address : UINT64_MAX;
 }
 
-void dma_unmap_page_attrs(struct ib_device *device, u64 address, u32 length,
+void dma_unmap_page_attrs(struct device *device, u64 address, u32 length,
 			  enum dma_data_direction direction, int attributes)
 {
 	struct mapping *mapping = mapping_at(address);

@@ -30,7 +30,7 @@ enum {
 };
 /* Flags and choices of which the modules use only one. */
 enum {
-	DMA_ATTR_SKIP_CPU_SYNC = 1, IB_DEVICE_MEM_MGT_EXTENSIONS = 1, IB_SEND_SIGNALED = 1,
+	DMA_ATTR_SKIP_CPU_SYNC = 1, DMA_ATTR_NO_WARN, IB_DEVICE_MEM_MGT_EXTENSIONS = 1, IB_SEND_SIGNALED = 1,
 	IB_WC_WITH_INVALIDATE = 1, IB_QP_STATE = 1, IB_QPT_RC, IB_SIGNAL_REQ_WR,
 	IB_POLL_WORKQUEUE, IB_MR_TYPE_MEM_REG, IB_RNR_TIMER_040_96, RDMA_PS_TCP
 };
@@ -46,7 +46,7 @@ struct ib_device_attr {
 struct ib_device {
 	const char *name;
 	struct ib_device_attr attrs;
-	struct ib_device *dma_device;
+	struct device *dma_device;
 	u32 index;
 	struct {
 		enum { RDMA_DRIVER_SIW = 17 } driver_id;
@@ -200,7 +200,7 @@ struct rdma_rw_ctx {
 
 u64 ib_dma_map_page(struct ib_device *device, struct page *page, u32 offset, u32 length,
 		    enum dma_data_direction direction);
-void dma_unmap_page_attrs(struct ib_device *device, u64 address, u32 length,
+void dma_unmap_page_attrs(struct device *device, u64 address, u32 length,
 			  enum dma_data_direction direction, int attributes);
 int ib_dma_map_sg(struct ib_device *device, struct scatterlist *sg, int entries,
 		  enum dma_data_direction direction);
@@ -212,6 +212,7 @@ void ib_dma_sync_single_for_device(struct ib_device *device, u64 address, u32 le
 				   enum dma_data_direction direction);
 #define ib_dma_mapping_error(device, address) ((void)(device), (address) == UINT64_MAX)
 #define ib_uses_virt_dma(...) false
+#define dev_is_pci(device) ((device) != NULL)
 
 struct ib_pd *ib_alloc_pd(struct ib_device *device, int flags);
 void ib_dealloc_pd(struct ib_pd *pd);

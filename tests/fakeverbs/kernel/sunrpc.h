@@ -3,10 +3,6 @@
 #ifndef KERNEL_SUNRPC_H
 #define KERNEL_SUNRPC_H
 
-/* This nfsd evicts connections, and marks the calls that it replays as secure. */
-#define HAVE_XPT_PEER_VALID
-#define HAVE_XPO_SECURE_PORT
-
 enum { RPC_CALL, RPC_REPLY, RPC_VERSION };
 enum { RPC_AUTH_NULL, RPC_AUTH_GSS = 6, RPC_MAX_AUTH_SIZE = 400 };
 enum { XDRBUF_READ = 1, XDRBUF_WRITE = 2, XDRBUF_SPARSE_PAGES = 4 };
@@ -82,11 +78,19 @@ struct rpc_procinfo {
 	const char *p_name;
 };
 
+#define NFS_PROGRAM 100003
+
+struct nfs_pgio_args {
+	struct page **pages;
+	u32 pgbase, count;
+};
+
 struct rpc_task {
 	struct rpc_rqst *tk_rqstp;
 	struct rpc_clnt *tk_client;
 	struct {
 		const struct rpc_procinfo *rpc_proc;
+		void *rpc_argp;
 	} tk_msg;
 	int tk_status, tk_rpc_status;
 	unsigned long tk_runstate;
@@ -103,7 +107,7 @@ struct rpc_rqst {
 	void *rq_buffer, *rq_rbuffer;
 	size_t rq_callsize, rq_rcvsize, rq_xmit_bytes_sent, rq_reply_bytes_recvd;
 	__be32 rq_xid;
-	u32 rq_connect_cookie, pins;
+	u32 rq_connect_cookie, rq_enc_pages_num, pins;
 	ktime_t rq_xtime;
 	unsigned long rq_bc_pa_state, rq_timeout, rq_majortimeo;
 	struct list_head rq_bc_list, rq_recv;
@@ -139,15 +143,15 @@ struct rpc_xprt_ops {
 	void (*connect)(struct rpc_xprt *xprt, struct rpc_task *task);
 	int (*buf_alloc)(struct rpc_task *task);
 	void (*buf_free)(struct rpc_task *task);
-	int (*prepare_request)(struct rpc_rqst *rqst, struct xdr_buf *buf);
 	int (*send_request)(struct rpc_rqst *rqst);
+	void (*wait_for_reply_request)(struct rpc_task *task);
 	void (*close)(struct rpc_xprt *xprt);
 	void (*destroy)(struct rpc_xprt *xprt);
 	int (*bc_setup)(struct rpc_xprt *xprt, unsigned int slots);
 	void (*bc_free_rqst)(struct rpc_rqst *rqst);
 	/* Never called here. */
 	void *reserve_xprt, *release_xprt, *alloc_slot, *free_slot, *rpcbind, *set_port, *timer;
-	void *wait_for_reply_request, *print_stats, *enable_swap, *disable_swap;
+	void *print_stats, *enable_swap, *disable_swap;
 	void *inject_disconnect, *bc_maxpayload, *bc_num_slots, *bc_destroy;
 };
 
@@ -197,6 +201,7 @@ void xprt_wait_for_reply_request_def(struct rpc_task *task);
 #define RPC_TASK_TIMEOUT 1
 #define RPC_IS_SOFT(task) ((task)->soft)
 #define RPC_IS_SOFTCONN(task) ((task)->soft_connect)
+#define rpc_exit(task, status) ((task)->tk_status = (status))
 #define rpc_task_gfp_mask() GFP_KERNEL
 #define rpc_init_wait_queue(...) ((void)0)
 #define rpc_destroy_wait_queue(...) ((void)0)

@@ -40,6 +40,11 @@ void might_sleep(void);
 #define mutex_unlock(lock) fake_unlock(lock, false)
 #define lockdep_assert_held(lock) fake_check((lock)->held, "%s is not held", #lock)
 #define lockdep_assert_not_held(lock) fake_check(!(lock)->held, "%s is held", #lock)
+#define DECLARE_RWSEM(name) struct mutex name
+#define down_read mutex_lock
+#define up_read mutex_unlock
+#define down_write mutex_lock
+#define up_write mutex_unlock
 #define spinlock_t struct mutex
 #define DEFINE_SPINLOCK(name) spinlock_t name
 #define spin_lock_init mutex_init

@@ -29,11 +29,8 @@ def mount_many(cluster, count=MOUNTS):
     client.run("\n".join(f"ip route add {there} dev eth0 src {here}" for there, here in pairs))
     mounts = [client.mount("3", f"nconnect={PER_MOUNT},noacl", path=f"/mnt/{there}", server=there)
               for there, _ in pairs]
-    # Each connection is made by its first call. One emulated CPU that makes them all at once is
-    # late with those calls, and nfsd then evicts any that are not proven; see scale.md's limits.
-    paths = [mount.path for mount in mounts]
-    for batch in [paths] if client.ours else [[path] for path in paths]:
-        client.run(crowd.statfs, batch, PER_MOUNT)
+    # Each connection is made by its first call.
+    client.run(crowd.statfs, [mount.path for mount in mounts], PER_MOUNT)
     client.await_true(f"[ {CONNECTED_QPS} = {count * PER_MOUNT} ]")
     return mounts
 
