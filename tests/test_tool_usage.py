@@ -57,6 +57,8 @@ def test_version_is_the_modules(host_tool):
     ("rail", "one of add"), ("rail up", "unknown command 'rail up'"), ("reconnect", "a SERVER"),
     ("rail add 192.0.2.1", "an ALTERNATE"), ("rail add 192.0.2.1 192.0.2", "neither"),
     ("rail apply /no/such", "No such file"), ("reconnect ::1 --from ::2", "needs --to"),
+    ("selftest", "a DIRECTORY"), ("selftest /no/such", "No such file"),
+    ("selftest /proc", "not on an NFS mount over RDMA"), ("status --yes", "not take --yes"),
     ("explain /", "Is a directory"), ("\x1b[2J", "\\033[2J")], ids=lambda text: text[:24])
 def test_wrong_use_is_named(host_tool, arguments, complaint):
     done = host_tool.run(*arguments.split())

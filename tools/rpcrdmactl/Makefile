@@ -9,7 +9,7 @@ COMMON := $(addprefix ../../common/,cause.c cm_event.c handshake.c wire.c)
 HEADERS := $(wildcard */*.h ../include/linux/*.h ../../include/rpcrdma/*.h)
 OBJECTS := $(SOURCES:%.c=$(O)/rpcrdmactl/%.o) $(COMMON:../../%.c=$(O)/rpcrdmactl/%.o)
 FLAGS := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -I. -I../include -I../../include
-LIBRARIES := -lrdmacm -libverbs -ljson-c -lanl
+LIBRARIES := -lrdmacm -libverbs -ljson-c -lanl -pthread
 
 $(O)/bin/rpcrdmactl: $(OBJECTS)
 	@mkdir -p $(@D)

@@ -13,6 +13,7 @@ _rpcrdmactl() {
 		[explain]=''
 		[metrics]='--root'
 		[reconnect]='--to --from --timeout'
+		[selftest]='--timeout --yes'
 		[rail]=''
 	)
 	local -A rail_options=(
@@ -47,6 +48,7 @@ _rpcrdmactl() {
 		rail:*) kind=(-W "${!rail_options[*]}") ;;
 		"$command":-*) kind=(-W "${options[$command]} --json --help") ;;
 		ping:* | doctor:* | reconnect:* | 'rail add':* | 'rail del':*) kind=(-A hostname) ;;
+		selftest:*) kind=(-d) ;;
 		explain:* | 'rail apply':*) kind=(-f) ;;
 		*) return ;;
 		esac

@@ -19,6 +19,7 @@
 #include "reports/history.h"
 #include "reports/metrics.h"
 #include "reports/status.h"
+#include "selftest/selftest.h"
 
 static const struct command {
 	const char *name;
@@ -38,6 +39,7 @@ static const struct command {
 	{ "rail list", rail_list_run, 0, 0, "jr" },
 	{ "rail apply", rail_apply_run, 1, 0, "jn" },
 	{ "reconnect", reconnect_run, 1, 1, "jtTf" },
+	{ "selftest", selftest_run, 1, 1, "jty" },
 };
 
 static const struct option long_options[] = {
@@ -53,6 +55,7 @@ static const struct option long_options[] = {
 	{ "to", required_argument, NULL, 'T' },
 	{ "dry-run", no_argument, NULL, 'n' },
 	{ "unsafe-resend", no_argument, NULL, 'u' },
+	{ "yes", no_argument, NULL, 'y' },
 	{ "help", no_argument, NULL, 'h' },
 	{ "version", no_argument, NULL, 'V' },
 	{}
@@ -60,7 +63,7 @@ static const struct option long_options[] = {
 
 static const char help[] =
 "Usage: rpcrdmactl COMMAND [OPTION]...\n"
-"Look into NFS over RDMA, and steer it. No command touches an NFS mount.\n"
+"Look into NFS over RDMA, and steer it. Only selftest touches an NFS mount.\n"
 "\n"
 "Commands:\n"
 "  status              show each connection\n"
@@ -76,6 +79,7 @@ static const char help[] =
 "  rail list           show each rail's health and connections\n"
 "  rail apply [FILE]   make the rails those of " RAILS_FILE ", or of FILE\n"
 "  reconnect SERVER    move its connections to another rail, or renew them\n"
+"  selftest DIRECTORY  qualify the mount that it is on, and report for a bug tracker\n"
 "\n"
 "SERVER is a name or an address, as in head, 192.0.2.1:20049 or [2001:db8::1]:20049.\n"
 "For rail and reconnect it has no port.\n"
@@ -91,12 +95,14 @@ static const char help[] =
 "  --size BYTES        ping: the size of the large calls (default: the path MTU)\n"
 "  --timeout SECONDS   ping: the wait for the connection, and for each reply (default 5)\n"
 "                      reconnect: the wait for the new connections (default 20)\n"
+"                      selftest: the wait for any progress (default 60)\n"
 "  --from LOCAL        rail add, rail del, reconnect: the rail's local address\n"
 "  --unsafe-resend     rail add: let unanswered NFSv3 and v4.0 calls move to or from\n"
 "                      this rail with any server, although one can then run twice,\n"
 "                      or undo a later write\n"
 "  --to ADDRESS        reconnect: keep every connection on this rail while it works\n"
 "  --dry-run           rail apply: only show what the file declares\n"
+"  --yes               selftest: break and move connections without asking\n"
 "  -h, --help          print this help\n"
 "  -V, --version       print the version\n"
 "\n"
@@ -170,6 +176,9 @@ static void take_option(struct options *options, int letter, const char *word)
 	case 'u':
 		options->unsafe_resend = true;
 		break;
+	case 'y':
+		options->yes = true;
+		break;
 	case 'h':
 		fputs(help, stdout);
 		exit(flush_output(EXIT_HEALTHY));
@@ -209,7 +218,8 @@ static void take_operands(struct options *options, const struct command *command
 		errx(EXIT_USAGE, "%s does not take '%s'", command->name,
 		     text_escape(words[command->operands]).text);
 	if (count < command->required)
-		errx(EXIT_USAGE, "%s needs a SERVER%s", command->name,
+		errx(EXIT_USAGE, "%s needs a %s%s", command->name,
+		     command->run == selftest_run ? "DIRECTORY" : "SERVER",
 		     command->required > 1 ? " and an ALTERNATE" : "");
 	options->operand = words[0];
 	if (count > 1)

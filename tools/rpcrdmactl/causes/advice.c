@@ -50,6 +50,8 @@ static const struct hint abandoned = { HERE,
 	"A READ or WRITE was given up, by a soft mount's timeout or 'umount -f'. Mount with 'hard', or find out why the server was slow." };
 static const struct hint busy_nfsd = { HERE,
 	"Check that nfsd and rpc.mountd are running on the server, and that nfsd has idle threads." };
+static const struct hint gpu = { HERE,
+	"The log line on $here names the obstacle. GPUDirect Storage needs a PCI adapter that nvidia-fs can pair with the GPU, and a mount without krb5i or krb5p." };
 static const struct hint refused_call = { PEER,
 	"The call failed with EIO. Note its procedure and the server's software, and look at the server's log and trace for that XID." };
 static const struct hint other_version = { PEER,
@@ -155,6 +157,8 @@ static const struct hint *hint_for(const struct rpcrdma_cause *cause)
 		return &not_proven;
 	case RPCRDMA_CAUSE_FORGED_MESSAGE:
 		return &forged;
+	case RPCRDMA_CAUSE_GPU_NOT_DIRECT:
+		return &gpu;
 	default:
 		return rpcrdma_cause_is_move(cause) ? &moved : &local_fault;
 	}

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "base/child.h"
 #include "findings.h"
 
 void doctor_publish(const struct doctor *doctor)
 {
 	if (doctor->progress)
-		dprintf(doctor->progress, "%s\n", json_object_to_json_string(doctor->doc));
+		child_publish(doctor->progress, doctor->doc);
 }
 
 void doctor_report(struct doctor *doctor, enum gravity gravity, const char *id,

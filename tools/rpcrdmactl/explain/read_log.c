@@ -79,7 +79,7 @@ static void read_call_line(const char *at, struct event *event)
 	if (take_number(&at, ", has broken ", 10, &number)) {
 		event_set(event, EVENT_FAULT, "one call keeps breaking connections");
 		event->next_step = "Run 'rpcrdmactl history' on both sides for the cause, and 'rpcrdmactl doctor SERVER' to rule out an MTU mismatch.";
-	} else if (take(&at, ", failed: the server answered ")) {
+	} else if (take(&at, ", failed: the server answered ") || take(&at, ", failed: ")) {
 		event_set(event, EVENT_FAULT, "a call failed");
 		take_cause(&at, event);
 	} else if (take_number(&at, ", cannot be mapped for the device (error ", 10, &number)) {

@@ -17,7 +17,8 @@ static const char *const numbers[] = {
 	"xprt", "conn", "port", "qp", "state_ms", "credits", "inline_send", "inline_receive", "mtu",
 	"calls", "oldest_ms", "served", "reconnects", "outage_ms", "error", "strikes", "count",
 	"connected", "lost", "failed", "moves", "rail", "health_ms", "tried_ms", "falls", "pinned",
-	"connections", "moving", "stayed", "unsafe_resend", "bound_calls", "probes_refused", NULL
+	"connections", "moving", "stayed", "unsafe_resend", "bound_calls", "probes_refused",
+	"probes", NULL
 };
 
 static const char *const times[] = { "time", "last", NULL };

@@ -53,26 +53,38 @@ struct json_object *rails_read_declared(const char *root)
 	return declared;
 }
 
-void rails_command(const char *command, struct json_object *spec)
+static struct phrase command_line(const char *command, struct json_object *spec)
 {
 	struct phrase line = text_format("%s %s %s %s", command, doc_text(spec, "server"),
 					 doc_text_or(spec, "address", ""),
 					 doc_text_or(spec, "from", ""));
-	int file;
 
 	if (text_is(command, "add") && spec_is_unsafe(spec))
 		text_append(&line, "%sunsafe-resend", doc_get(spec, "from") ? " " : "");
-	file = open(CONTROL, O_WRONLY | O_CLOEXEC);
+	return line;
+}
+
+bool rails_try_command(const char *command, struct json_object *spec)
+{
+	struct phrase line = command_line(command, spec);
+	int file = open(CONTROL, O_WRONLY | O_CLOEXEC);
 	/* EEXIST: someone else has just added the same. */
-	if (file >= 0 && (write(file, line.text, strlen(line.text)) >= 0 || errno == EEXIST)) {
+	bool taken = file >= 0 && (write(file, line.text, strlen(line.text)) >= 0 || errno == EEXIST);
+
+	if (file >= 0)
 		close(file);
+	return taken;
+}
+
+void rails_command(const char *command, struct json_object *spec)
+{
+	if (rails_try_command(command, spec))
 		return;
-	}
 	if (errno == EACCES || errno == EPERM)
 		errx(EXIT_PROBLEM, "only an administrator of this network namespace may do that");
 	if (errno == EHOSTDOWN)
 		errx(EXIT_PROBLEM, "the rail to %s is down", doc_text(spec, "address"));
-	err(EXIT_PROBLEM, "%s refused '%s'", CONTROL, line.text);
+	err(EXIT_PROBLEM, "%s refused '%s'", CONTROL, command_line(command, spec).text);
 }
 
 static struct phrase show_health(struct json_object *rail, const char *key)

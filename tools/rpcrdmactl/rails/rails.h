@@ -14,7 +14,8 @@ struct json_object *rails_read_declared(const char *root);
 /* Like rails_read(), but exits if the module is not loaded. */
 struct json_object *rails_require(const char *root);
 
-/* Gives the module a command, and exits if it refuses. */
+/* Gives the module a command. If it refuses, the first sets errno and the second exits. */
+bool rails_try_command(const char *command, struct json_object *spec);
 void rails_command(const char *command, struct json_object *spec);
 void rails_print(struct json_object *doc);
 

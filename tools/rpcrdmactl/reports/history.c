@@ -62,7 +62,7 @@ static struct phrase with_cause(const char *what, struct json_object *event)
 	return words;
 }
 
-static struct phrase what_happened(struct json_object *event)
+struct phrase history_words(struct json_object *event)
 {
 	const char *kind = doc_text_or(event, "event", "event");
 
@@ -82,6 +82,8 @@ static struct phrase what_happened(struct json_object *event)
 				   doc_text_or(event, "strikes", "several"));
 	if (text_is(kind, "refused"))
 		return with_cause("the server refused a call", event);
+	if (text_is(kind, "gpu_failed"))
+		return with_cause("a call failed", event);
 	if (text_is(kind, "unmappable"))
 		return text_format("%s, cannot be mapped for the device (error %s)",
 				   history_call(event).text, doc_text_or(event, "error", "0"));
@@ -106,7 +108,7 @@ static struct phrase what_happened(struct json_object *event)
 
 static void add_message(struct json_object *event)
 {
-	struct phrase message = what_happened(event);
+	struct phrase message = history_words(event);
 	int64_t calls = doc_number(event, "calls");
 
 	if (calls)

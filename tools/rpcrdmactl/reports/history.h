@@ -7,6 +7,7 @@
 int history_run(const struct options *options);
 /* Such as "READ call, XID 0x1a2b3c4d", for an event of the modules' history. */
 struct phrase history_call(struct json_object *event);
+struct phrase history_words(struct json_object *event);
 struct phrase history_rail(struct json_object *record);
 
 #endif
