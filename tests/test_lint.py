@@ -33,7 +33,8 @@ C = sources((".c", ".h"))
 SHELL = sources((".sh", ".bash"), "(ba)?sh")
 PYTHON = sources(".py", "python3")
 TYPED_PYTHON = [name for name in PYTHON if not name.startswith("tests/")]
-KBUILD_TREES = {"transport": PROJECT, "wrfault": PROJECT / "tests/wrfault"}
+KBUILD_TREES = {"transport": PROJECT, "wrfault": PROJECT / "tests/wrfault",
+                "fakegpu": PROJECT / "tests/fakegpu"}
 
 
 def complaints(*argv):

@@ -10,7 +10,7 @@ from harness import build
 from harness.cluster import Cluster
 from harness.config import BASELINE, PAIRINGS, Config
 from harness.host import HarnessError
-from harness.kernel import SERIES
+from harness.kernel import OWN, SERIES
 
 MIB = 1 << 20
 FILE_MIB = 160
@@ -108,7 +108,7 @@ def demonstrate(cluster):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kernel", choices=SERIES, default=SERIES[0])
+    parser.add_argument("--kernel", choices=(*SERIES, OWN), default=SERIES[0])
     parser.add_argument("--pairing", choices=(*PAIRINGS, BASELINE), default=PAIRINGS[0])
     config = Config(**vars(parser.parse_args()))
     step("Building the modules")

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Send Queues that die without a word, and peers that refuse a zero-length
- * RDMA Write. Nothing here sleeps.
+ * Send Queues that die or spoil data without a word, and peers that refuse a
+ * zero-length RDMA Write. Nothing here sleeps.
  */
 #include <linux/module.h>
 #include <linux/xarray.h>
@@ -10,11 +10,13 @@
 
 #define QP_NUMBER_BITS 24
 
-static int silent_send_queue, refuse_probes, probes;
+static int silent_send_queue, blank_writes, refuse_probes, probes;
 static unsigned int probe_key;
 
 module_param(silent_send_queue, int, 0644);
 MODULE_PARM_DESC(silent_send_queue, "Send Queues that, from their next Send on, execute and complete nothing");
+module_param(blank_writes, int, 0644);
+MODULE_PARM_DESC(blank_writes, "RDMA Writes that are to begin with zeroes in place of their data");
 module_param(refuse_probes, int, 0644);
 MODULE_PARM_DESC(refuse_probes, "zero-length RDMA Writes for the peer to refuse: a remote access error");
 module_param(probes, int, 0644);
@@ -100,10 +102,32 @@ static int post_refused(struct ib_qp *qp, const struct ib_send_wr *wr,
 	return error;
 }
 
+static struct ib_sge *find_page_to_blank(const struct ib_send_wr *wr)
+{
+	for (; wr && READ_ONCE(blank_writes) > 0; wr = wr->next)
+		if (wr->opcode == IB_WR_RDMA_WRITE && wr->num_sge && wr->sg_list->length >= 64 &&
+		    wr->sg_list->length <= PAGE_SIZE && wrfault_take(&blank_writes))
+			return wr->sg_list;
+	return NULL;
+}
+
+static int post_blanked(struct ib_qp *qp, const struct ib_send_wr *wr,
+			const struct ib_send_wr **bad_wr, struct ib_sge *page)
+{
+	u64 address = page->addr;
+	int error;
+
+	page->addr = (uintptr_t)page_address(ZERO_PAGE(0));
+	error = wrfault_rxe.post_send(qp, wr, bad_wr);
+	page->addr = address;
+	return error;
+}
+
 int wrfault_post_send(struct ib_qp *qp, const struct ib_send_wr *wr,
 		      const struct ib_send_wr **bad_wr)
 {
 	struct ib_rdma_wr *probe;
+	struct ib_sge *page;
 
 	/* From user space this is only a doorbell. */
 	if (qp->qp_type != IB_QPT_RC || qp->uobject)
@@ -113,7 +137,8 @@ int wrfault_post_send(struct ib_qp *qp, const struct ib_send_wr *wr,
 		return 0;
 	if (probe && wrfault_take(&refuse_probes))
 		return post_refused(qp, wr, bad_wr, probe);
-	return wrfault_rxe.post_send(qp, wr, bad_wr);
+	page = find_page_to_blank(wr);
+	return page ? post_blanked(qp, wr, bad_wr, page) : wrfault_rxe.post_send(qp, wr, bad_wr);
 }
 
 void wrfault_sendq_stop(void)

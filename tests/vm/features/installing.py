@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """A guest that looks like an ordinary Debian machine, on which software can be installed."""
 
-from harness.host import PROJECT, run
+from harness.host import PROJECT
 
 # Compiling on an emulated CPU.
 BUILD_SECONDS = 3600
@@ -10,14 +10,10 @@ NEEDED = ("rpcrdma", "nfsv4", "rpcsec_gss_krb5")
 
 def add_kernel(node, kernel):
     """Only the modules that are needed: depmod would take minutes to read them all."""
-    plan = run("modprobe", "-C", "/dev/null", "-d", kernel.root, "-S", kernel.release,
-               "--show-depends", "-a", *NEEDED)
-    source = f"{kernel.root}/lib/modules/{kernel.release}"
-    files = {line.split()[1].removeprefix(f"{source}/") for line in plan.splitlines()
-             if line.startswith("insmod")}
+    files = " ".join(map(str, kernel.module_files(*NEEDED)))
     tree = f"/usr/lib/modules/{kernel.release}"
-    node.run(f"""mkdir {tree}; cd {source}
-        cp --parents modules.builtin* modules.order {' '.join(files)} {tree}
+    node.run(f"""mkdir {tree}; cd {kernel.modules}
+        cp --parents modules.builtin* modules.order {files} {tree}
         ln -s {kernel.headers} {tree}/build
         depmod {kernel.release}""")
 

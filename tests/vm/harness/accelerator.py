@@ -18,7 +18,7 @@ KVM_BOOT_TIMEOUT = 30
 
 def _boots_with_kvm(kernel):
     with tempfile.TemporaryDirectory(prefix="rpcrdma-kvm-") as work:
-        machine = Machine("probe", kernel, Path(work), "kvm", ["-m", "512"])
+        machine = Machine("probe", kernel, Path(work), "kvm", 512)
         try:
             machine.power_on()
             machine.await_boot(KVM_BOOT_TIMEOUT)

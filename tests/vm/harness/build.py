@@ -57,7 +57,11 @@ def transport(kernel, destination):
 
 
 def wrfault(kernel, destination):
-    _modules(kernel, "wrfault", PROJECT / "tests/wrfault", destination, "W=1")
+    _modules(kernel, "wrfault", PROJECT / "tests/wrfault", destination, *kernel.warnings)
+
+
+def fakegpu(kernel, destination):
+    _modules(kernel, "fakegpu", PROJECT / "tests/fakegpu", destination, *kernel.warnings)
 
 
 def siw(kernel, destination):

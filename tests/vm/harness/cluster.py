@@ -14,16 +14,17 @@ from . import accelerator, build
 from .client import MOUNT_POINT, Client
 from .config import BASELINE
 from .foreign import NewestKernel
-from .kernel import NEWEST, SANITIZED, Kernel
+from .kernel import NEWEST, OWN, SANITIZED, Kernel
 from .load import SIZES, VerifiedLoad
 from .machine import GuestError
 from .network import SERVER
+from .own import OwnKernel
 from .sanitized import SanitizedKernel
 from .server import EXPORT, Server
 
 
 def kernel_named(name):
-    special = {NEWEST: NewestKernel, SANITIZED: SanitizedKernel}
+    special = {NEWEST: NewestKernel, SANITIZED: SanitizedKernel, OWN: OwnKernel}
     return special[name]() if name in special else Kernel(name)
 
 
@@ -39,9 +40,9 @@ def _at_once(nodes, step):
 class Cluster:
     """Builds what its configuration needs. `work` holds the consoles and is shared with guests."""
 
-    def __init__(self, config):
+    def __init__(self, config, kernel=None):
         self.config = config
-        self.kernel = kernel_named(config.kernel)
+        self.kernel = kernel or kernel_named(config.kernel)
         self.work = Path(tempfile.mkdtemp(prefix="rpcrdma-"))
         self.reusable = True
         try:
@@ -60,7 +61,7 @@ class Cluster:
     def _build(self):
         if self.config.pairing != BASELINE:
             build.transport(self.kernel, self.work)
-        if self.config.provider == "siw":
+        if self.config.provider == "siw" and not self.kernel.has("siw"):
             build.siw(self.kernel, self.work)
         build.wrfault(self.kernel, self.work)
 

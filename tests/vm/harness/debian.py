@@ -17,7 +17,7 @@ GUEST_PACKAGES = ["busybox-static", "nfs-common", "nfs-kernel-server", "rpcbind"
                   "krb5-kdc", "krb5-admin-server", "krb5-user"]
 SOURCE_PARTS = ["scripts/checkpatch.pl", "scripts/spelling.txt",
                 "scripts/const_structs.checkpatch", "drivers/infiniband/sw/siw"]
-NEXT_RELEASE = "trixie"
+RELEASE, NEXT_RELEASE = "bookworm", "trixie"
 APT_ADVICE = "are the package lists current, with bookworm-security among them? (apt-get update)"
 
 
@@ -79,22 +79,22 @@ def archive(suite=None, architecture="amd64"):
         yield options
 
 
-def from_next_release(package):
+def from_next_release(package, *libraries):
     """A tree with a package of Debian 13."""
     def fill(root):
         with archive(NEXT_RELEASE) as options:
-            unpack([package], root, options)
+            unpack([package, *libraries], root, options)
 
     return cached(f"{NEXT_RELEASE}-{package}", fill)
 
 
-def bootstrap_next_release(packages, root):
-    """A Debian 13 in which these packages can run."""
-    progress(f"bootstrapping {NEXT_RELEASE}, which takes root")
+def bootstrap(release, packages, root):
+    """A Debian in which these packages can run."""
+    progress(f"bootstrapping {release}, which takes root")
     sudo = ["sudo"] if os.geteuid() else []
     try:
         run(*sudo, "debootstrap", "--variant=minbase", f"--include={','.join(packages)}",
-            NEXT_RELEASE, root, mirror())
+            release, root, mirror())
     finally:
         run(*sudo, "chown", "-fRh", f"{os.getuid()}:{os.getgid()}", root.parent)
 

@@ -25,7 +25,7 @@ class NewestKernel(Kernel):
                           + [debian.dependency(headers, "linux-kbuild-", apt)], root, apt)
             compiler = debian.dependency(headers, "gcc-", apt).removesuffix("-for-host")
         index_modules(root, release)
-        debian.bootstrap_next_release([compiler, "make", "pahole"], root / "toolchain")
+        debian.bootstrap(debian.NEXT_RELEASE, [compiler, "make", "pahole"], root / "toolchain")
 
 
 class Arm64Headers(Kernel):

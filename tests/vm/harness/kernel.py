@@ -1,30 +1,36 @@
 # SPDX-License-Identifier: GPL-2.0
 """Debian's kernels with their headers, and the initial RAM disk that boots them."""
 
-import lzma
+import re
 import shutil
 import zlib
 from pathlib import Path
 
 from . import debian
 from .host import PROJECT, cached, run
+from .shares import NineP
 
 HEADERS_PACKAGE = {"6.12": "linux-headers-6.12-amd64", "6.1": "linux-headers-amd64"}
 SERIES = tuple(HEADERS_PACKAGE)
-NEWEST, SANITIZED = "newest", "sanitized"
-KERNELS = (*SERIES, NEWEST, SANITIZED)
-BOOT_MODULES = ["virtio_pci", "virtio_console", "9pnet_virtio", "9p", "overlay"]
+NEWEST, SANITIZED, OWN = "newest", "sanitized", "own"
+KERNELS = (*SERIES, NEWEST, SANITIZED, OWN)
+BOOT_MODULES = ["virtio_pci", "virtio_console", "overlay"]
+DECOMPRESS = {".ko": "cat", ".xz": "xzcat", ".gz": "zcat", ".zst": "zstdcat"}
 INIT = PROJECT / "tests/vm/inguest/init"
+
+
+def relocate_headers(headers):
+    """Debian's Makefile names the common headers by the path at which they would be installed."""
+    makefile = headers / "Makefile"
+    makefile.write_text("here := $(dir $(lastword $(MAKEFILE_LIST)))\n"
+                        + makefile.read_text().replace("/usr/src/", "$(abspath $(here)..)/"))
 
 
 def unpack_headers(package, root, apt_options=()):
     """Returns their kernel's release."""
     common = debian.dependency(package, "linux-headers-", apt_options)
     debian.unpack([package, common], root, apt_options)
-    # Debian's Makefile names the common headers by the path at which they would be installed.
-    makefile = root / "usr/src" / package / "Makefile"
-    makefile.write_text("here := $(dir $(lastword $(MAKEFILE_LIST)))\n"
-                        + makefile.read_text().replace("/usr/src/", "$(abspath $(here)..)/"))
+    relocate_headers(root / "usr/src" / package)
     return package.removeprefix("linux-headers-")
 
 
@@ -37,10 +43,11 @@ class Kernel:
     """The release of a series that was the newest when it entered the cache."""
 
     make = ("make",)
-    transport_options = ("W=1",)
+    warnings = transport_options = ("W=1",)
     chipset = "pc"
     emulator_options = ""
     setup = ()
+    sharing = NineP()
     rxe_modules = "crc32_generic rdma_rxe"
     slowdown = 1
 
@@ -60,6 +67,24 @@ class Kernel:
         debian.unpack([f"linux-image-{release}", debian.dependency(headers, "linux-kbuild-")], root)
         index_modules(root, release)
 
+    @property
+    def modules(self):
+        return self.root / "usr/lib/modules" / self.release
+
+    def has(self, module):
+        """Built in or not."""
+        listed = "".join((self.modules / f"modules.{kind}").read_text()
+                         for kind in ("dep", "builtin"))
+        return f"/{module}.ko" in re.sub(":.*", "", listed).replace("-", "_")
+
+    def module_files(self, *modules):
+        """These and what they need, in the order of loading, from `self.modules`."""
+        plan = run("modprobe", "-C", "/dev/null", "-d", self.root, "-S", self.release,
+                   "--show-depends", "-a", *modules)
+        return list(dict.fromkeys(
+            Path(line.split()[1]).relative_to(self.root / "lib/modules" / self.release)
+            for line in plan.splitlines() if line.startswith("insmod")))
+
     def initrd(self):
         version = zlib.crc32(INIT.read_bytes() + repr(BOOT_MODULES).encode())
         return cached(f"{self.root.name}/initrd-{version:08x}", self._pack_initrd) / "initrd.cpio"
@@ -67,14 +92,9 @@ class Kernel:
     def _pack_initrd(self, where):
         stage = where / "stage"
         (stage / "modules").mkdir(parents=True)
-        plan = run("modprobe", "-C", "/dev/null", "-d", self.root, "-S", self.release,
-                   "--show-depends", "-a", *BOOT_MODULES)
-        paths = dict.fromkeys(Path(line.split()[1]) for line in plan.splitlines()
-                              if line.startswith("insmod"))
-        for order, path in enumerate(paths):
-            content = path.read_bytes()
-            (stage / f"modules/{order:02}.ko").write_bytes(
-                lzma.decompress(content) if path.suffix == ".xz" else content)
+        for order, path in enumerate(self.module_files(*BOOT_MODULES, *self.sharing.modules)):
+            run("sh", "-c", f'{DECOMPRESS[path.suffix]} "$0" > modules/{order:02}.ko',
+                self.modules / path, cwd=stage)
         shutil.copy(debian.guest_packages() / "usr/bin/busybox", stage)
         shutil.copy(INIT, stage)
         run("sh", "-c", "find . | ./busybox cpio -o -H newc > ../initrd.cpio", cwd=stage)

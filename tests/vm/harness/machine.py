@@ -15,6 +15,7 @@ from contextlib import contextmanager, suppress
 
 from . import debian
 from .host import PROJECT, HarnessError
+from .shares import Share
 
 BOOT_TIMEOUT = 180
 JOB_TIMEOUT = 120
@@ -64,55 +65,61 @@ class Job:
 class Machine:
     """Sees the host's root under a writable overlay, and `work` shared at the same path."""
 
-    def __init__(self, name, kernel, work, accelerator, hardware, cmdline="", pass_fds=()):
+    def __init__(self, name, kernel, work, accelerator, mib, hardware=(), cmdline="", pass_fds=()):
         self.name, self.kernel, self.work, self.accelerator = name, kernel, work, accelerator
-        self.hardware, self.cmdline, self.pass_fds = hardware, cmdline, pass_fds
+        self.mib, self.hardware, self.cmdline, self.pass_fds = mib, hardware, cmdline, pass_fds
         self.console = work / f"{name}.console"
         self.console.touch()
         self.boots = 0
         self._log_start = 0
         self._qemu = None
+        self._processes = []
         self._jobs = {}
         self._job_ids = itertools.count()
         self._sending = threading.Lock()
 
     def _command(self, control):
-        share = "local,security_model=none,multidevs=remap"
         options = self.kernel.emulator_options if self.accelerator == "tcg" else ""
         return [
-            "setpriv", "--pdeathsig", "KILL", "qemu-system-x86_64", "-name", self.name,
+            "qemu-system-x86_64", "-name", self.name, "-m", str(self.mib),
             "-machine", self.kernel.chipset, "-accel", self.accelerator + options,
             "-cpu", CPU[self.accelerator], "-nodefaults", "-display", "none", "-no-reboot",
             "-kernel", self.kernel.image, "-initrd", self.kernel.initrd(),
             "-append", f'{CMDLINE} vm_name={self.name} vm_kernel="{self.kernel.root}"'
-                       f' vm_work="{self.work}" vm_code="{PROJECT}/tests/vm" {self.cmdline}',
+                       f' vm_work="{self.work}" vm_code="{PROJECT}/tests/vm"'
+                       f' vm_sharing={self.kernel.sharing.name} {self.cmdline}',
             "-chardev", f"file,id=log,path={self.console},append=on", "-serial", "chardev:log",
-            "-virtfs", f"{share},path=/,mount_tag=root,readonly=on",
-            "-virtfs", f"{share},path={debian.guest_packages()},mount_tag=packages,readonly=on",
-            "-virtfs", f"{share},path={self.work},mount_tag=work",
             "-chardev", f"socket,id=control,fd={control.fileno()}",
             "-device", "virtio-serial-pci", "-device", "virtserialport,chardev=control",
             *self.hardware]
 
+    def _launch(self, command, fds):
+        # Ctrl-C spares another process group. Another session would also be scheduled apart, and
+        # so share the CPUs evenly with the tests in the background.
+        with self.console.open("a") as console:
+            self._processes.append(_launcher.submit(
+                subprocess.Popen, ["setpriv", "--pdeathsig", "KILL", *command], pass_fds=fds,
+                stdin=subprocess.DEVNULL, stdout=console, stderr=console, process_group=0).result())
+        return self._processes[-1]
+
     def power_on(self):
         self.boots += 1
         self._control, theirs = socket.socketpair()
-        # Ctrl-C spares another process group. Another session would also be scheduled apart, and
-        # so share the CPUs evenly with the tests in the background.
-        with theirs, self.console.open("a") as console:
-            self._qemu = _launcher.submit(
-                subprocess.Popen, self._command(theirs), stdin=subprocess.DEVNULL, stdout=console,
-                stderr=console, pass_fds=(theirs.fileno(), *self.pass_fds),
-                process_group=0).result()
+        shares = [Share("root", "/"), Share("packages", debian.guest_packages()),
+                  Share("work", self.work, writable=True)]
+        with theirs, self.kernel.sharing.serve(shares, self.mib, self._launch) as (options, fds):
+            self._qemu = self._launch([*self._command(theirs), *options],
+                                      (theirs.fileno(), *fds, *self.pass_fds))
         self._booted = threading.Event()
         self._reader = threading.Thread(target=self._read_replies, daemon=True)
         self._reader.start()
 
     def power_off(self):
         """Pull the plug: the guest says nothing to its peers."""
+        while self._processes:
+            self._processes[-1].kill()
+            self._processes.pop().wait()
         if self._qemu:
-            self._qemu.kill()
-            self._qemu.wait()
             self._reader.join()
             self._control.close()
             self._qemu = None

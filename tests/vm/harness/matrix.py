@@ -9,7 +9,7 @@ from dataclasses import replace
 import pytest
 
 from .config import BASELINE, OURS, PAIRINGS, Config
-from .kernel import KERNELS, NEWEST, SANITIZED, SERIES
+from .kernel import KERNELS, NEWEST, OWN, SANITIZED, SERIES
 from .sanitized import SanitizedKernel
 
 NFS_VERSIONS = ("3", "4.2")
@@ -19,7 +19,8 @@ MIXED = ("ours/in-tree", "in-tree/ours")
 CORE_SUITES = r"data\.test_(callbacks|chunks|data)|recovery\.test_(?!reconnect|server_outage)\w+"
 ALSO_ON = {
     NEWEST: re.compile(CORE_SUITES),
-    SANITIZED: re.compile(rf"{CORE_SUITES}|(peer|rails)\..+|setup\.test_(listeners|sysctls)"),
+    SANITIZED: re.compile(rf"{CORE_SUITES}|(gpu|peer|rails)\..+|setup\.test_(listeners|sysctls)"),
+    OWN: re.compile(r"data\.test_(?!effort)\w+|recovery\.\w+|tool\.test_selftest"),
 }
 
 
@@ -66,11 +67,11 @@ def _configs(option, module, kernels=SERIES, pairings=PAIRINGS, mixed_on=SERIES,
     settings["cmdline"] = f"{settings.get('cmdline', '')} {option.cmdline}".strip()
     if SERIES[0] in kernels:
         kernels = [*kernels, *(name for name in ALSO_ON if ALSO_ON[name].fullmatch(module))]
-    wanted = option.kernel or (KERNELS if option.full else SERIES)
+    wanted = option.kernel or (set(KERNELS) - {OWN} if option.full else SERIES)
     configs = [Config(kernel=kernel, pairing=pairing, **settings)
                for kernel in kernels if kernel in wanted
                for pairing in dict.fromkeys(option.pairing or pairings)
-               if option.pairing or kernel in (*mixed_on, NEWEST) or pairing not in MIXED]
+               if option.pairing or kernel in (*mixed_on, NEWEST, OWN) or pairing not in MIXED]
     return [_sanitized(config) if config.kernel == SANITIZED else config for config in configs]
 
 

@@ -32,8 +32,8 @@ class Node(Machine):
     def __init__(self, name, host, peers, config, kernel, work, accelerator,
                  hardware=(), pass_fds=()):
         memory = getattr(config, f"{self.side}_mib")
-        super().__init__(name, kernel, work, accelerator,
-                         ["-smp", str(config.cpus), "-m", str(memory), *hardware,
+        super().__init__(name, kernel, work, accelerator, memory,
+                         ["-smp", str(config.cpus), *hardware,
                           *network.adapters(work, config.rails, host, peers)],
                          config.cmdline, pass_fds)
         self.config, self.host = config, host
@@ -56,7 +56,9 @@ class Node(Machine):
         provider = self.config.provider
         script = [*self.kernel.setup, "modprobe -a virtio_net rdma_ucm sunrpc", "ip link set lo up"]
         if provider == "siw":
-            script += ["modprobe -a crc32c_generic libcrc32c", f"insmod {self.work}/siw.ko"]
+            script += [f"modprobe {module}" for module in ("crc32c_generic", "libcrc32c")
+                       if self.kernel.has(module)]
+            script += ["modprobe siw" if self.kernel.has("siw") else f"insmod {self.work}/siw.ko"]
         else:
             script += [f"modprobe -a {self.kernel.rxe_modules}"]
         for rail, address in enumerate(self.addresses):

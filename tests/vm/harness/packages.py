@@ -3,10 +3,19 @@
 
 from .host import PROJECT, run
 
+# Release 0.1.0.
+RELEASED = "788dae5"
+
 
 def copy_checkout(directory):
     run("rsync", "-rlp", f"--exclude-from={PROJECT}/.gitignore", "--exclude=/.git",
         f"{PROJECT}/", f"{directory}/")
+    return directory
+
+
+def released_checkout(directory):
+    directory.mkdir()
+    run("sh", "-c", f'git archive {RELEASED} | tar -x -C "$0"', directory, cwd=PROJECT)
     return directory
 
 
