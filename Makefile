@@ -43,7 +43,8 @@ check-full: ## the same, with every VM test on every kernel and in every pairing
 	$(WITH) full $(PYTEST) --full $(ARGS)
 
 check-kernel: ## run the data and recovery suites on KERNEL=running, or on a kernel's folder
-	RPCRDMA_KERNEL="$(KERNEL)" $(WITH) check $(PYTEST) tests/vm --full --kernel own $(ARGS)
+	RPCRDMA_KERNEL="$(KERNEL)" $(WITH) check $(PYTEST) --full --kernel own \
+		tests/vm/data tests/vm/recovery tests/vm/tool $(ARGS)
 
 fuzz: ## run each fuzzer for SECONDS=, ten minutes by default
 	RPCRDMA_FUZZ_SECONDS=$(or $(SECONDS),600) $(WITH) check $(PYTEST) tests/test_fuzz.py $(ARGS)

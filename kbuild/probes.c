@@ -46,6 +46,9 @@ static void __maybe_unused probe(struct svc_rqst *rqstp, struct svc_serv *serv,
 	int (*handler)(const struct ctl_table *table, int write, void *buffer, size_t *length,
 		       loff_t *position) = proc_dointvec;
 #endif
+#ifdef PROBE_FOLIO
+	page_folio(*rqstp->rq_pages)->index = 0;
+#endif
 #ifdef PROBE_PDE_DATA
 	pde_data(NULL);
 #endif

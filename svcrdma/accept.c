@@ -23,6 +23,8 @@
 /* One that is idle so long has nothing to lose, and none holds up the next for longer. */
 #define FIRST_CALL_MS		250
 #define NEXT_CALL_MS		25
+/* From the accept, so that those which never end it run out together. */
+#define HANDSHAKE_MS		2500
 #define LONGEST_HANDOVER_MS	5000
 #define REVIEW_MS		10
 
@@ -110,7 +112,9 @@ static bool svcrdma_accept_handover_is_done(const struct svcrdma_conn *conn)
 	if (replied_at)
 		return svcrdma_accept_has_passed(replied_at, NEXT_CALL_MS);
 	/* A client that is still busy with its handshake cannot have called. */
-	return established_at && svcrdma_accept_has_passed(established_at, FIRST_CALL_MS) &&
+	if (!established_at)
+		return svcrdma_accept_has_passed(READ_ONCE(conn->state_since), HANDSHAKE_MS);
+	return svcrdma_accept_has_passed(established_at, FIRST_CALL_MS) &&
 	       svcrdma_accept_has_passed(handed_over_at, FIRST_CALL_MS);
 }
 

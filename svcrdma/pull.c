@@ -24,11 +24,21 @@ static void svcrdma_pull_leave_window(struct svcrdma_call *call)
 	call->window = 0;
 }
 
+/*
+ * RPCSEC_GSS copies all that the head has of a context's token into one page, before it
+ * checks anything. Those calls are to procedure 0, which has no use for a shifted chunk.
+ */
+static bool svcrdma_pull_overruns_gss(const struct kvec *head)
+{
+	return head->iov_len > PAGE_SIZE && !((const __be32 *)head->iov_base)[5];
+}
+
 static void svcrdma_pull_check(struct svcrdma_call *call)
 {
 	const __be32 *words = call->pull.message.head[0].iov_base;
 
-	if (be32_to_cpu(words[0]) == call->header.xid && be32_to_cpu(words[1]) == RPC_CALL) {
+	if (be32_to_cpu(words[0]) == call->header.xid && be32_to_cpu(words[1]) == RPC_CALL &&
+	    !svcrdma_pull_overruns_gss(call->pull.message.head)) {
 		svcrdma_call_ready(call);
 		return;
 	}

@@ -51,6 +51,18 @@ static inline gfp_t compat_task_gfp_mask(void)
 }
 #endif
 
+/* What a driver has put in a single page that no file or process owns. Zero for any other. */
+static inline unsigned long compat_unowned_page_index(struct page *page)
+{
+	if (page->mapping || PageCompound(page))
+		return 0;
+#ifdef RPCRDMA_HAVE_FOLIO
+	return page_folio(page)->index;
+#else
+	return page->index;
+#endif
+}
+
 #ifdef RPCRDMA_HAVE_PDE_DATA
 #define compat_pde_data pde_data
 #else

@@ -11,6 +11,14 @@
 
 #define PAGES ((16 << 20) / PAGE_SIZE)
 
+/* nvidia-fs numbers its pages from here. */
+#define FIRST_INDEX (0x123456789UL << (24 - PAGE_SHIFT))
+
+static bool unmarked;
+
+module_param(unmarked, bool, 0444);
+MODULE_PARM_DESC(unmarked, "leave out the index that nvidia-fs gives its pages");
+
 static struct page *shadows[PAGES], *memory[PAGES];
 
 struct page *fakegpu_behind(struct page *shadow)
@@ -75,6 +83,7 @@ static int allocate(struct page **pages)
 		if (!pages[i])
 			return -ENOMEM;
 		set_page_private(pages[i], i);
+		page_folio(pages[i])->index = unmarked ? 0 : FIRST_INDEX + i;
 	}
 	return 0;
 }

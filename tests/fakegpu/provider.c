@@ -23,18 +23,20 @@ struct table {
 	void *gpu_index, *device_priority, *rdma_information;
 };
 
-static bool registered, refuses;
+static bool registered, refuses, forgets;
 static atomic_t mappings;
 
 module_param(refuses, bool, 0644);
-MODULE_PARM_DESC(refuses, "fail every mapping");
+MODULE_PARM_DESC(refuses, "fail every mapping at its last entry, and keep the others");
+module_param(forgets, bool, 0644);
+MODULE_PARM_DESC(forgets, "know no page, as after the end of their process");
 module_param_named(mappings, mappings.counter, int, 0444);
-MODULE_PARM_DESC(mappings, "those that are in use");
+MODULE_PARM_DESC(mappings, "entries that are mapped");
 
 static bool is_gpu_page(struct page *page)
 {
 	WARN_ON_ONCE(!READ_ONCE(registered));
-	return fakegpu_behind(page);
+	return !READ_ONCE(forgets) && fakegpu_behind(page);
 }
 
 static int map(struct device *device, struct scatterlist *list, int entries,
@@ -44,23 +46,25 @@ static int map(struct device *device, struct scatterlist *list, int entries,
 	int i;
 
 	might_sleep();
-	if (WARN_ON_ONCE(!dev_is_pci(device)) || READ_ONCE(refuses))
+	if (WARN_ON_ONCE(!dev_is_pci(device)))
 		return FAILED;
 	for_each_sg(list, sg, entries, i) {
 		if (!is_gpu_page(sg_page(sg)))
 			return i ? FAILED : NOT_THE_GPUS;
+		if (READ_ONCE(refuses) && i == entries - 1)
+			return FAILED;
 		WARN_ON_ONCE(sg->offset + sg->length > PAGE_SIZE);
 		sg_dma_address(sg) = (uintptr_t)page_address(fakegpu_behind(sg_page(sg))) + sg->offset;
 		sg_dma_len(sg) = sg->length;
+		atomic_inc(&mappings);
 	}
-	atomic_inc(&mappings);
 	return entries;
 }
 
 static int unmap(struct device *device, struct scatterlist *list, int entries,
 		 enum dma_data_direction direction)
 {
-	WARN_ON_ONCE(!is_gpu_page(sg_page(list)) || atomic_dec_return(&mappings) < 0);
+	WARN_ON_ONCE(!is_gpu_page(sg_page(list)) || atomic_sub_return(entries, &mappings) < 0);
 	return entries;
 }
 

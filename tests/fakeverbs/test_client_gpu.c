@@ -164,6 +164,24 @@ static void test_data_that_comes_inline_is_not_taken(void **state)
 	finish();
 }
 
+/* As when its process was killed while the call waited. */
+static void test_pages_that_nvidia_fs_has_forgotten_are_not_sent(void **state)
+{
+	static const struct rpc_procinfo write = { "WRITE" };
+	struct rpc *rpc;
+
+	mount(FAKE_ROOMY);
+	rpcrdma_unregister_nvfs_dma_ops();
+	for (u32 xid = 1; xid <= 2; xid++) {
+		rpc = rpc_start(xid, (struct shape){ 100, 0 }, 0);
+		rpc->call_pages[0]->index = (1UL << 32 | 12345) << (24 - PAGE_SHIFT);
+	}
+	rpc->task.tk_msg.rpc_proc = &write;
+	assert_fails(rpc, -ESHUTDOWN);
+	client_complete();
+	finish();
+}
+
 static void leave(struct work_struct *work)
 {
 	rpcrdma_unregister_nvfs_dma_ops();
@@ -201,6 +219,7 @@ int main(void)
 		cmocka_unit_test(test_suspect_stays_direct),
 		cmocka_unit_test(test_each_obstacle_fails_the_call),
 		cmocka_unit_test(test_data_that_comes_inline_is_not_taken),
+		cmocka_unit_test(test_pages_that_nvidia_fs_has_forgotten_are_not_sent),
 		cmocka_unit_test(test_unregistering_waits_for_mappings_and_fails_what_is_left),
 	};
 

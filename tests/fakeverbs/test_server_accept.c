@@ -146,6 +146,15 @@ static void test_client_that_is_slow_with_its_handshake_is_not_idle(void **state
 	server_finish();
 }
 
+static void test_handshakes_that_never_end_run_out_together(void **state)
+{
+	crowd_asks(200);
+	fake.handshake_ms = 60000;
+	fake_run(3100);
+	assert_int_equal(accept_all(), 200);
+	server_finish();
+}
+
 static void test_listener_closes_with_connections_in_each_stage(void **state)
 {
 	u32 stages[SVCRDMA_ACCEPT_STAGES + 1] = {};
@@ -183,6 +192,7 @@ int main(void)
 		cmocka_unit_test(test_closed_connections_free_their_place_while_nfsd_is_stuck),
 		cmocka_unit_test(test_nfsd_gets_few_that_it_could_evict),
 		cmocka_unit_test(test_client_that_is_slow_with_its_handshake_is_not_idle),
+		cmocka_unit_test(test_handshakes_that_never_end_run_out_together),
 		cmocka_unit_test(test_listener_closes_with_connections_in_each_stage),
 	};
 

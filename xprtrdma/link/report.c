@@ -272,7 +272,7 @@ static const char *xprtrdma_report_gpu_obstacle(int error)
 	case -ENODEV:
 		return "the device is no PCI adapter";
 	case -ESHUTDOWN:
-		return "nvidia-fs has unregistered";
+		return "nvidia-fs is not registered";
 	case -EFAULT:
 		return "nvidia-fs would not map it for the device";
 	case -EPROTO:

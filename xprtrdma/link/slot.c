@@ -181,10 +181,11 @@ void xprtrdma_slot_detach(struct rpc_task *task)
 	spin_unlock(&link->lock);
 }
 
+/* Older kernels run this for a task that was killed too. */
 static void xprtrdma_slot_unpark(struct rpc_task *task)
 {
 	rpcrdma_rqst_forget_connection(task->tk_rqstp);
-	task->tk_status = -EAGAIN;
+	task->tk_status = rpcrdma_task_error(task) ?: -EAGAIN;
 }
 
 /* The suspect ahead may have been answered since, when there was nobody to wake. */

@@ -78,6 +78,7 @@ static struct page *take_pages(u32 count, int fill)
 	memset(arena[index], fill, count * PAGE_SIZE);
 	fake.live[FAKE_PAGES] += count;
 	pages[index].references = 1;
+	pages[index].index = 0;
 	return &pages[index];
 }
 

@@ -27,7 +27,11 @@ char *kasprintf(gfp_t gfp, const char *format, ...);
 struct page {
 	u32 references;
 	u32 mappings;
+	void *mapping;
+	unsigned long index;
 };
+
+#define PageCompound(page) false
 
 /* For the tests and the device, whose own pages never fail. */
 struct page *fake_page_alloc(void);

@@ -36,7 +36,9 @@ def test_every_size_arrives_whole(cluster, client, mount):
 
 
 @pytest.mark.nfs("3")
-def test_stand_in_shows_a_copy_by_the_cpu(client, mount):
+def test_stand_in_shows_a_copy_by_the_cpu(cluster, client, mount):
+    client.run(f"rmmod fakegpu; insmod {cluster.work}/fakegpu.ko unmarked=Y")
+    client.run(f"echo Y > {PARAMETERS}/registered")
     assert client.run(gpu.write, f"{mount.path}/file", 0, 512) == 512
     client.run(f"echo N > {PARAMETERS}/registered")
     assert client.run(gpu.read, f"{mount.path}/file", 0, 512) == "copied by the CPU"
@@ -68,12 +70,23 @@ def test_refused_mapping_fails_the_io_and_no_other(cluster, client, tool, mount)
     path = f"{mount.path}/file"
     assert client.run(gpu.write, path, 0, 8192) == 8192
     client.run(f"echo Y > {PARAMETERS}/refuses")
-    assert [client.run(call, path, 0, 4096) for call in (gpu.write, gpu.read)] == ["EIO", "EIO"]
+    assert [client.run(call, path, 0, 8000) for call in (gpu.write, gpu.read)] == ["EIO", "EIO"]
+    assert client.run(f"cat {PARAMETERS}/mappings") == "0\n"
     assert_explained(client, tool, "nvidia-fs would not map it")
     client.run(f"echo N > {PARAMETERS}/refuses")
     assert client.run(gpu.read, path, 0, 8192) == "whole"
     assert client.run(gpu.write_mixture, path) == "EIO"
     assert client.run(gpu.read, path, 0, 8192) == "whole" and mount.stats().connects == 1
+
+
+@pytest.mark.nfs("4.2")
+@pytest.mark.parametrize("change", ["Y > forgets", "N > registered"])
+def test_pages_that_nvidia_fs_no_longer_knows_spoil_no_file(cluster, client, mount, change):
+    path = f"{mount.path}/file"
+    assert client.run(gpu.write, path, 0, 8192) == 8192
+    client.run(f"cd {PARAMETERS}; echo {change}")
+    assert [client.run(call, path, 0, 512) for call in (gpu.write, gpu.read)] == ["EIO", "EIO"]
+    assert cluster.server.run(transfers.check_stored, f"{mount.export}/file", [[0, 8192, 0]]) == []
 
 
 @pytest.mark.nfs("4.2")
@@ -97,7 +110,7 @@ def test_unregistering_waits_for_the_io_that_is_mapped(cluster, client, mount):
     with cluster.verified_load(LIGHT) as load:
         with load.outage(), server.frozen():
             mapped = client.start(gpu.write, path, 0, MIB)
-            client.await_true(f"grep -qx 1 {PARAMETERS}/mappings")
+            client.await_true(f"grep -qx 256 {PARAMETERS}/mappings")
             leaving = client.start(f"echo N > {PARAMETERS}/registered")
             client.await_true("grep -qs rpcrdma_unregister /proc/[0-9]*/stack /proc/[0-9]*/wchan")
             assert client.run(gpu.read, path, 0, 512, 8 * MIB) == "EIO"

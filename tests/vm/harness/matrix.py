@@ -20,7 +20,7 @@ CORE_SUITES = r"data\.test_(callbacks|chunks|data)|recovery\.test_(?!reconnect|s
 ALSO_ON = {
     NEWEST: re.compile(CORE_SUITES),
     SANITIZED: re.compile(rf"{CORE_SUITES}|(gpu|peer|rails)\..+|setup\.test_(listeners|sysctls)"),
-    OWN: re.compile(r"data\.test_(?!effort)\w+|recovery\.\w+|tool\.test_selftest"),
+    OWN: re.compile(r"data\.test_(?!effort|iwarp|workloads)\w+|recovery\.\w+|tool\.test_selftest"),
 }
 
 

@@ -5,7 +5,7 @@ import itertools
 
 import pytest
 
-from wirepeer import nfs3, nfs4, wire
+from wirepeer import nfs3, nfs4, rpc, wire
 from wirepeer.files import differences, pattern
 from wirepeer.nfs3 import Failed
 from wirepeer.nfs4 import consecutive_reads, page_filling
@@ -106,6 +106,14 @@ def test_two_read_chunks(connect_peer, peer_files, padded, long_call):
     assert client.exchange(call, message).result == [len(one), len(other), second]
     assert not differences(peer_files.contents(first), one)
     assert not differences(peer_files.contents(second), other)
+
+
+def test_procedure_zero_never_gets_a_head_of_more_than_a_page(connect_peer):
+    """RPCSEC_GSS would copy the token in it to a single page."""
+    client = connect_peer()
+    call = rpc.Call(3, nfs3.NULL, [bytes(8000), rpc.Movable(bytes(4000))], lambda results: None)
+    assert client.exchange(call, client.long(client.chunked(call))).error == (ERR_CHUNK,)
+    client.assert_usable()
 
 
 def test_small_read_chunk_followed_by_an_inline_write(connect_peer, peer_files):
