@@ -63,6 +63,7 @@ struct fake_rail {
 	/* For a test to set. */
 	bool cut;			/* nothing crosses, and the adapter retransmits for ever */
 	bool unresolved;		/* the peer's address is not in the neighbour cache */
+	bool answer_is_missed;		/* to the next lookup, which then lasts for its timeout */
 	bool no_listener;
 	u32 stale_rejects;		/* so many requests are rejected as stale */
 	u32 delay_ms;			/* of the connection manager's messages, each way */

@@ -57,6 +57,17 @@ static void test_device_in_use_is_removed(void **state)
 	}
 }
 
+static void test_rail_is_not_blamed_when_the_core_misses_its_neighbour(void **state)
+{
+	rails_start(1);
+	fake.rails[1].answer_is_missed = true;
+	client_load(100);
+	client_load_until(rail_state(1)->health != XPRTRDMA_RAIL_UNTRIED, CONDEMNED_MS);
+	assert_false(fake.rails[1].answer_is_missed);
+	assert_health(XPRTRDMA_RAIL_UP, XPRTRDMA_RAIL_UP);
+	client_finish();
+}
+
 static void mount_on_the_second_rail(enum rpcrdma_reason reason, u32 within_ms)
 {
 	unsigned long began = jiffies;
@@ -357,6 +368,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_rail_in_use_is_cut),
 		cmocka_unit_test(test_device_in_use_is_removed),
+		cmocka_unit_test(test_rail_is_not_blamed_when_the_core_misses_its_neighbour),
 		cmocka_unit_test(test_mount_starts_while_its_first_rail_is_down),
 		cmocka_unit_test(test_calls_resume_on_whichever_rail_returns),
 		cmocka_unit_test(test_links_spread_gather_and_return),

@@ -51,7 +51,7 @@ static void xprtrdma_path_resolve(struct xprtrdma_path *path)
 	path->conn = conn;
 	spin_unlock(&path->lock);
 	xprtrdma_attempt_begin_step(path);
-	xprtrdma_conn_resolve(conn);
+	xprtrdma_conn_resolve(conn, path->attempt.patience.limit - path->attempt.patience.interval / 2);
 }
 
 static void xprtrdma_path_connect(struct xprtrdma_path *path)

@@ -137,7 +137,11 @@ struct xprtrdma_conn *xprtrdma_conn_create(struct xprtrdma_conn_owner *owner,
 	return conn;
 }
 
-void xprtrdma_conn_resolve(struct xprtrdma_conn *conn)
+/*
+ * The core can miss a neighbour's answer that comes at once, and then looks again only
+ * after @timeout_ms. So that must end before the caller's own patience does.
+ */
+void xprtrdma_conn_resolve(struct xprtrdma_conn *conn, u32 timeout_ms)
 {
 	struct rdma_cm_id *id = rdma_create_id(conn->owner->net, xprtrdma_conn_on_cm_event, conn,
 					       RDMA_PS_TCP, IB_QPT_RC);
@@ -153,7 +157,7 @@ void xprtrdma_conn_resolve(struct xprtrdma_conn *conn)
 	if (traffic_class)
 		rdma_set_service_type(id, traffic_class);
 	error = rdma_resolve_addr(id, from->sa_family ? from : NULL,
-				  (struct sockaddr *)&conn->params.to, RPCRDMA_RESOLVE_TIMEOUT_MS);
+				  (struct sockaddr *)&conn->params.to, timeout_ms);
 	if (error)
 		xprtrdma_conn_fault(conn, error == -ENODEV ? RPCRDMA_CAUSE(NO_DEVICE) :
 							     RPCRDMA_CAUSE(NO_ROUTE, .error = error));

@@ -8,7 +8,7 @@
 struct xprtrdma_conn *xprtrdma_conn_create(struct xprtrdma_conn_owner *owner,
 					   const struct xprtrdma_conn_params *params,
 					   const struct rpcrdma_identity *identity);
-void xprtrdma_conn_resolve(struct xprtrdma_conn *conn);
+void xprtrdma_conn_resolve(struct xprtrdma_conn *conn, u32 timeout_ms);
 bool xprtrdma_conn_build(struct xprtrdma_conn *conn);
 void xprtrdma_conn_connect(struct xprtrdma_conn *conn);
 void xprtrdma_conn_establish(struct xprtrdma_conn *conn);

@@ -194,7 +194,8 @@ int rdma_resolve_addr(struct rdma_cm_id *cm_id, struct sockaddr *from, struct so
 	if (from)
 		memcpy(&cm_id->route.addr.src_addr, from, sizeof(struct sockaddr_in));
 	bind_to(id, rail);
-	go_on(id, find_neighbour, rail->unresolved ? 2 * rail->delay_ms : 0);
+	go_on(id, find_neighbour, rail->answer_is_missed ? ms : rail->unresolved * 2 * rail->delay_ms);
+	rail->answer_is_missed = false;
 	return 0;
 }
 
