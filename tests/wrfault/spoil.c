@@ -96,7 +96,7 @@ static int restore(struct kretprobe_instance *call, struct pt_regs *regs)
 
 static bool is_connected_qp(struct pt_regs *regs)
 {
-	return ((struct ib_qp *)regs_get_kernel_argument(regs, 0))->qp_type == IB_QPT_RC;
+	return ((struct ib_qp *)wrfault_argument(regs, 0))->qp_type == IB_QPT_RC;
 }
 
 bool wrfault_is_long_enough(const struct ib_send_wr *wr)
@@ -120,7 +120,7 @@ static void count_sends(const struct ib_send_wr *wr)
 
 static int enter_post_recv(struct kretprobe_instance *call, struct pt_regs *regs)
 {
-	struct ib_recv_wr *wr = (void *)regs_get_kernel_argument(regs, 1);
+	struct ib_recv_wr *wr = (void *)wrfault_argument(regs, 1);
 
 	if (!is_connected_qp(regs) || !wr->num_sge)
 		return 1;
@@ -172,12 +172,12 @@ static void interrupt_this_cpu(struct ib_qp *qp)
 
 static int enter_post_send(struct kretprobe_instance *call, struct pt_regs *regs)
 {
-	struct ib_send_wr *wr = (void *)regs_get_kernel_argument(regs, 1);
+	struct ib_send_wr *wr = (void *)wrfault_argument(regs, 1);
 
 	if (!is_connected_qp(regs))
 		return 1;
 	count_sends(wr);
-	interrupt_this_cpu((struct ib_qp *)regs_get_kernel_argument(regs, 0));
+	interrupt_this_cpu((struct ib_qp *)wrfault_argument(regs, 0));
 	for (; wr; wr = wr->next) {
 		bool is_rdma = wr->opcode == IB_WR_RDMA_READ || wr->opcode == IB_WR_RDMA_WRITE;
 		bool is_send = wrfault_is_send(wr);
@@ -205,7 +205,7 @@ static int enter_post_send(struct kretprobe_instance *call, struct pt_regs *regs
 
 static int enter_create_qp(struct kretprobe_instance *call, struct pt_regs *regs)
 {
-	struct ib_qp_init_attr *attr = (void *)regs_get_kernel_argument(regs, 1);
+	struct ib_qp_init_attr *attr = (void *)wrfault_argument(regs, 1);
 
 	if (fail_qp <= 0 || attr->qp_type != IB_QPT_RC)
 		return 1;
@@ -215,7 +215,7 @@ static int enter_create_qp(struct kretprobe_instance *call, struct pt_regs *regs
 
 static int enter_create_cq(struct kretprobe_instance *call, struct pt_regs *regs)
 {
-	struct ib_cq_init_attr *attr = (void *)regs_get_kernel_argument(regs, 1);
+	struct ib_cq_init_attr *attr = (void *)wrfault_argument(regs, 1);
 
 	if (fail_cq <= 0)
 		return 1;
@@ -240,11 +240,11 @@ struct poll {
 
 static int enter_poll_cq(struct kretprobe_instance *call, struct pt_regs *regs)
 {
-	*(struct poll *)call->data = (struct poll){ (void *)regs_get_kernel_argument(regs, 2),
-						    regs_get_kernel_argument(regs, 1) };
+	*(struct poll *)call->data = (struct poll){ (void *)wrfault_argument(regs, 2),
+						    wrfault_argument(regs, 1) };
 	/* A full batch would leave no room for a repeat. The caller polls again for the rest. */
 	if (repeat_flush > 0)
-		regs->si = DIV_ROUND_UP(regs_get_kernel_argument(regs, 1), 2);
+		regs->si = DIV_ROUND_UP(wrfault_argument(regs, 1), 2);
 	return lose_flush <= 0 && repeat_flush <= 0 && length_status <= 0 && !awaited_status &&
 	       !counting;
 }

@@ -20,7 +20,7 @@ MODULE_PARM_DESC(stale_rejects, "connect requests from here, to any port but 0, 
 
 static int enter_send_request(struct kprobe *probe, struct pt_regs *regs)
 {
-	struct ib_cm_req_param *request = (void *)regs_get_kernel_argument(regs, 1);
+	struct ib_cm_req_param *request = (void *)wrfault_argument(regs, 1);
 
 	if ((be64_to_cpu(request->service_id) & PORT_MASK) && wrfault_take(&stale_rejects))
 		request->service_id = UNUSED_SERVICE;
@@ -29,8 +29,8 @@ static int enter_send_request(struct kprobe *probe, struct pt_regs *regs)
 
 static int enter_event_handler(struct kprobe *probe, struct pt_regs *regs)
 {
-	struct ib_cm_id *id = (void *)regs_get_kernel_argument(regs, 0);
-	struct ib_cm_event *event = (void *)regs_get_kernel_argument(regs, 1);
+	struct ib_cm_id *id = (void *)wrfault_argument(regs, 0);
+	struct ib_cm_event *event = (void *)wrfault_argument(regs, 1);
 
 	if (event->event == IB_CM_REJ_RECEIVED && id->service_id == UNUSED_SERVICE)
 		event->param.rej_rcvd.reason = IB_CM_REJ_STALE_CONN;

@@ -2,9 +2,18 @@
 #ifndef WRFAULT_H
 #define WRFAULT_H
 
+#include <linux/ptrace.h>
 #include <rdma/ib_verbs.h>
 
 #define UNUSED_KEY 0x7fffff00
+
+/* Of the probed function, on x86-64. EL 8 lacks regs_get_kernel_argument(). */
+static inline unsigned long wrfault_argument(const struct pt_regs *regs, unsigned int index)
+{
+	const unsigned long arguments[] = { regs->di, regs->si, regs->dx };
+
+	return arguments[index];
+}
 
 /* Uses up one of a fault's count, if any is left. */
 static inline bool wrfault_take(int *budget)

@@ -46,6 +46,7 @@ class Kernel:
     warnings = transport_options = ("W=1",)
     chipset = "pc"
     emulator_options = ""
+    cmdline = ""
     setup = ()
     sharing = NineP()
     rxe_modules = "crc32_generic rdma_rxe"

@@ -87,7 +87,8 @@ class Machine:
             "-kernel", self.kernel.image, "-initrd", self.kernel.initrd(),
             "-append", f'{CMDLINE} vm_name={self.name} vm_kernel="{self.kernel.root}"'
                        f' vm_work="{self.work}" vm_code="{PROJECT}/tests/vm"'
-                       f' vm_sharing={self.kernel.sharing.name} {self.cmdline}',
+                       f' vm_sharing={self.kernel.sharing.name} {self.kernel.cmdline}'
+                       f' {self.cmdline}',
             "-chardev", f"file,id=log,path={self.console},append=on", "-serial", "chardev:log",
             "-chardev", f"socket,id=control,fd={control.fileno()}",
             "-device", "virtio-serial-pci", "-device", "virtserialport,chardev=control",

@@ -46,6 +46,7 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "full: runs only with --full")
     config.addinivalue_line("markers", "uses_up_guests: no other test can follow, so it runs last")
     config.addinivalue_line("markers", "unsanitized: the sanitized kernel is too slow or too small")
+    config.addinivalue_line("markers", "debian_only: another kernel fails it with any transport")
 
 
 def _wishes(node):
@@ -65,8 +66,9 @@ def _configs(option, module, kernels=SERIES, pairings=PAIRINGS, mixed_on=SERIES,
     if option.cpus:
         settings["cpus"] = option.cpus
     settings["cmdline"] = f"{settings.get('cmdline', '')} {option.cmdline}".strip()
-    if SERIES[0] in kernels:
-        kernels = [*kernels, *(name for name in ALSO_ON if ALSO_ON[name].fullmatch(module))]
+    # A user's kernel may be like either series.
+    kernels = [*kernels, *(name for name in ALSO_ON if ALSO_ON[name].fullmatch(module)
+                           and set(kernels) >= set(SERIES if name == OWN else SERIES[:1]))]
     wanted = option.kernel or (set(KERNELS) - {OWN} if option.full else SERIES)
     configs = [Config(kernel=kernel, pairing=pairing, **settings)
                for kernel in kernels if kernel in wanted
@@ -104,7 +106,8 @@ def _our_sides(item):
 
 def _can_run(item, config):
     return (config and all(config.transport(side) == OURS for side in _our_sides(item))
-            and not (config.kernel == SANITIZED and item.get_closest_marker("unsanitized")))
+            and not (config.kernel == SANITIZED and item.get_closest_marker("unsanitized"))
+            and not (config.kernel == OWN and item.get_closest_marker("debian_only")))
 
 
 def _spread(case, items, option):

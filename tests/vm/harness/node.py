@@ -151,10 +151,9 @@ class Node(Machine):
         lines = []
         yield lines
         text = self.run("\n".join(f"echo 0 > {path}" for path in switches)
-                        + f"\ncat {TRACING}/trace")
-        kept, written = re.search(r"entries-written: (\d+)/(\d+)", text).groups()
-        if kept != written:
-            raise GuestError(f"{self.name}: the trace buffer kept {kept} of {written} events")
+                        + f"\ncd {TRACING}; sed -n 's/^overrun/#&/p' per_cpu/*/stats; cat trace")
+        if lost := sum(map(int, re.findall(r"^#overrun: (\d+)", text, re.MULTILINE))):
+            raise GuestError(f"{self.name}: the trace buffer lost {lost} events")
         lines += [line for line in text.splitlines() if not line.startswith("#")]
 
     @contextmanager

@@ -23,6 +23,8 @@ def become(function, arguments, output, result):
     """Never returns."""
     status = 1
     try:
+        signal.set_wakeup_fd(-1)
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         os.setsid()
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(output, 1)
@@ -52,13 +54,11 @@ class Job:
         else:
             function = function_of(request)
             self.pid = os.fork() or become(function, request["args"], output, self.result)
-        self.ended = os.pidfd_open(self.pid)
 
-    def fileno(self):
-        return self.ended
+    def has_ended(self):
+        return os.waitid(os.P_PID, self.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)
 
     def finish(self):
-        os.close(self.ended)
         reply = {"id": self.id, "status": os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])}
         with self.output, self.result:
             self.output.seek(0)
@@ -85,15 +85,26 @@ def serve(request, port, jobs):
         send({"id": request["id"], "status": 1, "output": traceback.format_exc()}, port)
 
 
+def watch_children():
+    """A descriptor that is readable when one has ended. EL 8 has no pidfd_open()."""
+    ended, alarm = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+    signal.set_wakeup_fd(alarm)
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    signal.siginterrupt(signal.SIGCHLD, False)
+    return ended
+
+
 def main():
     port = os.open(f"/dev/{os.listdir('/sys/class/virtio-ports')[0]}", os.O_RDWR)
-    jobs, partial = [], b""
+    jobs, partial, ended = [], b"", watch_children()
     os.write(port, b"ready\n")
     while True:
-        for ready in select.select([port, *jobs], [], [])[0]:
-            if isinstance(ready, Job):
-                jobs.remove(ready)
-                send(ready.finish(), port)
+        for ready in select.select([port, ended], [], [])[0]:
+            if ready == ended:
+                os.read(ended, 65536)
+                for job in [job for job in jobs if job.has_ended()]:
+                    jobs.remove(job)
+                    send(job.finish(), port)
                 continue
             if not (data := os.read(port, 65536)):
                 return

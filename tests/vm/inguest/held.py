@@ -76,3 +76,12 @@ def write_under_lock_after_pause(flag, path):
         pause(flag)
         os.pwrite(file.fileno(), b"holder", 0)
         os.fsync(file)
+
+
+def read_under_lock_after_pause(flag, path):
+    """The same for a reader. Opening with O_DIRECT would decline a delegation."""
+    with open(path) as file:
+        fcntl.lockf(file, fcntl.LOCK_SH)
+        pause(flag)
+        fcntl.fcntl(file, fcntl.F_SETFL, os.O_DIRECT)
+        os.preadv(file.fileno(), [mmap.mmap(-1, mmap.PAGESIZE)], 0)

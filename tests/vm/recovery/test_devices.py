@@ -82,7 +82,8 @@ def test_address_of_the_server_moves_to_another_device(cluster, nfs_version):
         client.run(f"ip route replace {floating} dev eth{rail} src {client.addresses[rail]}")
 
     place(0)
-    client.mount(nfs_version, server=floating)
+    # With another server, NFSv3's unanswered writes would wait for their old source address.
+    client.mount(nfs_version if server.ours else "4.2", server=floating)
     with cluster.verified_load(LIGHT) as load:
         server.run(f"ip addr del {floating}/32 dev eth0")
         place(1)

@@ -10,6 +10,7 @@ from features.callbacks import assert_delegation_is_recalled
 from features.pausing import paused
 from features.rails import PARAMETERS, Rails
 from features.recovery import PROMPTLY, full, ours_on_both_ends
+from harness.kernel import OWN
 from inguest import held
 
 pytestmark = pytest.mark.nfs("4.2")
@@ -20,11 +21,14 @@ LONGEST_WAIT = 10
 
 @contextmanager
 def idle_holder(cluster, mount):
-    """The block must leave the holder able to write."""
+    """The block must leave the holder able to use its file."""
+    # EL 8's nfsd gives a delegation to no writer.
+    hold = (held.read_under_lock_after_pause if cluster.config.kernel == OWN
+            else held.write_under_lock_after_pause)
     cluster.client.override(f"{PARAMETERS}/idle_probe_ms", 1000)
     cluster.server.run(f"echo first > {mount.export}/file")
     cluster.server.await_true("grep -q 'callback state: UP' /proc/fs/nfsd/clients/*/info")
-    with paused(cluster.client, held.write_under_lock_after_pause, f"{mount.path}/file") as holder:
+    with paused(cluster.client, hold, f"{mount.path}/file") as holder:
         assert "type: deleg" in cluster.server.run("cat /proc/fs/nfsd/clients/*/states")
         yield
     holder.wait()

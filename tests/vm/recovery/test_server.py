@@ -86,7 +86,10 @@ def test_our_server_answers_a_resent_call_with_no_further_reconnect(cluster, mou
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("flags", ["conv=fsync", "oflag=direct"], ids=["buffered", "direct"])
+@pytest.mark.parametrize("flags", [
+    pytest.param("conv=fsync", id="buffered"),
+    # Ubuntu 22.04's NFS repeats the last direct write for ever, over TCP too.
+    pytest.param("oflag=direct", id="direct", marks=pytest.mark.debian_only)])
 def test_full_export_gives_enospc_and_keeps_the_connection(cluster, mount, flags):
     server = cluster.server
     free = "$(df -B1 --output=avail /export | tail -n 1)"
