@@ -14,7 +14,7 @@ SKELETON = PROJECT / "tests/ofed"
 PARTS = ("drivers/infiniband/core", "drivers/infiniband/sw/rxe", "include/rdma")
 SHADOWED = ("rbtree.h", "sunrpc/svc.h", "sunrpc/xprt.h")
 NAME, VERSION = "mlnx-ofed-kernel", "25.10"
-# DKMS goes by the alphabet unless told otherwise, so this makes the stand-in's turn come after ours.
+# DKMS goes by the alphabet unless told otherwise, so this puts the stand-in's turn after ours.
 PREREQUISITE = "zz-prerequisite"
 
 

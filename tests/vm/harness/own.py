@@ -83,7 +83,8 @@ class OwnKernel(Kernel):
 
     def _find_image(self, root):
         return _one("image", root, f"boot/vmlinuz-{self.release}",
-                    f"lib/modules/{self.release}/vmlinuz", f"usr/lib/modules/{self.release}/vmlinuz")
+                    f"lib/modules/{self.release}/vmlinuz",
+                    f"usr/lib/modules/{self.release}/vmlinuz")
 
     def _take_running(self):
         self.release = os.uname().release

@@ -18,7 +18,8 @@ MODULES = (*BOOT_MODULES, *Kernel.sharing.modules, *Kernel.rxe_modules.split(), 
 class Sandbox:
     def __init__(self, root):
         self.root = root
-        pristine = cached("sandbox", lambda to: debian.bootstrap(debian.RELEASE, PACKAGES, to / "root"))
+        pristine = cached("sandbox",
+                          lambda to: debian.bootstrap(debian.RELEASE, PACKAGES, to / "root"))
         run("rsync", "-a", "--exclude=/dev/*", f"{pristine}/root/", root)
         # The guests' kernels check no signature.
         (root / "etc/dkms/framework.conf").write_text("sign_file=/bin/true\n")

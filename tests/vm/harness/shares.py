@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Directories of the host in a guest: by 9p, or by virtiofs for kernels that lack it, as EL's do."""
+"""Directories of the host in a guest: by 9p, or by virtiofs for kernels without it, like EL's."""
 
 import socket
 import tempfile
@@ -50,8 +50,8 @@ class Virtiofs:
                    "-machine", "memory-backend=ram"]
         connections = [socket.socket(socket.AF_UNIX) for _ in shares]
         for share, connection in zip(shares, connections):
-            with socket.socket(socket.AF_UNIX) as listener, tempfile.TemporaryDirectory() as private:
-                listener.bind(f"{private}/socket")
+            with socket.socket(socket.AF_UNIX) as listener, tempfile.TemporaryDirectory() as ours:
+                listener.bind(f"{ours}/socket")
                 listener.listen()
                 connection.connect(listener.getsockname())
                 launch(self._daemon(share, listener), [listener.fileno()])
