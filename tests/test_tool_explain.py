@@ -226,7 +226,8 @@ def test_old_log_has_outages_but_no_cause(host_tool, explain):
     assert [(outage["host"], outage.get("seconds"), outage.get("error"))
             for outage in verdict["outages"]] == [("n1", 90, None), ("n2", None, -103)]
     words = host_tool.run("explain", input=text.encode()).stdout
-    assert "(error -103, ECONNABORTED) and never reconnected" in words and "not recorded" in words
+    assert "(error -103, Software caused connection abort) and never reconnected" in words
+    assert "not recorded" in words
 
 
 def test_flushes_are_no_cause_and_an_unmount_is_no_fault(explain):

@@ -82,7 +82,7 @@ static int enter(void)
 
 static void leave(void)
 {
-	void (*function)(void) = __symbol_get("rpcrdma_unregister_nvfs_dma_ops");
+	typeof(leave) *function = __symbol_get("rpcrdma_unregister_nvfs_dma_ops");
 
 	function();
 	WRITE_ONCE(registered, false);

@@ -24,7 +24,7 @@ EMPTY := $(addprefix $(O)/include/,$(filter-out linux/errno.h linux/kernel.h lin
 	$(sort $(shell sed -nE 's,^.include <((linux|net|rdma|trace)/.*)>,\1,p' $(SOURCES) $(HEADERS)))))
 COMPILE := $(CLANG) -std=gnu11 -D_GNU_SOURCE -Wall -Werror -Wno-missing-braces -fno-strict-aliasing \
 	-I. -Ikernel -I$(O)/include -I$(ROOT) -I$(ROOT)/include -I$(ROOT)/xprtrdma -I$(ROOT)/tools/include \
-	-DPAGE_SIZE=$(PAGE_SIZE)UL -include kernel/all.h $(CFLAGS)
+	-DPAGE_SIZE=$(PAGE_SIZE)UL '-DEXPORT_SYMBOL_GPL(name)=' -include kernel/all.h $(CFLAGS)
 
 PROGRAMS := $(patsubst %.c,$(O)/%,$(wildcard test_*.c fuzz_*.c))
 objects = $(patsubst %,$(O)/%.o,$(1))

@@ -4,7 +4,6 @@
 #define KERNEL_INERT_H
 
 #define THIS_MODULE NULL
-#define EXPORT_SYMBOL_GPL(name) extern typeof(name) name
 #define __module_get(...) ((void)0)
 #define module_put(...) ((void)0)
 #define kset_find_obj(...) NULL

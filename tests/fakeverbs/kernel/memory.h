@@ -31,7 +31,7 @@ struct page {
 	unsigned long index;
 };
 
-#define PageCompound(page) false
+#define PageCompound(...) false
 
 /* For the tests and the device, whose own pages never fail. */
 struct page *fake_page_alloc(void);

@@ -10,7 +10,7 @@ static const char unrecorded_step[] =
 
 static struct phrase error_text(int error)
 {
-	const char *name = error < 0 && error > INT32_MIN ? strerrorname_np(-error) : NULL;
+	const char *name = error < 0 && error >= -EHWPOISON ? strerror(-error) : NULL;
 
 	return text_format("error %d%s%s", error, name ? ", " : "", name ?: "");
 }

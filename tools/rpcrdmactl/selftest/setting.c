@@ -96,9 +96,9 @@ static struct phrase find_server(char *options)
 }
 
 /* Visits each line of mountinfo. Unlike /proc/mounts, that tells a mount's device number. */
-static void for_each_mount(struct json_object *mount, dev_t device,
-			   void (*visit)(struct json_object *mount, bool is_it, char *point,
-					 char *options))
+static void visit_mounts(struct json_object *mount, dev_t device,
+			 void (*visit)(struct json_object *mount, bool is_it, char *point,
+				       char *options))
 {
 	FILE *file = fopen("/proc/self/mountinfo", "re");
 	char *line = NULL, *point;
@@ -145,12 +145,12 @@ struct phrase setting_add_mount(struct run *run)
 	if (directory < 0 || fstat(directory, &status))
 		return text_format("%s: %m", name.text);
 	close(directory);
-	for_each_mount(mount, status.st_dev, take_own);
+	visit_mounts(mount, status.st_dev, take_own);
 	if (!doc_get(mount, "server"))
 		return text_format("%s is not on an NFS mount over RDMA; mount with -o rdma,port=20049",
 				   name.text);
 	doc_add_list(mount, "affected");
-	for_each_mount(mount, status.st_dev, take_affected);
+	visit_mounts(mount, status.st_dev, take_affected);
 	spec_make_canonical(mount);
 
 	rails = run_records(run, "rails");

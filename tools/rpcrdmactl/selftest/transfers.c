@@ -31,14 +31,17 @@ static bool verify(struct run *run, struct io io, unsigned int *count)
 static bool verify_threshold(struct run *run, const char *key, unsigned int *count)
 {
 	struct json_object *links = run_records(run, "status"), *link;
-	size_t threshold = KIB;
+	int64_t threshold = KIB;
 
 	doc_for_each(link, links)
-		threshold = max(threshold, (size_t)doc_number(link, key));
+		threshold = max(threshold, doc_number(link, key));
 	json_object_put(links);
-	for (size_t size = threshold - HEADERS; size < threshold + THRESHOLD_STEP; size += THRESHOLD_STEP)
-		if (!verify(run, (struct io){ .size = size }, count))
+	for (int64_t size = threshold - HEADERS; size < threshold + THRESHOLD_STEP; size += THRESHOLD_STEP) {
+		struct io io = { .size = size };
+
+		if (!verify(run, io, count))
 			return false;
+	}
 	return true;
 }
 
