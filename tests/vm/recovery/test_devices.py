@@ -56,15 +56,21 @@ def test_device_is_removed_in_mid_handshake(cluster, mount, side):
 def test_device_is_removed_again_and_again_during_a_storm(cluster, mount, side):
     node, server = getattr(cluster, side), cluster.server
     cluster.client.override("/sys/module/xprtrdma/parameters/max_backoff_ms", 100)
+
+    def has_met_a_connection():
+        return any(event["cause"] == "DEVICE_REMOVED" for event in node.history("lost", "failed"))
+
     with cluster.verified_load(LIGHT) as load, load.outage():
         server.inject(bad_rkey=MANY)
-        for _ in range(10):
+        # Connections are so short that ten removals can all fall between them.
+        for removals in range(1, 100):
             node.replug(0)
-            node.run("sleep 0.4")
+            node.run(f"sleep 0.{4 + removals % 5}")
+            if removals >= 10 and has_met_a_connection():
+                break
         server.inject(bad_rkey=0)
     assert_unharmed(load, AFTER_A_RETRY)
-    assert "REM_ACCESS_ERR" in server.causes()
-    assert any(event["cause"] == "DEVICE_REMOVED" for event in node.history("lost", "failed"))
+    assert "REM_ACCESS_ERR" in server.causes() and has_met_a_connection()
 
 
 @pytest.mark.uses_up_guests

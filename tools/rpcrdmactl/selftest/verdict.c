@@ -5,14 +5,15 @@
 
 #define MAX_FAULTS 8
 
-/* Our own reconnects are none. */
+/* Our own reconnects are none, nor is it if one is so quick that it has to ask twice. */
 static bool is_fault(struct json_object *event)
 {
 	struct rpcrdma_cause cause;
 
 	if (!doc_get(event, "cause") || text_is(doc_text(event, "event"), "closed"))
 		return false;
-	return !cause_find(doc_text(event, "cause"), &cause) || !rpcrdma_cause_is_move(&cause);
+	return !cause_find(doc_text(event, "cause"), &cause) ||
+	       !(rpcrdma_cause_is_move(&cause) || cause.reason == RPCRDMA_CAUSE_STALE_CONNECTION);
 }
 
 static void add_faults(struct run *run)
