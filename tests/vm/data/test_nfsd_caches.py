@@ -28,6 +28,8 @@ def defer_calls_with_chunks(cluster, cache):
     server.override("/proc/fs/nfsd/threads", 1)
     if server.ours and not client.ours:
         server.override(TRUST_CLIENTS, "Y")
+    # EL 8 lists a directory in pieces that would fit our usual inline size.
+    client.override("/proc/sys/sunrpc/rdma_max_inline_read", 4096)
     mount = client.mount("3", QUIET)
     names = [f"{index:0200}" for index in range(110)]
     server.run(files.create_entries, f"{mount.export}/directory", names)

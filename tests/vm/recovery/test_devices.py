@@ -6,6 +6,7 @@ import pytest
 from features.checks import assert_carries_data
 from features.recovery import (AFTER_A_RETRY, AT_ONCE, LIGHT, MANY, PROMPTLY, assert_unharmed,
                                either_side, full, our_client, ours_on_both_ends, ours_on_that_side)
+from harness.kernel import OWN
 from harness.network import SERVER, address
 
 pytestmark = [ours_on_that_side, pytest.mark.nfs("3")]
@@ -138,7 +139,10 @@ def test_bond_fails_over(cluster, nfs_version, side):
         for port in ports:
             node.run(f"ip link set team type bond active_slave {port}")
             load.await_progress()
-    assert_unharmed(load, AT_ONCE)
+    # A client that is told nothing probes after 2 s, and then waits for three ACK timeouts.
+    # Before 6.12 those are twice as long.
+    is_slow_to_tell = side == "server" and cluster.config.kernel in ("6.1", OWN)
+    assert_unharmed(load, AT_ONCE + 2 * is_slow_to_tell)
     assert mount.stats().connects == 1 + len(ports)
     # Now and then a packet meets the change, and its failure comes before the event.
     assert {"ADDRESS_CHANGED"} <= set(node.causes()) <= {"ADDRESS_CHANGED", *FAILED_TRANSMIT}
