@@ -65,6 +65,8 @@ static int create_qp(struct ib_qp *qp, struct ib_qp_init_attr *attr, struct ib_u
 	int index = srcu_read_lock(&sleepers);
 	int error = wrfault_create_qp(qp, attr, udata);
 
+	if (!error)
+		wrfault_sendq_forget(qp);
 	srcu_read_unlock(&sleepers, index);
 	return error;
 }

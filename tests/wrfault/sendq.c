@@ -26,10 +26,15 @@ MODULE_PARM_DESC(probe_key, "the rkey of the last of those");
 
 static DEFINE_XARRAY_FLAGS(silent_queues, XA_FLAGS_LOCK_IRQ);
 
-/* Both numbers are handed out in rotation, so an entry can outlast its queue pair. */
 static unsigned long index_of(const struct ib_qp *qp)
 {
 	return (unsigned long)qp->device->index << QP_NUMBER_BITS | qp->qp_num;
+}
+
+/* An entry outlasts its queue pair, whose number 5.15 gives to the very next. */
+void wrfault_sendq_forget(const struct ib_qp *qp)
+{
+	xa_erase_irq(&silent_queues, index_of(qp));
 }
 
 static bool silence(struct ib_qp *qp)

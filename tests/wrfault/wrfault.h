@@ -67,6 +67,7 @@ void wrfault_device_stop(void);
 /* sendq.c */
 int wrfault_post_send(struct ib_qp *qp, const struct ib_send_wr *wr,
 		      const struct ib_send_wr **bad_wr);
+void wrfault_sendq_forget(const struct ib_qp *qp);
 void wrfault_sendq_stop(void);
 
 /* setup.c */

@@ -180,8 +180,13 @@ def test_vanished_client_delays_no_other_and_is_let_go(cluster, fate):
     mount = victim.mount("3")
     reader = f"dd if={mount.path}/large bs=32M iflag=direct status=none | md5sum"
     with cluster.verified_load(LIGHT) as load:
+        # This must be looking already, as a busy guest can take longer to start it than to read.
+        victim.run("rm -f /run/looking")
+        busy = victim.start("""until grep -q ' calls=[1-9][0-9]' /proc/net/xprtrdma/status; do
+            sleep 0.05; : > /run/looking; done""")
+        victim.await_true("[ -e /run/looking ]")
         job = victim.start(reader)
-        victim.await_true("grep -q ' calls=[1-9][0-9]' /proc/net/xprtrdma/status")
+        busy.wait(60)
         with victim.paused():
             lost = server.await_event("lost", seconds=30)
             server.await_true(f"[ {CONNECTED_QPS} = 1 ]")
