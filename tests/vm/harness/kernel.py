@@ -45,7 +45,7 @@ class Kernel:
     make = ("make",)
     warnings = transport_options = ("W=1",)
     chipset = "pc"
-    emulator_options = ""
+    emulator_options = cpu_options = ""
     cmdline = ""
     setup = ()
     sharing = NineP()

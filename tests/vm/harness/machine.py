@@ -83,7 +83,8 @@ class Machine:
         return [
             "qemu-system-x86_64", "-name", self.name, "-m", str(self.mib),
             "-machine", self.kernel.chipset, "-accel", self.accelerator + options,
-            "-cpu", CPU[self.accelerator], "-nodefaults", "-display", "none", "-no-reboot",
+            "-cpu", CPU[self.accelerator] + self.kernel.cpu_options,
+            "-nodefaults", "-display", "none", "-no-reboot",
             "-kernel", self.kernel.image, "-initrd", self.kernel.initrd(),
             "-append", f'{CMDLINE} vm_name={self.name} vm_kernel="{self.kernel.root}"'
                        f' vm_work="{self.work}" vm_code="{PROJECT}/tests/vm"'

@@ -42,10 +42,12 @@ class OwnKernel(Kernel):
     warnings = transport_options = ()
     # 5.15's Soft-RoCE frees a queue pair that its packets still point to. With this, the adapter
     # lets go of each packet's owner at once.
-    cmdline = "virtio_net.napi_tx=0"
+    cmdline = "virtio_net.napi_tx=0 random.trust_cpu=on"
     # EL 8's waits only 0.2 s for them, and a packet can wait longer for a neighbour's answer.
     setup = ("modprobe virtio_net",
              "echo 3600000 | tee /proc/sys/net/ipv4/neigh/*/base_reachable_time_ms")
+    # EL 9 can crash while it makes entropy of its own.
+    cpu_options = ",+rdrand"
 
     def __init__(self):
         source = os.environ.get("RPCRDMA_KERNEL")
