@@ -44,8 +44,10 @@ class OwnKernel(Kernel):
     # lets go of each packet's owner at once.
     cmdline = "virtio_net.napi_tx=0 random.trust_cpu=on"
     # EL 8's waits only 0.2 s for them, and a packet can wait longer for a neighbour's answer.
+    # So no neighbour is asked again, be it confirmed or only overheard.
     setup = ("modprobe virtio_net",
-             "echo 3600000 | tee /proc/sys/net/ipv4/neigh/*/base_reachable_time_ms")
+             "echo 3600000 | tee /proc/sys/net/ipv4/neigh/*/base_reachable_time_ms",
+             "echo 3600 | tee /proc/sys/net/ipv4/neigh/*/delay_first_probe_time")
     # EL 9 can crash while it makes entropy of its own.
     cpu_options = ",+rdrand"
 
