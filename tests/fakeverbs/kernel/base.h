@@ -44,7 +44,6 @@ _Noreturn void fake_violation(const char *format, ...);
 #define smp_mb__before_atomic() ((void)0)	/* likewise */
 #define smp_mb__after_atomic() ((void)0)	/* likewise */
 
-#define max_t(type, a, b) max((type)(a), (type)(b))
 #define min3(a, b, c) min(min(a, b), c)
 #define min_not_zero(a, b) min((a) ?: (b), (b) ?: (a))
 #define swap(a, b) ({ typeof(a) was = (a); (a) = (b); (b) = was; })
