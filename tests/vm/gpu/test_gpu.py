@@ -51,8 +51,11 @@ def test_data_arrives_whole_through_reconnects(cluster, client, mount):
     # Several in a row make a call a suspect, which is then sent in another way.
     for node, faults in ((cluster.server, {"min_length": 4096, "bad_rkey": 3}),
                          (client, {"bad_lkey": 3}), (client, {"qp_fatal": 1})):
+        connects = mount.stats().connects
         node.inject(**faults)
         node.await_faults(list(faults)[-1])
+        # Or the next faults could all be spent on attempts to connect.
+        mount.await_connects(connects + 1)
     client.run("touch /run/stop")
     assert job.wait()[0] == []
     assert mount.stats().connects > 3 and client.history("gpu_failed") == []

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """A compute node, and its NFS mounts."""
 
+import time
 from collections import namedtuple
 from dataclasses import dataclass
 
@@ -49,6 +50,13 @@ class Mount:
     def stats(self):
         """The sum over the mount's transports."""
         return XprtStats(*map(sum, zip(*self.transports())))
+
+    def await_connects(self, count, seconds=60):
+        deadline = time.monotonic() + seconds * self.client.kernel.slowdown
+        while self.stats().connects < count:
+            if time.monotonic() > deadline:
+                raise GuestError(f"{self.path} has not connected {count} times")
+            time.sleep(0.1)
 
     def calls(self, *operations):
         """How many RPCs of these kinds have completed."""
