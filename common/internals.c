@@ -29,7 +29,7 @@ struct page **rpcrdma_rqst_data_pages(const struct rpc_rqst *rqst, u32 *count)
 	struct page **pages = buf->pages;
 
 	if (rqst->rq_enc_pages_num && task->tk_client->cl_prog == NFS_PROGRAM &&
-	    !strcmp(task->tk_msg.rpc_proc->p_name ?: "", "WRITE")) {
+	    !strcmp(rpcrdma_task_procedure(task), "WRITE")) {
 		const struct nfs_pgio_args *arguments = task->tk_msg.rpc_argp;
 
 		pages = arguments->pages;

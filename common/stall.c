@@ -29,10 +29,12 @@ enum rpcrdma_stall_verdict rpcrdma_stall_look(struct rpcrdma_stall *stall,
 	stall->windows = max(stall->windows, windows);
 	if (!round_trip_ms)
 		return RPCRDMA_STALL_OVERDUE;
+	if (stall->pinged_again)
+		return RPCRDMA_STALL_DEAD;
 	stall->answered_ms = stall->answered_ms ?: stall->waited_ms;
 	patience = stall->answered_ms + 2ULL * ack_timeout_ms +
 		   (u64)stall->windows * (RPCRDMA_STALL_WINDOW_MS + round_trip_ms);
-	return stall->waited_ms >= clamp(patience, (u64)RPCRDMA_STALL_SHORTEST_MS,
-					 (u64)RPCRDMA_STALL_LONGEST_MS) ?
-	       RPCRDMA_STALL_DEAD : RPCRDMA_STALL_OVERDUE;
+	patience = clamp(patience, (u64)RPCRDMA_STALL_SHORTEST_MS, (u64)RPCRDMA_STALL_LONGEST_MS);
+	stall->pinged_again = stall->waited_ms + RPCRDMA_STALL_TICK_MS >= patience;
+	return stall->pinged_again ? RPCRDMA_STALL_PING_AGAIN : RPCRDMA_STALL_OVERDUE;
 }

@@ -84,8 +84,7 @@ static enum rpcrdma_stall_verdict svcrdma_watchdog_look(struct svcrdma_conn *con
 				     svcrdma_watchdog_count_windows(conn),
 				     rpcrdma_ping_round_trip(watchdog->ping),
 				     rpcrdma_verbs_ack_timeout_ms(conn->cm_id));
-	svcrdma_watchdog_note_overdue(watchdog,
-				      verdict == RPCRDMA_STALL_OVERDUE && conn->busy_transfers);
+	svcrdma_watchdog_note_overdue(watchdog, rpcrdma_stall_is_overdue(verdict) && conn->busy_transfers);
 
 	if (verdict == RPCRDMA_STALL_UNSIGNALLED && svcrdma_conn_may_probe(conn))
 		watchdog->post_probe(conn);
@@ -111,9 +110,9 @@ static void svcrdma_watchdog_work(struct work_struct *work)
 
 	if (verdict == RPCRDMA_STALL_DEAD)
 		svcrdma_conn_fault(conn, RPCRDMA_CAUSE(SEND_QUEUE_STALLED));
-	else if (verdict == RPCRDMA_STALL_MOVING || verdict == RPCRDMA_STALL_UNSIGNALLED)
+	if (rpcrdma_stall_forgets_ping(verdict))
 		rpcrdma_ping_drop(&watchdog->ping);
-	else if (verdict == RPCRDMA_STALL_OVERDUE && !watchdog->ping)
+	if (rpcrdma_stall_is_overdue(verdict) && !watchdog->ping)
 		watchdog->ping = rpcrdma_ping_start(svcrdma_watchdog_queue,
 						    conn->cm_id->route.addr.dev_addr.net,
 						    conn->local, conn->peer, conn->cm_id);

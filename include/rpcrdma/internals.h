@@ -71,6 +71,12 @@ static inline int rpcrdma_task_error(const struct rpc_task *task)
 	return READ_ONCE(task->tk_rpc_status);
 }
 
+/* SUNRPC keeps rpc_proc_name() to itself. Its own NULL procedure has no name. */
+static inline const char *rpcrdma_task_procedure(const struct rpc_task *task)
+{
+	return task->tk_msg.rpc_proc->p_name ?: "NULL";
+}
+
 /* SUNRPC calls a transport's timer without saying whether the reply has come meanwhile. */
 static inline bool rpcrdma_task_awaits_reply(const struct rpc_task *task)
 {

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Tells a Send Queue that has died without a word from one that is slow, or whose
- * path is down. It is dead if nothing completes although the peer answers a ping,
- * and the adapter has had time to retransmit and to move its data.
+ * path is down. It is dead if nothing completes although the adapter has had time to
+ * retransmit and to move its data, and the peer answers a ping before and after that.
  *
  * The owner looks once every RPCRDMA_STALL_TICK_MS while it has work posted. Time
  * is counted in looks, so a host that was itself held up condemns nothing.
@@ -28,6 +28,7 @@ struct rpcrdma_stall {
 	u32 waited_ms;			/* since that changed */
 	u32 answered_ms;		/* how much of that wait was over when the ping was */
 	u32 windows;			/* the most that stood in the way meanwhile */
+	bool pinged_again;
 };
 
 enum rpcrdma_stall_verdict {
@@ -35,8 +36,20 @@ enum rpcrdma_stall_verdict {
 	RPCRDMA_STALL_UNSIGNALLED,	/* no completion is due: post a probe */
 	RPCRDMA_STALL_WAITING,
 	RPCRDMA_STALL_OVERDUE,		/* ping the peer, once */
+	RPCRDMA_STALL_PING_AGAIN,	/* forget that ping, and send another */
 	RPCRDMA_STALL_DEAD,
 };
+
+static inline bool rpcrdma_stall_is_overdue(enum rpcrdma_stall_verdict verdict)
+{
+	return verdict == RPCRDMA_STALL_OVERDUE || verdict == RPCRDMA_STALL_PING_AGAIN;
+}
+
+static inline bool rpcrdma_stall_forgets_ping(enum rpcrdma_stall_verdict verdict)
+{
+	return verdict == RPCRDMA_STALL_MOVING || verdict == RPCRDMA_STALL_UNSIGNALLED ||
+	       verdict == RPCRDMA_STALL_PING_AGAIN;
+}
 
 enum rpcrdma_stall_verdict rpcrdma_stall_look(struct rpcrdma_stall *stall,
 					      const struct rpcrdma_sendq *sendq, u32 windows,

@@ -48,6 +48,31 @@ static void test_each_mapping_fails(void **state)
 		assert_true(fail_each(FAKE_MAPPING, adapter, one_fault) > 30);
 }
 
+static void starve(u32 ms)
+{
+	for (u32 waited = 0; waited < ms; waited += XPRTRDMA_RETRY_MS) {
+		fake.countdown[FAKE_MAPPING] = 1;
+		client_transmit();
+		assert_int_equal(fake.countdown[FAKE_MAPPING], 0);
+		fake_run(XPRTRDMA_RETRY_MS);
+	}
+}
+
+static void test_shortage_that_lasts_is_reported(void **state)
+{
+	client_start(&fake_adapters[FAKE_ROOMY]);
+	client_mount();
+	client_connect();
+	rpc_start(1, (struct shape){ 0, MIB }, 0);
+	starve(4500);
+	assert_int_equal(client.unmappable, 0);
+	starve(1000);
+	assert_true(client.unmappable);
+	client_complete();
+	client_finish();
+	assert_int_equal(client.losses, 0);
+}
+
 static void fail_each_with_every_flush(enum fake_fault fault)
 {
 	for (flush = 0; flush < FAKE_FLUSHES; flush++)
@@ -204,6 +229,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_each_allocation_fails),
 		cmocka_unit_test(test_each_mapping_fails),
+		cmocka_unit_test(test_shortage_that_lasts_is_reported),
 		cmocka_unit_test(test_each_post_fails),
 		cmocka_unit_test(test_each_request_fails),
 		cmocka_unit_test(test_events_under_load),

@@ -66,6 +66,21 @@ static void test_cut_path_is_not_taken_for_a_dead_send_queue(void **state)
 	client_finish();
 }
 
+static void test_path_that_dies_after_the_first_ping_is_blamed(void **state)
+{
+	connect_by(FAKE_ROCE);
+	client_load(1000);
+	fake_kill_send_queue();
+	client_load(2000);
+	assert_int_equal(fake.rails[0].pings, 2);
+	fake.rails[0].cut = true;
+	client_load(15000);
+	assert_int_equal(client.first_loss.reason, RPCRDMA_CAUSE_PEER_SILENT);
+	fake.rails[0].cut = false;
+	client_complete();
+	client_finish();
+}
+
 static void test_idle_connection_is_not_watched(void **state)
 {
 	const struct work_struct *watchdog;
@@ -109,6 +124,7 @@ int main(void)
 		cmocka_unit_test(test_dead_send_queue_is_ended),
 		cmocka_unit_test(test_send_queue_dies_under_a_lone_call),
 		cmocka_unit_test(test_cut_path_is_not_taken_for_a_dead_send_queue),
+		cmocka_unit_test(test_path_that_dies_after_the_first_ping_is_blamed),
 		cmocka_unit_test(test_idle_connection_is_not_watched),
 		cmocka_unit_test(test_slow_send_queue_is_left_alone),
 	};

@@ -69,6 +69,23 @@ static void test_cut_path_is_not_taken_for_a_dead_send_queue(void **state)
 	server_finish();
 }
 
+static void test_path_that_dies_after_the_first_ping_is_blamed(void **state)
+{
+	start(FAKE_ROCE, 1);
+	fake_kill_send_queue();
+	request_start(1, large_read, 1);
+	requester_transmit();
+	thread_serve(thread_take());
+	fake_run(2000);
+	assert_int_equal(fake.rails[0].pings, 1);
+	fake.rails[0].cut = true;
+	fake_run(30000);
+	assert_int_equal(server.first_loss.reason, RPCRDMA_CAUSE_PEER_SILENT);
+	fake.rails[0].cut = false;
+	complete_within(1000);
+	server_finish();
+}
+
 /* All that is left is the probe for a client that has gone, and one look after each. */
 static void test_idle_connection_is_not_watched(void **state)
 {
@@ -147,6 +164,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_dead_send_queue_is_ended),
 		cmocka_unit_test(test_cut_path_is_not_taken_for_a_dead_send_queue),
+		cmocka_unit_test(test_path_that_dies_after_the_first_ping_is_blamed),
 		cmocka_unit_test(test_idle_connection_is_not_watched),
 		cmocka_unit_test(test_iwarp_connection_is_not_watched),
 		cmocka_unit_test(test_slow_send_queue_is_left_alone),

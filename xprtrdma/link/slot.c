@@ -102,7 +102,7 @@ int xprtrdma_slot_attach(struct rpc_task *task)
 	if (!slot)
 		return -ENOMEM;
 	slot->rqst = rqst;
-	slot->procedure = task->tk_msg.rpc_proc->p_name ?: "NULL";
+	slot->procedure = rpcrdma_task_procedure(task);
 	slot->is_changing = xprtrdma_is_changing(task);
 	slot->is_gpu = false;
 	slot->conn = NULL;
@@ -112,6 +112,7 @@ int xprtrdma_slot_attach(struct rpc_task *task)
 	slot->park_ms = 0;
 	slot->awaits_path = false;
 	slot->times_out_at = 0;
+	slot->shortages = 0;
 	slot->quarantined = false;
 	rqst->rq_buffer = slot->buffer;
 	rqst->rq_rbuffer = slot->buffer + rqst->rq_callsize;

@@ -20,6 +20,7 @@ struct xprtrdma_slot {
 	u32 park_ms;			/* not sent: sleep this long and try again */
 	bool awaits_path;		/* not sent: or until the one that it is bound to opens */
 	unsigned long times_out_at;	/* zero until it has */
+	u32 shortages;			/* how often it has lacked memory or a mapping */
 	bool quarantined;		/* not sent: wait for its turn as a suspect */
 
 	/* Under link->lock. */

@@ -18,6 +18,8 @@
 
 /* It is woken when its path opens. Until then it only has to notice its timeouts. */
 #define BOUND_RETRY_MS 5000
+/* A shortage that passes within 5 s is not worth a report. */
+#define QUIET_SHORTAGES (5000 / XPRTRDMA_RETRY_MS)
 
 int xprtrdma_transmit_greeting(struct xprtrdma_link *link, struct xprtrdma_conn *conn,
 			       bool takes_over)
@@ -161,9 +163,9 @@ static void xprtrdma_transmit_check(struct xprtrdma_link *link, struct xprtrdma_
 static void xprtrdma_transmit_defer(struct xprtrdma_conn *conn, struct xprtrdma_slot *slot, int error)
 {
 	slot->park_ms = XPRTRDMA_RETRY_MS;
-	if (error == -EAGAIN || error == -ENOBUFS)
+	if (error == -EAGAIN || (error == -ENOBUFS && ++slot->shortages < QUIET_SHORTAGES))
 		return;
-	if (slot->is_gpu)
+	if (slot->is_gpu && error != -ENOBUFS)
 		xprtrdma_transmit_fail_gpu(conn, slot->rqst, error);
 	else
 		xprtrdma_report_unmappable(conn, slot->rqst, error);

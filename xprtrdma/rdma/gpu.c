@@ -38,8 +38,9 @@ int rpcrdma_register_nvfs_dma_ops(const struct xprtrdma_gpu_ops *ops)
 EXPORT_SYMBOL_GPL(rpcrdma_register_nvfs_dma_ops);
 
 /*
- * A mapping ends with its reply or its connection. Until the last has, GPU pages are
- * still recognised, so that their calls fail and are not taken for ordinary ones.
+ * A mapping ends with its reply or its connection, which the call's timeout ends at the
+ * latest. Until the last has, GPU pages are still recognised, so that their calls fail
+ * and are not taken for ordinary ones.
  */
 void rpcrdma_unregister_nvfs_dma_ops(void)
 {
@@ -59,7 +60,7 @@ EXPORT_SYMBOL_GPL(rpcrdma_unregister_nvfs_dma_ops);
 /* The pages of other calls are the kernel's own, and may keep a mark from an earlier use. */
 static bool xprtrdma_gpu_is_io(const struct rpc_rqst *rqst)
 {
-	const char *procedure = rqst->rq_task->tk_msg.rpc_proc->p_name ?: "";
+	const char *procedure = rpcrdma_task_procedure(rqst->rq_task);
 
 	return !strcmp(procedure, "READ") || !strcmp(procedure, "WRITE");
 }

@@ -52,9 +52,9 @@ static void xprtrdma_watchdog_work(struct work_struct *work)
 
 	if (verdict == RPCRDMA_STALL_DEAD)
 		xprtrdma_conn_fault(conn, RPCRDMA_CAUSE(SEND_QUEUE_STALLED));
-	else if (verdict == RPCRDMA_STALL_MOVING || verdict == RPCRDMA_STALL_UNSIGNALLED)
+	if (rpcrdma_stall_forgets_ping(verdict))
 		rpcrdma_ping_drop(&watchdog->ping);
-	else if (verdict == RPCRDMA_STALL_OVERDUE && !watchdog->ping)
+	if (rpcrdma_stall_is_overdue(verdict) && !watchdog->ping)
 		watchdog->ping = rpcrdma_ping_start(xprtrdma_reaper_queue, conn->owner->net,
 						    conn->params.from, conn->params.to, conn->cm_id);
 	memalloc_nofs_restore(flags);

@@ -48,7 +48,6 @@ def test_data_arrives_whole_through_reconnects(cluster, client, mount):
     client.after_test("rm -f /run/stop")
     wanted = list(pieces((512, 4 * MIB, 4096, 65537)))
     job = client.start(gpu.write_and_read_back, f"{mount.path}/file", wanted, "/run/stop")
-    # Several in a row make a call a suspect, which is then sent in another way.
     for node, faults in ((cluster.server, {"min_length": 4096, "bad_rkey": 3}),
                          (client, {"bad_lkey": 3}), (client, {"qp_fatal": 1})):
         connects = mount.stats().connects
@@ -125,3 +124,15 @@ def test_unregistering_waits_for_the_io_that_is_mapped(cluster, client, mount):
     assert_unharmed(load)
     assert server.run(transfers.check_stored, f"{mount.export}/file", [[0, MIB, 0]]) == []
     assert client.history("gpu_failed")[-1]["error"] == "-108"
+
+
+@pytest.mark.nfs("4.2", full=["3"])
+def test_unregistering_outlasts_a_stuck_server_by_one_timeout(cluster, client, nfs_version):
+    path = f"{client.mount(nfs_version, 'timeo=30').path}/file"
+    client.run(f"touch {path}")
+    with cluster.server.frozen():
+        mapped = client.start(gpu.write, path, 0, MIB)
+        client.await_true(f"grep -qx 256 {PARAMETERS}/mappings")
+        client.start(f"echo N > {PARAMETERS}/registered").wait(15)
+        assert client.causes()[0] == "RPC_TIMEOUT"
+    assert mapped.wait() == "EIO"

@@ -39,10 +39,9 @@ def test_sound_mount_passes(cluster, tool, mount):
     for words in (f"Kernel:    {cluster.kernel.release}", "Adapter:   rxe0 port 1", "Firmware:  ",
                   "the kernel's own RDMA core", "each of the 2 carried", "MB/s", "has passed."):
         assert words in report
-    # One that comes while the tool compares data, with no call in flight, counts as a close.
-    breaks = [end for end in client.history("lost", "closed")
+    breaks = [end for end in client.history("lost")
               if (end["state"], end["cause"]) == ("READY", "RECONNECT_ASKED")]
-    assert len(breaks) == 5 and "RECONNECT_ASKED" in client.causes() and rails.moves() >= 1
+    assert len(breaks) >= 5 and "5 under load" in report and rails.moves() >= 1
     assert rails.column("pinned") == [None, None]
     assert_leaves_only(cluster, mount, "other")
     assert client.run(f"cat {mount.path}/other") == "precious\n"

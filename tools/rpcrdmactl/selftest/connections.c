@@ -7,6 +7,8 @@
 #include "load.h"
 
 #define RECONNECTS	5
+/* A break that finds no call in flight proves little, and is made again. */
+#define MOST_BREAKS	20
 /* The module backs off from connections that do not last. */
 #define LIFETIME_MS	1000
 #define POLL_US		20000
@@ -83,21 +85,31 @@ static int64_t count_resent_calls(const struct run *run)
 bool connections_check_reconnects(struct run *run)
 {
 	struct phrase refusal = {}, failure;
+	int breaks = 0, done = 0;
+	int64_t resent = 0;
 	struct load load;
 
 	load_start(&load, &run->file, LOAD_VERIFIES);
-	for (int done = 0; load_await_round(&load) && done < RECONNECTS && !*refusal.text; done++) {
+	while (load_await_round(&load) && done < RECONNECTS && breaks < MOST_BREAKS && !*refusal.text) {
+		int64_t before = count_resent_calls(run), more;
+
 		run_progress(run, "%d of %d", done + 1, RECONNECTS);
 		usleep(LIFETIME_MS * 1000);
 		refusal = ask(run, "drop", NULL);
+		more = max(count_resent_calls(run) - before, (int64_t)0);
+		breaks++;
+		done += !!more;
+		resent += more;
 	}
 	failure = load_stop(&load);
 	if (*failure.text || *refusal.text)
 		return run_fail(run, *failure.text ? failure : refusal);
-	doc_set_number(run_step(run), "resent", count_resent_calls(run));
+	if (!done)
+		return run_fail(run, text_format("none of %d breaks found a call in flight", breaks));
+	doc_set_number(run_step(run), "resent", resent);
 	doc_set_number(run_step(run), "longest_ms", load.longest_us / 1000);
 	return run_pass(run, text_format("%d under load, with %s calls resent; the slowest write and read took %s ms",
-					 RECONNECTS, doc_text(run_step(run), "resent"),
+					 done, doc_text(run_step(run), "resent"),
 					 doc_text(run_step(run), "longest_ms")));
 }
 
