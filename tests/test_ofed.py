@@ -46,7 +46,7 @@ def assert_carries_load_through_a_fault(sandbox, kernel):
         server.stop_nfsd()
         for node in cluster.nodes:
             node.await_true("modprobe -r xprtrdma svcrdma")
-            node.run("rmmod rdma_ucm rdma_cm mlx_compat")
+            node.run("rmmod rdma_ucm rdma_cm; [ ! -e /sys/module/mlx_compat ]")
         assert cluster.splats() == []
     finally:
         cluster.close()
@@ -84,7 +84,7 @@ def test_upgrade_without_ofed_then_with_it(tmp_path):
 
     # Its empty modules take the place of ours, until the step that install.md gives.
     for source in ofed.add_dkms_sources(sandbox.root, [kernel]):
-        sandbox.run(f"dkms install --force {source} -k {kernel.release}")
+        sandbox.run(f"dkms install {source} -k {kernel.release}")
     assert "25.10" in sandbox.run(f"modinfo -k {kernel.release} -F version xprtrdma")
     sandbox.run("/usr/share/rpcrdma/rebuild")
     assert_ours_win(sandbox, kernel)

@@ -48,6 +48,7 @@ class Kernel:
     emulator_options = cpu_options = ""
     cmdline = ""
     setup = ()
+    load_own_transport = "modprobe --ignore-install rpcrdma"
     sharing = NineP()
     rxe_modules = "crc32_generic rdma_rxe"
     slowdown = 1

@@ -84,7 +84,7 @@ class Node(Machine):
     def load_transport(self, parameters=""):
         # The kernel must never load the in-tree module by itself and pass a test in our place.
         self.run(f"insmod {self.work}/{self.module}.ko {parameters}" if self.ours
-                 else "modprobe --ignore-install rpcrdma")
+                 else self.kernel.load_own_transport)
 
     def unload_transport(self):
         # SUNRPC frees a transport, and with it a module reference, from a workqueue.

@@ -58,6 +58,10 @@ def add_dkms_sources(root, kernels):
     for kernel in kernels:
         shutil.copytree(built_for(kernel), tree / kernel.release)
         shutil.copy(tree / kernel.release / "modules/svcrdma.ko", first / kernel.release)
+    # Its modules have no version, so DKMS would take them for the kernel's and leave them out.
+    forced = root / "usr/share/dkms/modules_to_force_install"
+    forced.mkdir(parents=True, exist_ok=True)
+    (forced / NAME).write_text(f"{NAME}\n")
     headers = "/usr/src/ofa_kernel/x86_64"
     _write_dkms_conf(
         tree, NAME, [path.stem for path in (tree / kernels[0].release / "modules").iterdir()],

@@ -54,4 +54,6 @@ class Sandbox:
         booted.initrd, booted.root = kernel.initrd, self.root
         booted.setup = (f"cp {self.root}/usr/lib/modprobe.d/rpcrdma.conf /etc/modprobe.d",
                         "rm /etc/modprobe.d/no-autoload.conf")
+        # The mount and the listener ask for their modules.
+        booted.load_own_transport = "true"
         return booted
