@@ -4,6 +4,9 @@
  */
 #include <rpcrdma/ping.h>
 
+/* The core can miss a neighbour's answer that comes at once, and looks again only after this. */
+#define LOOKUP_MS 3000
+
 static void rpcrdma_ping_free(struct kref *ref)
 {
 	kfree(container_of(ref, struct rpcrdma_ping, ref));
@@ -104,7 +107,7 @@ struct rpcrdma_ping *rpcrdma_ping_start(struct workqueue_struct *queue, struct n
 	rpc_set_port((struct sockaddr *)&from, 0);
 	rpc_set_port((struct sockaddr *)&to, 0);
 	if (rdma_resolve_addr(ping->id, from.ss_family ? (struct sockaddr *)&from : NULL,
-			      (struct sockaddr *)&to, RPCRDMA_RESOLVE_TIMEOUT_MS))
+			      (struct sockaddr *)&to, LOOKUP_MS))
 		rpcrdma_ping_end(ping);
 	rpcrdma_ping_reach(ping, &ping->started);
 	return ping;

@@ -29,9 +29,12 @@ enum rpcrdma_stall_verdict rpcrdma_stall_look(struct rpcrdma_stall *stall,
 	stall->windows = max(stall->windows, windows);
 	if (!round_trip_ms)
 		return RPCRDMA_STALL_OVERDUE;
-	if (stall->pinged_again)
+	/* After a late answer the path was down or congested, and the adapter needs its time again. */
+	if (stall->pinged_again && (round_trip_ms <= RPCRDMA_STALL_OVERDUE_MS ||
+				    stall->waited_ms >= RPCRDMA_STALL_LONGEST_MS))
 		return RPCRDMA_STALL_DEAD;
-	stall->answered_ms = stall->answered_ms ?: stall->waited_ms;
+	if (stall->pinged_again || !stall->answered_ms)
+		stall->answered_ms = stall->waited_ms;
 	patience = stall->answered_ms + 2ULL * ack_timeout_ms +
 		   (u64)stall->windows * (RPCRDMA_STALL_WINDOW_MS + round_trip_ms);
 	patience = clamp(patience, (u64)RPCRDMA_STALL_SHORTEST_MS, (u64)RPCRDMA_STALL_LONGEST_MS);

@@ -19,6 +19,8 @@
 /* This paces the path queries and neighbour lookups when a whole cluster asks at once. */
 #define MAX_DELIVERIES		256
 #define ADDRESS_TIMEOUT_MS	10000
+/* The core looks for a neighbour once more when its time is up, which must be before ours is. */
+#define ADDRESS_LOOKUP_MS	(ADDRESS_TIMEOUT_MS - 1000)
 /* The CM resends several times within this. */
 #define RECEIPT_TIMEOUT_MS	20000
 /* With no ping to tell it that we live, a client waits only 12 s. A firewall can take minutes. */
@@ -151,7 +153,7 @@ static int svcrdma_delivery_make(struct svcrdma_delivery *delivery)
 		return PTR_ERR(id);
 	delivery->cm_id = id;
 	return rdma_resolve_addr(id, (struct sockaddr *)&delivery->from,
-				 (struct sockaddr *)&delivery->to, ADDRESS_TIMEOUT_MS) ?:
+				 (struct sockaddr *)&delivery->to, ADDRESS_LOOKUP_MS) ?:
 	       svcrdma_delivery_wait(delivery, ADDRESS_TIMEOUT_MS) ?:
 	       rdma_resolve_route(id, RPCRDMA_RESOLVE_TIMEOUT_MS) ?:
 	       svcrdma_delivery_wait(delivery, RPCRDMA_RESOLVE_TIMEOUT_MS) ?:

@@ -164,20 +164,33 @@ static void test_data_that_comes_inline_is_not_taken(void **state)
 	finish();
 }
 
+static struct rpc *start_marked(u32 xid, const struct rpc_procinfo *procedure)
+{
+	struct rpc *rpc = rpc_start(xid, (struct shape){ 100, 0 }, 0);
+
+	rpc->call_pages[0]->index = (1UL << 32 | 12345) << (24 - PAGE_SHIFT);
+	rpc->task.tk_msg.rpc_proc = procedure;
+	return rpc;
+}
+
+/* The module remembers a registration, so this comes first. */
+static void test_mark_means_nothing_without_nvidia_fs(void **state)
+{
+	client_start(&fake_adapters[FAKE_ROOMY]);
+	client_mount();
+	start_marked(1, &(struct rpc_procinfo){ "WRITE" });
+	client_complete();
+	assert_int_equal(client.answered, 1);
+	client_finish();
+}
+
 /* As when its process was killed while the call waited. */
 static void test_pages_that_nvidia_fs_has_forgotten_are_not_sent(void **state)
 {
-	static const struct rpc_procinfo write = { "WRITE" };
-	struct rpc *rpc;
-
 	mount(FAKE_ROOMY);
 	rpcrdma_unregister_nvfs_dma_ops();
-	for (u32 xid = 1; xid <= 2; xid++) {
-		rpc = rpc_start(xid, (struct shape){ 100, 0 }, 0);
-		rpc->call_pages[0]->index = (1UL << 32 | 12345) << (24 - PAGE_SHIFT);
-	}
-	rpc->task.tk_msg.rpc_proc = &write;
-	assert_fails(rpc, -ESHUTDOWN);
+	start_marked(1, &(struct rpc_procinfo){ "SYMLINK" });
+	assert_fails(start_marked(2, &(struct rpc_procinfo){ "WRITE" }), -ESHUTDOWN);
 	client_complete();
 	finish();
 }
@@ -215,6 +228,7 @@ static void test_unregistering_waits_for_mappings_and_fails_what_is_left(void **
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(test_mark_means_nothing_without_nvidia_fs),
 		cmocka_unit_test(test_every_size_is_mapped_by_nvidia_fs),
 		cmocka_unit_test(test_suspect_stays_direct),
 		cmocka_unit_test(test_each_obstacle_fails_the_call),

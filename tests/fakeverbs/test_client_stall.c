@@ -81,6 +81,22 @@ static void test_path_that_dies_after_the_first_ping_is_blamed(void **state)
 	client_finish();
 }
 
+static void test_late_answer_to_the_second_ping_renews_the_patience(void **state)
+{
+	connect_by(FAKE_ROCE);
+	client_load(1000);
+	fake.stalled = true;
+	client_load(2000);
+	fake.rails[0].cut = true;
+	client_load_until(fake.rails[0].pings == 3, 2000);
+	fake.rails[0].cut = false;
+	client_load(FAKE_CM_RESEND_MS + 1000);
+	fake.stalled = false;
+	client_load(5000);
+	assert_int_equal(client.losses, 0);
+	client_finish();
+}
+
 static void test_idle_connection_is_not_watched(void **state)
 {
 	const struct work_struct *watchdog;
@@ -125,6 +141,7 @@ int main(void)
 		cmocka_unit_test(test_send_queue_dies_under_a_lone_call),
 		cmocka_unit_test(test_cut_path_is_not_taken_for_a_dead_send_queue),
 		cmocka_unit_test(test_path_that_dies_after_the_first_ping_is_blamed),
+		cmocka_unit_test(test_late_answer_to_the_second_ping_renews_the_patience),
 		cmocka_unit_test(test_idle_connection_is_not_watched),
 		cmocka_unit_test(test_slow_send_queue_is_left_alone),
 	};

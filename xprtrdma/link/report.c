@@ -259,7 +259,8 @@ void xprtrdma_report_unmappable(struct xprtrdma_conn *conn, const struct rpc_rqs
 	};
 
 	xprtrdma_report_call(conn, rqst, &event,
-			     "cannot be mapped for the device (error %d); retrying it", error);
+			     "cannot be mapped for the device (error %d%s); retrying it", error,
+			     error == -ENOBUFS ? ": memory or mappings are short" : "");
 }
 
 static const char *xprtrdma_report_gpu_obstacle(int error)

@@ -127,6 +127,7 @@ void xprtrdma_slot_note_sent(struct xprtrdma_link *link, struct xprtrdma_slot *s
 	WRITE_ONCE(slot->conn, conn);
 	slot->xid = be32_to_cpu(slot->rqst->rq_xid);
 	slot->sent_at = xprtrdma_now();
+	slot->shortages = 0;
 	list_add_tail(&slot->node, &link->sent_slots);
 }
 

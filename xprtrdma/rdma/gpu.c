@@ -18,7 +18,7 @@
 
 static DECLARE_RWSEM(xprtrdma_gpu_lock);
 static const struct xprtrdma_gpu_ops *xprtrdma_gpu_ops;
-static bool xprtrdma_gpu_is_leaving;
+static bool xprtrdma_gpu_is_leaving, xprtrdma_gpu_has_registered;
 static atomic_t xprtrdma_gpu_mappings;
 
 int rpcrdma_register_nvfs_dma_ops(const struct xprtrdma_gpu_ops *ops)
@@ -32,6 +32,7 @@ int rpcrdma_register_nvfs_dma_ops(const struct xprtrdma_gpu_ops *ops)
 		error = -EBUSY;
 	else
 		WRITE_ONCE(xprtrdma_gpu_ops, ops);
+	WRITE_ONCE(xprtrdma_gpu_has_registered, true);
 	up_write(&xprtrdma_gpu_lock);
 	return error;
 }
@@ -68,6 +69,7 @@ static bool xprtrdma_gpu_is_io(const struct rpc_rqst *rqst)
 /*
  * nvidia-fs forgets its pages when their process ends, although a killed one's calls live on.
  * Nor has it registered if we were loaded after it was opened. But its mark stays on them.
+ * Where it has never been, such an index is only left over from a huge sparse file.
  */
 static bool xprtrdma_gpu_has_marks(struct page **pages, u32 count)
 {
@@ -76,7 +78,8 @@ static bool xprtrdma_gpu_has_marks(struct page **pages, u32 count)
 	for (i = 0; i < count; i++)
 		if (!pages[i] || compat_unowned_page_index(pages[i]) >> MARK_SHIFT != 1)
 			return false;
-	return count;
+	return count &&
+	       (READ_ONCE(xprtrdma_gpu_has_registered) || rpcrdma_module_is_loaded("nvidia_fs"));
 }
 
 enum xprtrdma_memory xprtrdma_gpu_classify(const struct rpc_rqst *rqst)
