@@ -28,7 +28,7 @@ class Sandbox:
         return run("bwrap", "--unshare-user", "--uid", 0, "--gid", 0, "--unshare-net",
                    "--bind", self.root, "/", "--dev", "/dev", "--proc", "/proc",
                    "--ro-bind", CACHE, CACHE, "--chdir", "/", "--clearenv",
-                   "--setenv", "PATH", "/usr/sbin:/usr/bin", "--setenv", "KCFLAGS", "-g0",
+                   "--setenv", "PATH", "/usr/sbin:/usr/bin",
                    "--setenv", "DEBIAN_FRONTEND", "noninteractive", "sh", "-ec", script)
 
     def add(self, *files):
