@@ -34,6 +34,7 @@ SHELL = sources((".sh", ".bash"), "(ba)?sh")
 PYTHON = sources(".py", "python3")
 TYPED_PYTHON = [name for name in PYTHON if not name.startswith("tests/")]
 KBUILD_TREES = {"transport": PROJECT, "wrfault": PROJECT / "tests/wrfault",
+                "rxereset": PROJECT / "tests/rxereset",
                 "fakegpu": PROJECT / "tests/fakegpu"}
 
 

@@ -60,6 +60,10 @@ def wrfault(kernel, destination):
     _modules(kernel, "wrfault", PROJECT / "tests/wrfault", destination, *kernel.warnings)
 
 
+def rxereset(kernel, destination):
+    _modules(kernel, "rxereset", PROJECT / "tests/rxereset", destination, *kernel.warnings)
+
+
 def fakegpu(kernel, destination):
     _modules(kernel, "fakegpu", PROJECT / "tests/fakegpu", destination, *kernel.warnings)
 

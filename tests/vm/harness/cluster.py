@@ -64,6 +64,8 @@ class Cluster:
         if self.config.provider == "siw" and not self.kernel.has("siw"):
             build.siw(self.kernel, self.work)
         build.wrfault(self.kernel, self.work)
+        if self.kernel.resets_queue_pairs:
+            build.rxereset(self.kernel, self.work)
 
     def build_for(self, pairing):
         """For a test that switches the guests one by one. Returns their new configuration."""

@@ -61,6 +61,10 @@ class Node(Machine):
             script += ["modprobe siw" if self.kernel.has("siw") else f"insmod {self.work}/siw.ko"]
         else:
             script += [f"modprobe -a {self.kernel.rxe_modules}"]
+            # Where its tasks are tasklets, they hold no reference.
+            if self.kernel.resets_queue_pairs:
+                script += [f"! grep -q rxe_alloc_wq /proc/kallsyms ||"
+                           f" insmod {self.work}/rxereset.ko"]
         for rail, address in enumerate(self.addresses):
             script += [f"ip addr add {address}/24 dev eth{rail}",
                        f"ip link set eth{rail} mtu 9000 up"]
