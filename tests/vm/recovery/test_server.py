@@ -165,6 +165,8 @@ def test_poison_limit_fails_that_call_alone(cluster, mount):
     assert mount.stats().connects == 1 + 5
     # Among others it may take more, until it has broken one as the only suspect.
     with cluster.verified_load(sizes=(1021, 2048)) as load:
+        # A connection must last half a second, or the back-off goes on from those five breaks.
+        time.sleep(1)
         assert "Input/output error" in client.run(read)
     assert_unharmed(load, AT_ONCE)
     assert mount.stats().connects >= 1 + 5 + 5
