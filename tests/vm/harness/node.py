@@ -239,8 +239,9 @@ class Node(Machine):
         self.run(f"rdma link delete rxe0; sleep {seconds}; rdma link add rxe0 type rxe netdev eth0")
 
     def dump_state(self):
-        """Write blocked tasks, RPC tasks and RDMA resources to the console."""
+        """Write daemons' logs, blocked tasks, RPC tasks and RDMA resources to the console."""
         return self.start("""exec >/dev/console 2>&1; set +e
+            tail -n 30 /run/daemons.log
             echo w > /proc/sysrq-trigger
             cd /sys/kernel/debug/sunrpc && cat rpc_clnt/*/tasks rpc_xprt/*/info
             grep xprt: /proc/self/mountstats
