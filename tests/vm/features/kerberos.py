@@ -61,7 +61,10 @@ def start(cluster, context_seconds=0):
     server.export_for_test("sec=sys:krb5:krb5i:krb5p")
     client.run(f"mount -t rpc_pipefs pipefs {STATE}/pipefs")
     client.after_test(f"umount {STATE}/pipefs")
-    start_daemon(client, f"rpc.gssd -f -p {STATE}/pipefs -d {STATE} -t {context_seconds}",
+    # If a mount makes its pipes between rpc.gssd's two looks for them, that takes the legacy one,
+    # is told of no encryption type, and fails. So no mount may preempt it.
+    start_daemon(client,
+                 f"chrt -f 1 rpc.gssd -f -p {STATE}/pipefs -d {STATE} -t {context_seconds}",
                  "ls -l /proc/[0-9]*/fd | grep -q pipefs/gssd/")
 
 
