@@ -96,6 +96,15 @@ struct rpcrdma_meaning rpcrdma_cause_meaning(const struct rpcrdma_cause *cause)
 		RPCRDMA_MEANS(FORGED_MESSAGE,
 			      "a message on the kernel's connection came from another sender"),
 		RPCRDMA_MEANS(GPU_NOT_DIRECT, "a GPU's data could not travel without a copy by the CPU"),
+		RPCRDMA_MEANS(NO_TCP_LISTENER, "nothing listens for TCP on that port"),
+		RPCRDMA_MEANS(WRONG_SERVER, "this rail leads to another server than the mount's"),
+		RPCRDMA_MEANS(NOT_EXPORTED,
+			      "a mount is not exported alike to this source address, or not by this server"),
+		RPCRDMA_MEANS(PROOF_DELAYED, "the server has not yet answered the calls that prove this rail"),
+		RPCRDMA_MEANS(RAIL_SLOW, "this rail answers far later than another"),
+		RPCRDMA_MEANS(RAIL_HEALED, "a preferred rail works again"),
+		RPCRDMA_MEANS(PORT_DRAINED, "the server's administrator is draining this port"),
+		RPCRDMA_MEANS(CLIENT_DROPPED, "the administrator dropped this client's connections"),
 	};
 
 	return cause->reason == RPCRDMA_CAUSE_COMPLETION ? rpcrdma_status_meaning(cause->status) :
@@ -168,6 +177,7 @@ bool rpcrdma_cause_replaces(enum rpcrdma_reason later, enum rpcrdma_reason first
 	case RPCRDMA_CAUSE_NO_LISTENER:
 	case RPCRDMA_CAUSE_REJECTED:
 	case RPCRDMA_CAUSE_NOT_PROVEN:
+	case RPCRDMA_CAUSE_PORT_DRAINED:
 	case RPCRDMA_CAUSE_STALE_CONNECTION:
 	case RPCRDMA_CAUSE_PEER_GAVE_UP:
 		return first == RPCRDMA_CAUSE_NONE || first == RPCRDMA_CAUSE_FLUSHED;

@@ -60,6 +60,7 @@ void rpcrdma_show_identity(struct seq_file *seq, const struct rpcrdma_identity *
 	if (identity->conn)
 		seq_printf(seq, "conn=%u ", identity->conn);
 	seq_printf(seq, "peer=%pISpc", &identity->peer);
+	rpcrdma_show_text(seq, "protocol", identity->is_tcp ? "tcp" : "");
 	rpcrdma_show_text(seq, "device", identity->device);
 	rpcrdma_show_nonzero(seq, "port", identity->port);
 	rpcrdma_show_nonzero(seq, "qp", identity->qp);
@@ -86,6 +87,8 @@ const char *rpcrdma_event_name(enum rpcrdma_event_kind kind)
 		[RPCRDMA_EVENT_INSECURE] = "insecure",
 		[RPCRDMA_EVENT_UNKEPT] = "unkept",
 		[RPCRDMA_EVENT_GPU_FAILED] = "gpu_failed",
+		[RPCRDMA_EVENT_ON_TCP] = "on_tcp",
+		[RPCRDMA_EVENT_RAIL_AVOIDED] = "rail_avoided",
 	};
 
 	return kinds[kind];

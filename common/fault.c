@@ -53,11 +53,14 @@ struct rpcrdma_cause rpcrdma_connect_cause(int error)
 struct rpcrdma_cause rpcrdma_cm_cause(const struct rdma_cm_event *event)
 {
 	const struct rdma_conn_param *answer = &event->param.conn;
+	u8 flags = 0;
 
 	/* iWARP adapters give the same status as when nothing listens. */
-	if (event->event == RDMA_CM_EVENT_REJECTED &&
-	    rpcrdma_features_decode(answer->private_data, answer->private_data_len).flags &
-	    RPCRDMA_WANTS_PROOF)
+	if (event->event == RDMA_CM_EVENT_REJECTED)
+		flags = rpcrdma_features_decode(answer->private_data, answer->private_data_len).flags;
+	if (flags & RPCRDMA_WANTS_PROOF)
 		return RPCRDMA_CAUSE(NOT_PROVEN);
+	if (flags & RPCRDMA_DRAINING)
+		return RPCRDMA_CAUSE(PORT_DRAINED);
 	return rpcrdma_cm_event_cause(event->event, event->status);
 }

@@ -99,6 +99,7 @@ static bool rpcrdma_log_admit(const struct rpcrdma_event *event)
 bool rpcrdma_log(const struct rpcrdma_event *event, const char *format, ...)
 {
 	const struct rpcrdma_identity *identity = &event->identity;
+	const char *via = identity->is_tcp ? "TCP" : identity->device;
 	struct va_format message = { .fmt = format };
 	va_list arguments;
 	char qp[16] = "";
@@ -109,8 +110,7 @@ bool rpcrdma_log(const struct rpcrdma_event *event, const char *format, ...)
 		snprintf(qp, sizeof(qp), ", QP %u", identity->qp);
 	va_start(arguments, format);
 	message.va = &arguments;
-	pr_warn("%pISpc%s%s%s: %pV\n", &identity->peer, *identity->device ? " via " : "",
-		identity->device, qp, &message);
+	pr_warn("%pISpc%s%s%s: %pV\n", &identity->peer, *via ? " via " : "", via, qp, &message);
 	va_end(arguments);
 	return true;
 }

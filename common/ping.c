@@ -38,11 +38,19 @@ static void rpcrdma_ping_end(struct rpcrdma_ping *ping)
 	rpcrdma_ping_reach(ping, &ping->ended);
 }
 
+static void rpcrdma_ping_note_path(struct rpcrdma_ping *ping, const struct rdma_cm_id *id)
+{
+	ping->device = id->device;
+	ping->port = id->port_num;
+	ping->path = *id->route.path_rec;
+}
+
 static int rpcrdma_ping_send(struct rpcrdma_ping *ping)
 {
 	struct rdma_conn_param request = { .qp_num = RPCRDMA_PING_QP };
 
 	WRITE_ONCE(ping->querying, false);
+	rpcrdma_ping_note_path(ping, ping->id);
 	ping->sent_at = ktime_get();
 	return rdma_connect_locked(ping->id, &request);
 }
@@ -51,7 +59,8 @@ static int rpcrdma_ping_find_path(struct rpcrdma_ping *ping)
 {
 	struct rdma_cm_id *id = ping->id;
 
-	if (!rpcrdma_ping_is_possible(id))
+	ping->is_impossible = !rpcrdma_ping_is_possible(id);
+	if (ping->is_impossible)
 		return -EOPNOTSUPP;
 	if (rdma_cap_ib_sa(id->device, id->port_num) && id->device == ping->device &&
 	    id->port_num == ping->port)
@@ -74,14 +83,7 @@ static int rpcrdma_ping_on_cm_event(struct rdma_cm_id *id, struct rdma_cm_event 
 	return 0;
 }
 
-/*
- * With an empty @from the route decides. @like is a connection or attempt on the
- * same path, if there is one whose route is resolved. NULL, which is returned if
- * memory is short, counts as a ping that is never answered.
- */
-struct rpcrdma_ping *rpcrdma_ping_start(struct workqueue_struct *queue, struct net *net,
-					struct sockaddr_storage from, struct sockaddr_storage to,
-					const struct rdma_cm_id *like)
+static struct rpcrdma_ping *rpcrdma_ping_create(struct workqueue_struct *queue, struct net *net)
 {
 	struct rpcrdma_ping *ping = kzalloc(sizeof(*ping), GFP_KERNEL | __GFP_NOWARN);
 
@@ -97,20 +99,56 @@ struct rpcrdma_ping *rpcrdma_ping_start(struct workqueue_struct *queue, struct n
 	ping->queue = queue;
 	INIT_WORK(&ping->reaper, rpcrdma_ping_reap);
 	spin_lock_init(&ping->lock);
-	if (like && like->route.path_rec) {
-		ping->device = like->device;
-		ping->port = like->port_num;
-		ping->path = *like->route.path_rec;
-		rdma_set_service_type(ping->id, ping->path.traffic_class);
-	}
+	return ping;
+}
 
+static void rpcrdma_ping_resolve(struct rpcrdma_ping *ping, struct sockaddr_storage from,
+				 struct sockaddr_storage to)
+{
+	if (ping->device)
+		rdma_set_service_type(ping->id, ping->path.traffic_class);
 	rpc_set_port((struct sockaddr *)&from, 0);
 	rpc_set_port((struct sockaddr *)&to, 0);
 	if (rdma_resolve_addr(ping->id, from.ss_family ? (struct sockaddr *)&from : NULL,
 			      (struct sockaddr *)&to, LOOKUP_MS))
 		rpcrdma_ping_end(ping);
 	rpcrdma_ping_reach(ping, &ping->started);
+}
+
+/*
+ * With an empty @from the route decides. @like is a connection or attempt on the
+ * same path, if there is one whose route is resolved. NULL, which is returned if
+ * memory is short, counts as a ping that is never answered.
+ */
+struct rpcrdma_ping *rpcrdma_ping_start(struct workqueue_struct *queue, struct net *net,
+					struct sockaddr_storage from, struct sockaddr_storage to,
+					const struct rdma_cm_id *like)
+{
+	struct rpcrdma_ping *ping = rpcrdma_ping_create(queue, net);
+
+	if (!ping)
+		return NULL;
+	if (like && like->route.path_rec)
+		rpcrdma_ping_note_path(ping, like);
+	rpcrdma_ping_resolve(ping, from, to);
 	return ping;
+}
+
+/* Puts a new ping in the place of @ping, if any, along whose path it goes if that was answered. */
+void rpcrdma_ping_renew(struct rpcrdma_ping **ping, struct workqueue_struct *queue, struct net *net,
+			struct sockaddr_storage from, struct sockaddr_storage to)
+{
+	struct rpcrdma_ping *next = rpcrdma_ping_create(queue, net), *last = *ping;
+
+	if (next && last && rpcrdma_ping_has_ended(last) && last->round_trip_ms) {
+		next->device = last->device;
+		next->port = last->port;
+		next->path = last->path;
+	}
+	rpcrdma_ping_drop(ping);
+	*ping = next;
+	if (next)
+		rpcrdma_ping_resolve(next, from, to);
 }
 
 void rpcrdma_ping_drop(struct rpcrdma_ping **ping)

@@ -8,6 +8,7 @@
 #include <linux/string_helpers.h>
 #include <linux/sunrpc/svc_xprt.h>
 #include <linux/sysctl.h>
+#include <net/sock.h>
 
 static void __maybe_unused probe(struct svc_rqst *rqstp, struct svc_serv *serv,
 				 struct svc_xprt_ops *ops)
@@ -48,6 +49,15 @@ static void __maybe_unused probe(struct svc_rqst *rqstp, struct svc_serv *serv,
 #endif
 #ifdef PROBE_FOLIO
 	page_folio(*rqstp->rq_pages)->index = 0;
+#endif
+#ifdef PROBE_KERNEL_SENDPAGE
+	kernel_sendpage(NULL, NULL, 0, 0, 0);
+#endif
+#ifdef PROBE_SK_USE_TASK_FRAG
+	((struct sock *)serv)->sk_use_task_frag = false;
+#endif
+#ifdef PROBE_INODE_GET_CTIME
+	inode_get_ctime(NULL);
 #endif
 #ifdef PROBE_PDE_DATA
 	pde_data(NULL);

@@ -119,6 +119,7 @@ struct svcrdma_conn {
 	u32 read_depth;
 	u32 max_call;
 	bool registers_reads;
+	bool owes_drain_notice;
 	u32 packet_limit;		/* zero if our port can carry the path MTU */
 
 	struct svcrdma_claim claim;

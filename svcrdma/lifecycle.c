@@ -7,6 +7,7 @@
 #include <rpcrdma/features.h>
 
 #include "accept.h"
+#include "drain.h"
 #include "lifecycle.h"
 #include "lineage.h"
 #include "linger.h"
@@ -193,6 +194,7 @@ static struct rpcrdma_cause svcrdma_lifecycle_accept(struct svcrdma_conn *conn)
 
 	rpcrdma_status_list_add(&svcrdma_conns, &conn->node);
 	svcrdma_mtu_check(conn);
+	svcrdma_drain_check(conn);
 	error = svcrdma_lifecycle_send_accept(conn, &offer, traffic_class);
 	if (error) {
 		rpcrdma_status_list_remove(&svcrdma_conns, &conn->node);
@@ -230,6 +232,8 @@ static struct rpcrdma_cause svcrdma_lifecycle_watch(struct svcrdma_conn *conn)
 		       !svcrdma_lifecycle_awaits_renewal(conn);
 	if (conn->probed)
 		svcrdma_queue_probe(conn);
+	if (!cause.reason)
+		svcrdma_reply_send_drain_notice(conn);
 	conn->has_progress = false;
 	mutex_unlock(&conn->mutex);
 	return cause;

@@ -7,6 +7,7 @@
 #include <net/addrconf.h>
 
 #include "accept.h"
+#include "drain.h"
 #include "lifecycle.h"
 #include "listener.h"
 #include "proof.h"
@@ -36,6 +37,8 @@ static int svcrdma_listener_on_request(struct svcrdma_listener *listener, struct
 {
 	struct svcrdma_conn *conn;
 
+	if (svcrdma_drain_rejects(id, request))
+		return -ECONNREFUSED;
 	if (svcrdma_accept_is_full(listener->queue)) {
 		svcrdma_report_rejected(id, RPCRDMA_CAUSE(BACKLOG_FULL));
 		return -EBUSY;

@@ -6,6 +6,7 @@
 #include <rpcrdma/version.h>
 
 #include "backchannel.h"
+#include "control.h"
 #include "lineage.h"
 #include "linger.h"
 #include "mtu.h"
@@ -41,9 +42,12 @@ static int __init svcrdma_init(void)
 	error = svcrdma_tunables_register();
 	if (error)
 		goto stop_mtu;
-	error = xprt_register_transport(&svcrdma_backchannel_class);
+	error = svcrdma_control_register();
 	if (error)
 		goto unregister_tunables;
+	error = xprt_register_transport(&svcrdma_backchannel_class);
+	if (error)
+		goto unregister_control;
 	error = svc_reg_xprt_class(&svcrdma_transport_class);
 	if (error)
 		goto unregister_backchannel;
@@ -51,6 +55,8 @@ static int __init svcrdma_init(void)
 
 unregister_backchannel:
 	xprt_unregister_transport(&svcrdma_backchannel_class);
+unregister_control:
+	svcrdma_control_unregister();
 unregister_tunables:
 	svcrdma_tunables_unregister();
 stop_mtu:
@@ -71,6 +77,7 @@ static void __exit svcrdma_exit(void)
 {
 	svc_unreg_xprt_class(&svcrdma_transport_class);
 	xprt_unregister_transport(&svcrdma_backchannel_class);
+	svcrdma_control_unregister();
 	svcrdma_tunables_unregister();
 	svcrdma_mtu_stop();
 	destroy_workqueue(svcrdma_workqueue);

@@ -95,6 +95,8 @@ static void svcrdma_receive_on_completion(struct ib_cq *cq, struct ib_wc *wc)
 		WRITE_ONCE(call->arrived_at, jiffies ?: 1);
 		svcrdma_count(receives);
 		svcrdma_receive_check(call, wc->byte_len);
+		if (unlikely(READ_ONCE(conn->owes_drain_notice)))
+			svcrdma_reply_send_drain_notice(conn);
 	}
 	mutex_unlock(&conn->mutex);
 }

@@ -5,6 +5,7 @@
  * our own page references.
  */
 #include <rpcrdma/compat.h>
+#include <rpcrdma/drain.h>
 
 #include "queue.h"
 #include "replay.h"
@@ -151,6 +152,21 @@ void svcrdma_reply_send_callback(struct svcrdma_conn *conn, u32 xid, const struc
 	rpcrdma_put_plain(&reply->cursor, xid, SVCRDMA_CALLBACK_CREDITS);
 	rpcrdma_copy_from_xdr(reply->buffer.pages, reply->cursor.offset, message, 0, message->len);
 	reply->cursor.offset += message->len;
+	svcrdma_reply_submit_plain(conn, reply);
+}
+
+/* If it owes one. The client has a Receive for a message that it has not asked for. */
+void svcrdma_reply_send_drain_notice(struct svcrdma_conn *conn)
+{
+	struct svcrdma_reply *reply;
+
+	if (!READ_ONCE(conn->owes_drain_notice))
+		return;
+	WRITE_ONCE(conn->owes_drain_notice, false);
+	reply = svcrdma_reply_get(conn, 0);
+	if (!reply)
+		return;
+	rpcrdma_put_drain_notice(&reply->cursor, conn->credits);
 	svcrdma_reply_submit_plain(conn, reply);
 }
 

@@ -71,7 +71,9 @@ static void svcrdma_report_failure(const struct rpcrdma_event *event)
 static bool svcrdma_report_is_orderly(const struct svcrdma_conn *conn,
 				      const struct rpcrdma_event *event)
 {
-	return !event->calls && (rpcrdma_cause_is_hangup(&event->cause, conn->cm_id) ||
+	bool is_iwarp = rdma_protocol_iwarp(svcrdma_conn_device(conn), conn->cm_id->port_num);
+
+	return !event->calls && (rpcrdma_cause_is_hangup(&event->cause, is_iwarp) ||
 				 event->cause.reason == RPCRDMA_CAUSE_SERVICE_CLOSED);
 }
 

@@ -57,6 +57,14 @@ enum rpcrdma_reason {
 	RPCRDMA_CAUSE_CALLS_BOUND,
 	RPCRDMA_CAUSE_FORGED_MESSAGE,
 	RPCRDMA_CAUSE_GPU_NOT_DIRECT,
+	RPCRDMA_CAUSE_NO_TCP_LISTENER,
+	RPCRDMA_CAUSE_WRONG_SERVER,
+	RPCRDMA_CAUSE_NOT_EXPORTED,
+	RPCRDMA_CAUSE_PROOF_DELAYED,
+	RPCRDMA_CAUSE_RAIL_SLOW,
+	RPCRDMA_CAUSE_RAIL_HEALED,
+	RPCRDMA_CAUSE_PORT_DRAINED,
+	RPCRDMA_CAUSE_CLIENT_DROPPED,
 	RPCRDMA_REASONS
 };
 
@@ -138,11 +146,21 @@ static inline bool rpcrdma_cause_is_shortage(const struct rpcrdma_cause *cause)
 	       (cause->reason == RPCRDMA_CAUSE_SETUP_FAILED && cause->error == -ENOMEM);
 }
 
+/* Has a rail failed its proof? */
+static inline bool rpcrdma_cause_is_wrong_rail(const struct rpcrdma_cause *cause)
+{
+	return cause->reason == RPCRDMA_CAUSE_WRONG_SERVER ||
+	       cause->reason == RPCRDMA_CAUSE_NOT_EXPORTED;
+}
+
 /* Did the client give up a sound connection, to make another? */
 static inline bool rpcrdma_cause_is_move(const struct rpcrdma_cause *cause)
 {
 	return cause->reason == RPCRDMA_CAUSE_RAIL_DOWN ||
 	       cause->reason == RPCRDMA_CAUSE_REBALANCED ||
+	       cause->reason == RPCRDMA_CAUSE_RAIL_SLOW ||
+	       cause->reason == RPCRDMA_CAUSE_RAIL_HEALED ||
+	       cause->reason == RPCRDMA_CAUSE_PORT_DRAINED ||
 	       cause->reason == RPCRDMA_CAUSE_RAIL_DELETED ||
 	       cause->reason == RPCRDMA_CAUSE_RECONNECT_ASKED;
 }

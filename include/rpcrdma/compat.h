@@ -16,6 +16,7 @@
 #include <linux/sunrpc/svc_xprt.h>
 #include <linux/sunrpc/xprt.h>
 #include <linux/sysctl.h>
+#include <net/sock.h>
 #include <probed.h>
 #include <rpcrdma/internals.h>
 
@@ -60,6 +61,35 @@ static inline unsigned long compat_unowned_page_index(struct page *page)
 	return page_folio(page)->index;
 #else
 	return page->index;
+#endif
+}
+
+#ifdef RPCRDMA_HAVE_INODE_GET_CTIME
+#define compat_inode_ctime inode_get_ctime
+#else
+#define compat_inode_ctime(inode) ((inode)->i_ctime)
+#endif
+
+/* The socket takes a reference to the page in place of a copy. */
+#ifdef RPCRDMA_HAVE_KERNEL_SENDPAGE
+#define compat_send_page kernel_sendpage
+#else
+static inline int compat_send_page(struct socket *sock, struct page *page, int offset, size_t length,
+				   int flags)
+{
+	struct bio_vec piece = { .bv_page = page, .bv_len = length, .bv_offset = offset };
+	struct msghdr message = { .msg_flags = flags | MSG_SPLICE_PAGES };
+
+	iov_iter_bvec(&message.msg_iter, WRITE, &piece, 1, length);
+	return sock_sendmsg(sock, &message);
+}
+#endif
+
+/* We can be sending within a page fault of another socket's sender. Older kernels go by the GFP. */
+static inline void compat_avoid_task_frag(struct sock *sk)
+{
+#ifdef RPCRDMA_HAVE_SK_USE_TASK_FRAG
+	sk->sk_use_task_frag = false;
 #endif
 }
 

@@ -28,7 +28,8 @@ struct rpcrdma_identity {
 	u32 port;
 	u32 qp;
 	u32 mtu;
-	u32 rail;			/* on the client */
+	bool is_tcp;			/* on the client, like the rest */
+	u32 rail;
 	union rpcrdma_address server;	/* whose rail that is */
 };
 
@@ -48,6 +49,8 @@ enum rpcrdma_event_kind {
 	RPCRDMA_EVENT_INSECURE,
 	RPCRDMA_EVENT_UNKEPT,
 	RPCRDMA_EVENT_GPU_FAILED,
+	RPCRDMA_EVENT_ON_TCP,
+	RPCRDMA_EVENT_RAIL_AVOIDED,
 };
 
 struct rpcrdma_event {

@@ -24,12 +24,11 @@ static inline struct rpcrdma_cause rpcrdma_completion_cause(const struct ib_wc *
 	return RPCRDMA_CAUSE(COMPLETION, .operation = operation, .status = wc->status, .xid = xid);
 }
 
-/* Has the peer closed @id's connection? Only on iWARP does that flush our queue pair first. */
-static inline bool rpcrdma_cause_is_hangup(const struct rpcrdma_cause *cause,
-					   const struct rdma_cm_id *id)
+/* Has the peer closed the connection? Only on iWARP does that flush our queue pair first. */
+static inline bool rpcrdma_cause_is_hangup(const struct rpcrdma_cause *cause, bool is_iwarp)
 {
 	return cause->reason == RPCRDMA_CAUSE_DISCONNECTED ||
-	       (cause->reason == RPCRDMA_CAUSE_FLUSHED && rdma_protocol_iwarp(id->device, id->port_num));
+	       (cause->reason == RPCRDMA_CAUSE_FLUSHED && is_iwarp);
 }
 
 struct rpcrdma_cause rpcrdma_async_cause(const struct ib_event *event);

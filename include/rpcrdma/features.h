@@ -16,6 +16,8 @@
 #define RPCRDMA_KEEPS_REPLIES		0x02
 /* The greeting must answer the challenge. In a rejection: the key could not be delivered. */
 #define RPCRDMA_WANTS_PROOF		0x04
+/* Only in a rejection; see drain.h. */
+#define RPCRDMA_DRAINING		0x08
 
 struct rpcrdma_features {
 	u8 magic[RPCRDMA_HANDSHAKE_MAGIC_SIZE];

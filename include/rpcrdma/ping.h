@@ -26,11 +26,12 @@ struct rpcrdma_ping {
 	spinlock_t lock;		/* so the reaper is queued by the time that a drop returns */
 	bool started, ended;
 
-	/* The path of the connection that it stands in for, which spares a path query. */
+	/* Its path. That of a connection, or of an earlier ping, spares it a path query. */
 	const struct ib_device *device;
 	u32 port;
 	struct sa_path_rec path;
 
+	bool is_impossible;		/* as its device has turned out to be iWARP */
 	bool querying;			/* it waits for a path query of its own */
 	ktime_t sent_at;
 	u32 round_trip_ms;		/* zero until it is answered */
@@ -47,6 +48,17 @@ static inline u32 rpcrdma_ping_round_trip(const struct rpcrdma_ping *ping)
 	return ping ? READ_ONCE(ping->round_trip_ms) : 0;
 }
 
+/* Afterwards its round trip is final. */
+static inline bool rpcrdma_ping_has_ended(struct rpcrdma_ping *ping)
+{
+	bool ended;
+
+	spin_lock(&ping->lock);
+	ended = ping->ended;
+	spin_unlock(&ping->lock);
+	return ended;
+}
+
 static inline bool rpcrdma_ping_is_querying(const struct rpcrdma_ping *ping)
 {
 	return ping && READ_ONCE(ping->querying);
@@ -55,6 +67,8 @@ static inline bool rpcrdma_ping_is_querying(const struct rpcrdma_ping *ping)
 struct rpcrdma_ping *rpcrdma_ping_start(struct workqueue_struct *queue, struct net *net,
 					struct sockaddr_storage from, struct sockaddr_storage to,
 					const struct rdma_cm_id *like);
+void rpcrdma_ping_renew(struct rpcrdma_ping **ping, struct workqueue_struct *queue, struct net *net,
+			struct sockaddr_storage from, struct sockaddr_storage to);
 void rpcrdma_ping_drop(struct rpcrdma_ping **ping);
 
 #endif

@@ -6,10 +6,10 @@ PAGE_SIZE ?= 4096
 CLANG ?= clang-14
 CFLAGS ?= -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
-# All but loading, files in /proc, NFS itself, listening and watching network devices.
+# All but loading, files in /proc, NFS itself, sockets, listening and watching network devices.
 LEFT_OUT := %/main svcrdma/report %/status %/common %.mod common/history common/log common/module \
-	xprtrdma/link/changes xprtrdma/link/session xprtrdma/rails/control \
-	svcrdma/listener svcrdma/mtu svcrdma/transport
+	xprtrdma/link/changes xprtrdma/link/mounts xprtrdma/link/session xprtrdma/rails/control \
+	xprtrdma/conn/socket svcrdma/control svcrdma/listener svcrdma/mtu svcrdma/transport
 module = $(filter-out $(LEFT_OUT),$(patsubst $(ROOT)/%.c,%,$(wildcard $(ROOT)/$(1)/*.c)))
 COMMON := $(call module,common)
 CLIENT := $(call module,xprtrdma/*)
@@ -21,7 +21,7 @@ HEADERS := $(wildcard *.h */*.h $(ROOT)/include/rpcrdma/*.h $(ROOT)/xprtrdma/*/*
 	$(ROOT)/tools/include/linux/*.h)
 # Every source starts with kernel/all.h, so the kernel headers that it names can be empty.
 EMPTY := $(addprefix $(O)/include/,$(filter-out linux/errno.h linux/kernel.h linux/types.h, \
-	$(sort $(shell sed -nE 's,^.include <((linux|net|rdma|trace)/.*)>,\1,p' $(SOURCES) $(HEADERS)))))
+	$(sort $(shell sed -nE 's,^.include <((linux|net|rdma|trace|uapi)/.*)>,\1,p' $(SOURCES) $(HEADERS)))))
 COMPILE := $(CLANG) -std=gnu11 -D_GNU_SOURCE -Wall -Werror -Wno-missing-braces -fno-strict-aliasing \
 	-I. -Ikernel -I$(O)/include -I$(ROOT) -I$(ROOT)/include -I$(ROOT)/xprtrdma -I$(ROOT)/tools/include \
 	-DPAGE_SIZE=$(PAGE_SIZE)UL '-DEXPORT_SYMBOL_GPL(name)=' -include kernel/all.h $(CFLAGS)
@@ -45,7 +45,7 @@ $(O)/%.o: %.c $(HEADERS) Makefile | $(EMPTY)
 	$(COMPILE) -c -o $@ $<
 
 $(filter $(O)/test_client% $(O)/fuzz_client%,$(PROGRAMS)): \
-	$(call objects,$(CLIENT) client responder admin)
+	$(call objects,$(CLIENT) client responder admin nfsd socket)
 $(filter $(O)/test_server% $(O)/fuzz_server,$(PROGRAMS)): $(call objects,$(SERVER) server requester)
 
 $(PROGRAMS): %: %.o $(call objects,$(COMMON) $(FAKE))

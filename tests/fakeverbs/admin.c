@@ -24,6 +24,15 @@ int rail_allow_resend(u32 rail)
 	return xprtrdma_server_add_rail(xprtrdma_servers_of(NULL), &server, &spec);
 }
 
+void rail_add_as(u32 rail, struct xprtrdma_rail_spec spec)
+{
+	struct sockaddr_storage server = fake_address(0, 1);
+
+	spec.to = fake_address(rail, 1);
+	fake_check(!xprtrdma_server_add_rail(xprtrdma_servers_of(NULL), &server, &spec),
+		   "a rail is refused");
+}
+
 int rail_delete(u32 rail)
 {
 	return command(xprtrdma_server_delete_rail, fake_address(rail, 1));
@@ -52,7 +61,20 @@ u32 links_on(u32 rail)
 	for (u32 i = 0; i < client.link_count; i++) {
 		const struct xprtrdma_conn *conn = xprtrdma_link_of(client.links[i])->open;
 
-		count += conn && xprtrdma_conn_device(conn) == &fake.rails[rail].device;
+		count += conn && !xprtrdma_conn_is_tcp(conn) &&
+			 xprtrdma_rdma_device(xprtrdma_rdma_of(conn)) == &fake.rails[rail].device;
+	}
+	return count;
+}
+
+u32 links_on_tcp(void)
+{
+	u32 count = 0;
+
+	for (u32 i = 0; i < client.link_count; i++) {
+		const struct xprtrdma_conn *conn = xprtrdma_link_of(client.links[i])->open;
+
+		count += conn && xprtrdma_conn_is_tcp(conn);
 	}
 	return count;
 }
@@ -74,10 +96,17 @@ void rails_start(u32 links)
 		client_mount();
 }
 
+void rails_settle(void)
+{
+	client_load(2500);
+	client.moves = 0;
+	client.longest_wait_ms = 0;
+}
+
 void rails_start_loaded(u32 links)
 {
 	rails_start(links);
-	client_load(1000);
+	rails_settle();
 	fake_check(rail_state(0)->health == XPRTRDMA_RAIL_UP &&
 		   rail_state(1)->health == XPRTRDMA_RAIL_UP, "a sound rail is not up");
 	fake_check(links_on(1) == links / 2 && links_on(0) == links - links / 2,

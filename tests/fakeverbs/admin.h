@@ -7,6 +7,8 @@
 
 /* Rails are added in order, so that the module's numbers are the adapter's. */
 void rail_add(u32 rail);
+/* The spec lacks only its address. */
+void rail_add_as(u32 rail, struct xprtrdma_rail_spec spec);
 int rail_allow_resend(u32 rail);
 int rail_delete(u32 rail);
 int rail_pin(u32 rail);
@@ -14,11 +16,14 @@ int rails_reconnect(void);
 
 const struct xprtrdma_rail *rail_state(u32 rail);
 u32 links_on(u32 rail);
+u32 links_on_tcp(void);
 /* With those of spare paths and rail checks, unless the rail is cut. */
 u32 connections_on(u32 rail);
 
 /* Starts a scenario on two rails, with a mount that has yet to connect. */
 void rails_start(u32 links);
+/* Loads it until its rails have proven themselves, and its links have spread. */
+void rails_settle(void);
 /* The same, under load, with both rails known to be up and the links spread. */
 void rails_start_loaded(u32 links);
 

@@ -10,6 +10,8 @@
 #include <xprtrdma/rdma/keys.h>
 
 #include "client.h"
+#include "nfsd.h"
+#include "socket.h"
 
 /* SUNRPC guesses too much for the head of a reply. */
 #define HEAD_ESTIMATE	(REPLY_HEAD + 32)
@@ -36,6 +38,8 @@ void client_start(const struct fake_adapter *adapter)
 	xprtrdma_tunables = defaults;
 	fake_start(adapter);
 	client = (struct client){ .grant = 128, .invalidates = true, .has_session = true };
+	tcp = (struct tcp){};
+	nfsd_start();
 	servers = (struct xprtrdma_servers){};
 	xprtrdma_servers_init(&servers);
 	xprtrdma_keys_register();
@@ -203,6 +207,21 @@ void client_transmit(void)
 	fake_run(0);
 }
 
+void client_serve_callbacks(void)
+{
+	struct list_head *callbacks = &client.callback_service.sv_cb_list;
+	struct rpc_rqst *rqst;
+
+	while ((rqst = list_first_entry_or_null(callbacks, struct rpc_rqst, rq_bc_list))) {
+		list_del(&rqst->rq_bc_list);
+		rqst->rq_snd_buf.len = rqst->rq_private_buf.len;
+		read_bytes_from_xdr_buf(&rqst->rq_rcv_buf, 0, rqst->rq_snd_buf.head->iov_base,
+					rqst->rq_snd_buf.len);
+		client.xprt->ops->send_request(rqst);
+		client.xprt->ops->bc_free_rqst(rqst);
+	}
+}
+
 static void check_reply(const struct rpc *rpc)
 {
 	const struct rpc_rqst *rqst = &rpc->rqst;
@@ -243,6 +262,13 @@ void client_complete(void)
 		if (!collect())
 			fake_wait(is_woken(), PAUSE_MS);
 	}
+}
+
+void client_idle(u32 ms)
+{
+	client_complete();
+	for (unsigned long end = jiffies + ms; time_before(jiffies, end); fake_run(2 * PAUSE_MS))
+		responder_serve();
 }
 
 static void keep_busy(struct rpc_xprt *xprt)
@@ -312,6 +338,10 @@ void rpcrdma_history_add(const struct rpcrdma_event *event)
 	if (event->kind == RPCRDMA_EVENT_GPU_FAILED)
 		client.gpu_error = event->cause.error;
 	client.rails_down += event->kind == RPCRDMA_EVENT_RAIL_DOWN;
+	if (event->kind == RPCRDMA_EVENT_RAIL_AVOIDED)
+		client.avoided_for = event->cause.reason;
+	client.rails_avoided += event->kind == RPCRDMA_EVENT_RAIL_AVOIDED;
+	client.falls_to_tcp += event->kind == RPCRDMA_EVENT_ON_TCP;
 	client.rails_up += event->kind == RPCRDMA_EVENT_RAIL_UP;
 }
 

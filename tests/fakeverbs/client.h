@@ -6,6 +6,7 @@
 #include <rpcrdma/greeting.h>
 #include <xprtrdma/link/slot.h>
 #include <xprtrdma/base/tunables.h>
+#include <xprtrdma/rdma/conn.h>
 
 #include "message.h"
 
@@ -30,7 +31,8 @@ struct client {
 	struct rpcrdma_cause first_loss;
 	u32 losses, refusals, unmappable;	/* a failed attempt is a loss, and a move is none */
 	int gpu_error;			/* why the last call for a GPU failed */
-	u32 moves, rails_down, rails_up;
+	u32 moves, rails_down, rails_up, rails_avoided, falls_to_tcp;
+	enum rpcrdma_reason avoided_for;
 	bool has_session;		/* whose first link takes callbacks */
 	u32 rebinds;
 	bool changing;			/* new calls are */
@@ -39,7 +41,7 @@ struct client {
 	/* The server. */
 	u32 grant;
 	bool invalidates;
-	bool busy;			/* it answers only greetings */
+	bool busy;			/* it answers only greetings, and rail checks */
 	struct rpcrdma_greeting greeting;	/* the last */
 	const struct rdma_cm_id *taken_over_by;
 	u32 calls_on[FAKE_RAILS];
@@ -57,6 +59,11 @@ static inline struct xprtrdma_link *client_link(void)
 	return xprtrdma_link_of(client.xprt);
 }
 
+static inline struct xprtrdma_rdma_conn *client_conn(void)
+{
+	return xprtrdma_rdma_of(client_link()->open);
+}
+
 /* Starts a scenario, with the tunables at their defaults. Set them, then mount. */
 void client_start(const struct fake_adapter *adapter);
 /* Each call adds a link to the mount. */
@@ -72,8 +79,12 @@ struct rpc *rpc_start(u32 xid, struct shape shape, u32 spare);
 bool rpc_is_answered(const struct rpc *rpc);
 /* Sends what can be sent, or asks for a connection. */
 void client_transmit(void);
+/* Sends each callback back as its own reply. */
+void client_serve_callbacks(void);
 /* Goes on as a hard mount would until every RPC is answered, checks the replies and ends them. */
 void client_complete(void);
+/* Does that, and goes on for @ms with no calls but the transport's own. */
+void client_idle(u32 ms);
 /* Goes on for @ms, with calls in flight on every link throughout. */
 void client_load(u32 ms);
 

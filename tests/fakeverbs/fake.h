@@ -65,6 +65,9 @@ struct fake_rail {
 	bool unresolved;		/* the peer's address is not in the neighbour cache */
 	bool answer_is_missed;		/* to the next lookup, which then lasts for its timeout */
 	bool no_listener;
+	bool no_tcp_listener;
+	bool has_firewall;		/* it drops a SYN for any port but NFS's */
+	bool is_drained;		/* our server rejects a rail check */
 	u32 stale_rejects;		/* so many requests are rejected as stale */
 	u32 delay_ms;			/* of the connection manager's messages, each way */
 	u32 query_ms;			/* of a path query */
@@ -72,7 +75,7 @@ struct fake_rail {
 	u32 bytes_per_ms;		/* shared by the Send Queues; zero for no limit */
 
 	/* For a test to read. */
-	u32 requests, setups, pings, queries;
+	u32 requests, setups, pings, queries, syns;
 	bool removed;
 
 	struct ib_device device;
@@ -137,6 +140,7 @@ bool fake_strikes(enum fake_fault fault);
 
 /* Host 1 is the server, on every rail. */
 struct sockaddr_storage fake_address(u32 rail, u8 host);
+struct fake_rail *fake_rail_to(const struct sockaddr *address);
 void fake_remove_device(u32 rail);
 /* What a listener would be given. */
 struct rdma_cm_id *fake_cm_request(u8 host, struct rdma_conn_param *request);
@@ -147,6 +151,7 @@ struct rdma_cm_id *fake_next_reachable(struct rdma_cm_id *id);
 
 /* On the peer's connection. */
 bool fake_is_connected(void);
+bool fake_is_rail_check(void);
 void fake_raise(enum ib_event_type event);
 void fake_cm_raise(enum rdma_cm_event_type event);
 /* The client gives up a request that has not been accepted. */

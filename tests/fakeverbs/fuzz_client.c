@@ -33,22 +33,6 @@ static void send_calls(void)
 	}
 }
 
-/* Sends each callback back as its own reply. */
-static void serve_callbacks(void)
-{
-	struct list_head *callbacks = &client.callback_service.sv_cb_list;
-	struct rpc_rqst *rqst;
-
-	while ((rqst = list_first_entry_or_null(callbacks, struct rpc_rqst, rq_bc_list))) {
-		list_del(&rqst->rq_bc_list);
-		rqst->rq_snd_buf.len = rqst->rq_private_buf.len;
-		read_bytes_from_xdr_buf(&rqst->rq_rcv_buf, 0, rqst->rq_snd_buf.head->iov_base,
-					rqst->rq_snd_buf.len);
-		client.xprt->ops->send_request(rqst);
-		client.xprt->ops->bc_free_rqst(rqst);
-	}
-}
-
 static void check_only_its_call_is_answered(const u8 *data, size_t size)
 {
 	struct rpc *rpc;
@@ -93,7 +77,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	if (options & 2)
 		fake_peer_send(data, size, 0);
 	fake_run(0);
-	serve_callbacks();
+	client_serve_callbacks();
 	fake_run(0);
 	check_only_its_call_is_answered(data, size);
 	client_finish();

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The server that the client meets. It checks every byte of every call. */
 #include "client.h"
+#include "nfsd.h"
+#include "socket.h"
 
 static const struct shape *shape_of(u32 xid)
 {
@@ -104,6 +106,7 @@ bool responder_prepare(const struct message *call, struct message *reply)
 {
 	static const struct shape greeting;
 	const struct shape *shape = shape_of(call->xid);
+	struct kvec query;
 	const u8 *rpc;
 
 	message_init(reply, call->xid, client.grant);
@@ -111,6 +114,11 @@ bool responder_prepare(const struct message *call, struct message *reply)
 	note_extensions(call);
 	fake_check(!shape || !(fake.features & RPCRDMA_WANTS_PROOF) || client.taken_over_by == fake.id,
 		   "a call comes on a connection that has not taken over");
+	query = nfsd_answer(fake.id->device->index, call->body, shape ? 0 : call->length);
+	if (query.iov_len) {
+		message_append(reply, query.iov_base, query.iov_len);
+		return true;
+	}
 	if (shape && !pull(call, shape))
 		return false;
 	client.calls_on[fake.id->device->index] += !!shape;
@@ -134,6 +142,38 @@ bool responder_prepare(const struct message *call, struct message *reply)
 	return true;
 }
 
+static void serve_record(struct socket *socket, const u8 *call, u32 length)
+{
+	static const struct shape greeting;
+	u32 xid = ntohl(*(const __be32 *)call);
+	const struct shape *shape = shape_of(xid);
+	struct kvec query = nfsd_answer(socket->rail - fake.rails, call, shape ? 0 : length);
+
+	if (query.iov_len) {
+		socket_give_record(socket, query.iov_base, query.iov_len);
+		return;
+	}
+	if (shape) {
+		fake_check(length == call_length(shape), "a call has the wrong length");
+		check_bytes("a call", call, call_bytes(xid, shape), length);
+		tcp.calls++;
+		tcp.last_port = rpc_get_port(&socket->source);
+	}
+	shape = shape ?: &greeting;
+	socket_give_record(socket, reply_bytes(xid, shape), reply_length(shape));
+}
+
+static void serve_sockets(void)
+{
+	struct socket *socket = NULL;
+	const u8 *call;
+	u32 length;
+
+	while ((socket = socket_next_reachable(socket)))
+		while (!(client.busy && socket->records) && (length = socket_take_record(socket, &call)))
+			serve_record(socket, call, length);
+}
+
 /* The client gets to run only afterwards, so it needs a Receive for each reply at once. */
 void responder_serve(void)
 {
@@ -141,10 +181,12 @@ void responder_serve(void)
 	struct rdma_cm_id *latest = fake.id;
 
 	for (fake.id = fake_next_reachable(NULL); fake.id; fake.id = fake_next_reachable(fake.id))
-		while (!(client.busy && fake_peer_taken()) && message_receive(&call))
+		while (!(client.busy && fake_peer_taken() && !fake_is_rail_check()) &&
+		       message_receive(&call))
 			if (responder_prepare(without_trailer(&call), &reply))
 				message_send(&reply);
 	fake.id = latest;
+	serve_sockets();
 
 	fake_run(0);
 }

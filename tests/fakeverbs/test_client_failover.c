@@ -25,7 +25,7 @@ static void test_rail_in_use_is_cut(void **state)
 			rails_start(1);
 			describe("protocol %d, cut after %u ms", protocol, moment);
 			fake.protocol = protocol;
-			client_load(1000 + moment);
+			client_load(2500 + moment);
 			fake.rails[0].cut = true;
 			client_complete();
 			assert_in_range(client.longest_wait_ms, 5000, FAILOVER_MS);
@@ -173,7 +173,7 @@ static void test_move_is_called_off_while_calls_are_slow(void **state)
 	client_mount();
 	client_mount();
 	client.busy = true;
-	client_load(1000);
+	rails_settle();
 	rail_add(1);
 	client_load_until(is_any_moving(), 1000);
 
@@ -196,7 +196,7 @@ static void test_one_late_answer_condemns_no_rail(void **state)
 {
 	client_start(&fake_adapters[FAKE_ROOMY]);
 	client_mount();
-	client_load(1000);
+	rails_settle();
 	fake.rails[1].delay_ms = xprtrdma_tunables.connect_timeout_ms / 2 + 50;
 	rail_add(1);
 	client_load(xprtrdma_tunables.connect_timeout_ms);

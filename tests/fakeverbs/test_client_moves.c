@@ -77,13 +77,13 @@ static void test_successor_takes_over_only_after_the_last_reply(void **state)
 {
 	rails_start(1);
 	fake.features = RPCRDMA_HOLDS_DUPLICATES | RPCRDMA_KEEPS_REPLIES | RPCRDMA_WANTS_PROOF;
-	client_load(1000);
+	rails_settle();
 	client.busy = true;
 	assert_int_equal(rail_pin(1), 0);
 	client_load(1000);
 	assert_int_equal(client_link()->active->state, XPRTRDMA_LEAVING);
 	assert_int_equal(connections_on(1), 1);
-	assert_ptr_equal(client.taken_over_by, client_link()->open->cm_id);
+	assert_ptr_equal(client.taken_over_by, client_conn()->cm_id);
 	client.busy = false;
 	client_load_until(client.calls_on[1], MOVE_MS);
 	assert_int_equal(client.losses + client.resent, 0);
@@ -105,7 +105,7 @@ static void test_successor_goes_on_when_the_old_connection_fails(void **state)
 
 	start_slow_move();
 	requests = fake.rails[0].requests + fake.rails[1].requests;
-	fake.id = client_link()->open->cm_id;
+	fake.id = client_conn()->cm_id;
 	fake_raise(IB_EVENT_QP_FATAL);
 	client_complete();
 	assert_int_equal(links_on(1), 1);
@@ -120,7 +120,7 @@ static void test_close_ends_both_connections_and_the_move(void **state)
 	client.has_session = false;
 	rail_add(1);
 	client_mount();
-	client_load(1000);
+	rails_settle();
 	client.busy = true;
 	assert_int_equal(rail_pin(1), 0);
 	client_load(1000);
@@ -151,7 +151,7 @@ static void test_moves_that_fail_become_rare(void **state)
 	client_mount();
 	client_mount();
 	client.busy = true;
-	client_load(1000);
+	rails_settle();
 	rail_add(1);
 	client_load(20 * 60 * 1000);
 	assert_int_equal(client.moves, 0);

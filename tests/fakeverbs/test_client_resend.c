@@ -20,7 +20,7 @@ static void start_changing(u8 features)
 
 static void cut_under_load(void)
 {
-	client_load(1000);
+	rails_settle();
 	fake.rails[0].cut = true;
 	client_load(30000);
 }
@@ -88,7 +88,7 @@ static void test_calls_that_wait_hold_up_no_others(void **state)
 	for_each_protocol(protocol) {
 		start_changing(0);
 		fake.protocol = protocol;
-		client_load(1000);
+		rails_settle();
 		fake.rails[0].cut = true;
 		client_load_until(bound_calls(), 6000);
 		for (u32 xid = 1; xid <= 100; xid++) {
@@ -109,8 +109,8 @@ static void test_calls_that_wait_hold_up_no_others(void **state)
 static void test_others_move_on_after_a_loss_that_blames_no_rail(void **state)
 {
 	start_changing(0);
-	client_load(1000);
-	fake.id = client_link()->open->cm_id;
+	rails_settle();
+	fake.id = client_conn()->cm_id;
 	fake.rails[0].cut = true;
 	fake_raise(IB_EVENT_QP_FATAL);
 	client_load_until(links_on(1), 2500);
@@ -126,10 +126,10 @@ static void test_others_go_on_from_a_new_address(void **state)
 		if (rails == 2)
 			rail_add(1);
 		client_mount();
-		client_load(1000);
+		rails_settle();
 		fake.rails[1].no_listener = true;
 		fake.host = 3;
-		fake.id = client_link()->open->cm_id;
+		fake.id = client_conn()->cm_id;
 		fake_cm_raise(RDMA_CM_EVENT_ADDR_CHANGE);
 		fake_run(0);
 		client_load_until(links_on(0), 1000);
@@ -145,9 +145,9 @@ static void test_others_go_on_from_a_new_address_while_another_link_is_busy(void
 	client.changing = true;
 	client_mount();
 	client_mount();
-	client_load(1000);
+	rails_settle();
 	fake.host = 3;
-	fake.id = client_link()->open->cm_id;
+	fake.id = client_conn()->cm_id;
 	fake_cm_raise(RDMA_CM_EVENT_ADDR_CHANGE);
 	fake_run(0);
 	client_load_until(links_on(0) == 2, 1000);
@@ -159,7 +159,7 @@ static void test_others_go_on_from_a_new_address_while_another_link_is_busy(void
 static void load_on_the_second_rail(void)
 {
 	start_changing(0);
-	client_load(1000);
+	rails_settle();
 	assert_int_equal(rail_pin(1), 0);
 	client_load_until(links_on(1), 1000);
 	client_load(100);
@@ -170,7 +170,7 @@ static void delete_rail_under_bound_calls(u32 server_takes_ms)
 	load_on_the_second_rail();
 	client.grant = 1;
 	client.busy = true;
-	fake.id = client_link()->open->cm_id;
+	fake.id = client_conn()->cm_id;
 	fake_raise(IB_EVENT_QP_FATAL);
 	client_load_until(client.resent == 1, 1000);
 	assert_int_equal(bound_calls(), 2);
@@ -212,7 +212,7 @@ static void test_soft_call_that_waits_times_out(void **state)
 	struct rpc *hard, *soft;
 
 	start_changing(0);
-	client_load(1000);
+	rails_settle();
 	hard = list_first_entry(&client.rpcs, struct rpc, node);
 	soft = list_last_entry(&client.rpcs, struct rpc, node);
 	soft->task.soft = true;
@@ -234,14 +234,14 @@ static void test_fault_during_a_move_resends_a_kerberos_call_on_its_own_rail(voi
 		struct rpc *signed_call;
 
 		start_changing(OUR_SERVER);
-		client_load(1000);
+		rails_settle();
 		client_complete();
 		client.busy = true;
 		signed_call = rpc_start(1, (struct shape){ 100, 100, .whole = true }, 0);
 		fake.rails[1].setup_ms = setup_ms;
 		assert_int_equal(rail_pin(1), 0);
 		client_load(500);
-		fake.id = client_link()->open->cm_id;
+		fake.id = client_conn()->cm_id;
 		fake_raise(IB_EVENT_QP_FATAL);
 		client_load_until(signed_call->sends == 2, 500);
 		assert_int_equal(links_on(0), 1);
@@ -314,11 +314,11 @@ static void test_restart_of_nfsd_wakes_no_spare(void **state)
 
 	start_changing(0);
 	xprtrdma_tunables.rail_check_ms = 3600000;
-	client_load(1000);
+	rails_settle();
 	setups = fake.rails[0].setups + fake.rails[1].setups;
 	fake.rails[0].no_listener = true;
 	fake.rails[1].no_listener = true;
-	fake.id = client_link()->open->cm_id;
+	fake.id = client_conn()->cm_id;
 	fake_cm_raise(RDMA_CM_EVENT_DISCONNECTED);
 	client.busy = true;
 	client_load(10000);
@@ -392,7 +392,7 @@ static void test_order_to_move_does_not_take_slow_calls_along(void **state)
 
 	start_changing(0);
 	xprtrdma_tunables.resend_timeout_ms = 0;
-	client_load(1000);
+	rails_settle();
 	calls = client.calls_on[0];
 	client.busy = true;
 	assert_int_equal(rail_pin(1), 0);
@@ -417,7 +417,7 @@ static void test_deleted_rail_is_left_only_once_its_calls_are_answered(void **st
 	assert_int_equal(connections_on(1), 1);
 	later = rpc_start(1, each_shape[0], 0);
 	client_transmit();
-	assert_ptr_equal(xprtrdma_conn_device(xprtrdma_slot_of(&later->rqst)->conn),
+	assert_ptr_equal(xprtrdma_rdma_device(xprtrdma_rdma_of(xprtrdma_slot_of(&later->rqst)->conn)),
 			 &fake.rails[0].device);
 	client.busy = false;
 	client_load_until(!connections_on(1), 1000);

@@ -104,7 +104,7 @@ static void test_idle_connection_is_not_watched(void **state)
 
 	connect_by(FAKE_ROCE);
 	client_link()->takes_callbacks = false;
-	watchdog = &client_link()->open->watchdog.work.work;
+	watchdog = &client_conn()->watchdog.work.work;
 	client_load(5000);
 	client_complete();
 	fake_run(RPCRDMA_STALL_TICK_MS);

@@ -7,7 +7,8 @@ PAGE_SIZE ?= 4096
 CFLAGS ?= -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
 SOURCES := $(addprefix $(ROOT)/,svcrdma/layout.c $(addprefix xprtrdma/,link/roles.c link/suspect.c \
-	path/backoff.c path/fsm.c path/patience.c rails/rails.c rdma/pending.c rdma/plan.c))
+	path/backoff.c path/fsm.c path/patience.c rails/health.c rails/rails.c conn/pending.c \
+	rdma/plan.c))
 COMMON := $(patsubst %,$(O)/common/%.o,cause cm_event features handshake lineage stall wire)
 MODEL := $(wildcard model/*.c)
 STORM := $(wildcard storm/*.c)

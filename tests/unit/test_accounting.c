@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Credits, and room in the Send Queue. */
 #include <rpcrdma/sendq.h>
-#include <xprtrdma/rdma/pending.h>
+#include <xprtrdma/conn/pending.h>
 
 #include "unit.h"
 

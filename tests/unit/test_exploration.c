@@ -5,7 +5,7 @@
 
 /* Everything at once is too much for a unit test, so each larger scenario leaves something out. */
 static const struct scenario scenarios[] = {
-	{ xprtrdma_fsm, .tasks = 1, .credits = 2, .suspects = true, .closes = true },
+	{ xprtrdma_fsm, .tasks = 1, .credits = 2, .suspects = true, .closes = true, .proves = true },
 	{ xprtrdma_fsm, .tasks = 2, .credits = 2, .closes = true },
 	{ xprtrdma_fsm, .tasks = 2, .credits = 2, .suspects = true },
 	{ xprtrdma_fsm, .tasks = 3, .credits = 3 },

@@ -10,7 +10,9 @@
 #define HARMLESS NO_VIOLATION
 
 static struct xprtrdma_state_rules table[XPRTRDMA_STATES];
-static const struct scenario staying = { table, .tasks = 1, .credits = 1, .closes = true };
+static const struct scenario staying = {
+	table, .tasks = 1, .credits = 1, .closes = true, .proves = true,
+};
 static const struct scenario moving = { table, .tasks = 1, .credits = 1, .moves = true };
 static const struct scenario closing = {
 	table, .tasks = 0, .credits = 1, .closes = true, .moves = true,
@@ -33,8 +35,14 @@ static const struct {
 	[CELL(CONNECTING, DEADLINE)]	= { ENDLESS_WAIT, DELAY, MISUSE },
 	[CELL(GREETING, CLOSE)]		= { DELAY, DELAY, MISUSE },
 	[CELL(GREETING, FAULT)]		= { DELAY, DELAY, MISUSE },
+	[CELL(GREETING, UNPROVEN)]	= { UNPROVEN, 0, UNPROVEN },
 	[CELL(GREETING, GREETED)]	= { DELAY, DELAY, MISUSE },
 	[CELL(GREETING, DEADLINE)]	= { ENDLESS_WAIT, MISUSE, MISUSE },
+	[CELL(PROVING, CLOSE)]		= { DELAY, DELAY, MISUSE },
+	[CELL(PROVING, FAULT)]		= { DELAY, DELAY, MISUSE },
+	[CELL(PROVING, GREETED)]	= { DELAY, DELAY },
+	[CELL(PROVING, PROVEN)]		= { DELAY, DELAY, MISUSE },
+	[CELL(PROVING, DEADLINE)]	= { ENDLESS_WAIT, DELAY, MISUSE },
 	[CELL(READY, CLOSE)]		= { DELAY, DELAY, MISUSE },
 	[CELL(READY, FAULT)]		= { DELAY, DELAY, MISUSE },
 	[CELL(READY, SILENCE)]		= { ENDLESS_WAIT, NO_CAUSE, ENDLESS_WAIT },

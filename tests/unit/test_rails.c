@@ -16,8 +16,8 @@ static u64 now;
 
 static void connect_user(struct xprtrdma_rail_user *user)
 {
-	xprtrdma_rail_pass(&rails.rail[xprtrdma_rail_user_choose(&rails, user)], HOLD, now);
-	xprtrdma_rail_user_connected(user);
+	xprtrdma_rail_pass(&rails.rail[xprtrdma_rail_user_choose(&rails, user)], HOLD, false, now);
+	xprtrdma_rail_user_connected(&rails, user);
 }
 
 static void start(u32 rail_count, u32 links)
@@ -77,7 +77,7 @@ static u64 heal(u32 number)
 {
 	u64 began = now;
 
-	while (!xprtrdma_rail_pass(&rails.rail[number], HOLD, now))
+	while (!xprtrdma_rail_pass(&rails.rail[number], HOLD, false, now))
 		now += 1000;
 	return now - began;
 }
@@ -125,7 +125,7 @@ static void the_link_that_takes_callbacks_leaves_the_spreading_to_others(void **
 {
 	start(1, 2);
 	users->takes_callbacks = true;
-	xprtrdma_rail_pass(&rails.rail[xprtrdma_rails_add(&rails, now)], HOLD, now);
+	xprtrdma_rail_pass(&rails.rail[xprtrdma_rails_add(&rails, now)], HOLD, false, now);
 	assert_int_equal(settle(), 1);
 	assert_int_equal(users->rail, 0);
 }
@@ -149,7 +149,7 @@ static void links_spread_follow_a_failure_and_return(void **state)
 	lose(&users[1], &silent, HOLD);
 	assert_int_equal(settle(), 1);
 	assert_int_equal(users_on(0), LINKS);
-	xprtrdma_rail_pass(&rails.rail[1], HOLD, now);
+	xprtrdma_rail_pass(&rails.rail[1], HOLD, false, now);
 	assert_int_equal(settle(), 0);
 	heal(1);
 	assert_int_equal(settle(), 2);

@@ -8,17 +8,20 @@ _rpcrdmactl() {
 	local -A options=(
 		[status]='--root --watch --interval'
 		[history]='--root'
-		[ping]='--port --count --size --timeout'
-		[doctor]='--root --port'
+		[ping]='--port --count --size --timeout --from'
+		[doctor]='--root --port --from'
 		[explain]=''
 		[metrics]='--root'
-		[reconnect]='--to --from --timeout'
+		[reconnect]='--to --from --tcp --port --timeout'
+		[drain]='--timeout'
+		[undrain]=''
+		[drop]=''
 		[selftest]='--timeout --yes'
 		[rail]=''
 	)
 	local -A rail_options=(
-		[add]='--from --unsafe-resend'
-		[del]='--from'
+		[add]='--from --tcp --port --backup --unsafe-resend'
+		[del]='--from --tcp --port'
 		[list]='--root'
 		[apply]='--dry-run'
 	)
@@ -47,7 +50,8 @@ _rpcrdmactl() {
 		:*) kind=(-W "${!options[*]} --help --version") ;;
 		rail:*) kind=(-W "${!rail_options[*]}") ;;
 		"$command":-*) kind=(-W "${options[$command]} --json --help") ;;
-		ping:* | doctor:* | reconnect:* | 'rail add':* | 'rail del':*) kind=(-A hostname) ;;
+		ping:* | doctor:* | reconnect:* | drop:* | 'rail add':* | 'rail del':*) kind=(-A hostname) ;;
+		drain:* | undrain:*) kind=(-W "$(ls /sys/class/infiniband 2>/dev/null)") ;;
 		selftest:*) kind=(-d) ;;
 		explain:* | 'rail apply':*) kind=(-f) ;;
 		*) return ;;

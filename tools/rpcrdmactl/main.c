@@ -13,6 +13,7 @@
 #include "explain/explain.h"
 #include "net/ping.h"
 #include "net/session.h"
+#include "rails/drain.h"
 #include "rails/rail.h"
 #include "rails/reconnect.h"
 #include "rails/specs_file.h"
@@ -26,20 +27,24 @@ static const struct command {
 	int (*run)(const struct options *options);
 	int operands;		/* at most */
 	int required;
+	const char *needs;	/* those, in words */
 	const char *letters;	/* of its options in long_options[] */
 } commands[] = {
-	{ "status", status_run, 0, 0, "jrwi" },
-	{ "history", history_run, 0, 0, "jr" },
-	{ "ping", ping_run, 1, 1, "jpcst" },
-	{ "doctor", doctor_run, 1, 0, "jrp" },
-	{ "explain", explain_run, 1, 0, "j" },
-	{ "metrics", metrics_run, 0, 0, "jr" },
-	{ "rail add", rail_add_run, 2, 2, "jfu" },
-	{ "rail del", rail_del_run, 2, 1, "jf" },
-	{ "rail list", rail_list_run, 0, 0, "jr" },
-	{ "rail apply", rail_apply_run, 1, 0, "jn" },
-	{ "reconnect", reconnect_run, 1, 1, "jtTf" },
-	{ "selftest", selftest_run, 1, 1, "jty" },
+	{ "status", status_run, 0, 0, "", "jrwi" },
+	{ "history", history_run, 0, 0, "", "jr" },
+	{ "ping", ping_run, 1, 1, "a SERVER", "jpcstf" },
+	{ "doctor", doctor_run, 1, 0, "", "jrpf" },
+	{ "explain", explain_run, 1, 0, "", "j" },
+	{ "metrics", metrics_run, 0, 0, "", "jr" },
+	{ "rail add", rail_add_run, 2, 2, "a SERVER and an ALTERNATE", "jfuPpb" },
+	{ "rail del", rail_del_run, 2, 1, "a SERVER", "jfPp" },
+	{ "rail list", rail_list_run, 0, 0, "", "jr" },
+	{ "rail apply", rail_apply_run, 1, 0, "", "jn" },
+	{ "reconnect", reconnect_run, 1, 1, "a SERVER", "jtTfPp" },
+	{ "drain", drain_run, 1, 1, "a PORT", "jt" },
+	{ "undrain", undrain_run, 1, 1, "a PORT", "j" },
+	{ "drop", drop_run, 1, 1, "a CLIENT", "j" },
+	{ "selftest", selftest_run, 1, 1, "a DIRECTORY", "jty" },
 };
 
 static const struct option long_options[] = {
@@ -55,6 +60,8 @@ static const struct option long_options[] = {
 	{ "to", required_argument, NULL, 'T' },
 	{ "dry-run", no_argument, NULL, 'n' },
 	{ "unsafe-resend", no_argument, NULL, 'u' },
+	{ "tcp", no_argument, NULL, 'P' },
+	{ "backup", no_argument, NULL, 'b' },
 	{ "yes", no_argument, NULL, 'y' },
 	{ "help", no_argument, NULL, 'h' },
 	{ "version", no_argument, NULL, 'V' },
@@ -79,10 +86,14 @@ static const char help[] =
 "  rail list           show each rail's health and connections\n"
 "  rail apply [FILE]   make the rails those of " RAILS_FILE ", or of FILE\n"
 "  reconnect SERVER    move its connections to another rail, or renew them\n"
+"  drain PORT          on a server: have our clients leave one of its RDMA ports\n"
+"  undrain PORT        let them use it again\n"
+"  drop CLIENT         on a server: end that client's connections\n"
 "  selftest DIRECTORY  qualify the mount that it is on, and report for a bug tracker\n"
 "\n"
 "SERVER is a name or an address, as in head, 192.0.2.1:20049 or [2001:db8::1]:20049.\n"
-"For rail and reconnect it has no port.\n"
+"For rail and reconnect it has no port. PORT is a device, as in mlx5_0 or mlx5_0/2,\n"
+"or one of this machine's addresses.\n"
 "\n"
 "Options:\n"
 "  --json              print JSON\n"
@@ -91,12 +102,18 @@ static const char help[] =
 "  --watch             status: show it again and again\n"
 "  --interval SECONDS  status: the pause of --watch (default 1)\n"
 "  --port PORT         ping, doctor: the server's port (default 20049)\n"
+"                      with --tcp: its TCP port (default 2049)\n"
 "  --count N           ping: calls of each size (default 3)\n"
 "  --size BYTES        ping: the size of the large calls (default: the path MTU)\n"
 "  --timeout SECONDS   ping: the wait for the connection, and for each reply (default 5)\n"
 "                      reconnect: the wait for the new connections (default 20)\n"
+"                      drain: the wait for the clients to leave (default 30)\n"
 "                      selftest: the wait for any progress (default 60)\n"
 "  --from LOCAL        rail add, rail del, reconnect: the rail's local address\n"
+"                      ping, doctor: the local address to test from\n"
+"  --tcp               rail add: a rail over TCP, for when no RDMA rail works\n"
+"                      rail del, reconnect: that rail\n"
+"  --backup            rail add: use it only while no other rail of its kind works\n"
 "  --unsafe-resend     rail add: let unanswered NFSv3 and v4.0 calls move to or from\n"
 "                      this rail with any server, although one can then run twice,\n"
 "                      or undo a later write\n"
@@ -176,6 +193,12 @@ static void take_option(struct options *options, int letter, const char *word)
 	case 'u':
 		options->unsafe_resend = true;
 		break;
+	case 'P':
+		options->tcp = true;
+		break;
+	case 'b':
+		options->backup = true;
+		break;
 	case 'y':
 		options->yes = true;
 		break;
@@ -218,9 +241,7 @@ static void take_operands(struct options *options, const struct command *command
 		errx(EXIT_USAGE, "%s does not take '%s'", command->name,
 		     text_escape(words[command->operands]).text);
 	if (count < command->required)
-		errx(EXIT_USAGE, "%s needs a %s%s", command->name,
-		     command->run == selftest_run ? "DIRECTORY" : "SERVER",
-		     command->required > 1 ? " and an ALTERNATE" : "");
+		errx(EXIT_USAGE, "%s needs %s", command->name, command->needs);
 	options->operand = words[0];
 	if (count > 1)
 		options->alternate = words[1];

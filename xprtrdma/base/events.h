@@ -9,7 +9,9 @@ enum xprtrdma_event {
 	XPRTRDMA_ON_FAULT,
 	XPRTRDMA_ON_ROUTE,
 	XPRTRDMA_ON_ESTABLISHED,
-	XPRTRDMA_ON_GREETED,		/* the greeting has its reply */
+	XPRTRDMA_ON_UNPROVEN,		/* its rail owes evidence */
+	XPRTRDMA_ON_GREETED,		/* the greeting, or a call for evidence, has its reply */
+	XPRTRDMA_ON_PROVEN,
 	XPRTRDMA_ON_HEARD,		/* the probe was acknowledged, or a message came */
 	XPRTRDMA_ON_SILENCE,		/* calls wait, and nothing has come for a while */
 	XPRTRDMA_ON_MOVE,		/* another connection is to take the calls */

@@ -26,6 +26,7 @@ struct xprtrdma_tunables xprtrdma_tunables = {
 	.failover_timeout_ms	= 3000,
 	.move_timeout_ms	= 2000,
 	.rail_check_ms		= 5000,
+	.rail_ping_ms		= 10000,
 	.rail_hold_ms		= 10000,
 	.remote_invalidation	= true,
 };
@@ -46,11 +47,14 @@ PARAMETER(poison_limit, 0, 255, "Connections a call may break before it fails; 0
 PARAMETER(failover_timeout_ms, 100, 600000, "Wait for a probe if the server has several rails");
 PARAMETER(move_timeout_ms, 0, 600000, "Wait for replies before a connection moves to another rail");
 PARAMETER(rail_check_ms, 100, 3600000, "Pause between tests of a rail that is not up");
+PARAMETER(rail_ping_ms, 0, 3600000, "Pause between pings of the rails that work; 0 for none");
 PARAMETER(rail_hold_ms, 0, 3600000, "Time that a rail must work before connections return to it");
 PARAMETER(traffic_class, 0, 255, "Traffic class of new connections; 0 for the port's default");
 
 module_param_named(remote_invalidation, xprtrdma_tunables.remote_invalidation, bool, 0644);
 MODULE_PARM_DESC(remote_invalidation, "Let the server invalidate our memory keys");
+module_param_named(tcp_fallback, xprtrdma_tunables.tcp_fallback, bool, 0644);
+MODULE_PARM_DESC(tcp_fallback, "Give every server a TCP rail at its own address");
 
 /* These mean nothing here. They exist so that sysctl.conf files keep working. */
 static unsigned int write_padding, memreg_strategy = 5;

@@ -22,9 +22,11 @@ struct xprtrdma_tunables {
 	unsigned int failover_timeout_ms;
 	unsigned int move_timeout_ms;
 	unsigned int rail_check_ms;
+	unsigned int rail_ping_ms;
 	unsigned int rail_hold_ms;
 	unsigned int traffic_class;
 	bool remote_invalidation;
+	bool tcp_fallback;
 };
 
 extern struct xprtrdma_tunables xprtrdma_tunables;

@@ -36,6 +36,20 @@ void xprtrdma_active_attend_session(struct xprtrdma_link *link)
 	xprtrdma_session_attend(link);
 }
 
+/* The word can be given at any time, to free the calls that wait. */
+void xprtrdma_active_follow_word(struct xprtrdma_link *link)
+{
+	bool takes_any_call = xprtrdma_selector_takes_any_call(&link->active->selector);
+
+	lockdep_assert_held(&link->roles_mutex);
+	if (takes_any_call == link->takes_any_call)
+		return;
+	spin_lock(&link->lock);
+	link->takes_any_call = takes_any_call;
+	spin_unlock(&link->lock);
+	rpc_wake_up(&link->parked);
+}
+
 /* The send mutex is held across the wake-up, which would otherwise disturb a call just sent. */
 static void xprtrdma_active_announce(struct xprtrdma_link *link)
 {
@@ -44,7 +58,10 @@ static void xprtrdma_active_announce(struct xprtrdma_link *link)
 
 	lockdep_assert_held(&link->send_mutex);
 	xprtrdma_report_open(link, link->active);
-	link->agreed = xprtrdma_conn_room(link->open);
+	/* A session that is made over TCP must suit RDMA too. */
+	if (!xprtrdma_conn_is_tcp(link->open))
+		link->agreed = xprtrdma_conn_room(link->open);
+	xprtrdma_active_follow_word(link);
 	spin_lock(&link->lock);
 	link->refusal = 0;
 	xprtrdma_quarantine_reopen(&link->quarantine, now);

@@ -5,6 +5,7 @@
 #include "link.h"
 
 enum xprtrdma_demand xprtrdma_active_demand(struct xprtrdma_link *link, struct xprtrdma_path *path);
+void xprtrdma_active_follow_word(struct xprtrdma_link *link);
 void xprtrdma_active_update(struct xprtrdma_link *link);
 void xprtrdma_active_attend_session(struct xprtrdma_link *link);
 

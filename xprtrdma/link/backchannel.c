@@ -10,7 +10,6 @@
 #include "backchannel.h"
 #include "base/trace.h"
 #include "move.h"
-#include "rdma/send.h"
 
 /* The server may use a credit again before we have freed the callback that held it. */
 #define MAX_CALLBACKS (2 * XPRTRDMA_CALLBACK_CREDITS)
@@ -68,11 +67,11 @@ static void xprtrdma_callback_free(struct xprtrdma_callback *callback)
 	kfree(callback);
 }
 
-static struct xprtrdma_callback *xprtrdma_callback_alloc(struct xprtrdma_conn *conn,
-							 const struct rpcrdma_header *header)
+static struct xprtrdma_callback *xprtrdma_callback_alloc(struct xprtrdma_conn *conn, u32 xid,
+							 const struct xprtrdma_answer *call)
 {
 	struct xprtrdma_callback *callback = kzalloc(sizeof(*callback), GFP_NOFS);
-	u32 length = rpcrdma_inline_length(header);
+	u32 length = call->length;
 	struct rpc_rqst *rqst;
 
 	if (!callback)
@@ -84,12 +83,12 @@ static struct xprtrdma_callback *xprtrdma_callback_alloc(struct xprtrdma_conn *c
 	callback->conn_id = conn->id;
 	rqst = &callback->rqst;
 	rqst->rq_xprt = &xprtrdma_link_of_conn(conn)->xprt;
-	rqst->rq_xid = cpu_to_be32(header->xid);
+	rqst->rq_xid = cpu_to_be32(xid);
 	rqst->rq_private_buf.len = length;
 	set_bit(RPC_BC_PA_IN_USE, &rqst->rq_bc_pa_state);
 	xdr_buf_init(&rqst->rq_rcv_buf, page_address(callback->memory.pages[0]), length);
 	xdr_buf_init(&rqst->rq_snd_buf, page_address(callback->memory.pages[1]), PAGE_SIZE);
-	rpcrdma_copy_to_xdr(&rqst->rq_rcv_buf, 0, header->pages, header->length, length);
+	rpcrdma_copy_to_xdr(&rqst->rq_rcv_buf, 0, call->pages, call->offset, length);
 	return callback;
 }
 
@@ -106,39 +105,38 @@ void xprtrdma_backchannel_free(struct rpc_rqst *rqst)
 }
 
 /* With no room to say so, the server's own timeout has to. */
-static void xprtrdma_backchannel_refuse(struct xprtrdma_conn *conn,
-					const struct rpcrdma_header *header)
+static void xprtrdma_backchannel_refuse(struct xprtrdma_conn *conn, u32 xid)
 {
 	struct xprtrdma_link *link = xprtrdma_link_of_conn(conn);
 	unsigned int flags = memalloc_nofs_save();
 
 	mutex_lock(&link->send_mutex);
 	if (link->open == conn)
-		xprtrdma_send_callback_reply(conn, header->xid, NULL);
+		conn->protocol->answer_callback(conn, xid, NULL);
 	mutex_unlock(&link->send_mutex);
 	memalloc_nofs_restore(flags);
 }
 
-void xprtrdma_backchannel_receive(struct xprtrdma_conn *conn, const struct rpcrdma_header *header)
+void xprtrdma_backchannel_receive(struct xprtrdma_conn *conn, u32 xid,
+				  const struct xprtrdma_answer *call)
 {
 	struct xprtrdma_link *link = xprtrdma_link_of_conn(conn);
 	struct xprtrdma_callback *callback;
 
-	trace_xprtrdma_cb_call(conn->id, header->xid, rpcrdma_inline_length(header));
-	if (header->read_count || header->write_count || header->has_reply ||
-	    rpcrdma_inline_length(header) > PAGE_SIZE) {
-		xprtrdma_backchannel_refuse(conn, header);
+	trace_xprtrdma_cb_call(conn->id, xid, call->length);
+	if (call->error || call->length > PAGE_SIZE) {
+		xprtrdma_backchannel_refuse(conn, xid);
 		return;
 	}
-	callback = xprtrdma_callback_alloc(conn, header);
+	callback = xprtrdma_callback_alloc(conn, xid, call);
 	if (!callback) {
-		xprtrdma_conn_fault(conn, RPCRDMA_CAUSE(NO_MEMORY, .xid = header->xid));
+		xprtrdma_conn_fault(conn, RPCRDMA_CAUSE(NO_MEMORY, .xid = xid));
 		return;
 	}
 
 	spin_lock(&link->lock);
 	if (link->callbacks == MAX_CALLBACKS) {
-		xprtrdma_conn_fault(conn, RPCRDMA_CAUSE(CREDIT_OVERRUN, .xid = header->xid));
+		xprtrdma_conn_fault(conn, RPCRDMA_CAUSE(CREDIT_OVERRUN, .xid = xid));
 	} else if (link->takes_callbacks && compat_queue_callback(&callback->rqst)) {
 		link->callbacks++;
 		callback = NULL;
@@ -155,5 +153,6 @@ int xprtrdma_backchannel_send(struct xprtrdma_link *link, struct rpc_rqst *rqst)
 	/* On any other connection the server has no Receive for it. */
 	if (container_of(rqst, struct xprtrdma_callback, rqst)->conn_id != link->open->id)
 		return 0;
-	return xprtrdma_send_callback_reply(link->open, be32_to_cpu(rqst->rq_xid), &rqst->rq_snd_buf);
+	return link->open->protocol->answer_callback(link->open, be32_to_cpu(rqst->rq_xid),
+						     &rqst->rq_snd_buf);
 }

@@ -7,7 +7,6 @@
 #include <rpcrdma/pages.h>
 
 #include "deliver.h"
-#include "rdma/marshal.h"
 #include "report.h"
 #include "slot.h"
 

@@ -6,6 +6,7 @@
 #include <rpcrdma/status_list.h>
 
 #include "path/rail_check.h"
+#include "path/rail_pings.h"
 #include "roles.h"
 #include "suspect.h"
 
@@ -15,6 +16,12 @@ struct xprtrdma_session {
 	struct nfs_client *client;	/* under link->lock, once found; no reference */
 	bool is_unbound;		/* the open connection is */
 	u64 opened_at, due;		/* under link->roles_mutex */
+};
+
+/* The listing of its server's mounts. */
+struct xprtrdma_mounts {
+	struct work_struct work;	/* holds a reference to the link while it is queued */
+	u64 asked_at;			/* zero unless it is under way */
 };
 
 /* The failures since calls last had a connection. */
@@ -36,6 +43,7 @@ struct xprtrdma_link {
 	struct xprtrdma_path paths[XPRTRDMA_PATHS];
 	struct xprtrdma_rail_check rail_check;
 	struct xprtrdma_session session;
+	struct xprtrdma_mounts mounts;
 	struct rpc_wait_queue parked;	/* tasks whose call is held back */
 	wait_queue_head_t fenced;	/* tasks whose pages the server can still reach */
 	u64 bytes_copied_in;		/* under xprt.queue_lock */
@@ -48,6 +56,8 @@ struct xprtrdma_link {
 	struct xprtrdma_outage outage, spare_outage;
 	bool is_reported[XPRTRDMA_PATHS];	/* as connected; a successor is not, until it is active */
 	struct rpcrdma_identity last_open;
+	struct xprtrdma_rail_pings *rail_pings;
+	bool logged_rdma_calls;		/* since the active connection opened */
 	bool wrong_key_invalidated;	/* by the server */
 
 	/* Held throughout a send, so that changing these shuts every sender out. */
@@ -68,6 +78,8 @@ struct xprtrdma_link {
 	u64 resend_answered_at;
 	int refusal;			/* of the last failed attempt, for callers that won't wait */
 	ktime_t refused_at;
+	u32 rdma_calls;			/* that wait, because the active connection is TCP */
+	bool takes_any_call;		/* its rail has unsafe-resend */
 	u32 callbacks;			/* being served */
 	bool takes_callbacks;
 	bool probes_refused;		/* by the server's adapter */

@@ -7,20 +7,12 @@
 #include "move.h"
 #include "resend.h"
 
-static void xprtrdma_move_begin(struct xprtrdma_link *link)
+/* Its rail works, but is one to get away from, even if the replies are late. */
+static bool xprtrdma_move_is_pressing(const struct xprtrdma_link *link)
 {
-	struct xprtrdma_path *spare = xprtrdma_link_spare(link);
-
-	link->moves_for = xprtrdma_selector_review(&link->active->selector,
-						   READ_ONCE(link->takes_callbacks));
-	link->awaits_successor = false;
-	if (!link->moves_for ||
-	    !xprtrdma_roles_claim_spare(&link->roles, xprtrdma_resend_is_pending(link, spare)))
-		return;
-	xprtrdma_selector_succeed(&spare->selector, &link->active->selector);
-	/* A rail that is down or deleted gets no more calls, whatever becomes of the next. */
-	link->awaits_successor = link->moves_for == RPCRDMA_CAUSE_REBALANCED ||
-				 link->moves_for == RPCRDMA_CAUSE_RECONNECT_ASKED;
+	return link->moves_for == RPCRDMA_CAUSE_RAIL_SLOW ||
+	       link->moves_for == RPCRDMA_CAUSE_RAIL_HEALED ||
+	       link->moves_for == RPCRDMA_CAUSE_PORT_DRAINED;
 }
 
 static void xprtrdma_move_call_off(struct xprtrdma_link *link)
@@ -28,6 +20,26 @@ static void xprtrdma_move_call_off(struct xprtrdma_link *link)
 	link->moves_for = RPCRDMA_CAUSE_NONE;
 	xprtrdma_roles_dismiss_successor(&link->roles);
 	xprtrdma_selector_stay(&link->active->selector);
+}
+
+static void xprtrdma_move_begin(struct xprtrdma_link *link)
+{
+	struct xprtrdma_path *spare = xprtrdma_link_spare(link);
+	bool spare_has_calls = xprtrdma_resend_is_pending(link, spare);
+
+	/* The spare is only closing. */
+	if (!spare_has_calls && link->roles.phase[!link->roles.active] != XPRTRDMA_NO_CONN)
+		return;
+	link->moves_for = xprtrdma_selector_review(&link->active->selector,
+						   READ_ONCE(link->takes_callbacks),
+						   READ_ONCE(link->rdma_calls));
+	link->awaits_successor = false;
+	if (!link->moves_for || !xprtrdma_roles_claim_spare(&link->roles, spare_has_calls))
+		return;
+	xprtrdma_selector_succeed(&spare->selector, &link->active->selector);
+	/* A rail that is down or deleted gets no more calls, whatever becomes of the next. */
+	link->awaits_successor = link->moves_for != RPCRDMA_CAUSE_RAIL_DOWN &&
+				 link->moves_for != RPCRDMA_CAUSE_RAIL_DELETED;
 }
 
 /* Returns true if the rail has been deleted, which then is the reason. */
@@ -86,27 +98,35 @@ void xprtrdma_move_hold(struct xprtrdma_link *link)
 	xprtrdma_move_check_quiet(link);
 }
 
+/* The successor's connection, if that is open and the move is worth more than waiting. */
+static struct xprtrdma_conn *xprtrdma_move_pressing_to(struct xprtrdma_link *link)
+{
+	return xprtrdma_move_is_pressing(link) && link->roles.has_successor ? link->open_spare : NULL;
+}
+
 /*
- * The replies are late. Only the administrator's word is worth resending their calls,
- * and not even that if they would then wait for a rail that is gone. Those stay where
- * they are, and new ones are held back until the spare can take them.
+ * The replies are late. The administrator's word is worth resending their calls, and so is
+ * a pressing move if that does no harm. Calls that would then wait for their rail stay
+ * where they are. If that is gone, new ones are held back until the spare can take them.
  */
 void xprtrdma_move_stop_waiting(struct xprtrdma_link *link)
 {
 	bool is_deleted = xprtrdma_move_note_deletion(link);
+	struct xprtrdma_conn *next = xprtrdma_move_pressing_to(link);
 	struct xprtrdma_path *path = link->active;
+	bool needs_source = xprtrdma_resend_needs_source(link, path);
 
 	lockdep_assert_held(&link->roles_mutex);
-	if (link->moves_for == RPCRDMA_CAUSE_RECONNECT_ASKED ||
-	    (is_deleted && !xprtrdma_resend_needs_source(link, path))) {
+	if (link->moves_for == RPCRDMA_CAUSE_RECONNECT_ASKED || (is_deleted && !needs_source) ||
+	    (next && xprtrdma_resend_is_harmless(link, path, next))) {
 		xprtrdma_conn_fault(path->conn, (struct rpcrdma_cause){ link->moves_for });
+	} else if ((is_deleted || (next && needs_source)) && xprtrdma_roles_retire(&link->roles)) {
+		/* A task that is woken meanwhile can miss its reply, and send the call again. */
+		xprtrdma_resend_bind_all(link, path);
 	} else if (!is_deleted) {
 		xprtrdma_move_call_off(link);
 		xprtrdma_move_set_leaving(link, NULL);
 		rpc_wake_up(&link->parked);
-	} else if (xprtrdma_roles_retire(&link->roles)) {
-		/* A task that is woken meanwhile can miss its reply, and send the call again. */
-		xprtrdma_resend_bind_all(link, path);
 	}
 }
 

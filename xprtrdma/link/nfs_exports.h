@@ -5,7 +5,7 @@
 
 #include <linux/nfs_fs.h>
 
-extern struct file_system_type nfs4_fs_type;
+extern struct file_system_type nfs_fs_type, nfs4_fs_type;
 void nfs4_schedule_session_recovery(struct nfs4_session *session, int error);
 void nfs_put_client(struct nfs_client *client);
 

@@ -7,6 +7,7 @@
 #include "backchannel.h"
 #include "base/tunables.h"
 #include "deliver.h"
+#include "mounts.h"
 #include "move.h"
 #include "path/worker.h"
 #include "paths.h"
@@ -64,10 +65,13 @@ static int xprtrdma_paths_prepare(struct xprtrdma_path *path, struct xprtrdma_co
 
 	if (xprtrdma_selector_join(&path->selector, address, READ_ONCE(link->mount)))
 		return -ENOMEM;
+	mutex_lock(&link->roles_mutex);
+	xprtrdma_mounts_attend(link);
+	mutex_unlock(&link->roles_mutex);
+	xprtrdma_mounts_await(link);
 	if (active != &path->selector && xprtrdma_selector_is_stranded(active))
 		xprtrdma_selector_avoid(&path->selector, active);
-	path->target = xprtrdma_selector_choose(&path->selector,
-						rpc_get_port((struct sockaddr *)&address));
+	path->target = xprtrdma_selector_choose(&path->selector);
 	return 0;
 }
 
@@ -105,6 +109,10 @@ static void xprtrdma_paths_watch(struct xprtrdma_path *path)
 		mutex_unlock(&link->roles_mutex);
 		return;
 	}
+	xprtrdma_mounts_attend(link);
+	xprtrdma_rail_pings_attend(&link->rail_pings, path);
+	xprtrdma_active_follow_word(link);
+	xprtrdma_report_rdma_calls(link);
 	xprtrdma_move_review(link);
 	xprtrdma_rail_check_start(&link->rail_check, path, READ_ONCE(link->program),
 				  READ_ONCE(link->version));
@@ -240,6 +248,7 @@ void xprtrdma_paths_init(struct xprtrdma_link *link)
 		xprtrdma_path_init(&link->paths[i], &xprtrdma_paths_ops, &xprtrdma_paths_conn_ops,
 				   xprt->xprt_net, xprt->id, link);
 	link->active = &link->paths[link->roles.active];
+	xprtrdma_mounts_init(link);
 	xprtrdma_rail_check_init(&link->rail_check, xprt->xprt_net, xprt->id);
 }
 
@@ -278,6 +287,7 @@ void xprtrdma_paths_destroy(struct xprtrdma_link *link)
 
 	xprtrdma_paths_close_both(link);
 	xprtrdma_rail_check_destroy(&link->rail_check);
+	xprtrdma_rail_pings_free(link->rail_pings);
 	for (i = 0; i < XPRTRDMA_PATHS; i++)
 		xprtrdma_path_destroy(&link->paths[i]);
 }

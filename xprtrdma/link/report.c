@@ -94,10 +94,38 @@ void xprtrdma_report_connected(struct xprtrdma_link *link, struct xprtrdma_path 
 	xprtrdma_report_end_outage(link, outage, false);
 }
 
+static void xprtrdma_report_tcp(struct rpcrdma_identity identity)
+{
+	struct rpcrdma_event event = { RPCRDMA_EVENT_ON_TCP, identity };
+
+	rpcrdma_history_add(&event);
+	rpcrdma_log(&event, "running over TCP in place of RDMA, on rail %u of %pISc", identity.rail,
+		    &event.identity.server);
+}
+
+/* Once for each connection. */
+void xprtrdma_report_rdma_calls(struct xprtrdma_link *link)
+{
+	u32 calls = READ_ONCE(link->rdma_calls);
+
+	lockdep_assert_held(&link->roles_mutex);
+	if (!calls || link->logged_rdma_calls || !link->last_open.is_tcp)
+		return;
+	link->logged_rdma_calls =
+		rpcrdma_log(&(struct rpcrdma_event){ RPCRDMA_EVENT_ON_TCP, link->last_open },
+			    "calls wait for RDMA: %u of them carry a GPU's data, or over TCP could run twice or undo later writes; see unsafe-resend in rpcrdmactl(8)",
+			    calls);
+}
+
 /* A connection is reported when it is given calls, so a successor's comes after the move. */
 void xprtrdma_report_open(struct xprtrdma_link *link, struct xprtrdma_path *path)
 {
-	xprtrdma_report_move(link, xprtrdma_conn_identity(path->conn));
+	struct rpcrdma_identity identity = xprtrdma_conn_identity(path->conn);
+
+	if (identity.is_tcp && !link->last_open.is_tcp)
+		xprtrdma_report_tcp(identity);
+	link->logged_rdma_calls = false;
+	xprtrdma_report_move(link, identity);
 	xprtrdma_report_connected(link, path);
 }
 
@@ -170,7 +198,7 @@ static void xprtrdma_report_log_bound_calls(struct xprtrdma_outage *outage,
 		return;
 	outage->logged_bound_calls =
 		rpcrdma_log(event,
-			    "calls wait for a rail from %pISc: from another address this server could run %u unanswered call%s twice, or undo later writes; see unsafe-resend in rpcrdmactl(8)",
+			    "calls wait for a rail from %pISc: from another address or protocol this server could run %u unanswered call%s twice, or undo later writes; see unsafe-resend in rpcrdmactl(8)",
 			    &bound->source, calls, calls == 1 ? "" : "s");
 }
 

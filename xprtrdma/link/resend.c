@@ -2,7 +2,8 @@
 /*
  * Calls that get no reply: when to give their connection up, and from where they may
  * be sent again. A changing call that is lost to a server which keeps no replies is
- * bound to its path, and that path to its source address.
+ * bound to its path, and that path to its source address. One that is lost to our server
+ * may take any rail but TCP.
  */
 #include <rpcrdma/internals.h>
 
@@ -96,6 +97,23 @@ bool xprtrdma_resend_has_changing(struct xprtrdma_link *link, struct xprtrdma_pa
 	return has_changing;
 }
 
+/* Could its calls in flight all be sent again at once over @next, and run only once? */
+bool xprtrdma_resend_is_harmless(struct xprtrdma_link *link, struct xprtrdma_path *path,
+				 const struct xprtrdma_conn *next)
+{
+	bool keeps = path->conn->features & next->features & RPCRDMA_KEEPS_REPLIES;
+	bool is_harmless = !READ_ONCE(path->selector.bound.calls);
+	struct xprtrdma_slot *slot;
+
+	spin_lock(&link->lock);
+	list_for_each_entry(slot, &link->sent_slots, node)
+		if (slot->conn == path->conn)
+			is_harmless &= (!slot->is_changing || (keeps && slot->is_kept)) &&
+				       !(slot->is_gpu && xprtrdma_conn_is_tcp(next));
+	spin_unlock(&link->lock);
+	return is_harmless;
+}
+
 /* nfsd's reply cache, which goes by our address, would be all that keeps one from running again. */
 static bool xprtrdma_resend_would_bind(struct xprtrdma_link *link, struct xprtrdma_path *path)
 {
@@ -122,7 +140,7 @@ void xprtrdma_resend_bind_all(struct xprtrdma_link *link, struct xprtrdma_path *
 			continue;
 		WARN_ON_ONCE(slot->bound_to && slot->bound_to != path);
 		WRITE_ONCE(bound->calls, bound->calls + !slot->bound_to);
-		bound->source = xprtrdma_conn_source(path->conn);
+		bound->source = path->conn->source;
 		slot->bound_to = path;
 	}
 	spin_unlock(&link->lock);
@@ -140,6 +158,8 @@ void xprtrdma_resend_lose_all(struct xprtrdma_link *link, struct xprtrdma_path *
 	list_for_each_entry_safe(slot, next, &link->sent_slots, node) {
 		if (slot->conn != path->conn)
 			continue;
+		slot->was_lost_on_rdma |= slot->is_changing &&
+					  path->conn->features & RPCRDMA_KEEPS_REPLIES;
 		xprtrdma_suspect_lost(&link->quarantine, &slot->record, cause,
 				      xprtrdma_tunable(max_backoff_ms), xprtrdma_now());
 		xprtrdma_slot_note_ended(link, slot);

@@ -9,6 +9,8 @@ void xprtrdma_resend_on_timeout(struct rpc_xprt *xprt, struct rpc_task *task);
 bool xprtrdma_resend_has_changing(struct xprtrdma_link *link, struct xprtrdma_path *path);
 
 /* From the worker of @path, which has a connection. */
+bool xprtrdma_resend_is_harmless(struct xprtrdma_link *link, struct xprtrdma_path *path,
+				 const struct xprtrdma_conn *next);
 bool xprtrdma_resend_needs_source(struct xprtrdma_link *link, struct xprtrdma_path *path);
 void xprtrdma_resend_bind_all(struct xprtrdma_link *link, struct xprtrdma_path *path);
 void xprtrdma_resend_lose_all(struct xprtrdma_link *link, struct xprtrdma_path *path,

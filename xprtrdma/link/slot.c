@@ -10,7 +10,7 @@
 
 #include "base/tunables.h"
 #include "changes.h"
-#include "rdma/marshal.h"
+#include "conn/calls.h"
 #include "slot.h"
 
 #define SMALLEST_SLOT	4096UL
@@ -107,6 +107,8 @@ int xprtrdma_slot_attach(struct rpc_task *task)
 	slot->is_gpu = false;
 	slot->conn = NULL;
 	slot->bound_to = NULL;
+	slot->was_lost_on_rdma = false;
+	slot->awaits_rdma = false;
 	slot->awaits_fence = false;
 	slot->record = (struct xprtrdma_record){};
 	slot->park_ms = 0;
@@ -117,6 +119,14 @@ int xprtrdma_slot_attach(struct rpc_task *task)
 	rqst->rq_buffer = slot->buffer;
 	rqst->rq_rbuffer = slot->buffer + rqst->rq_callsize;
 	return 0;
+}
+
+void xprtrdma_slot_note_rdma_wait(struct xprtrdma_link *link, struct xprtrdma_slot *slot, bool waits)
+{
+	lockdep_assert_held(&link->lock);
+	if (waits != slot->awaits_rdma)
+		WRITE_ONCE(link->rdma_calls, link->rdma_calls + (waits ? 1 : -1));
+	slot->awaits_rdma = waits;
 }
 
 void xprtrdma_slot_note_sent(struct xprtrdma_link *link, struct xprtrdma_slot *slot,
@@ -166,7 +176,7 @@ void xprtrdma_slot_detach(struct rpc_task *task)
 	struct xprtrdma_slot *slot = xprtrdma_slot_of(rqst);
 
 	spin_lock(&link->lock);
-	if (slot->conn && xprtrdma_call_abandon(slot->conn, slot->xid)) {
+	if (slot->conn && xprtrdma_calls_abandon(slot->conn, slot->xid)) {
 		xprtrdma_slot_note_ended(link, slot);
 	} else if (slot->conn) {
 		slot->awaits_fence = true;
@@ -179,6 +189,7 @@ void xprtrdma_slot_detach(struct rpc_task *task)
 
 		WRITE_ONCE(bound->calls, bound->calls - 1);
 	}
+	xprtrdma_slot_note_rdma_wait(link, slot, false);
 	list_add(&slot->node, &link->free_slots);
 	spin_unlock(&link->lock);
 }
@@ -225,7 +236,7 @@ void xprtrdma_slot_wait_for_reply(struct rpc_task *task)
 	else
 		xprt_wait_for_reply_request_def(task);
 	/* That may have opened when there was nobody to wake. */
-	if (slot->awaits_path &&
+	if (slot->awaits_path && !slot->awaits_rdma &&
 	    (slot->bound_to == READ_ONCE(link->active) || READ_ONCE(link->open_spare)))
 		rpc_wake_up_queued_task(&link->parked, task);
 }

@@ -16,6 +16,7 @@ struct xprtrdma_slot {
 	const char *procedure;
 	u32 number;			/* within its link */
 	bool is_changing;		/* it must not run twice or late */
+	bool is_kept;			/* nor will it, if it is resent to our server */
 	bool is_gpu;			/* its data is in a GPU's memory */
 	u32 park_ms;			/* not sent: sleep this long and try again */
 	bool awaits_path;		/* not sent: or until the one that it is bound to opens */
@@ -29,6 +30,8 @@ struct xprtrdma_slot {
 	u32 xid;
 	u64 sent_at;
 	struct xprtrdma_path *bound_to;	/* the only one that may send it again */
+	bool was_lost_on_rdma;		/* to our server, which over TCP is like any other */
+	bool awaits_rdma;
 	struct xprtrdma_record record;
 	bool awaits_fence;
 
@@ -45,6 +48,7 @@ void xprtrdma_slot_free_all(struct xprtrdma_link *link);
 int xprtrdma_slot_attach(struct rpc_task *task);
 void xprtrdma_slot_detach(struct rpc_task *task);
 void xprtrdma_slot_wait_for_reply(struct rpc_task *task);
+void xprtrdma_slot_note_rdma_wait(struct xprtrdma_link *link, struct xprtrdma_slot *slot, bool waits);
 void xprtrdma_slot_note_sent(struct xprtrdma_link *link, struct xprtrdma_slot *slot,
 			     struct xprtrdma_conn *conn);
 void xprtrdma_slot_note_ended(struct xprtrdma_link *link, struct xprtrdma_slot *slot);

@@ -6,11 +6,13 @@
  * SUNRPC's queue, ahead of all that could go, and of the WRITEs that would free memory.
  */
 #include <linux/sunrpc/auth.h>
+#include <rpcrdma/buffer.h>
 #include <rpcrdma/internals.h>
+#include <rpcrdma/pages.h>
 
 #include "base/tunables.h"
 #include "rdma/gpu.h"
-#include "rdma/send.h"
+#include "rdma/plan.h"
 #include "report.h"
 #include "session.h"
 #include "slot.h"
@@ -24,7 +26,7 @@
 int xprtrdma_transmit_greeting(struct xprtrdma_link *link, struct xprtrdma_conn *conn,
 			       bool takes_over)
 {
-	return xprtrdma_send_greeting(conn, &(struct xprtrdma_greeting){
+	return conn->protocol->send_own_call(conn, &(struct xprtrdma_own_call){
 		.xid = rpcrdma_xprt_next_xid(&link->xprt),
 		.program = READ_ONCE(link->program),
 		.version = READ_ONCE(link->version),
@@ -55,6 +57,11 @@ static void xprtrdma_transmit_await_path(struct xprtrdma_slot *slot)
 	slot->awaits_path = slot->park_ms;
 }
 
+static bool xprtrdma_transmit_needs_rdma(struct xprtrdma_link *link, const struct xprtrdma_slot *slot)
+{
+	return slot->is_gpu || (slot->was_lost_on_rdma && !link->takes_any_call);
+}
+
 /* Returns the connection to send on. Otherwise the slot says what its task is to wait for. */
 static struct xprtrdma_conn *xprtrdma_transmit_admit(struct xprtrdma_link *link,
 						     struct xprtrdma_slot *slot)
@@ -83,7 +90,9 @@ static struct xprtrdma_conn *xprtrdma_transmit_admit(struct xprtrdma_link *link,
 
 	if (slot->bound_to && slot->bound_to != link->active)
 		conn = link->open_spare;
-	if (!conn)
+	xprtrdma_slot_note_rdma_wait(link, slot, conn && xprtrdma_conn_is_tcp(conn) &&
+						 xprtrdma_transmit_needs_rdma(link, slot));
+	if (!conn || slot->awaits_rdma)
 		xprtrdma_transmit_await_path(slot);
 	else if (conn == link->leaving && !slot->bound_to)
 		slot->park_ms = XPRTRDMA_RETRY_MS;
@@ -107,9 +116,9 @@ static int xprtrdma_transmit_fill_reply(const struct xdr_buf *buf)
 	return rpcrdma_pages_fill(buf->pages, count, XPRTRDMA_GFP) == count ? 0 : -ENOBUFS;
 }
 
-static struct xprtrdma_call *xprtrdma_transmit_prepare(struct xprtrdma_link *link,
-						       struct xprtrdma_conn *conn,
-						       const struct xprtrdma_slot *slot)
+static struct xprtrdma_pending_entry *xprtrdma_transmit_prepare(struct xprtrdma_link *link,
+								struct xprtrdma_conn *conn,
+								struct xprtrdma_slot *slot)
 {
 	const struct rpc_rqst *rqst = slot->rqst;
 	struct xprtrdma_request request = {
@@ -127,15 +136,16 @@ static struct xprtrdma_call *xprtrdma_transmit_prepare(struct xprtrdma_link *lin
 	if (error)
 		return ERR_PTR(error);
 	/* Under Kerberos a resent call has a new sequence number, which a kept reply would not match. */
-	if (slot->is_changing && rqst->rq_cred->cr_auth->au_ops->au_flavor != RPC_AUTH_GSS)
+	slot->is_kept = slot->is_changing && rqst->rq_cred->cr_auth->au_ops->au_flavor != RPC_AUTH_GSS;
+	if (slot->is_kept)
 		request.slot = slot->number;
 	/* It was opened as the spare, while the server still had its predecessor. */
-	if (conn == link->open && xprtrdma_send_owes_take_over(conn)) {
+	if (conn == link->open && xprtrdma_conn_owes_take_over(conn)) {
 		error = xprtrdma_transmit_greeting(link, conn, true);
 		if (error)
 			return ERR_PTR(error);
 	}
-	return xprtrdma_send_prepare(conn, &request);
+	return conn->protocol->prepare(conn, &request);
 }
 
 static void xprtrdma_transmit_fail_gpu(struct xprtrdma_conn *conn, struct rpc_rqst *rqst, int error)
@@ -175,8 +185,8 @@ static void xprtrdma_transmit_defer(struct xprtrdma_conn *conn, struct xprtrdma_
 int xprtrdma_transmit_call(struct xprtrdma_link *link, struct rpc_rqst *rqst)
 {
 	struct xprtrdma_slot *slot = xprtrdma_slot_of(rqst);
+	struct xprtrdma_pending_entry *call;
 	struct xprtrdma_conn *conn;
-	struct xprtrdma_call *call;
 
 	lockdep_assert_held(&link->send_mutex);
 	xprtrdma_transmit_check(link, slot);
@@ -204,6 +214,6 @@ int xprtrdma_transmit_call(struct xprtrdma_link *link, struct rpc_rqst *rqst)
 	xprtrdma_slot_note_sent(link, slot, conn);
 	xprtrdma_suspect_sent(&link->quarantine, &slot->record, slot->sent_at);
 	spin_unlock(&link->lock);
-	xprtrdma_send_post(conn, call);
+	conn->protocol->post(conn, call);
 	return 0;
 }

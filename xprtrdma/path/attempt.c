@@ -8,14 +8,18 @@
 #include "attempt.h"
 #include "base/tunables.h"
 #include "base/workqueues.h"
+#include "rdma/conn.h"
 
 static struct rpcrdma_ping *xprtrdma_attempt_ping(struct xprtrdma_path *path,
 						  const struct xprtrdma_target *target)
 {
 	bool same_target = target->rail == path->target.rail && path->state == XPRTRDMA_CONNECTING;
 
-	return rpcrdma_ping_start(xprtrdma_reaper_queue, path->owner.net, target->from,
-				  target->to, same_target ? path->conn->cm_id : NULL);
+	if (target->is_tcp)
+		return NULL;
+	return rpcrdma_ping_start(xprtrdma_reaper_queue, path->owner.net, target->from, target->to,
+				  same_target && !path->target.is_tcp ?
+				  xprtrdma_rdma_of(path->conn)->cm_id : NULL);
 }
 
 static void xprtrdma_attempt_ping_path(struct xprtrdma_path *path)
@@ -32,7 +36,6 @@ static bool xprtrdma_attempt_is_querying(const struct xprtrdma_path *path)
 /* A path query is left to finish, because asking again would swamp the subnet manager. */
 static void xprtrdma_attempt_ping_rails(struct xprtrdma_path *path)
 {
-	u16 port = rpc_get_port((struct sockaddr *)&path->target.to);
 	struct xprtrdma_target target;
 	u32 rail;
 
@@ -43,7 +46,7 @@ static void xprtrdma_attempt_ping_rails(struct xprtrdma_path *path)
 		    (rail == path->target.rail && xprtrdma_attempt_is_querying(path)))
 			continue;
 		rpcrdma_ping_drop(ping);
-		if (xprtrdma_selector_find(&path->selector, rail, port, &target))
+		if (xprtrdma_selector_find(&path->selector, rail, &target))
 			*ping = xprtrdma_attempt_ping(path, &target);
 	}
 }
@@ -82,11 +85,25 @@ void xprtrdma_attempt_begin_request(struct xprtrdma_path *path)
 	struct xprtrdma_patience *patience = &path->attempt.patience;
 
 	xprtrdma_attempt_begin_step(path);
-	if (!rpcrdma_ping_is_possible(path->conn->cm_id))
+	if (path->conn->is_iwarp || path->target.is_tcp)
 		xprtrdma_patience_request_unpinged(patience, &path->backoff,
 						   xprtrdma_selector_has_choice(&path->selector));
 	else if (xprtrdma_patience_request(patience, &path->backoff))
 		xprtrdma_attempt_ping_path(path);
+}
+
+/* Neither its own ping nor any other has been answered. */
+static bool xprtrdma_attempt_yields_to_tcp(struct xprtrdma_path *path, u64 now)
+{
+	struct xprtrdma_attempt *attempt = &path->attempt;
+
+	if (path->target.is_tcp || attempt->patience.heard_at || attempt->patience.withdraw_at ||
+	    now < attempt->patience.began + xprtrdma_tunable(failover_timeout_ms))
+		return false;
+	attempt->overtaken_on = xprtrdma_selector_find_tcp(&path->selector);
+	attempt->was_querying = attempt->overtaken_on != XPRTRDMA_NO_RAIL &&
+				xprtrdma_attempt_is_querying(path);
+	return attempt->overtaken_on != XPRTRDMA_NO_RAIL;
 }
 
 bool xprtrdma_attempt_keeps_waiting(struct xprtrdma_path *path)
@@ -109,6 +126,8 @@ bool xprtrdma_attempt_keeps_waiting(struct xprtrdma_path *path)
 		xprtrdma_patience_overtaken(&attempt->patience, answered == path->target.rail,
 					    rpcrdma_ping_round_trip(attempt->rail_pings[answered]), now);
 	}
+	if (xprtrdma_attempt_yields_to_tcp(path, now))
+		return false;
 	switch (xprtrdma_patience_review(&attempt->patience, now)) {
 	case XPRTRDMA_PING_PATH:
 		xprtrdma_attempt_ping_path(path);

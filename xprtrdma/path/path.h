@@ -2,11 +2,16 @@
 #ifndef XPRTRDMA_PATH_PATH_H
 #define XPRTRDMA_PATH_PATH_H
 
+#include <rpcrdma/ping.h>
+
+#include "conn/conn.h"
 #include "demand.h"
 #include "fsm.h"
 #include "patience.h"
 #include "rails/selector.h"
-#include "rdma/conn.h"
+
+/* For each call. nfsd may have to ask mountd about a new source address, as for a whole cluster. */
+#define XPRTRDMA_PROOF_TIMEOUT_MS 20000
 
 struct xprtrdma_path;
 
@@ -66,6 +71,7 @@ struct xprtrdma_path {
 	/* The worker's own. */
 	struct xprtrdma_target target;
 	struct xprtrdma_attempt attempt;
+	struct xprtrdma_prover *prover;	/* while its connection gathers evidence */
 	unsigned long deadline;
 	struct xprtrdma_backoff backoff;
 	u32 backoff_delay;

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A rail check connects along one rail, greets, tells the rails what it has met,
- * and closes. While it is busy, all of it belongs to its path's worker.
+ * A rail check connects along one rail, greets, gathers evidence, tells the rails what
+ * it has met, and closes. While it is busy, all of it belongs to its path's worker.
  */
 #include <linux/random.h>
 
 #include "rail_check.h"
-#include "rdma/send.h"
 #include "worker.h"
 
 /* It has closed long before. */
@@ -29,6 +28,7 @@ static int xprtrdma_rail_check_prepare(struct xprtrdma_path *path,
 	path->backoff = (struct xprtrdma_backoff){};
 	get_random_bytes(params->lineage_name, sizeof(params->lineage_name));
 	params->credits = 1;
+	params->is_check = true;
 	return 0;
 }
 
@@ -36,7 +36,7 @@ static void xprtrdma_rail_check_greet(struct xprtrdma_path *path)
 {
 	const struct xprtrdma_rail_check *check = path->context;
 
-	xprtrdma_send_greeting(path->conn, &(struct xprtrdma_greeting){
+	path->conn->protocol->send_own_call(path->conn, &(struct xprtrdma_own_call){
 		get_random_u32(), check->program, check->version, GREETING_TIMEOUT_MS,
 	});
 }
@@ -46,7 +46,7 @@ static void xprtrdma_rail_check_settle(struct xprtrdma_path *path, const struct 
 	struct xprtrdma_rail_check *check = path->context;
 
 	if (!check->is_settled)
-		xprtrdma_selector_end_check(&check->selector, &path->target, cause);
+		xprtrdma_checks_end(&check->place, *cause);
 	check->is_settled = true;
 }
 
@@ -78,7 +78,7 @@ static const struct xprtrdma_path_ops xprtrdma_rail_check_ops = {
 void xprtrdma_rail_check_init(struct xprtrdma_rail_check *check, struct net *net, u32 xprt_id)
 {
 	xprtrdma_path_init(&check->path, &xprtrdma_rail_check_ops, NULL, net, xprt_id, check);
-	check->selector.servers = check->path.selector.servers;
+	check->place.selector.servers = check->path.selector.servers;
 }
 
 /*
@@ -88,12 +88,9 @@ void xprtrdma_rail_check_init(struct xprtrdma_rail_check *check, struct net *net
 void xprtrdma_rail_check_start(struct xprtrdma_rail_check *check, struct xprtrdma_path *sibling,
 			       u32 program, u32 version)
 {
-	u16 port = rpc_get_port((struct sockaddr *)&sibling->target.to);
-
 	/* Pairs with xprtrdma_rail_check_wake(). */
 	if (smp_load_acquire(&check->is_busy) || atomic_read(&check->path.owner.conns) ||
-	    !xprtrdma_selector_begin_check(&check->selector, &sibling->selector, port,
-					   &check->path.target))
+	    !xprtrdma_checks_begin(&check->place, &sibling->selector, &check->path.target))
 		return;
 	check->program = program;
 	check->version = version;
@@ -104,7 +101,7 @@ void xprtrdma_rail_check_start(struct xprtrdma_rail_check *check, struct xprtrdm
 /* Once nobody starts it. Leaving first keeps the close from counting against the rail. */
 void xprtrdma_rail_check_destroy(struct xprtrdma_rail_check *check)
 {
-	xprtrdma_selector_leave(&check->selector);
+	xprtrdma_selector_leave(&check->place.selector);
 	xprtrdma_path_close(&check->path);
 	xprtrdma_path_await_close(&check->path);
 	xprtrdma_path_destroy(&check->path);

@@ -3,11 +3,12 @@
 #define XPRTRDMA_PATH_RAIL_CHECK_H
 
 #include "path.h"
+#include "rails/checks.h"
 
 /* A path with no link. It finds out whether a rail works, so that no call has to. */
 struct xprtrdma_rail_check {
 	struct xprtrdma_path path;
-	struct xprtrdma_selector selector;	/* the path's own joins no server */
+	struct xprtrdma_check place;	/* the path's own selector joins no server */
 	u32 program, version;		/* whose NULL procedure to greet with */
 	bool is_busy;			/* from its start until its path is idle again */
 	bool is_settled;

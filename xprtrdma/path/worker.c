@@ -13,9 +13,11 @@
 #include "base/trace.h"
 #include "base/tunables.h"
 #include "base/workqueues.h"
+#include "conn/calls.h"
+#include "prover.h"
 #include "rails/control.h"
-#include "rdma/call.h"
 #include "rdma/connect.h"
+#include "tcp/connect.h"
 #include "worker.h"
 
 #define WATCH_INTERVAL_MS 500
@@ -29,8 +31,10 @@ static struct xprtrdma_conn *xprtrdma_path_create_conn(struct xprtrdma_path *pat
 		return NULL;
 	params.to = path->target.to;
 	params.from = path->target.from;
+	params.source_port = path->target.source_port;
 	identity = xprtrdma_target_identity(&path->target, path->xprt_id);
-	return xprtrdma_conn_create(&path->owner, &params, &identity);
+	return xprtrdma_conn_create(identity.is_tcp ? &xprtrdma_tcp_protocol : &xprtrdma_rdma_protocol,
+				    &path->owner, &params, &identity);
 }
 
 static void xprtrdma_path_resolve(struct xprtrdma_path *path)
@@ -51,18 +55,18 @@ static void xprtrdma_path_resolve(struct xprtrdma_path *path)
 	path->conn = conn;
 	spin_unlock(&path->lock);
 	xprtrdma_attempt_begin_step(path);
-	xprtrdma_conn_resolve(conn, path->attempt.patience.limit - path->attempt.patience.interval / 2);
+	conn->protocol->resolve(conn, path->attempt.patience.limit - path->attempt.patience.interval / 2);
 }
 
 static void xprtrdma_path_connect(struct xprtrdma_path *path)
 {
-	struct sockaddr_storage source = xprtrdma_conn_source(path->conn);
+	struct xprtrdma_conn *conn = path->conn;
 
-	if (!xprtrdma_selector_allows_source(&path->selector, &source)) {
-		xprtrdma_conn_fault(path->conn, RPCRDMA_CAUSE(CALLS_BOUND));
-	} else if (xprtrdma_conn_build(path->conn)) {
+	if (!xprtrdma_selector_allows_source(&path->selector, &conn->source)) {
+		xprtrdma_conn_fault(conn, RPCRDMA_CAUSE(CALLS_BOUND));
+	} else if (conn->protocol->build(conn)) {
 		xprtrdma_attempt_begin_request(path);
-		xprtrdma_conn_connect(path->conn);
+		conn->protocol->connect(conn);
 	}
 }
 
@@ -76,16 +80,19 @@ static void xprtrdma_path_greet(struct xprtrdma_path *path)
 	xprtrdma_conn_establish(path->conn);
 	xprtrdma_attempt_drop_pings(path);
 	xprtrdma_backoff_connected(&path->backoff, xprtrdma_path_age(path));
+	xprtrdma_prover_begin(path);
 	path->ops->greet(path);
 }
 
 static void xprtrdma_path_open(struct xprtrdma_path *path)
 {
+	xprtrdma_prover_free(path);
+	xprtrdma_socket_close(&path->owner.last_socket);
 	xprtrdma_backoff_connected(&path->backoff, xprtrdma_path_age(path));
 	spin_lock(&path->lock);
 	path->was_open = true;
 	spin_unlock(&path->lock);
-	xprtrdma_selector_opened(&path->selector, &path->target, READ_ONCE(path->conn->greeted));
+	xprtrdma_selector_opened(&path->selector, READ_ONCE(path->conn->greeted));
 	path->ops->open(path);
 }
 
@@ -107,7 +114,9 @@ static void xprtrdma_path_watch(struct xprtrdma_path *path)
 	/* A probe may have overtaken it, and the move may be off by now. */
 	clear_bit(XPRTRDMA_ON_MOVE, &path->conn->events);
 	xprtrdma_selector_note_traffic(&path->selector, traffic.heard_at, traffic.calls);
-	xprtrdma_conn_fault(path->conn, xprtrdma_call_find_overdue(path->conn, xprtrdma_now()));
+	if (xchg(&path->conn->is_asked_to_leave, false))
+		xprtrdma_selector_note_drain(&path->selector);
+	xprtrdma_conn_fault(path->conn, xprtrdma_calls_find_overdue(path->conn, xprtrdma_now()));
 	xprtrdma_path_do_as_asked(path);
 	if (path->ops->watch)
 		path->ops->watch(path);
@@ -115,7 +124,7 @@ static void xprtrdma_path_watch(struct xprtrdma_path *path)
 
 static void xprtrdma_path_probe(struct xprtrdma_path *path)
 {
-	xprtrdma_queue_probe(path->conn);
+	xprtrdma_conn_probe(path->conn);
 }
 
 /* Only an owner that asks for moves gets these two. */
@@ -176,7 +185,8 @@ static void xprtrdma_path_release(struct xprtrdma_path *path)
 
 	path->backoff_delay = xprtrdma_tunable(max_backoff_ms);
 	if (conn) {
-		xprtrdma_conn_fence(conn);
+		conn->protocol->fence(conn);
+		xprtrdma_prover_free(path);
 		cause = xprtrdma_conn_cause(conn);
 	}
 	path->ops->end(path, &cause);
@@ -186,7 +196,7 @@ static void xprtrdma_path_release(struct xprtrdma_path *path)
 		path->conn = NULL;
 		path->was_open = false;
 		spin_unlock(&path->lock);
-		xprtrdma_conn_destroy(conn);
+		conn->protocol->destroy(conn);
 	}
 	if (path->ops->release)
 		path->ops->release(path, refusal);
@@ -201,6 +211,7 @@ static void (*const xprtrdma_path_actions[XPRTRDMA_ACTIONS])(struct xprtrdma_pat
 	[XPRTRDMA_DO_RESOLVE]	= xprtrdma_path_resolve,
 	[XPRTRDMA_DO_CONNECT]	= xprtrdma_path_connect,
 	[XPRTRDMA_DO_GREET]	= xprtrdma_path_greet,
+	[XPRTRDMA_DO_PROVE]	= xprtrdma_prover_advance,
 	[XPRTRDMA_DO_OPEN]	= xprtrdma_path_open,
 	[XPRTRDMA_DO_WATCH]	= xprtrdma_path_watch,
 	[XPRTRDMA_DO_PROBE]	= xprtrdma_path_probe,
@@ -220,6 +231,8 @@ static u32 xprtrdma_path_timeout(struct xprtrdma_path *path)
 	case XPRTRDMA_TIMER_GREET:
 		return xprtrdma_backoff_greeting(&path->backoff,
 						 xprtrdma_tunable(connect_timeout_ms));
+	case XPRTRDMA_TIMER_PROVE:
+		return XPRTRDMA_PROOF_TIMEOUT_MS;
 	case XPRTRDMA_TIMER_WATCH:
 		return WATCH_INTERVAL_MS;
 	case XPRTRDMA_TIMER_PROBE:
@@ -359,6 +372,7 @@ void xprtrdma_path_init(struct xprtrdma_path *path, const struct xprtrdma_path_o
 			void *context)
 {
 	path->owner.ops = conn_ops;
+	path->owner.on_own_reply = xprtrdma_prover_on_reply;
 	path->owner.net = net;
 	INIT_DELAYED_WORK(&path->owner.worker, xprtrdma_path_work);
 	path->ops = ops;
@@ -380,6 +394,7 @@ void xprtrdma_path_destroy(struct xprtrdma_path *path)
 {
 	WARN_ON_ONCE(path->conn);
 	xprtrdma_selector_leave(&path->selector);
+	xprtrdma_socket_close(&path->owner.last_socket);
 	wait_var_event(&path->owner.conns, !atomic_read(&path->owner.conns));
 	cancel_delayed_work_sync(&path->owner.worker);
 }

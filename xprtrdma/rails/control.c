@@ -12,9 +12,12 @@
 #include <rpcrdma/event.h>
 
 #include "base/clock.h"
+#include "base/tunables.h"
 #include "control.h"
+#include "roots.h"
 
-#define UNSAFE_RESEND "unsafe-resend"
+/* A rail that nobody has heard from for so many rounds of pings is not called up. */
+#define STALE_ROUNDS 3
 
 struct xprtrdma_net {
 	struct xprtrdma_servers servers;
@@ -54,27 +57,50 @@ static void xprtrdma_control_show_users(struct seq_file *seq, const struct xprtr
 	rpcrdma_show_nonzero(seq, "stayed", stayed);
 }
 
-static void xprtrdma_control_show_rail(struct seq_file *seq, const struct xprtrdma_server *server,
-				       u32 number)
+static void xprtrdma_control_show_health(struct seq_file *seq, const struct xprtrdma_rails *rails,
+					 u32 number)
 {
 	static const char *const healths[] = {
 		[XPRTRDMA_RAIL_UNTRIED] = "untried",
 		[XPRTRDMA_RAIL_UP] = "up",
 		[XPRTRDMA_RAIL_HEALING] = "healing",
+		[XPRTRDMA_RAIL_SLOW] = "slow",
+		[XPRTRDMA_RAIL_DRAINED] = "drained",
 		[XPRTRDMA_RAIL_DOWN] = "down",
+		[XPRTRDMA_RAIL_WRONG] = "wrong",
 	};
-	const struct xprtrdma_rail *rail = &server->rails.rail[number];
-	u64 now = xprtrdma_now();
+	const struct xprtrdma_rail *rail = &rails->rail[number];
+	u64 tried_at = max(rail->tried_at, rail->answered_at), now = xprtrdma_now();
+	u32 stale_ms = STALE_ROUNDS * xprtrdma_tunable(rail_ping_ms);
+
+	if (rail->health == XPRTRDMA_RAIL_UP && stale_ms && now > tried_at + stale_ms &&
+	    !xprtrdma_rails_is_used(rails, number))
+		seq_printf(seq, " health=untried health_ms=%llu", now - tried_at - stale_ms);
+	else
+		seq_printf(seq, " health=%s health_ms=%llu", healths[rail->health], now - rail->since);
+	rpcrdma_show_cause(seq, "cause", &(struct rpcrdma_cause){ rail->fault });
+	if (tried_at)
+		seq_printf(seq, " tried_ms=%llu", now - tried_at);
+	if (rail->health <= XPRTRDMA_RAIL_SLOW)
+		rpcrdma_show_nonzero(seq, "round_trip_ms", rail->round_trip);
+	rpcrdma_show_nonzero(seq, "falls", rail->falls);
+}
+
+static void xprtrdma_control_show_rail(struct seq_file *seq, const struct xprtrdma_server *server,
+				       u32 number)
+{
+	const struct xprtrdma_rail_spec *spec = &server->specs[number];
 
 	seq_printf(seq, "rail=%u", number);
 	rpcrdma_show_address(seq, "server", &server->specs[0].to);
-	rpcrdma_show_address(seq, "address", &server->specs[number].to);
-	rpcrdma_show_address(seq, "from", &server->specs[number].from);
-	rpcrdma_show_nonzero(seq, "unsafe_resend", server->specs[number].unsafe_resend);
-	seq_printf(seq, " health=%s health_ms=%llu", healths[rail->health], now - rail->since);
-	if (rail->tried_at)
-		seq_printf(seq, " tried_ms=%llu", now - rail->tried_at);
-	rpcrdma_show_nonzero(seq, "falls", rail->falls);
+	rpcrdma_show_address(seq, "address", &spec->to);
+	rpcrdma_show_address(seq, "from", &spec->from);
+	rpcrdma_show_nonzero(seq, "tcp_port", spec->tcp_port);
+	rpcrdma_show_nonzero(seq, "backup", spec->is_backup);
+	rpcrdma_show_nonzero(seq, "unsafe_resend", spec->unsafe_resend);
+	rpcrdma_show_nonzero(seq, "automatic", spec->is_automatic);
+	xprtrdma_control_show_health(seq, &server->rails, number);
+	rpcrdma_show_text(seq, "proof", xprtrdma_roots_proof_name(server, number));
 	rpcrdma_show_nonzero(seq, "pinned", server->rails.pinned == number);
 	xprtrdma_control_show_users(seq, &server->rails, number);
 	seq_putc(seq, '\n');
@@ -103,15 +129,26 @@ static const char *xprtrdma_control_take_word(char **text)
 	return strsep(text, " \t");
 }
 
-/* Cuts @word off the end of @text, if it is there. */
-static bool xprtrdma_control_take_last(char *text, const char *word)
+static bool xprtrdma_control_take_option(const char *word, struct xprtrdma_rail_spec *spec)
 {
-	size_t length = strlen(text), tail = strlen(word) + 1;
-
-	if (length < tail || !isspace(text[length - tail]) || strcmp(text + length - tail + 1, word))
-		return false;
-	text[length - tail] = '\0';
+	if (!strcmp(word, "unsafe-resend"))
+		spec->unsafe_resend = true;
+	else if (!strcmp(word, "backup"))
+		spec->is_backup = true;
+	else
+		return strstarts(word, "tcp=") && !kstrtou16(word + 4, 10, &spec->tcp_port) &&
+		       spec->tcp_port;
 	return true;
+}
+
+/* Cuts them off the end of @text. */
+static void xprtrdma_control_take_options(char *text, struct xprtrdma_rail_spec *spec)
+{
+	size_t at;
+
+	for (at = strlen(strim(text)); at; at--)
+		if (isspace(text[at - 1]) && xprtrdma_control_take_option(strim(text + at), spec))
+			text[at - 1] = '\0';
 }
 
 /* If no word is left, @address stays empty. */
@@ -148,7 +185,7 @@ static int xprtrdma_control_write(struct file *file, char *text, size_t length)
 		return -EPERM;
 	if (strlen(text) != length || strchr(strim(text), '\n'))
 		return -EINVAL;
-	spec.unsafe_resend = xprtrdma_control_take_last(text, UNSAFE_RESEND);
+	xprtrdma_control_take_options(text, &spec);
 	command = xprtrdma_control_take_word(&text);
 	if (!xprtrdma_control_take_address(net, &text, &address) || !address.ss_family ||
 	    !xprtrdma_control_take_address(net, &text, &spec.to) ||
@@ -159,7 +196,7 @@ static int xprtrdma_control_write(struct file *file, char *text, size_t length)
 
 	if (!strcmp(command, "add") && xprtrdma_control_is_remote(&spec.to))
 		return xprtrdma_server_add_rail(servers, &address, &spec);
-	if (spec.unsafe_resend)
+	if (spec.unsafe_resend || spec.is_backup || (spec.tcp_port && !spec.to.ss_family))
 		return -EINVAL;
 	if (!strcmp(command, "reconnect"))
 		return xprtrdma_server_reconnect(servers, &address, &spec);

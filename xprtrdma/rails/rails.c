@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Which rail a link takes to its server, and how each rail has fared.
+ * Which rail a link takes to its server, and when it moves to another.
  *
  * A link keeps its rail for as long as that works, because a new source address
  * defeats the server's reply cache. The caller holds the lock of the namespace's
@@ -8,8 +8,7 @@
  */
 #include "rails.h"
 
-#define MAX_HOLD_SHIFT		6U
-#define FORGIVEN_AFTER		(15U * 60 * 1000)
+#define ALL_RAILS		((1U << RPCRDMA_MAX_RAILS) - 1)
 /* So many connections in a row, each lost so young, drive a link off its rail. */
 #define SHORT_LIFE		10000U
 #define TOO_MANY_SHORT_LIVES	8U
@@ -18,63 +17,6 @@
 #define MAX_STAY_SHIFT		4U
 /* A link that waits for a slow server hears from it only when it probes, by default every 2 s. */
 #define RECENTLY		3000U
-#define CHECK_PAUSE_FACTOR	8U
-#define LONGEST_CHECK_PAUSE	120000U
-
-static void xprtrdma_rail_enter(struct xprtrdma_rail *rail, enum xprtrdma_health health, u64 now)
-{
-	rail->health = health;
-	rail->since = now;
-}
-
-static void xprtrdma_rail_reset(struct xprtrdma_rail *rail, u64 now)
-{
-	*rail = (struct xprtrdma_rail){ XPRTRDMA_RAIL_UNTRIED, now };
-}
-
-/* Returns true if that is news. */
-bool xprtrdma_rail_fail(struct xprtrdma_rail *rail, u64 now)
-{
-	rail->tried_at = now;
-	if (rail->health == XPRTRDMA_RAIL_DOWN)
-		return false;
-	if (rail->health == XPRTRDMA_RAIL_UP && now >= rail->since + FORGIVEN_AFTER)
-		rail->falls = 0;
-	rail->falls++;
-	rail->fell_at = now;
-	xprtrdma_rail_enter(rail, XPRTRDMA_RAIL_DOWN, now);
-	return true;
-}
-
-/* A check that gets through costs the server a queue pair. The longer that takes, the fewer go. */
-void xprtrdma_rail_pace(struct xprtrdma_rail *rail, const struct rpcrdma_cause *cause, u32 took)
-{
-	bool set_up = !cause->reason || cause->reason == RPCRDMA_CAUSE_RPC_TIMEOUT;
-
-	rail->pause = set_up ? min(CHECK_PAUSE_FACTOR * took, LONGEST_CHECK_PAUSE) : 0;
-}
-
-/* It keeps its connections, but draws no more until a rail check has passed it. */
-void xprtrdma_rail_doubt(struct xprtrdma_rail *rail, u64 now)
-{
-	if (rail->health == XPRTRDMA_RAIL_UP)
-		xprtrdma_rail_enter(rail, XPRTRDMA_RAIL_UNTRIED, now);
-}
-
-/* It has healed once it has worked for @hold, doubled for each earlier fall. Returns true then. */
-bool xprtrdma_rail_pass(struct xprtrdma_rail *rail, u32 hold, u64 now)
-{
-	rail->tried_at = now;
-	if (rail->health == XPRTRDMA_RAIL_UNTRIED)
-		xprtrdma_rail_enter(rail, XPRTRDMA_RAIL_UP, now);
-	if (rail->health == XPRTRDMA_RAIL_DOWN)
-		xprtrdma_rail_enter(rail, XPRTRDMA_RAIL_HEALING, now);
-	if (rail->health != XPRTRDMA_RAIL_HEALING ||
-	    now < rail->since + ((u64)hold << min(rail->falls - 1, MAX_HOLD_SHIFT)))
-		return false;
-	xprtrdma_rail_enter(rail, XPRTRDMA_RAIL_UP, now);
-	return true;
-}
 
 void xprtrdma_rails_init(struct xprtrdma_rails *rails, u64 now)
 {
@@ -128,6 +70,7 @@ void xprtrdma_rails_remove(struct xprtrdma_rails *rails, u32 number)
 
 	rails->rail[number].health = XPRTRDMA_RAIL_ABSENT;
 	xprtrdma_rails_forget(&rails->pinned, number);
+	xprtrdma_rails_forget(&rails->former_pin, number);
 	list_for_each_entry(user, &rails->users, node) {
 		xprtrdma_rails_forget(&user->rail, number);
 		xprtrdma_rails_forget(&user->heading, number);
@@ -150,8 +93,12 @@ void xprtrdma_rails_order_reconnect(struct xprtrdma_rails *rails, u32 pinned)
 {
 	struct xprtrdma_rail_user *user;
 
+	if (!rails->pin_is_tentative)
+		rails->former_pin = rails->pinned;
 	rails->pinned = pinned;
+	rails->pin_is_tentative = false;
 	list_for_each_entry(user, &rails->users, node) {
+		rails->pin_is_tentative |= user->connected && pinned != XPRTRDMA_NO_RAIL;
 		user->ordered = user->connected;
 		user->failed_moves = 0;
 		user->barred = 0;
@@ -160,21 +107,20 @@ void xprtrdma_rails_order_reconnect(struct xprtrdma_rails *rails, u32 pinned)
 	}
 }
 
-/* The rail that most needs a rail check. One that is up needs none. */
+/* The rail that most needs a rail check. A lone one needs none, unless it is drained. */
 u32 xprtrdma_rails_find_due(const struct xprtrdma_rails *rails, u32 interval, u64 now)
 {
 	u32 number, due = XPRTRDMA_NO_RAIL, taken = 0;
 	const struct xprtrdma_rail_user *user;
 
-	if (xprtrdma_rails_count(rails) == 1)
+	if (xprtrdma_rails_count(rails) == 1 && rails->rail[0].health != XPRTRDMA_RAIL_DRAINED)
 		return XPRTRDMA_NO_RAIL;
 	list_for_each_entry(user, &rails->users, node)
 		taken |= 1U << user->checking;
 	xprtrdma_for_each_rail(number, rails) {
 		const struct xprtrdma_rail *rail = &rails->rail[number];
 
-		if (rail->health == XPRTRDMA_RAIL_UP || taken & 1U << number ||
-		    (rail->tried_at && now < rail->tried_at + max(interval, rail->pause)))
+		if (taken & 1U << number || !xprtrdma_rail_is_due(rail, interval, now))
 			continue;
 		if (due == XPRTRDMA_NO_RAIL || rail->tried_at < rails->rail[due].tried_at)
 			due = number;
@@ -205,7 +151,27 @@ void xprtrdma_rail_user_leave(struct xprtrdma_rails *rails, struct xprtrdma_rail
 
 bool xprtrdma_rails_works(const struct xprtrdma_rails *rails, u32 number)
 {
-	return number != XPRTRDMA_NO_RAIL && rails->rail[number].health != XPRTRDMA_RAIL_DOWN;
+	return number != XPRTRDMA_NO_RAIL && rails->rail[number].health < XPRTRDMA_RAIL_DOWN;
+}
+
+bool xprtrdma_rails_is_used(const struct xprtrdma_rails *rails, u32 number)
+{
+	const struct xprtrdma_rail_user *user;
+
+	list_for_each_entry(user, &rails->users, node)
+		if (user->connected && user->rail == number)
+			return true;
+	return false;
+}
+
+bool xprtrdma_rails_has_left_rdma(const struct xprtrdma_rails *rails)
+{
+	u32 number;
+
+	xprtrdma_for_each_rail(number, rails)
+		if (xprtrdma_rail_is_tcp(&rails->rail[number]) && xprtrdma_rails_is_used(rails, number))
+			return true;
+	return false;
 }
 
 /* How many other links of the rail user's mount are on a rail, or on their way to it. */
@@ -220,18 +186,30 @@ static u32 xprtrdma_rail_user_company(const struct xprtrdma_rails *rails,
 	return count;
 }
 
+/* The lower the better. TCP comes after every RDMA rail that works and is not drained. */
+static u32 xprtrdma_rail_user_rank(const struct xprtrdma_rails *rails,
+				   const struct xprtrdma_rail_user *user, u32 number)
+{
+	const struct xprtrdma_rail *rail = &rails->rail[number];
+	enum xprtrdma_health health = max_t(u32, rail->health, XPRTRDMA_RAIL_UP);
+
+	if (health > XPRTRDMA_RAIL_DRAINED || (health == XPRTRDMA_RAIL_DRAINED && !user->needs_rdma))
+		return health << 16;
+	if (number == rails->pinned && health == XPRTRDMA_RAIL_UP && !rail->is_unproven)
+		return 0;
+	return xprtrdma_rail_is_tcp(rail) << 12 | rail->is_unproven << 8 | health << 4 | rail->tier;
+}
+
 static bool xprtrdma_rail_user_prefers(const struct xprtrdma_rails *rails,
 				       const struct xprtrdma_rail_user *user, u32 one, u32 other)
 {
-	enum xprtrdma_health ours = max_t(u32, rails->rail[one].health, XPRTRDMA_RAIL_UP);
-	enum xprtrdma_health theirs = max_t(u32, rails->rail[other].health, XPRTRDMA_RAIL_UP);
+	u32 ours = xprtrdma_rail_user_rank(rails, user, one);
+	u32 theirs = xprtrdma_rail_user_rank(rails, user, other);
 
 	if (ours != theirs)
 		return ours < theirs;
-	if (ours == XPRTRDMA_RAIL_DOWN)
+	if (!xprtrdma_rails_works(rails, one))
 		return rails->rail[one].tried_at < rails->rail[other].tried_at;
-	if (one == rails->pinned || other == rails->pinned)
-		return one == rails->pinned;
 	return xprtrdma_rail_user_company(rails, user, one) <
 	       xprtrdma_rail_user_company(rails, user, other);
 }
@@ -243,7 +221,7 @@ static u32 xprtrdma_rail_user_best(const struct xprtrdma_rails *rails,
 	u32 number, best = XPRTRDMA_NO_RAIL;
 
 	xprtrdma_for_each_rail(number, rails)
-		if (!((excluded | user->barred) & 1U << number) &&
+		if (!((excluded | user->barred | user->shunned) & 1U << number) &&
 		    (best == XPRTRDMA_NO_RAIL ||
 		     xprtrdma_rail_user_prefers(rails, user, number, best)))
 			best = number;
@@ -253,6 +231,7 @@ static u32 xprtrdma_rail_user_best(const struct xprtrdma_rails *rails,
 static void xprtrdma_rail_user_end_round(struct xprtrdma_rail_user *user)
 {
 	user->tried = 0;
+	user->shunned = 0;
 	user->timed_out = false;
 	user->moving = false;
 }
@@ -260,8 +239,10 @@ static void xprtrdma_rail_user_end_round(struct xprtrdma_rail_user *user)
 /* For the next attempt. There always is a rail, even if all are down. */
 u32 xprtrdma_rail_user_choose(const struct xprtrdma_rails *rails, struct xprtrdma_rail_user *user)
 {
-	if (xprtrdma_rail_user_best(rails, user, 0) == XPRTRDMA_NO_RAIL)
+	if (xprtrdma_rail_user_best(rails, user, 0) == XPRTRDMA_NO_RAIL) {
 		user->barred = 0;
+		user->shunned = 0;
+	}
 	if (xprtrdma_rail_user_best(rails, user, user->tried) == XPRTRDMA_NO_RAIL)
 		xprtrdma_rail_user_end_round(user);
 	if (!xprtrdma_rails_works(rails, user->heading) ||
@@ -273,8 +254,22 @@ u32 xprtrdma_rail_user_choose(const struct xprtrdma_rails *rails, struct xprtrdm
 	return user->rail;
 }
 
-void xprtrdma_rail_user_connected(struct xprtrdma_rail_user *user)
+/* The TCP rail that is left to it in this round, if its attempt over RDMA meets only silence. */
+u32 xprtrdma_rail_user_find_tcp(const struct xprtrdma_rails *rails,
+				const struct xprtrdma_rail_user *user)
 {
+	u32 number, excluded = user->tried;
+
+	xprtrdma_for_each_rail(number, rails)
+		if (!xprtrdma_rail_is_tcp(&rails->rail[number]) || !xprtrdma_rails_works(rails, number))
+			excluded |= 1U << number;
+	return xprtrdma_rail_user_best(rails, user, excluded);
+}
+
+void xprtrdma_rail_user_connected(struct xprtrdma_rails *rails, struct xprtrdma_rail_user *user)
+{
+	if (user->rail == rails->pinned)
+		rails->pin_is_tentative = false;
 	xprtrdma_rail_user_end_round(user);
 	user->heading = user->rail;
 	user->opened_on = user->rail;
@@ -307,6 +302,9 @@ static enum xprtrdma_blame xprtrdma_blame_for_attempt(const struct rpcrdma_cause
 		return XPRTRDMA_BLAMELESS;
 	case RPCRDMA_CAUSE_CALLS_BOUND:
 		return XPRTRDMA_BARRED;
+	case RPCRDMA_CAUSE_WRONG_SERVER:
+	case RPCRDMA_CAUSE_NOT_EXPORTED:
+	case RPCRDMA_CAUSE_PROOF_DELAYED:
 	case RPCRDMA_CAUSE_NOT_PROVEN:
 	case RPCRDMA_CAUSE_NO_LISTENER:
 	case RPCRDMA_CAUSE_REJECTED:
@@ -343,8 +341,10 @@ enum xprtrdma_blame xprtrdma_rail_user_ended(const struct xprtrdma_rails *rails,
 	enum xprtrdma_blame blame;
 
 	/* Calls may be unanswered, so a move that was under way is off. */
-	if (was_connected && !is_move)
+	if (was_connected && !is_move) {
 		user->heading = user->rail;
+		user->shunned = 0;
+	}
 	if ((user->ordered || (!was_connected && cause->reason == RPCRDMA_CAUSE_RECONNECT_ASKED)) &&
 	    xprtrdma_rails_works(rails, rails->pinned)) {
 		user->heading = rails->pinned;
@@ -371,9 +371,9 @@ enum xprtrdma_blame xprtrdma_rail_user_ended(const struct xprtrdma_rails *rails,
 bool xprtrdma_rail_user_follow(const struct xprtrdma_rails *rails, struct xprtrdma_rail_user *user,
 			       u32 number)
 {
-	if (number == XPRTRDMA_NO_RAIL || !rails->rail[number].health)
+	if (number == XPRTRDMA_NO_RAIL || !rails->rail[number].health || user->shunned & 1U << number)
 		return false;
-	user->tried = ~(1U << number) & ((1U << RPCRDMA_MAX_RAILS) - 1);
+	user->tried = ALL_RAILS & ~(1U << number);
 	user->timed_out = false;
 	return true;
 }
@@ -397,52 +397,118 @@ bool xprtrdma_rail_user_try_next(const struct xprtrdma_rails *rails,
 	return false;
 }
 
-static bool xprtrdma_rail_user_is_drawn(const struct xprtrdma_rails *rails,
-					const struct xprtrdma_rail_user *user, u32 target)
+/* Why a link whose own rail works should move to @number, if it should. */
+static enum rpcrdma_reason xprtrdma_rail_user_attraction(const struct xprtrdma_rails *rails,
+							 const struct xprtrdma_rail_user *user,
+							 u32 number)
 {
-	if (rails->rail[target].health != XPRTRDMA_RAIL_UP || user->rail == rails->pinned)
-		return false;
-	if (target == rails->pinned)
-		return true;
-	return !user->takes_callbacks && xprtrdma_rail_user_company(rails, user, target) <
-					  xprtrdma_rail_user_company(rails, user, user->rail);
+	const struct xprtrdma_rail *own = &rails->rail[user->rail], *target = &rails->rail[number];
+	bool is_to_tcp = xprtrdma_rail_is_tcp(target);
+
+	if (target->is_unproven || (is_to_tcp && user->needs_rdma))
+		return RPCRDMA_CAUSE_NONE;
+	/* Calls that wait for RDMA lose nothing if the rail falls again. */
+	if (user->needs_rdma && xprtrdma_rail_is_tcp(own) && target->health != XPRTRDMA_RAIL_UNTRIED)
+		return RPCRDMA_CAUSE_RAIL_HEALED;
+	if (own->health == XPRTRDMA_RAIL_DRAINED && target->health < XPRTRDMA_RAIL_DRAINED)
+		return RPCRDMA_CAUSE_PORT_DRAINED;
+	if (user->rail == rails->pinned)
+		return RPCRDMA_CAUSE_NONE;
+	if (target->health != XPRTRDMA_RAIL_UP)
+		return RPCRDMA_CAUSE_NONE;
+	if (number == rails->pinned)
+		return RPCRDMA_CAUSE_REBALANCED;
+	if (own->health == XPRTRDMA_RAIL_SLOW && !is_to_tcp)
+		return RPCRDMA_CAUSE_RAIL_SLOW;
+	if (target->tier != own->tier)
+		return target->tier < own->tier ? RPCRDMA_CAUSE_RAIL_HEALED : RPCRDMA_CAUSE_NONE;
+	return !user->takes_callbacks && xprtrdma_rail_user_company(rails, user, number) <
+					 xprtrdma_rail_user_company(rails, user, user->rail) ?
+	       RPCRDMA_CAUSE_REBALANCED : RPCRDMA_CAUSE_NONE;
 }
 
 static enum rpcrdma_reason xprtrdma_rail_user_set_out(struct xprtrdma_rail_user *user, u32 heading,
-						      enum rpcrdma_reason reason)
+						      u32 shunned, enum rpcrdma_reason reason)
 {
 	user->heading = heading;
+	user->shunned = shunned;
 	user->ordered = false;
 	user->moving = true;
 	return reason;
 }
 
+/* The rails that are worse than its own, or not proven. */
+static u32 xprtrdma_rail_user_find_worse(const struct xprtrdma_rails *rails,
+					 const struct xprtrdma_rail_user *user)
+{
+	u32 number, worse = 0;
+
+	if (!xprtrdma_rails_works(rails, user->rail))
+		return 0;
+	xprtrdma_for_each_rail(number, rails) {
+		const struct xprtrdma_rail *rail = &rails->rail[number];
+
+		if (number != user->rail &&
+		    (rail->tier > rails->rail[user->rail].tier || rail->is_unproven ||
+		     rail->health >= XPRTRDMA_RAIL_SLOW))
+			worse |= 1U << number;
+	}
+	return worse;
+}
+
+/* With a pin it goes there or nowhere, and only once that rail is proven. */
+static enum rpcrdma_reason xprtrdma_rail_user_obey(struct xprtrdma_rails *rails,
+						   struct xprtrdma_rail_user *user, u64 now)
+{
+	u32 worse = xprtrdma_rail_user_find_worse(rails, user);
+	u32 target = xprtrdma_rail_user_best(rails, user, worse | 1U << user->rail);
+
+	if (rails->pinned == XPRTRDMA_NO_RAIL)
+		return xprtrdma_rail_user_set_out(user,
+						  xprtrdma_rails_works(rails, target) ? target : user->rail,
+						  worse, RPCRDMA_CAUSE_RECONNECT_ASKED);
+	if (!xprtrdma_rails_works(rails, rails->pinned)) {
+		user->ordered = false;
+		xprtrdma_rail_user_stay(rails, user, now);
+	}
+	if (!user->ordered || rails->rail[rails->pinned].is_unproven)
+		return RPCRDMA_CAUSE_NONE;
+	return xprtrdma_rail_user_set_out(user, rails->pinned, ALL_RAILS & ~(1U << rails->pinned),
+					  RPCRDMA_CAUSE_RECONNECT_ASKED);
+}
+
 /* Why a connected rail user should now give up its connection, if it should. */
-enum rpcrdma_reason xprtrdma_rail_user_review(const struct xprtrdma_rails *rails,
+enum rpcrdma_reason xprtrdma_rail_user_review(struct xprtrdma_rails *rails,
 					      struct xprtrdma_rail_user *user, u64 now)
 {
 	u32 target = xprtrdma_rail_user_best(rails, user, 1U << user->rail);
-	bool has_target = xprtrdma_rails_works(rails, target);
+	enum rpcrdma_reason reason = RPCRDMA_CAUSE_NONE;
 
-	if (user->ordered && xprtrdma_rails_works(rails, rails->pinned))
-		return xprtrdma_rail_user_set_out(user, rails->pinned,
-						  RPCRDMA_CAUSE_RECONNECT_ASKED);
 	if (user->ordered)
-		return xprtrdma_rail_user_set_out(user, has_target ? target : user->rail,
-						  RPCRDMA_CAUSE_RECONNECT_ASKED);
+		reason = xprtrdma_rail_user_obey(rails, user, now);
+	if (reason)
+		return reason;
 	if (user->rail == XPRTRDMA_NO_RAIL)
-		return xprtrdma_rail_user_set_out(user, target, RPCRDMA_CAUSE_RAIL_DELETED);
-	if (!has_target || now < user->stays_until)
+		return xprtrdma_rail_user_set_out(user, target, 0, RPCRDMA_CAUSE_RAIL_DELETED);
+	if (!xprtrdma_rails_works(rails, target))
+		return RPCRDMA_CAUSE_NONE;
+	if (rails->rail[user->rail].health == XPRTRDMA_RAIL_WRONG)
+		return xprtrdma_rail_user_set_out(user, target, 0, RPCRDMA_CAUSE_RAIL_DOWN);
+	if (now < user->stays_until)
 		return RPCRDMA_CAUSE_NONE;
 	/* If this connection has died with its rail, a move would only put off the probe. */
 	if (!xprtrdma_rails_works(rails, user->rail) && user->has_calls &&
 	    now >= user->heard_at + RECENTLY)
 		return RPCRDMA_CAUSE_NONE;
 	if (!xprtrdma_rails_works(rails, user->rail))
-		return xprtrdma_rail_user_set_out(user, target, RPCRDMA_CAUSE_RAIL_DOWN);
-	if (xprtrdma_rail_user_is_drawn(rails, user, target))
-		return xprtrdma_rail_user_set_out(user, target, RPCRDMA_CAUSE_REBALANCED);
-	return RPCRDMA_CAUSE_NONE;
+		return xprtrdma_rail_user_set_out(user, target, 0, RPCRDMA_CAUSE_RAIL_DOWN);
+	reason = user->ordered ? RPCRDMA_CAUSE_NONE : xprtrdma_rail_user_attraction(rails, user, target);
+	if (!reason)
+		return RPCRDMA_CAUSE_NONE;
+	/* Or the drain would send it back as soon as those calls are answered. */
+	if (rails->rail[target].health == XPRTRDMA_RAIL_DRAINED)
+		user->stays_until = now + STAY;
+	return xprtrdma_rail_user_set_out(user, target, ALL_RAILS & ~(1U << target), reason);
 }
 
 /* Why a user should give up its attempt to connect, if it should. An order clears its heading. */
@@ -462,15 +528,25 @@ void xprtrdma_rail_user_succeed(struct xprtrdma_rail_user *user, struct xprtrdma
 {
 	user->mount = before->mount;
 	user->heading = before->heading;
+	user->shunned = before->shunned;
 	user->stays_until = before->stays_until;
 	user->moving = true;
 	before->heading = XPRTRDMA_NO_RAIL;
 }
 
 /* The move is off: no other connection could be made, or the calls were not answered in time. */
-void xprtrdma_rail_user_stay(struct xprtrdma_rail_user *user, u64 now)
+void xprtrdma_rail_user_stay(struct xprtrdma_rails *rails, struct xprtrdma_rail_user *user, u64 now)
 {
+	struct xprtrdma_rail_user *other;
+
+	if (rails->pin_is_tentative && !user->ordered) {
+		rails->pinned = rails->former_pin;
+		rails->pin_is_tentative = false;
+		list_for_each_entry(other, &rails->users, node)
+			other->ordered = false;
+	}
 	user->heading = user->rail;
+	user->shunned = 0;
 	user->moving = false;
 	user->stays_until = now + (STAY << min(user->failed_moves, MAX_STAY_SHIFT));
 	user->failed_moves++;

@@ -3,28 +3,12 @@
 #define XPRTRDMA_RAILS_RAILS_H
 
 #include <linux/list.h>
-#include <rpcrdma/cause.h>
 #include <rpcrdma/rails.h>
+
+#include "health.h"
 
 /* All times are in milliseconds. Rails go by number, and rail 0 is the mount's own address. */
 #define XPRTRDMA_NO_RAIL RPCRDMA_MAX_RAILS
-
-enum xprtrdma_health {
-	XPRTRDMA_RAIL_ABSENT,		/* the number is free */
-	XPRTRDMA_RAIL_UNTRIED,
-	XPRTRDMA_RAIL_UP,
-	XPRTRDMA_RAIL_HEALING,		/* it works again, but draws no connections yet */
-	XPRTRDMA_RAIL_DOWN,
-};
-
-struct xprtrdma_rail {
-	enum xprtrdma_health health;
-	u64 since;
-	u64 tried_at;
-	u64 fell_at;
-	u32 pause;			/* at least, before the next rail check */
-	u32 falls;			/* that are not yet forgiven */
-};
 
 /* What the end of a connection or an attempt says of its rail. */
 enum xprtrdma_blame {
@@ -38,6 +22,9 @@ enum xprtrdma_blame {
 struct xprtrdma_rails {
 	struct xprtrdma_rail rail[RPCRDMA_MAX_RAILS];
 	u32 pinned;			/* where the administrator wants every link */
+	u32 former_pin;			/* holds again if no link can move to that */
+	bool pin_is_tentative;		/* until one has */
+	u32 tolerated;			/* a round trip that our own load has been seen to cause */
 	struct list_head users;
 };
 
@@ -55,6 +42,7 @@ struct xprtrdma_rail_user {
 	bool timed_out;			/* on one of them */
 	u32 opened_on;			/* the rail of its last connection */
 	u32 barred;			/* a bit for each rail that its unanswered calls cannot take */
+	u32 shunned;			/* and for each that its move is not to end on */
 	u32 short_lives;		/* connections in a row that died young */
 	u32 failed_moves;		/* in a row */
 	u64 stays_until;
@@ -62,6 +50,7 @@ struct xprtrdma_rail_user {
 	u32 asked;			/* of its present connection */
 	bool has_calls;			/* in flight */
 	bool takes_callbacks;		/* which stop for a while after any move */
+	bool needs_rdma;		/* for some of its calls */
 	bool connected;
 	bool ordered;			/* to reconnect */
 	bool moving;			/* it connects again even if no task asks */
@@ -79,19 +68,18 @@ void xprtrdma_rails_remove(struct xprtrdma_rails *rails, u32 number);
 void xprtrdma_rails_order_reconnect(struct xprtrdma_rails *rails, u32 pinned);
 void xprtrdma_rails_lift_bars(struct xprtrdma_rails *rails);
 bool xprtrdma_rails_works(const struct xprtrdma_rails *rails, u32 number);
+bool xprtrdma_rails_is_used(const struct xprtrdma_rails *rails, u32 number);
+bool xprtrdma_rails_has_left_rdma(const struct xprtrdma_rails *rails);
 bool xprtrdma_rails_contradict(const struct xprtrdma_rails *rails, u32 number,
 			       const struct rpcrdma_cause *cause, u64 now);
-
-bool xprtrdma_rail_fail(struct xprtrdma_rail *rail, u64 now);
-void xprtrdma_rail_pace(struct xprtrdma_rail *rail, const struct rpcrdma_cause *cause, u32 took);
-void xprtrdma_rail_doubt(struct xprtrdma_rail *rail, u64 now);
-bool xprtrdma_rail_pass(struct xprtrdma_rail *rail, u32 hold, u64 now);
 
 void xprtrdma_rail_user_join(struct xprtrdma_rails *rails, struct xprtrdma_rail_user *user);
 void xprtrdma_rail_user_leave(struct xprtrdma_rails *rails, struct xprtrdma_rail_user *user,
 			      u64 now);
 u32 xprtrdma_rail_user_choose(const struct xprtrdma_rails *rails, struct xprtrdma_rail_user *user);
-void xprtrdma_rail_user_connected(struct xprtrdma_rail_user *user);
+void xprtrdma_rail_user_connected(struct xprtrdma_rails *rails, struct xprtrdma_rail_user *user);
+u32 xprtrdma_rail_user_find_tcp(const struct xprtrdma_rails *rails,
+				const struct xprtrdma_rail_user *user);
 enum xprtrdma_blame xprtrdma_rail_user_ended(const struct xprtrdma_rails *rails,
 					     struct xprtrdma_rail_user *user,
 					     const struct rpcrdma_cause *cause, u64 started_at,
@@ -101,12 +89,12 @@ bool xprtrdma_rail_user_follow(const struct xprtrdma_rails *rails, struct xprtrd
 bool xprtrdma_rail_user_try_next(const struct xprtrdma_rails *rails,
 				 struct xprtrdma_rail_user *user,
 				 struct rpcrdma_cause *cause);
-enum rpcrdma_reason xprtrdma_rail_user_review(const struct xprtrdma_rails *rails,
+enum rpcrdma_reason xprtrdma_rail_user_review(struct xprtrdma_rails *rails,
 					      struct xprtrdma_rail_user *user, u64 now);
 enum rpcrdma_reason xprtrdma_rail_user_review_attempt(const struct xprtrdma_rails *rails,
 						      const struct xprtrdma_rail_user *user);
 void xprtrdma_rail_user_succeed(struct xprtrdma_rail_user *user, struct xprtrdma_rail_user *before);
-void xprtrdma_rail_user_stay(struct xprtrdma_rail_user *user, u64 now);
+void xprtrdma_rail_user_stay(struct xprtrdma_rails *rails, struct xprtrdma_rail_user *user, u64 now);
 u32 xprtrdma_rails_find_due(const struct xprtrdma_rails *rails, u32 interval, u64 now);
 
 #endif

@@ -1,67 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Puts the questions of one path to rails.c, under the servers' lock: where to
- * connect, what an outcome says of the rail, when to move, and which rail to check.
+ * connect, what an outcome says of the rail, and when to move.
  */
-#include <rpcrdma/history.h>
-#include <rpcrdma/log.h>
-
 #include "base/clock.h"
 #include "base/tunables.h"
+#include "news.h"
+#include "roots.h"
 #include "selector.h"
 
-struct rpcrdma_identity xprtrdma_target_identity(const struct xprtrdma_target *target, int xprt)
-{
-	struct rpcrdma_identity identity = rpcrdma_identity_of(xprt, 0, &target->to);
-
-	identity.rail = target->rail;
-	memcpy(&identity.server, &target->server, sizeof(identity.server));
-	return identity;
-}
-
-static struct xprtrdma_target xprtrdma_target_of(const struct xprtrdma_server *server, u32 rail,
-						 u16 port)
-{
-	struct xprtrdma_target target = {
-		rail, server->specs[0].to, server->specs[rail].to, server->specs[rail].from,
-	};
-
-	rpc_set_port((struct sockaddr *)&target.to, port);
-	return target;
-}
-
-/* With no cause, the rail has healed. */
-static void xprtrdma_target_report(const struct xprtrdma_target *target,
-				   const struct rpcrdma_cause *cause)
-{
-	struct rpcrdma_event event = {
-		cause->reason ? RPCRDMA_EVENT_RAIL_DOWN : RPCRDMA_EVENT_RAIL_UP,
-		xprtrdma_target_identity(target, RPCRDMA_NO_XPRT), .cause = *cause,
-	};
-	char text[RPCRDMA_CAUSE_TEXT_SIZE];
-
-	rpcrdma_history_add(&event);
-	rpcrdma_log(&event, "rail %u of %pISc is %s%s", target->rail, &target->server,
-		    cause->reason ? "down: " : "up again",
-		    cause->reason ? rpcrdma_cause_text(cause, "", text) : "");
-}
-
-/* Returns its server, if it has one. */
-static struct xprtrdma_server *xprtrdma_selector_lock(struct xprtrdma_selector *selector)
-	__acquires(&selector->servers->lock)
-{
-	spin_lock(&selector->servers->lock);
-	return selector->server;
-}
-
-static void xprtrdma_selector_unlock(struct xprtrdma_selector *selector)
-	__releases(&selector->servers->lock)
-{
-	spin_unlock(&selector->servers->lock);
-}
-
-static void xprtrdma_selector_attach(struct xprtrdma_selector *selector,
-				     struct xprtrdma_server *server)
+void xprtrdma_selector_attach(struct xprtrdma_selector *selector, struct xprtrdma_server *server)
 {
 	lockdep_assert_held(&selector->servers->lock);
 	WARN_ON_ONCE(selector->server);
@@ -72,7 +20,7 @@ static void xprtrdma_selector_attach(struct xprtrdma_selector *selector,
 	selector->user.alert = selector->alert;
 }
 
-static void xprtrdma_selector_detach(struct xprtrdma_selector *selector)
+void xprtrdma_selector_detach(struct xprtrdma_selector *selector)
 {
 	lockdep_assert_held(&selector->servers->lock);
 	if (!selector->server)
@@ -98,6 +46,9 @@ int xprtrdma_selector_join(struct xprtrdma_selector *selector, struct sockaddr_s
 		xprtrdma_selector_attach(selector, xprtrdma_server_enlist(selector->servers, fresh));
 	}
 	selector->user.mount = mount;
+	selector->rdma_port = rpc_get_port((struct sockaddr *)&address);
+	selector->server->rdma_port = selector->rdma_port;
+	xprtrdma_server_follow_tcp_fallback(selector->server);
 	xprtrdma_selector_unlock(selector);
 	return 0;
 }
@@ -110,23 +61,27 @@ void xprtrdma_selector_leave(struct xprtrdma_selector *selector)
 	xprtrdma_selector_unlock(selector);
 }
 
-/* A rail has worked, or has failed for @cause. Returns true if the administrator should hear. */
-static bool xprtrdma_selector_judge(struct xprtrdma_server *server, u32 number,
-				    const struct rpcrdma_cause *cause)
+/* A rail has worked, or has failed for @cause. */
+void xprtrdma_selector_judge(struct xprtrdma_server *server, u32 number,
+			     const struct rpcrdma_cause *cause)
 {
 	struct xprtrdma_rails *rails = &server->rails;
 	u64 now = xprtrdma_now();
-	bool news;
+	bool is_news;
 
 	lockdep_assert_held(&server->servers->lock);
 	if (number == XPRTRDMA_NO_RAIL)
-		return false;
-	news = cause->reason ? xprtrdma_rail_fail(&rails->rail[number], now) :
-	       xprtrdma_rail_pass(&rails->rail[number], xprtrdma_tunable(rail_hold_ms), now);
-	if (!news || xprtrdma_rails_count(rails) == 1)
-		return false;
-	xprtrdma_server_alert(server);
-	return true;
+		return;
+	if (cause->reason == RPCRDMA_CAUSE_PORT_DRAINED)
+		is_news = xprtrdma_rail_drain(&rails->rail[number], now);
+	else if (cause->reason)
+		is_news = xprtrdma_rail_fail(&rails->rail[number], now);
+	else
+		is_news = xprtrdma_rail_pass(&rails->rail[number], xprtrdma_tunable(rail_hold_ms),
+					     xprtrdma_rails_has_left_rdma(rails), now);
+	if (is_news)
+		xprtrdma_news_tell(server, number, cause);
+	xprtrdma_roots_assess(server);
 }
 
 static bool xprtrdma_selector_allows_resend(const struct xprtrdma_selector *selector, u32 rail)
@@ -134,12 +89,18 @@ static bool xprtrdma_selector_allows_resend(const struct xprtrdma_selector *sele
 	return rail != XPRTRDMA_NO_RAIL && selector->server->specs[rail].unsafe_resend;
 }
 
-/* Must the attempt on the chosen rail come from the source that calls are bound to? */
+/*
+ * Must the attempt on the chosen rail come from the source that calls are bound to?
+ * Only a TCP rail's own word lets them go there.
+ */
 static bool xprtrdma_selector_is_bound(const struct xprtrdma_selector *selector)
 {
+	u32 rail = selector->user.rail;
+
 	lockdep_assert_held(&selector->servers->lock);
-	return READ_ONCE(selector->bound.calls) &&
-	       !xprtrdma_selector_allows_resend(selector, selector->user.rail) &&
+	if (!READ_ONCE(selector->bound.calls) || xprtrdma_selector_allows_resend(selector, rail))
+		return false;
+	return (rail != XPRTRDMA_NO_RAIL && selector->server->specs[rail].tcp_port) ||
 	       !xprtrdma_selector_allows_resend(selector, selector->user.opened_on);
 }
 
@@ -151,26 +112,29 @@ static void xprtrdma_selector_review_bars(struct xprtrdma_selector *selector)
 }
 
 /* For a selector that has joined a server. */
-struct xprtrdma_target xprtrdma_selector_choose(struct xprtrdma_selector *selector, u16 port)
+struct xprtrdma_target xprtrdma_selector_choose(struct xprtrdma_selector *selector)
 {
 	struct xprtrdma_server *server = xprtrdma_selector_lock(selector);
 	struct xprtrdma_rail_user *user = &selector->user;
 	struct xprtrdma_target target;
 
 	xprtrdma_selector_review_bars(selector);
-	target = xprtrdma_target_of(server, xprtrdma_rail_user_choose(&server->rails, user), port);
+	target = xprtrdma_server_target(server, xprtrdma_rail_user_choose(&server->rails, user),
+					selector->rdma_port);
 	/* The route may have come to prefer another source. */
 	target.keeps_source = xprtrdma_selector_is_bound(selector) && target.rail == user->opened_on &&
 			      selector->bound.source.ss_family == target.to.ss_family &&
 			      !target.from.ss_family;
 	if (target.keeps_source)
 		target.from = selector->bound.source;
+	if (READ_ONCE(selector->bound.calls))
+		target.source_port = rpc_get_port((struct sockaddr *)&selector->bound.source);
 	xprtrdma_selector_unlock(selector);
 	return target;
 }
 
 /* Returns false if there is no such rail that it could take. */
-bool xprtrdma_selector_find(struct xprtrdma_selector *selector, u32 rail, u16 port,
+bool xprtrdma_selector_find(struct xprtrdma_selector *selector, u32 rail,
 			    struct xprtrdma_target *target)
 {
 	struct xprtrdma_server *server = xprtrdma_selector_lock(selector);
@@ -178,9 +142,20 @@ bool xprtrdma_selector_find(struct xprtrdma_selector *selector, u32 rail, u16 po
 		     !(selector->user.barred & 1U << rail);
 
 	if (found)
-		*target = xprtrdma_target_of(server, rail, port);
+		*target = xprtrdma_server_target(server, rail, selector->rdma_port);
 	xprtrdma_selector_unlock(selector);
 	return found;
+}
+
+/* The TCP rail that it could try now, or XPRTRDMA_NO_RAIL. */
+u32 xprtrdma_selector_find_tcp(struct xprtrdma_selector *selector)
+{
+	struct xprtrdma_server *server = xprtrdma_selector_lock(selector);
+	u32 rail = server ? xprtrdma_rail_user_find_tcp(&server->rails, &selector->user) :
+			    XPRTRDMA_NO_RAIL;
+
+	xprtrdma_selector_unlock(selector);
+	return rail;
 }
 
 bool xprtrdma_selector_has_choice(struct xprtrdma_selector *selector)
@@ -199,8 +174,8 @@ bool xprtrdma_selector_allows_source(struct xprtrdma_selector *selector,
 	bool is_bound = xprtrdma_selector_lock(selector) && xprtrdma_selector_is_bound(selector);
 
 	xprtrdma_selector_unlock(selector);
-	return !is_bound || rpc_cmp_addr((const struct sockaddr *)&selector->bound.source,
-					 (const struct sockaddr *)source);
+	return !is_bound || rpc_cmp_addr_port((const struct sockaddr *)&selector->bound.source,
+					      (const struct sockaddr *)source);
 }
 
 /* The administrator's word does not wait for an attempt, which can take minutes. */
@@ -210,28 +185,46 @@ enum rpcrdma_reason xprtrdma_selector_review_attempt(struct xprtrdma_selector *s
 	enum rpcrdma_reason reason = RPCRDMA_CAUSE_NONE;
 
 	xprtrdma_selector_review_bars(selector);
-	if (server)
+	if (server) {
+		xprtrdma_server_follow_tcp_fallback(server);
 		reason = xprtrdma_rail_user_review_attempt(&server->rails, &selector->user);
+	}
 	xprtrdma_selector_unlock(selector);
 	return reason;
 }
 
-void xprtrdma_selector_opened(struct xprtrdma_selector *selector,
-			      const struct xprtrdma_target *target, bool greeted)
+void xprtrdma_selector_opened(struct xprtrdma_selector *selector, bool greeted)
 {
 	struct xprtrdma_server *server = xprtrdma_selector_lock(selector);
-	const struct rpcrdma_cause no_fault = {};
-	bool news = false;
 
 	if (server) {
 		selector->source_refused = false;
 		selector->is_cut_off = false;
-		xprtrdma_rail_user_connected(&selector->user);
-		news = greeted && xprtrdma_selector_judge(server, selector->user.rail, &no_fault);
+		xprtrdma_rail_user_connected(&server->rails, &selector->user);
 	}
+	if (server && greeted)
+		xprtrdma_selector_judge(server, selector->user.rail, &(struct rpcrdma_cause){});
 	xprtrdma_selector_unlock(selector);
-	if (news)
-		xprtrdma_target_report(target, &no_fault);
+}
+
+void xprtrdma_selector_note_drain(struct xprtrdma_selector *selector)
+{
+	struct xprtrdma_server *server = xprtrdma_selector_lock(selector);
+
+	if (server)
+		xprtrdma_selector_judge(server, selector->user.rail,
+					&(struct rpcrdma_cause){ RPCRDMA_CAUSE_PORT_DRAINED });
+	xprtrdma_selector_unlock(selector);
+}
+
+/* Does its rail have the word? */
+bool xprtrdma_selector_takes_any_call(struct xprtrdma_selector *selector)
+{
+	bool takes = xprtrdma_selector_lock(selector) &&
+		     xprtrdma_selector_allows_resend(selector, selector->user.rail);
+
+	xprtrdma_selector_unlock(selector);
+	return takes;
 }
 
 void xprtrdma_selector_note_traffic(struct xprtrdma_selector *selector, u64 heard_at,
@@ -288,7 +281,7 @@ bool xprtrdma_selector_ended(struct xprtrdma_selector *selector,
 	struct xprtrdma_server *server = xprtrdma_selector_lock(selector);
 	struct xprtrdma_rail_user *user = &selector->user;
 	const struct rpcrdma_cause own = outcome->cause;
-	bool news = false, next = false;
+	bool next = false;
 
 	if (server) {
 		enum xprtrdma_blame blame = xprtrdma_selector_blame(selector, target, outcome);
@@ -297,14 +290,13 @@ bool xprtrdma_selector_ended(struct xprtrdma_selector *selector,
 					    xprtrdma_target_has_lost_source(target, &own);
 		if (blame == XPRTRDMA_DOUBTFUL)
 			xprtrdma_rail_doubt(&server->rails.rail[user->rail], xprtrdma_now());
-		news = blame == XPRTRDMA_BROKEN && xprtrdma_selector_judge(server, user->rail, &own);
+		if (blame == XPRTRDMA_BROKEN)
+			xprtrdma_selector_judge(server, user->rail, &own);
 		next = xprtrdma_rail_user_follow(&server->rails, user, outcome->overtaken_on) ||
 		       (blame && !outcome->was_open &&
 			xprtrdma_rail_user_try_next(&server->rails, user, &outcome->cause));
 	}
 	xprtrdma_selector_unlock(selector);
-	if (news)
-		xprtrdma_target_report(target, &own);
 	return next;
 }
 
@@ -334,12 +326,14 @@ void xprtrdma_selector_avoid(struct xprtrdma_selector *selector, struct xprtrdma
 
 /* Why its open connection should now be given up for another, if it should. */
 enum rpcrdma_reason xprtrdma_selector_review(struct xprtrdma_selector *selector,
-					     bool takes_callbacks)
+					     bool takes_callbacks, bool needs_rdma)
 {
 	struct xprtrdma_server *server = xprtrdma_selector_lock(selector);
 	enum rpcrdma_reason reason;
 
+	xprtrdma_server_follow_tcp_fallback(server);
 	selector->user.takes_callbacks = takes_callbacks;
+	selector->user.needs_rdma = needs_rdma;
 	reason = xprtrdma_rail_user_review(&server->rails, &selector->user, xprtrdma_now());
 	xprtrdma_selector_unlock(selector);
 	return reason;
@@ -365,8 +359,9 @@ void xprtrdma_selector_succeed(struct xprtrdma_selector *selector, struct xprtrd
 
 void xprtrdma_selector_stay(struct xprtrdma_selector *selector)
 {
-	xprtrdma_selector_lock(selector);
-	xprtrdma_rail_user_stay(&selector->user, xprtrdma_now());
+	struct xprtrdma_server *server = xprtrdma_selector_lock(selector);
+
+	xprtrdma_rail_user_stay(&server->rails, &selector->user, xprtrdma_now());
 	xprtrdma_selector_unlock(selector);
 }
 
@@ -383,55 +378,6 @@ void xprtrdma_selector_stop_moving(struct xprtrdma_selector *selector)
 {
 	xprtrdma_selector_lock(selector);
 	selector->user.moving = false;
+	selector->user.shunned = 0;
 	xprtrdma_selector_unlock(selector);
-}
-
-/* Returns false if no rail of @sibling's server is due for a check. */
-bool xprtrdma_selector_begin_check(struct xprtrdma_selector *selector,
-				   struct xprtrdma_selector *sibling, u16 port,
-				   struct xprtrdma_target *target)
-{
-	struct xprtrdma_server *server = xprtrdma_selector_lock(sibling);
-	u64 now = xprtrdma_now();
-	u32 rail = xprtrdma_rails_find_due(&server->rails, xprtrdma_tunable(rail_check_ms), now);
-
-	if (rail != XPRTRDMA_NO_RAIL) {
-		xprtrdma_selector_attach(selector, server);
-		selector->user.checking = rail;
-		selector->checking_since = now;
-		server->rails.rail[rail].tried_at = now;
-		*target = xprtrdma_target_of(server, rail, port);
-	}
-	xprtrdma_selector_unlock(sibling);
-	return rail != XPRTRDMA_NO_RAIL;
-}
-
-/* A greeting can go unanswered because the rail loses data, or because nfsd is busy. */
-static bool xprtrdma_selector_check_has_shown(const struct rpcrdma_cause *cause)
-{
-	return cause->reason != RPCRDMA_CAUSE_RPC_TIMEOUT &&
-	       cause->reason != RPCRDMA_CAUSE_STALE_CONNECTION && !rpcrdma_cause_is_shortage(cause);
-}
-
-/* With no cause, the rail works. If a link has tried it since, that news is the fresher. */
-void xprtrdma_selector_end_check(struct xprtrdma_selector *selector,
-				 const struct xprtrdma_target *target,
-				 const struct rpcrdma_cause *cause)
-{
-	struct xprtrdma_server *server = xprtrdma_selector_lock(selector);
-	u32 rail = selector->user.checking;
-	u64 now = xprtrdma_now();
-	bool news = false;
-
-	if (server && rail != XPRTRDMA_NO_RAIL &&
-	    server->rails.rail[rail].tried_at == selector->checking_since) {
-		if (xprtrdma_selector_check_has_shown(cause) &&
-		    !xprtrdma_rails_contradict(&server->rails, rail, cause, now))
-			news = xprtrdma_selector_judge(server, rail, cause);
-		xprtrdma_rail_pace(&server->rails.rail[rail], cause, now - selector->checking_since);
-	}
-	xprtrdma_selector_detach(selector);
-	xprtrdma_selector_unlock(selector);
-	if (news)
-		xprtrdma_target_report(target, cause);
 }

@@ -12,13 +12,13 @@
 #include "base/trace.h"
 #include "marshal.h"
 
-static struct xprtrdma_plan xprtrdma_marshal_plan(const struct xprtrdma_conn *conn,
+static struct xprtrdma_plan xprtrdma_marshal_plan(const struct xprtrdma_rdma_conn *conn,
 						  const struct xprtrdma_request *request)
 {
 	const struct rpc_rqst *rqst = request->rqst;
 	const struct xdr_buf *call = &rqst->rq_snd_buf, *reply = &rqst->rq_rcv_buf;
 	const struct rpc_auth *auth = rqst->rq_cred->cr_auth;
-	struct rpcrdma_handshake room = xprtrdma_conn_room(conn);
+	struct rpcrdma_handshake room = xprtrdma_conn_room(&conn->base);
 	struct xprtrdma_shape shape = {
 		.call_length = call->len,
 		.reply_length = reply->buflen,
@@ -41,7 +41,7 @@ static u32 xprtrdma_marshal_position(const struct rpc_rqst *rqst, const struct x
 	return plan->long_call ? 0 : rqst->rq_snd_buf.head[0].iov_len;
 }
 
-static int xprtrdma_marshal_map_read(struct xprtrdma_conn *conn, struct xprtrdma_call *call,
+static int xprtrdma_marshal_map_read(struct xprtrdma_rdma_conn *conn, struct xprtrdma_call *call,
 				     const struct xprtrdma_request *request,
 				     const struct xprtrdma_plan *plan)
 {
@@ -50,7 +50,7 @@ static int xprtrdma_marshal_map_read(struct xprtrdma_conn *conn, struct xprtrdma
 	u32 position = xprtrdma_marshal_position(rqst, plan);
 
 	if (request->is_gpu || (!plan->long_call && RPC_IS_ASYNC(rqst->rq_task))) {
-		call->exposes_pages = true;
+		call->entry.exposes_pages = true;
 		return xprtrdma_chunk_map(conn, chunk, &rqst->rq_snd_buf, position,
 					  plan->read_chunk, request->is_gpu);
 	}
@@ -58,11 +58,11 @@ static int xprtrdma_marshal_map_read(struct xprtrdma_conn *conn, struct xprtrdma
 		return -ENOBUFS;
 	rpcrdma_copy_from_xdr(chunk->staged.pages, 0, &rqst->rq_snd_buf, position,
 			      plan->read_chunk);
-	conn->owner->counters.bytes_copied_out += plan->read_chunk;
+	conn->base.owner->counters.bytes_copied_out += plan->read_chunk;
 	return xprtrdma_chunk_map_staged(conn, chunk, plan->read_chunk);
 }
 
-static int xprtrdma_marshal_map(struct xprtrdma_conn *conn, struct xprtrdma_call *call,
+static int xprtrdma_marshal_map(struct xprtrdma_rdma_conn *conn, struct xprtrdma_call *call,
 				const struct xprtrdma_request *request,
 				const struct xprtrdma_plan *plan)
 {
@@ -73,7 +73,7 @@ static int xprtrdma_marshal_map(struct xprtrdma_conn *conn, struct xprtrdma_call
 	if (plan->read_chunk)
 		error = xprtrdma_marshal_map_read(conn, call, request, plan);
 	if (!error && plan->write_chunk) {
-		call->exposes_pages = true;
+		call->entry.exposes_pages = true;
 		call->head_room = rqst->rq_rcvsize + XPRTRDMA_REPLY_SLACK;
 		error = xprtrdma_chunk_map(conn, &call->chunks[XPRTRDMA_WRITE_CHUNK],
 					   &rqst->rq_rcv_buf, rqst->rq_rcv_buf.head[0].iov_len,
@@ -87,7 +87,7 @@ static int xprtrdma_marshal_map(struct xprtrdma_conn *conn, struct xprtrdma_call
 	return xprtrdma_chunk_map_staged(conn, reply, PAGE_ALIGN(plan->reply_chunk));
 }
 
-static void xprtrdma_marshal_read_list(struct xprtrdma_conn *conn, struct xprtrdma_call *call,
+static void xprtrdma_marshal_read_list(struct xprtrdma_rdma_conn *conn, struct xprtrdma_call *call,
 				       u32 position, struct rpcrdma_cursor *cursor)
 {
 	struct xprtrdma_mr *mr;
@@ -95,20 +95,20 @@ static void xprtrdma_marshal_read_list(struct xprtrdma_conn *conn, struct xprtrd
 	list_for_each_entry(mr, &call->chunks[XPRTRDMA_READ_CHUNK].mrs, node) {
 		struct rpcrdma_segment segment = xprtrdma_mr_segment(mr);
 
-		trace_xprtrdma_chunk_read(conn->id, call->entry.xid, position, &segment);
+		trace_xprtrdma_chunk_read(conn->base.id, call->entry.xid, position, &segment);
 		rpcrdma_put(cursor, 1);
 		rpcrdma_put(cursor, position);
 		rpcrdma_put_segment(cursor, segment);
-		conn->owner->counters.read_segments++;
+		conn->base.owner->counters.read_segments++;
 	}
 	rpcrdma_put(cursor, 0);
 }
 
 /* An optional Write or Reply chunk. */
-static void xprtrdma_marshal_offer(struct xprtrdma_conn *conn, struct xprtrdma_call *call,
+static void xprtrdma_marshal_offer(struct xprtrdma_rdma_conn *conn, struct xprtrdma_call *call,
 				   int kind, struct rpcrdma_cursor *cursor)
 {
-	struct xprtrdma_counters *counters = &conn->owner->counters;
+	struct xprtrdma_counters *counters = &conn->base.owner->counters;
 	const struct xprtrdma_chunk *chunk = &call->chunks[kind];
 	struct xprtrdma_mr *mr;
 
@@ -121,16 +121,16 @@ static void xprtrdma_marshal_offer(struct xprtrdma_conn *conn, struct xprtrdma_c
 		rpcrdma_put_segment(cursor, segment);
 		counters->bytes_offered += segment.length;
 		if (kind == XPRTRDMA_WRITE_CHUNK) {
-			trace_xprtrdma_chunk_write(conn->id, call->entry.xid, &segment);
+			trace_xprtrdma_chunk_write(conn->base.id, call->entry.xid, &segment);
 			counters->write_segments++;
 		} else {
-			trace_xprtrdma_chunk_reply(conn->id, call->entry.xid, &segment);
+			trace_xprtrdma_chunk_reply(conn->base.id, call->entry.xid, &segment);
 			counters->reply_segments++;
 		}
 	}
 }
 
-static void xprtrdma_marshal_inline(struct xprtrdma_conn *conn, const struct xdr_buf *buf,
+static void xprtrdma_marshal_inline(struct xprtrdma_rdma_conn *conn, const struct xdr_buf *buf,
 				    u32 from, u32 to, struct rpcrdma_cursor *cursor)
 {
 	if (to - from > cursor->end - cursor->offset) {
@@ -139,18 +139,18 @@ static void xprtrdma_marshal_inline(struct xprtrdma_conn *conn, const struct xdr
 	}
 	rpcrdma_copy_from_xdr(cursor->pages, cursor->offset, buf, from, to - from);
 	cursor->offset += to - from;
-	conn->owner->counters.bytes_copied_out += to - from;
+	conn->base.owner->counters.bytes_copied_out += to - from;
 }
 
-static u32 xprtrdma_marshal_credits(const struct xprtrdma_conn *conn, u32 slot)
+static u32 xprtrdma_marshal_credits(const struct xprtrdma_rdma_conn *conn, u32 slot)
 {
-	if (slot != RPCRDMA_NO_SLOT && conn->features & RPCRDMA_KEEPS_REPLIES)
-		return rpcrdma_credits_and_slot(conn->pending.requested, slot);
-	return conn->pending.requested;
+	if (slot != RPCRDMA_NO_SLOT && conn->base.features & RPCRDMA_KEEPS_REPLIES)
+		return rpcrdma_credits_and_slot(conn->base.pending.requested, slot);
+	return conn->base.pending.requested;
 }
 
 /* -ENOBUFS is worth another try. After any failure the caller still unmaps the call. */
-int xprtrdma_marshal_call(struct xprtrdma_conn *conn, struct xprtrdma_call *call,
+int xprtrdma_marshal_call(struct xprtrdma_rdma_conn *conn, struct xprtrdma_call *call,
 			  const struct xprtrdma_request *request)
 {
 	const struct rpc_rqst *rqst = request->rqst;
@@ -162,7 +162,7 @@ int xprtrdma_marshal_call(struct xprtrdma_conn *conn, struct xprtrdma_call *call
 	const struct xdr_buf *buf = &rqst->rq_snd_buf;
 	int error;
 
-	trace_xprtrdma_marshal(conn->id, rqst, request->procedure, conn->pending.requested, type,
+	trace_xprtrdma_marshal(conn->base.id, rqst, request->procedure, conn->base.pending.requested, type,
 			       plan.read_chunk, plan.write_chunk, plan.reply_chunk);
 	if (request->is_gpu && !plan.read_chunk && !plan.write_chunk)
 		return -EOPNOTSUPP;
@@ -184,7 +184,7 @@ int xprtrdma_marshal_call(struct xprtrdma_conn *conn, struct xprtrdma_call *call
 	xprtrdma_marshal_offer(conn, call, XPRTRDMA_REPLY_CHUNK, cursor);
 
 	if (plan.long_call) {
-		conn->owner->counters.long_calls++;
+		conn->base.owner->counters.long_calls++;
 	} else {
 		/* A payload's pad is sent neither in its chunk nor inline (RFC 8166, 3.4.4.4). */
 		xprtrdma_marshal_inline(conn, buf, 0, position, cursor);
@@ -194,13 +194,17 @@ int xprtrdma_marshal_call(struct xprtrdma_conn *conn, struct xprtrdma_call *call
 	return cursor->overrun ? -EMSGSIZE : 0;
 }
 
-void xprtrdma_marshal_greeting(const struct xprtrdma_conn *conn, struct rpcrdma_cursor *cursor,
-			       const struct xprtrdma_greeting *greeting)
+void xprtrdma_marshal_own_call(struct xprtrdma_rdma_conn *conn, struct rpcrdma_cursor *cursor,
+			       const struct xprtrdma_own_call *call)
 {
-	rpcrdma_put_plain(cursor, greeting->xid, conn->pending.requested);
-	rpcrdma_put_null_call(cursor, greeting->xid, greeting->program, greeting->version);
-	if (conn->features & RPCRDMA_WANTS_PROOF)
+	rpcrdma_put_plain(cursor, call->xid, conn->base.pending.requested);
+	if (call->message) {
+		xprtrdma_marshal_inline(conn, call->message, 0, call->message->len, cursor);
+		return;
+	}
+	rpcrdma_put_null_call(cursor, call->xid, call->program, call->version);
+	if (conn->base.features & RPCRDMA_WANTS_PROOF)
 		rpcrdma_put_greeting(cursor, (struct rpcrdma_greeting){
-			conn->proof, greeting->takes_over ? RPCRDMA_TAKE_OVER : 0,
+			conn->proof, call->takes_over ? RPCRDMA_TAKE_OVER : 0,
 		});
 }

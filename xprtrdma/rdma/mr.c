@@ -3,7 +3,7 @@
  * Fast registration: turning a range of memory into a chunk, and back.
  *
  * A chunk belongs to the sender until its call is posted, then to the completion
- * handler, and after the fence to the worker. conn->lock guards the free list.
+ * handler, and after the fence to the worker. conn->base.lock guards the free list.
  */
 #include "gpu.h"
 #include "mr.h"
@@ -11,7 +11,7 @@
 /* Enough to keep writeback going when no more can be allocated. */
 #define PREALLOC_MRS 4
 
-static struct xprtrdma_mr *xprtrdma_mr_alloc(struct xprtrdma_conn *conn)
+static struct xprtrdma_mr *xprtrdma_mr_alloc(struct xprtrdma_rdma_conn *conn)
 {
 	struct xprtrdma_mr *mr = kzalloc(sizeof(*mr), XPRTRDMA_GFP);
 
@@ -23,7 +23,7 @@ static struct xprtrdma_mr *xprtrdma_mr_alloc(struct xprtrdma_conn *conn)
 				 conn->mr_pages * (PAGE_SIZE / conn->mr_page_size));
 	if (IS_ERR(mr->region))
 		goto free_table;
-	conn->owner->counters.mrs_allocated++;
+	conn->base.owner->counters.mrs_allocated++;
 	return mr;
 
 free_table:
@@ -33,19 +33,19 @@ free_mr:
 	return NULL;
 }
 
-static struct xprtrdma_mr *xprtrdma_mr_get(struct xprtrdma_conn *conn)
+static struct xprtrdma_mr *xprtrdma_mr_get(struct xprtrdma_rdma_conn *conn)
 {
 	struct xprtrdma_mr *mr;
 
-	spin_lock(&conn->lock);
+	spin_lock(&conn->base.lock);
 	mr = list_first_entry_or_null(&conn->free_mrs, struct xprtrdma_mr, node);
 	if (mr)
 		list_del(&mr->node);
-	spin_unlock(&conn->lock);
+	spin_unlock(&conn->base.lock);
 	return mr ?: xprtrdma_mr_alloc(conn);
 }
 
-int xprtrdma_mr_prealloc(struct xprtrdma_conn *conn)
+int xprtrdma_mr_prealloc(struct xprtrdma_rdma_conn *conn)
 {
 	int i;
 
@@ -59,7 +59,7 @@ int xprtrdma_mr_prealloc(struct xprtrdma_conn *conn)
 	return 0;
 }
 
-void xprtrdma_mr_free_all(struct xprtrdma_conn *conn)
+void xprtrdma_mr_free_all(struct xprtrdma_rdma_conn *conn)
 {
 	struct xprtrdma_mr *mr, *next;
 
@@ -121,7 +121,7 @@ void xprtrdma_chunk_init(struct xprtrdma_chunk *chunk, enum dma_data_direction d
 }
 
 /* -ENOBUFS is worth another try. After any failure the caller still unmaps the chunk. */
-int xprtrdma_chunk_map(struct xprtrdma_conn *conn, struct xprtrdma_chunk *chunk,
+int xprtrdma_chunk_map(struct xprtrdma_rdma_conn *conn, struct xprtrdma_chunk *chunk,
 		       const struct xdr_buf *buf, u32 offset, u32 length, bool is_gpu)
 {
 	WARN_ON_ONCE(chunk->segments);
@@ -148,7 +148,7 @@ int xprtrdma_chunk_map(struct xprtrdma_conn *conn, struct xprtrdma_chunk *chunk,
 	return 0;
 }
 
-int xprtrdma_chunk_map_staged(struct xprtrdma_conn *conn, struct xprtrdma_chunk *chunk, u32 length)
+int xprtrdma_chunk_map_staged(struct xprtrdma_rdma_conn *conn, struct xprtrdma_chunk *chunk, u32 length)
 {
 	struct xdr_buf view;
 
@@ -207,7 +207,7 @@ void xprtrdma_chunk_invalidate(struct xprtrdma_chunk *chunk, struct rpcrdma_chai
 }
 
 /* Only for a chunk that is fenced or was never posted. Its staged pages stay, to be read. */
-void xprtrdma_chunk_unmap(struct xprtrdma_conn *conn, struct xprtrdma_chunk *chunk)
+void xprtrdma_chunk_unmap(struct xprtrdma_rdma_conn *conn, struct xprtrdma_chunk *chunk)
 {
 	struct xprtrdma_mr *mr;
 
@@ -218,7 +218,7 @@ void xprtrdma_chunk_unmap(struct xprtrdma_conn *conn, struct xprtrdma_chunk *chu
 	chunk->segments = 0;
 
 	/* At the tail, so that a key comes round again as late as it can. */
-	spin_lock(&conn->lock);
+	spin_lock(&conn->base.lock);
 	list_splice_tail_init(&chunk->mrs, &conn->free_mrs);
-	spin_unlock(&conn->lock);
+	spin_unlock(&conn->base.lock);
 }

@@ -35,18 +35,18 @@ static inline struct rpcrdma_segment xprtrdma_mr_segment(const struct xprtrdma_m
 	return (struct rpcrdma_segment){ mr->region->rkey, mr->region->length, mr->region->iova };
 }
 
-int xprtrdma_mr_prealloc(struct xprtrdma_conn *conn);
-void xprtrdma_mr_free_all(struct xprtrdma_conn *conn);
+int xprtrdma_mr_prealloc(struct xprtrdma_rdma_conn *conn);
+void xprtrdma_mr_free_all(struct xprtrdma_rdma_conn *conn);
 
 void xprtrdma_chunk_init(struct xprtrdma_chunk *chunk, enum dma_data_direction direction);
-int xprtrdma_chunk_map(struct xprtrdma_conn *conn, struct xprtrdma_chunk *chunk,
+int xprtrdma_chunk_map(struct xprtrdma_rdma_conn *conn, struct xprtrdma_chunk *chunk,
 		       const struct xdr_buf *buf, u32 offset, u32 length, bool is_gpu);
-int xprtrdma_chunk_map_staged(struct xprtrdma_conn *conn, struct xprtrdma_chunk *chunk, u32 length);
+int xprtrdma_chunk_map_staged(struct xprtrdma_rdma_conn *conn, struct xprtrdma_chunk *chunk, u32 length);
 void xprtrdma_chunk_register(struct xprtrdma_chunk *chunk, struct rpcrdma_chain *chain,
 			     struct ib_cqe *cqe);
 bool xprtrdma_chunk_note_invalidated(struct xprtrdma_chunk *chunk, u32 rkey);
 void xprtrdma_chunk_invalidate(struct xprtrdma_chunk *chunk, struct rpcrdma_chain *chain,
 			       struct ib_cqe *cqe);
-void xprtrdma_chunk_unmap(struct xprtrdma_conn *conn, struct xprtrdma_chunk *chunk);
+void xprtrdma_chunk_unmap(struct xprtrdma_rdma_conn *conn, struct xprtrdma_chunk *chunk);
 
 #endif

@@ -3,13 +3,13 @@
 #define XPRTRDMA_RDMA_PLAN_H
 
 #include <rpcrdma/handshake.h>
-#include <rpcrdma/wire.h>
+
+#include "conn/message.h"
 
 /* Every server accepts this many segments in a chunk (RFC 8267, 6.4.2). */
 #define XPRTRDMA_CHUNK_SEGMENTS	16U
 /* Room in a large Reply chunk beyond the largest reply that SUNRPC expects. */
 #define XPRTRDMA_REPLY_MARGIN	(64U * 1024)
-#define XPRTRDMA_MAX_MESSAGE	(RPCRDMA_MAX_PAYLOAD + 256U * 1024)
 
 /* One RPC, in bytes. A payload is the part that may be placed directly, without its pad. */
 struct xprtrdma_shape {

@@ -4,7 +4,7 @@
  * Buffers are added as the load demands, and kept until the fence.
  *
  * A failed completion only reports a fault. It frees nothing, so it may be lost
- * or come twice. Counting and posting happen together, under conn->lock.
+ * or come twice. Counting and posting happen together, under conn->base.lock.
  */
 #include "base/trace.h"
 #include "base/workqueues.h"
@@ -13,58 +13,48 @@
 /* Enough to keep writeback going when no more can be allocated. */
 #define PREALLOC_SENDS 8
 
-static void xprtrdma_queue_note_heard(struct xprtrdma_conn *conn)
-{
-	lockdep_assert_held(&conn->lock);
-	conn->heard_at = xprtrdma_now();
-	conn->quiet_since = conn->heard_at;
-	if (conn->probing)
-		xprtrdma_conn_raise(conn, XPRTRDMA_ON_HEARD);
-	conn->probing = false;
-}
-
 /* Handles any Receive Queue completion. Returns NULL unless it has brought a message. */
-struct xprtrdma_receive *xprtrdma_queue_take_receive(struct xprtrdma_conn *conn,
+struct xprtrdma_receive *xprtrdma_queue_take_receive(struct xprtrdma_rdma_conn *conn,
 						     const struct ib_wc *wc)
 {
 	struct xprtrdma_receive *receive = container_of(wc->wr_cqe, struct xprtrdma_receive,
 							message.cqe);
 	bool usable;
 
-	trace_xprtrdma_wc_receive(conn->id, wc, 0);
+	trace_xprtrdma_wc_receive(conn->base.id, wc, 0);
 	if (wc->status != IB_WC_SUCCESS)
-		xprtrdma_conn_fault(conn, rpcrdma_completion_cause(wc, RPCRDMA_OP_RECEIVE, 0));
+		xprtrdma_conn_fault(&conn->base, rpcrdma_completion_cause(wc, RPCRDMA_OP_RECEIVE, 0));
 
-	spin_lock(&conn->lock);
+	spin_lock(&conn->base.lock);
 	usable = rpcrdma_receive_complete(&receive->message, &conn->verbs, wc);
 	if (usable) {
-		xprtrdma_queue_note_heard(conn);
-		conn->waiting_since = conn->heard_at;
+		xprtrdma_conn_note_heard(&conn->base);
+		conn->base.waiting_since = conn->base.heard_at;
 	}
-	spin_unlock(&conn->lock);
+	spin_unlock(&conn->base.lock);
 	return usable ? receive : NULL;
 }
 
-void xprtrdma_queue_post_receive(struct xprtrdma_conn *conn, struct xprtrdma_receive *receive)
+void xprtrdma_queue_post_receive(struct xprtrdma_rdma_conn *conn, struct xprtrdma_receive *receive)
 {
 	int error;
 
-	lockdep_assert_held(&conn->lock);
-	if (conn->shut)
+	lockdep_assert_held(&conn->base.lock);
+	if (conn->base.shut)
 		return;
 	error = rpcrdma_receive_post(&receive->message, &conn->verbs);
 	if (error)
-		xprtrdma_conn_fault(conn, RPCRDMA_CAUSE(POST_FAILED, RPCRDMA_OP_RECEIVE,
+		xprtrdma_conn_fault(&conn->base, RPCRDMA_CAUSE(POST_FAILED, RPCRDMA_OP_RECEIVE,
 							.error = error));
 }
 
 /* Receives keep the size that we offered, in case the server oversteps a lower one. */
-int xprtrdma_queue_add_receive(struct xprtrdma_conn *conn,
+int xprtrdma_queue_add_receive(struct xprtrdma_rdma_conn *conn,
 			       void (*on_receive)(struct ib_cq *, struct ib_wc *))
 {
 	struct xprtrdma_receive *receive = kzalloc(sizeof(*receive), XPRTRDMA_GFP);
 
-	if (!receive || rpcrdma_buffer_alloc(&receive->message.buffer, xprtrdma_conn_device(conn),
+	if (!receive || rpcrdma_buffer_alloc(&receive->message.buffer, xprtrdma_rdma_device(conn),
 					     conn->offered.receive_size, DMA_FROM_DEVICE,
 					     XPRTRDMA_GFP)) {
 		kfree(receive);
@@ -72,15 +62,15 @@ int xprtrdma_queue_add_receive(struct xprtrdma_conn *conn,
 	}
 	receive->message.cqe.done = on_receive;
 
-	spin_lock(&conn->lock);
+	spin_lock(&conn->base.lock);
 	list_add(&receive->node, &conn->receives);
 	xprtrdma_queue_post_receive(conn, receive);
-	spin_unlock(&conn->lock);
+	spin_unlock(&conn->base.lock);
 	return 0;
 }
 
 /* Handles any Send Queue completion. Returns true if it is a success, seen for the first time. */
-bool xprtrdma_queue_complete(struct xprtrdma_conn *conn, const struct ib_wc *wc,
+bool xprtrdma_queue_complete(struct xprtrdma_rdma_conn *conn, const struct ib_wc *wc,
 			     enum rpcrdma_operation operation)
 {
 	struct xprtrdma_work *work = container_of(wc->wr_cqe, struct xprtrdma_work, cqe);
@@ -88,37 +78,37 @@ bool xprtrdma_queue_complete(struct xprtrdma_conn *conn, const struct ib_wc *wc,
 	bool fresh;
 
 	if (wc->status != IB_WC_SUCCESS) {
-		xprtrdma_conn_fault(conn, rpcrdma_completion_cause(wc, operation, work->xid));
+		xprtrdma_conn_fault(&conn->base, rpcrdma_completion_cause(wc, operation, work->xid));
 		return false;
 	}
 
-	spin_lock(&conn->lock);
+	spin_lock(&conn->base.lock);
 	fresh = rpcrdma_sendq_complete(&conn->sendq, work->serial);
 	list_for_each_entry_safe(send, next, &conn->posted_sends, node) {
 		if (!rpcrdma_sendq_is_complete(&conn->sendq, send->work.serial))
 			break;
 		list_move(&send->node, &conn->free_sends);
 	}
-	conn->sender_waits = false;
-	spin_unlock(&conn->lock);
-	xprtrdma_conn_note_room(conn);
+	conn->base.sender_waits = false;
+	spin_unlock(&conn->base.lock);
+	xprtrdma_conn_note_room(&conn->base);
 	return fresh;
 }
 
 static void xprtrdma_queue_on_send(struct ib_cq *cq, struct ib_wc *wc)
 {
 	struct xprtrdma_work *work = container_of(wc->wr_cqe, struct xprtrdma_work, cqe);
-	struct xprtrdma_conn *conn = cq->cq_context;
+	struct xprtrdma_rdma_conn *conn = cq->cq_context;
 
-	trace_xprtrdma_wc_send(conn->id, wc, work->xid);
+	trace_xprtrdma_wc_send(conn->base.id, wc, work->xid);
 	xprtrdma_queue_complete(conn, wc, RPCRDMA_OP_SEND);
 }
 
-static struct xprtrdma_send *xprtrdma_queue_alloc_send(struct xprtrdma_conn *conn)
+static struct xprtrdma_send *xprtrdma_queue_alloc_send(struct xprtrdma_rdma_conn *conn)
 {
 	struct xprtrdma_send *send = kzalloc(sizeof(*send), XPRTRDMA_GFP);
 
-	if (!send || rpcrdma_buffer_alloc(&send->buffer, xprtrdma_conn_device(conn),
+	if (!send || rpcrdma_buffer_alloc(&send->buffer, xprtrdma_rdma_device(conn),
 					  conn->offered.send_size, DMA_TO_DEVICE, XPRTRDMA_GFP)) {
 		kfree(send);
 		return NULL;
@@ -127,15 +117,15 @@ static struct xprtrdma_send *xprtrdma_queue_alloc_send(struct xprtrdma_conn *con
 	return send;
 }
 
-static bool xprtrdma_queue_has_room(struct xprtrdma_conn *conn, u32 requests, bool needs_credit)
+static bool xprtrdma_queue_has_room(struct xprtrdma_rdma_conn *conn, u32 requests, bool needs_credit)
 {
-	lockdep_assert_held(&conn->lock);
+	lockdep_assert_held(&conn->base.lock);
 	if (needs_credit &&
-	    (xprtrdma_conn_has_failed(conn) || !xprtrdma_pending_has_credit(&conn->pending)))
+	    (xprtrdma_conn_has_failed(&conn->base) || !xprtrdma_pending_has_credit(&conn->base.pending)))
 		return false;
 	if (rpcrdma_sendq_room(&conn->sendq) >= conn->reserved + requests)
 		return true;
-	conn->owner->counters.send_queue_waits++;
+	conn->base.owner->counters.send_queue_waits++;
 	return false;
 }
 
@@ -143,41 +133,39 @@ static bool xprtrdma_queue_has_room(struct xprtrdma_conn *conn, u32 requests, bo
  * Returns an empty buffer if the Send Queue has room for @requests. That room
  * stays, because whatever others post has a reservation.
  */
-struct xprtrdma_send *xprtrdma_queue_get_send(struct xprtrdma_conn *conn, u32 requests,
+struct xprtrdma_send *xprtrdma_queue_get_send(struct xprtrdma_rdma_conn *conn, u32 requests,
 					      bool needs_credit, u32 xid)
 {
 	struct xprtrdma_send *send;
 
-	spin_lock(&conn->lock);
+	spin_lock(&conn->base.lock);
 	if (!xprtrdma_queue_has_room(conn, requests, needs_credit)) {
-		conn->sender_waits = true;
-		if (conn->owner->ops)
-			conn->owner->ops->on_full(conn);
-		spin_unlock(&conn->lock);
+		xprtrdma_conn_note_full(&conn->base);
+		spin_unlock(&conn->base.lock);
 		return ERR_PTR(-EAGAIN);
 	}
 	send = list_first_entry_or_null(&conn->free_sends, struct xprtrdma_send, node);
 	if (send)
 		list_del(&send->node);
-	spin_unlock(&conn->lock);
+	spin_unlock(&conn->base.lock);
 
 	if (!send)
 		send = xprtrdma_queue_alloc_send(conn);
 	if (!send)
 		return ERR_PTR(-ENOBUFS);
-	rpcrdma_buffer_claim(&send->buffer, xprtrdma_conn_device(conn), send->cursor.offset);
+	rpcrdma_buffer_claim(&send->buffer, xprtrdma_rdma_device(conn), send->cursor.offset);
 	send->work.xid = xid;
 	send->cursor = (struct rpcrdma_cursor){
-		send->buffer.pages, .end = xprtrdma_conn_room(conn).send_size
+		send->buffer.pages, .end = xprtrdma_conn_room(&conn->base).send_size
 	};
 	return send;
 }
 
-void xprtrdma_queue_put_send(struct xprtrdma_conn *conn, struct xprtrdma_send *send)
+void xprtrdma_queue_put_send(struct xprtrdma_rdma_conn *conn, struct xprtrdma_send *send)
 {
-	spin_lock(&conn->lock);
+	spin_lock(&conn->base.lock);
 	list_add(&send->node, &conn->free_sends);
-	spin_unlock(&conn->lock);
+	spin_unlock(&conn->base.lock);
 }
 
 static enum rpcrdma_operation xprtrdma_queue_operation(const struct ib_send_wr *wr)
@@ -194,13 +182,13 @@ static enum rpcrdma_operation xprtrdma_queue_operation(const struct ib_send_wr *
 	}
 }
 
-void xprtrdma_queue_watch_later(struct xprtrdma_conn *conn)
+void xprtrdma_queue_watch_later(struct xprtrdma_rdma_conn *conn)
 {
 	queue_delayed_work(xprtrdma_workqueue, &conn->watchdog.work,
 			   msecs_to_jiffies(RPCRDMA_STALL_TICK_MS));
 }
 
-static void xprtrdma_queue_arm_watchdog(struct xprtrdma_conn *conn)
+static void xprtrdma_queue_arm_watchdog(struct xprtrdma_rdma_conn *conn)
 {
 	struct xprtrdma_watchdog *watchdog = &conn->watchdog;
 
@@ -212,14 +200,14 @@ static void xprtrdma_queue_arm_watchdog(struct xprtrdma_conn *conn)
 }
 
 /* If a post fails, part of the chain may be queued. Only the fence settles that. */
-static void xprtrdma_queue_post(struct xprtrdma_conn *conn, struct xprtrdma_work *work,
+static void xprtrdma_queue_post(struct xprtrdma_rdma_conn *conn, struct xprtrdma_work *work,
 				struct rpcrdma_chain chain, bool signal)
 {
 	const struct ib_send_wr *refused = chain.first;
 	int error;
 
-	lockdep_assert_held(&conn->lock);
-	if (conn->shut)
+	lockdep_assert_held(&conn->base.lock);
+	if (conn->base.shut)
 		return;
 	WARN_ON_ONCE(rpcrdma_sendq_room(&conn->sendq) < chain.length);
 	work->serial = rpcrdma_sendq_post(&conn->sendq, chain.length);
@@ -228,48 +216,49 @@ static void xprtrdma_queue_post(struct xprtrdma_conn *conn, struct xprtrdma_work
 	xprtrdma_queue_arm_watchdog(conn);
 	error = ib_post_send(conn->verbs.qp, chain.first, &refused);
 	if (error)
-		xprtrdma_conn_fault(conn, RPCRDMA_CAUSE(POST_FAILED, xprtrdma_queue_operation(refused),
+		xprtrdma_conn_fault(&conn->base, RPCRDMA_CAUSE(POST_FAILED, xprtrdma_queue_operation(refused),
 							.error = error, .xid = work->xid));
 }
 
-void xprtrdma_queue_post_signalled(struct xprtrdma_conn *conn, struct xprtrdma_work *work,
+void xprtrdma_queue_post_signalled(struct xprtrdma_rdma_conn *conn, struct xprtrdma_work *work,
 				   struct rpcrdma_chain chain)
 {
 	xprtrdma_queue_post(conn, work, chain, true);
 }
 
 /* Posts @chain, then @send. Taking the last buffer asks for a completion, to get them back. */
-void xprtrdma_queue_post_send(struct xprtrdma_conn *conn, struct xprtrdma_send *send,
+void xprtrdma_queue_post_send(struct xprtrdma_rdma_conn *conn, struct xprtrdma_send *send,
 			      struct rpcrdma_chain chain)
 {
 	struct ib_sge sges[RPCRDMA_BUFFER_PAGES];
 	struct ib_send_wr wr = { .wr_cqe = &send->work.cqe, .sg_list = sges, .opcode = IB_WR_SEND };
 
-	if (conn->features & RPCRDMA_WANTS_PROOF)
+	if (conn->base.features & RPCRDMA_WANTS_PROOF)
 		rpcrdma_put_trailer(&send->cursor, conn->proof, send->work.xid);
 	wr.num_sge = rpcrdma_buffer_lend(&send->buffer, conn->verbs.pd, send->cursor.offset, sges);
 	rpcrdma_chain_add(&chain, &wr);
 	list_add_tail(&send->node, &conn->posted_sends);
-	trace_xprtrdma_post_send(conn->id, send->work.xid, send->cursor.offset, chain.length);
+	trace_xprtrdma_post_send(conn->base.id, send->work.xid, send->cursor.offset, chain.length);
 	xprtrdma_queue_post(conn, &send->work, chain, list_empty(&conn->free_sends) ||
 			    rpcrdma_verbs_must_signal(&conn->verbs, send->cursor.offset));
 }
 
 static void xprtrdma_queue_on_probe(struct ib_cq *cq, struct ib_wc *wc)
 {
-	struct xprtrdma_conn *conn = cq->cq_context;
+	struct xprtrdma_rdma_conn *conn = cq->cq_context;
 
-	trace_xprtrdma_wc_probe(conn->id, wc, 0);
+	trace_xprtrdma_wc_probe(conn->base.id, wc, 0);
 	if (!xprtrdma_queue_complete(conn, wc, RPCRDMA_OP_PROBE))
 		return;
-	spin_lock(&conn->lock);
+	spin_lock(&conn->base.lock);
 	conn->probe_posted = false;
-	conn->probes++;
-	xprtrdma_queue_note_heard(conn);
-	spin_unlock(&conn->lock);
+	conn->base.probes++;
+	if (!conn->iwarp.is_answered)
+		xprtrdma_conn_note_heard(&conn->base);
+	spin_unlock(&conn->base.lock);
 }
 
-void xprtrdma_queue_post_probe(struct xprtrdma_conn *conn)
+void xprtrdma_queue_post_probe(struct xprtrdma_rdma_conn *conn)
 {
 	struct ib_rdma_wr write = rpcrdma_verbs_probe(&conn->probe.cqe);
 	struct rpcrdma_chain chain = {};
@@ -280,15 +269,7 @@ void xprtrdma_queue_post_probe(struct xprtrdma_conn *conn)
 	conn->probe_posted = true;
 }
 
-void xprtrdma_queue_probe(struct xprtrdma_conn *conn)
-{
-	spin_lock(&conn->lock);
-	conn->probing = true;
-	xprtrdma_queue_post_probe(conn);
-	spin_unlock(&conn->lock);
-}
-
-int xprtrdma_queue_prealloc(struct xprtrdma_conn *conn)
+int xprtrdma_queue_prealloc(struct xprtrdma_rdma_conn *conn)
 {
 	int i;
 
@@ -304,19 +285,19 @@ int xprtrdma_queue_prealloc(struct xprtrdma_conn *conn)
 	return 0;
 }
 
-void xprtrdma_queue_free_all(struct xprtrdma_conn *conn)
+void xprtrdma_queue_free_all(struct xprtrdma_rdma_conn *conn)
 {
 	struct xprtrdma_receive *receive, *next_receive;
 	struct xprtrdma_send *send, *next_send;
 
 	list_splice(&conn->posted_sends, &conn->free_sends);
 	list_for_each_entry_safe(send, next_send, &conn->free_sends, node) {
-		rpcrdma_buffer_unmap(&send->buffer, xprtrdma_conn_device(conn));
+		rpcrdma_buffer_unmap(&send->buffer, xprtrdma_rdma_device(conn));
 		rpcrdma_buffer_free(&send->buffer);
 		kfree(send);
 	}
 	list_for_each_entry_safe(receive, next_receive, &conn->receives, node) {
-		rpcrdma_buffer_unmap(&receive->message.buffer, xprtrdma_conn_device(conn));
+		rpcrdma_buffer_unmap(&receive->message.buffer, xprtrdma_rdma_device(conn));
 		rpcrdma_buffer_free(&receive->message.buffer);
 		kfree(receive);
 	}

@@ -26,28 +26,27 @@ struct xprtrdma_send {
 	struct rpcrdma_buffer buffer;
 };
 
-int xprtrdma_queue_prealloc(struct xprtrdma_conn *conn);
-void xprtrdma_queue_free_all(struct xprtrdma_conn *conn);
-int xprtrdma_queue_add_receive(struct xprtrdma_conn *conn,
+int xprtrdma_queue_prealloc(struct xprtrdma_rdma_conn *conn);
+void xprtrdma_queue_free_all(struct xprtrdma_rdma_conn *conn);
+int xprtrdma_queue_add_receive(struct xprtrdma_rdma_conn *conn,
 			       void (*on_receive)(struct ib_cq *, struct ib_wc *));
-struct xprtrdma_receive *xprtrdma_queue_take_receive(struct xprtrdma_conn *conn,
+struct xprtrdma_receive *xprtrdma_queue_take_receive(struct xprtrdma_rdma_conn *conn,
 						     const struct ib_wc *wc);
-void xprtrdma_queue_probe(struct xprtrdma_conn *conn);
-bool xprtrdma_queue_complete(struct xprtrdma_conn *conn, const struct ib_wc *wc,
+bool xprtrdma_queue_complete(struct xprtrdma_rdma_conn *conn, const struct ib_wc *wc,
 			     enum rpcrdma_operation operation);
 
 /* For the one sender. */
-struct xprtrdma_send *xprtrdma_queue_get_send(struct xprtrdma_conn *conn, u32 requests,
+struct xprtrdma_send *xprtrdma_queue_get_send(struct xprtrdma_rdma_conn *conn, u32 requests,
 					      bool needs_credit, u32 xid);
-void xprtrdma_queue_put_send(struct xprtrdma_conn *conn, struct xprtrdma_send *send);
+void xprtrdma_queue_put_send(struct xprtrdma_rdma_conn *conn, struct xprtrdma_send *send);
 
 /* A failure comes back as a fault. */
-void xprtrdma_queue_post_receive(struct xprtrdma_conn *conn, struct xprtrdma_receive *receive);
-void xprtrdma_queue_post_send(struct xprtrdma_conn *conn, struct xprtrdma_send *send,
+void xprtrdma_queue_post_receive(struct xprtrdma_rdma_conn *conn, struct xprtrdma_receive *receive);
+void xprtrdma_queue_post_send(struct xprtrdma_rdma_conn *conn, struct xprtrdma_send *send,
 			      struct rpcrdma_chain chain);
-void xprtrdma_queue_post_probe(struct xprtrdma_conn *conn);
-void xprtrdma_queue_post_signalled(struct xprtrdma_conn *conn, struct xprtrdma_work *work,
+void xprtrdma_queue_post_probe(struct xprtrdma_rdma_conn *conn);
+void xprtrdma_queue_post_signalled(struct xprtrdma_rdma_conn *conn, struct xprtrdma_work *work,
 				   struct rpcrdma_chain chain);
-void xprtrdma_queue_watch_later(struct xprtrdma_conn *conn);
+void xprtrdma_queue_watch_later(struct xprtrdma_rdma_conn *conn);
 
 #endif

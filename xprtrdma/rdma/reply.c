@@ -6,9 +6,12 @@
  * This runs in the connection's completion handler, one message at a time. Only a
  * long reply is finished elsewhere, as the handler holds up all others on its CPU.
  */
+#include <rpcrdma/drain.h>
+
 #include "base/trace.h"
 #include "base/workqueues.h"
 #include "call.h"
+#include "conn/calls.h"
 #include "reply.h"
 
 enum { NOTHING_TO_INVALIDATE, INVALIDATED_REMOTELY, INVALIDATING_LOCALLY };
@@ -21,74 +24,60 @@ static bool xprtrdma_reply_has_xid(const struct xprtrdma_answer *answer, u32 xid
 	return rpcrdma_get(&cursor) == xid && rpcrdma_get(&cursor) == RPC_REPLY;
 }
 
-static void xprtrdma_reply_count_bad(struct xprtrdma_conn *conn)
+static void xprtrdma_reply_count_bad(struct xprtrdma_rdma_conn *conn)
 {
-	spin_lock(&conn->lock);
-	conn->owner->counters.bad_replies++;
-	spin_unlock(&conn->lock);
+	spin_lock(&conn->base.lock);
+	conn->base.owner->counters.bad_replies++;
+	spin_unlock(&conn->base.lock);
 }
 
-static void xprtrdma_reply_reject(struct xprtrdma_conn *conn, struct rpcrdma_cause cause)
+static void xprtrdma_reply_reject(struct xprtrdma_rdma_conn *conn, struct rpcrdma_cause cause)
 {
 	xprtrdma_reply_count_bad(conn);
-	xprtrdma_conn_fault(conn, cause);
+	xprtrdma_conn_fault(&conn->base, cause);
 }
 
-/* The call's keys are all invalid. Its XID is free before its task can send that again. */
-static void xprtrdma_reply_finish(struct xprtrdma_conn *conn, struct xprtrdma_call *call)
+/* The call's keys are all invalid. */
+static void xprtrdma_reply_finish(struct xprtrdma_rdma_conn *conn, struct xprtrdma_call *call)
 {
 	const struct xprtrdma_answer *answer = &call->answer;
 	u32 xid = call->entry.xid;
-	bool is_awaited;
 
 	xprtrdma_call_unmap(conn, call);
 	if (!answer->error && !xprtrdma_reply_has_xid(answer, xid)) {
 		xprtrdma_reply_reject(conn, RPCRDMA_CAUSE(BAD_REPLY, .xid = xid));
 		return;
 	}
-
-	spin_lock(&conn->lock);
-	is_awaited = call->is_awaited;
-	conn->served += !call->is_greeting;
-	conn->sender_waits = false;
-	xprtrdma_pending_remove(&conn->pending, &call->entry);
-	spin_unlock(&conn->lock);
-
-	if (is_awaited)
-		conn->owner->ops->on_reply(conn, xid, answer);
-	if (call->is_greeting) {
-		WRITE_ONCE(conn->greeted, true);
-		xprtrdma_conn_raise(conn, XPRTRDMA_ON_GREETED);
-	}
+	xprtrdma_calls_complete(&conn->base, &call->entry, answer);
 	xprtrdma_call_put(conn, call);
-	xprtrdma_conn_note_room(conn);
+	xprtrdma_conn_note_room(&conn->base);
 }
 
 /* The fence cancels this. Calls that are left are still in flight, and so are sent again. */
 void xprtrdma_reply_deliver_long(struct work_struct *work)
 {
-	struct xprtrdma_conn *conn = container_of(work, struct xprtrdma_conn, delivery);
+	struct xprtrdma_rdma_conn *conn = container_of(work, struct xprtrdma_rdma_conn, delivery);
 	struct xprtrdma_call *call, *next;
 	LIST_HEAD(calls);
 
-	spin_lock(&conn->lock);
+	spin_lock(&conn->base.lock);
 	list_splice_tail_init(&conn->long_replies, &calls);
-	spin_unlock(&conn->lock);
+	spin_unlock(&conn->base.lock);
 	list_for_each_entry_safe(call, next, &calls, long_reply) {
 		xprtrdma_reply_finish(conn, call);
 		cond_resched();
 	}
 }
 
-static void xprtrdma_reply_fenced(struct xprtrdma_conn *conn, struct xprtrdma_call *call)
+static void xprtrdma_reply_fenced(struct xprtrdma_rdma_conn *conn, struct xprtrdma_call *call)
 {
 	if (call->answer.length <= RPCRDMA_MAX_INLINE) {
 		xprtrdma_reply_finish(conn, call);
 		return;
 	}
-	spin_lock(&conn->lock);
+	spin_lock(&conn->base.lock);
 	list_add_tail(&call->long_reply, &conn->long_replies);
-	spin_unlock(&conn->lock);
+	spin_unlock(&conn->base.lock);
 	queue_work(xprtrdma_workqueue, &conn->delivery);
 }
 
@@ -96,9 +85,9 @@ void xprtrdma_reply_on_invalidation(struct ib_cq *cq, struct ib_wc *wc)
 {
 	struct xprtrdma_call *call = container_of(wc->wr_cqe, struct xprtrdma_call,
 						  invalidation.cqe);
-	struct xprtrdma_conn *conn = cq->cq_context;
+	struct xprtrdma_rdma_conn *conn = cq->cq_context;
 
-	trace_xprtrdma_wc_li(conn->id, wc, call->invalidation.xid);
+	trace_xprtrdma_wc_li(conn->base.id, wc, call->invalidation.xid);
 	if (xprtrdma_queue_complete(conn, wc, RPCRDMA_OP_INVALIDATE))
 		xprtrdma_reply_fenced(conn, call);
 }
@@ -167,7 +156,7 @@ static bool xprtrdma_reply_owns_key(struct xprtrdma_call *call, u32 rkey)
 	return false;
 }
 
-static void xprtrdma_reply_fence(struct xprtrdma_conn *conn, struct xprtrdma_call *call,
+static void xprtrdma_reply_fence(struct xprtrdma_rdma_conn *conn, struct xprtrdma_call *call,
 				 const struct rpcrdma_header *header)
 {
 	struct rpcrdma_chain invalidations = {};
@@ -178,36 +167,52 @@ static void xprtrdma_reply_fence(struct xprtrdma_conn *conn, struct xprtrdma_cal
 		xprtrdma_chunk_invalidate(chunk, &invalidations, &call->invalidation.cqe);
 		segments += chunk->segments;
 	}
-	trace_xprtrdma_reply(conn->id, header, invalidations.length ? INVALIDATING_LOCALLY :
+	trace_xprtrdma_reply(conn->base.id, header, invalidations.length ? INVALIDATING_LOCALLY :
 			     segments ? INVALIDATED_REMOTELY : NOTHING_TO_INVALIDATE);
-	conn->owner->counters.local_invalidations += invalidations.length;
-	conn->owner->counters.bytes_returned += call->answer.placed;
+	conn->base.owner->counters.local_invalidations += invalidations.length;
+	conn->base.owner->counters.bytes_returned += call->answer.placed;
 	if (header->type == RPCRDMA_NOMSG)
-		conn->owner->counters.bytes_returned += call->answer.length;
+		conn->base.owner->counters.bytes_returned += call->answer.length;
 
-	spin_lock(&conn->lock);
+	spin_lock(&conn->base.lock);
 	/* An error's direction is unknown, so its credits mean nothing (RFC 8167, 4.1). */
 	if (header->type != RPCRDMA_ERROR)
-		xprtrdma_pending_grant(&conn->pending, header->credits);
+		xprtrdma_pending_grant(&conn->base.pending, header->credits);
 	conn->reserved -= segments;
 	if (invalidations.length)
 		xprtrdma_queue_post_signalled(conn, &call->invalidation, invalidations);
-	spin_unlock(&conn->lock);
+	spin_unlock(&conn->base.lock);
 
 	if (!invalidations.length)
 		xprtrdma_reply_fenced(conn, call);
 }
 
+/* A callback is inline (RFC 8167, 5.3). */
+static void xprtrdma_reply_pass_callback(struct xprtrdma_conn *conn,
+					 const struct rpcrdma_header *header)
+{
+	bool has_chunks = header->read_count || header->write_count || header->has_reply;
+
+	if (conn->owner->ops)
+		conn->owner->ops->on_callback(conn, header->xid, &(struct xprtrdma_answer){
+			header->pages, header->length, rpcrdma_inline_length(header),
+			.error = has_chunks ? RPCRDMA_ERR_CHUNK : 0,
+		});
+}
+
 /* Returns the call that awaits this message, if any, having dealt with all else. */
-static struct xprtrdma_call *xprtrdma_reply_match(struct xprtrdma_conn *conn,
+static struct xprtrdma_call *xprtrdma_reply_match(struct xprtrdma_rdma_conn *conn,
 						  const struct rpcrdma_header *header,
 						  enum rpcrdma_verdict verdict)
 {
 	struct xprtrdma_call *call;
 
 	if (verdict == RPCRDMA_DECODED && rpcrdma_carries(header, RPC_CALL)) {
-		if (conn->owner->ops)
-			conn->owner->ops->on_callback(conn, header);
+		xprtrdma_reply_pass_callback(&conn->base, header);
+		return NULL;
+	}
+	if (verdict != RPCRDMA_RUNT && rpcrdma_is_drain_notice(header)) {
+		WRITE_ONCE(conn->base.is_asked_to_leave, true);
 		return NULL;
 	}
 	/* Silently discarded (RFC 8166, 4.5 and 4.6). */
@@ -220,16 +225,16 @@ static struct xprtrdma_call *xprtrdma_reply_match(struct xprtrdma_conn *conn,
 	}
 
 	/* A call that has its reply can complete at any moment. */
-	spin_lock(&conn->lock);
+	spin_lock(&conn->base.lock);
 	call = xprtrdma_call_find(conn, header->xid);
 	if (call && call->receive)
 		call = NULL;
-	conn->owner->counters.bad_xids += !call;
-	spin_unlock(&conn->lock);
+	conn->base.owner->counters.bad_xids += !call;
+	spin_unlock(&conn->base.lock);
 	return call;
 }
 
-static void xprtrdma_reply_receive(struct xprtrdma_conn *conn, struct xprtrdma_receive *receive,
+static void xprtrdma_reply_receive(struct xprtrdma_rdma_conn *conn, struct xprtrdma_receive *receive,
 				   const struct ib_wc *wc)
 {
 	struct rpcrdma_header header;
@@ -243,9 +248,9 @@ static void xprtrdma_reply_receive(struct xprtrdma_conn *conn, struct xprtrdma_r
 		return;
 	}
 	if (!call) {
-		spin_lock(&conn->lock);
+		spin_lock(&conn->base.lock);
 		xprtrdma_queue_post_receive(conn, receive);
-		spin_unlock(&conn->lock);
+		spin_unlock(&conn->base.lock);
 		return;
 	}
 

@@ -10,13 +10,13 @@
 #include "watchdog.h"
 
 /* A reply shows that its call was sent, as a completion would. */
-static enum rpcrdma_stall_verdict xprtrdma_watchdog_look(struct xprtrdma_conn *conn)
+static enum rpcrdma_stall_verdict xprtrdma_watchdog_look(struct xprtrdma_rdma_conn *conn)
 {
 	struct xprtrdma_watchdog *watchdog = &conn->watchdog;
 	enum rpcrdma_stall_verdict verdict;
 
-	lockdep_assert_held(&conn->lock);
-	watchdog->armed = !conn->shut && conn->pending.count &&
+	lockdep_assert_held(&conn->base.lock);
+	watchdog->armed = !conn->base.shut && conn->base.pending.count &&
 			  conn->sendq.completed != conn->sendq.posted;
 	if (!watchdog->armed)
 		return RPCRDMA_STALL_MOVING;
@@ -29,9 +29,9 @@ static enum rpcrdma_stall_verdict xprtrdma_watchdog_look(struct xprtrdma_conn *c
 				     rpcrdma_ping_round_trip(watchdog->ping),
 				     rpcrdma_verbs_ack_timeout_ms(conn->cm_id));
 	if (verdict == RPCRDMA_STALL_UNSIGNALLED) {
-		watchdog->armed = xprtrdma_conn_may_probe(conn);
+		watchdog->armed = xprtrdma_conn_may_probe(&conn->base);
 		/* Calls that are being answered need no probe on their account. */
-		if (watchdog->armed && xprtrdma_now() >= conn->quiet_since + RPCRDMA_STALL_TICK_MS)
+		if (watchdog->armed && xprtrdma_now() >= conn->base.quiet_since + RPCRDMA_STALL_TICK_MS)
 			xprtrdma_queue_post_probe(conn);
 	}
 	if (watchdog->armed)
@@ -41,31 +41,31 @@ static enum rpcrdma_stall_verdict xprtrdma_watchdog_look(struct xprtrdma_conn *c
 
 static void xprtrdma_watchdog_work(struct work_struct *work)
 {
-	struct xprtrdma_conn *conn = container_of(work, struct xprtrdma_conn, watchdog.work.work);
+	struct xprtrdma_rdma_conn *conn = container_of(work, struct xprtrdma_rdma_conn, watchdog.work.work);
 	struct xprtrdma_watchdog *watchdog = &conn->watchdog;
 	unsigned int flags = memalloc_nofs_save();
 	enum rpcrdma_stall_verdict verdict;
 
-	spin_lock(&conn->lock);
+	spin_lock(&conn->base.lock);
 	verdict = xprtrdma_watchdog_look(conn);
-	spin_unlock(&conn->lock);
+	spin_unlock(&conn->base.lock);
 
 	if (verdict == RPCRDMA_STALL_DEAD)
-		xprtrdma_conn_fault(conn, RPCRDMA_CAUSE(SEND_QUEUE_STALLED));
+		xprtrdma_conn_fault(&conn->base, RPCRDMA_CAUSE(SEND_QUEUE_STALLED));
 	if (rpcrdma_stall_forgets_ping(verdict))
 		rpcrdma_ping_drop(&watchdog->ping);
 	if (rpcrdma_stall_is_overdue(verdict) && !watchdog->ping)
-		watchdog->ping = rpcrdma_ping_start(xprtrdma_reaper_queue, conn->owner->net,
-						    conn->params.from, conn->params.to, conn->cm_id);
+		watchdog->ping = rpcrdma_ping_start(xprtrdma_reaper_queue, conn->base.owner->net,
+						    conn->base.params.from, conn->base.params.to, conn->cm_id);
 	memalloc_nofs_restore(flags);
 }
 
-void xprtrdma_watchdog_init(struct xprtrdma_conn *conn)
+void xprtrdma_watchdog_init(struct xprtrdma_rdma_conn *conn)
 {
 	INIT_DELAYED_WORK(&conn->watchdog.work, xprtrdma_watchdog_work);
 }
 
-void xprtrdma_watchdog_stop(struct xprtrdma_conn *conn)
+void xprtrdma_watchdog_stop(struct xprtrdma_rdma_conn *conn)
 {
 	cancel_delayed_work_sync(&conn->watchdog.work);
 	rpcrdma_ping_drop(&conn->watchdog.ping);

@@ -4,8 +4,8 @@
 
 #include "conn.h"
 
-void xprtrdma_watchdog_init(struct xprtrdma_conn *conn);
+void xprtrdma_watchdog_init(struct xprtrdma_rdma_conn *conn);
 /* Once the connection is shut. */
-void xprtrdma_watchdog_stop(struct xprtrdma_conn *conn);
+void xprtrdma_watchdog_stop(struct xprtrdma_rdma_conn *conn);
 
 #endif

@@ -3,6 +3,8 @@
  * The connection manager, ours and the peer's. Each message takes its rail's delay,
  * and is lost if the rail is cut when it would arrive.
  */
+#include <rpcrdma/drain.h>
+
 #include "device.h"
 
 #define ARP_RESEND_MS	1000
@@ -23,7 +25,7 @@ struct sockaddr_storage fake_address(u32 rail, u8 host)
 	return address;
 }
 
-static struct fake_rail *rail_to(const struct sockaddr *address)
+struct fake_rail *fake_rail_to(const struct sockaddr *address)
 {
 	for (u32 i = 0; i < FAKE_RAILS; i++)
 		if (ntohl(fake_ipv4(address)->sin_addr.s_addr) / 256 == networks[i] / 256)
@@ -74,7 +76,7 @@ static bool is_delivery(const struct fake_id *id)
 
 static void tell(struct fake_id *id, struct rdma_cm_event event)
 {
-	if (!is_delivery(id))
+	if (!is_delivery(id) && !event.param.conn.private_data)
 		event.param.conn = peer_parameters();
 	fake_check(!id->id.event_handler(&id->id, &event), "a handler gives up its CM id");
 }
@@ -180,7 +182,7 @@ static void find_neighbour(struct work_struct *work)
 int rdma_resolve_addr(struct rdma_cm_id *cm_id, struct sockaddr *from, struct sockaddr *to, int ms)
 {
 	struct fake_id *id = fake_id_of(cm_id);
-	struct fake_rail *rail = rail_to(to);
+	struct fake_rail *rail = fake_rail_to(to);
 
 	if (rail->removed) {
 		end_with(id, RDMA_CM_EVENT_ADDR_ERROR, -ENODEV, 0);
@@ -291,6 +293,12 @@ static void receive_request(struct work_struct *work)
 	} else if (is_ping(id) || is_delivery(id) || rail->no_listener) {
 		id->outcome.status = fake.protocol == FAKE_IWARP ? -ECONNREFUSED :
 								   IB_CM_REJ_INVALID_SERVICE_ID;
+	} else if (rail->is_drained && id->is_check) {
+		static struct rpcrdma_features why;
+
+		why = rpcrdma_features_encode(RPCRDMA_DRAINING, 0);
+		id->outcome.status = IB_CM_REJ_CONSUMER_DEFINED;
+		id->outcome.param.conn = (struct rdma_conn_param){ &why, sizeof(why) };
 	} else if (rail->stale_rejects) {
 		rail->stale_rejects--;
 		id->outcome.status = IB_CM_REJ_STALE_CONN;
@@ -320,6 +328,7 @@ int rdma_connect(struct rdma_cm_id *cm_id, struct rdma_conn_param *param)
 	fake_check(cm_id->qp || ((is_ping(id) || is_delivery(id)) && fake.protocol != FAKE_IWARP),
 		   "a request has no queue pair");
 	fake_check(param->private_data_len <= 56, "a request's private data does not fit");
+	id->is_check = rpcrdma_is_rail_check(param->private_data, param->private_data_len);
 	if (is_ping(id)) {
 		id->rail->pings++;
 	} else if (is_delivery(id)) {
@@ -443,4 +452,9 @@ struct rdma_cm_id *fake_next_reachable(struct rdma_cm_id *cm_id)
 			return &id->id;
 	}
 	return NULL;
+}
+
+bool fake_is_rail_check(void)
+{
+	return fake_id_of(fake.id)->is_check;
 }

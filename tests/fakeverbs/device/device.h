@@ -51,6 +51,7 @@ struct fake_id {
 	/* The exchange that is under way, and the event that it ends with. */
 	struct work_struct exchange;
 	struct rdma_cm_event outcome;
+	bool is_check;
 	u32 tries;
 	struct work_struct interruption;
 	struct rdma_cm_event news;

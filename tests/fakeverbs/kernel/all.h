@@ -7,4 +7,5 @@
 #include "memory.h"
 #include "inert.h"
 #include "sunrpc.h"
+#include "nfs.h"
 #include "rdma.h"

@@ -13,6 +13,7 @@
 #define s64 __s64
 #define fake_attribute(...) __attribute__((__VA_ARGS__))
 #define __aligned(bytes) fake_attribute(aligned(bytes))
+#define __packed fake_attribute(packed)
 #define fallthrough fake_attribute(__fallthrough__)
 #define __printf(string, first) fake_attribute(format(printf, string, first))
 #define __must_hold(...)
@@ -39,6 +40,8 @@ _Noreturn void fake_violation(const char *format, ...);
 #define rcu_read_unlock() ((void)0)
 #define smp_load_acquire(place) (*(place))			/* one thread */
 #define smp_store_release(place, value) (*(place) = (value))	/* likewise */
+#define xchg(place, value) __sync_lock_test_and_set(place, value)
+#define unlikely(condition) (condition)
 #define cmpxchg(place, old, new) __sync_val_compare_and_swap(place, old, new)
 #define smp_mb() ((void)0)			/* one thread */
 #define smp_mb__before_atomic() ((void)0)	/* likewise */

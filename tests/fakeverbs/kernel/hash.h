@@ -8,7 +8,7 @@ struct hlist_node {
 };
 
 #define DEFINE_HASHTABLE(name, ...) LIST_HEAD(name)
-#define jhash(key, length, seed) ((void)(key), (void)(length), (seed))
+#define jhash(key, length, seed) ((u32)siphash(key, length, &(siphash_key_t){ { seed } }))
 #define hash_add(table, node, key) ((void)(key), list_add(&(node)->link, &(table)))
 #define hash_for_each_possible(table, entry, member, ...) \
 	list_for_each_entry(entry, &(table), member.link)

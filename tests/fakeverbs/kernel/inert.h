@@ -83,6 +83,7 @@ struct seq_operations {
 };
 
 #define seq_printf(...) ((void)sizeof(fake_discard(__VA_ARGS__)))
+#define seq_puts(...) ((void)0)
 #define seq_escape_str(...) ((void)0)
 #define seq_list_start(...) NULL
 #define seq_list_next(...) NULL

@@ -2,6 +2,7 @@
 /* What kbuild/probes.c would find here. */
 #define RPCRDMA_HAVE_ALLOC_PAGES_BULK
 #define RPCRDMA_HAVE_ESCAPE_APPEND
+#define RPCRDMA_HAVE_KERNEL_SENDPAGE
 #define RPCRDMA_HAVE_PDE_DATA
 #define RPCRDMA_EXPORTS_RPC_TASK_GFP_MASK
 /* This nfsd evicts connections, and marks the calls that it replays as secure. */

@@ -12,6 +12,7 @@ extern unsigned long jiffies;
 #define FAKE_BOOT_TIME (1UL << 34)
 #define HZ 1000
 #define MSEC_PER_SEC 1000
+#define NSEC_PER_SEC 1000000000L
 #define NSEC_PER_MSEC 1000000
 #define ktime_t s64
 #define ktime_get() ((ktime_t)jiffies)

@@ -162,6 +162,12 @@ void calls_greet(struct step *step)
 		post(step, GREETING);
 }
 
+/* It takes the greeting's place, as that has had its reply. */
+void calls_ask(struct step *step)
+{
+	post(step, GREETING);
+}
+
 /* Afterwards the task ends, or encodes its call again. */
 static void land(struct step *step, u32 xid, bool completes)
 {

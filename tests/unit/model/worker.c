@@ -2,9 +2,12 @@
 /* A path's worker, and the events that reach it. */
 #include "world.h"
 
-static bool peer_owes_answer(const struct conn *conn)
+static bool peer_owes_answer(const struct path *path)
 {
-	return conn->cm == ASKED_ROUTE || conn->cm == ASKED_PEER || conn->probing;
+	const struct conn *conn = &path->conn;
+
+	return conn->cm == ASKED_ROUTE || conn->cm == ASKED_PEER || conn->probing ||
+	       (path->is_proving && conn->calls[GREETING]);
 }
 
 static void shut(struct step *step)
@@ -39,6 +42,8 @@ static void release(struct step *step)
 		path->conn.reader_exposed = false;
 	calls_lose(step);
 	path->conn = (struct conn){};
+	path->owes_evidence = false;
+	path->is_proving = false;
 	path->owes_pause = true;
 	link_release(step);
 }
@@ -65,9 +70,24 @@ static void act(struct step *step, enum xprtrdma_action action)
 		if (require(step, conn->cm == ACCEPTED && !conn->established && !conn->shut, MISUSE))
 			calls_greet(step);
 		conn->established = true;
+		path->is_proving = step->is_unproven;
+		path->owes_evidence = step->is_unproven;
+		if (step->is_unproven)
+			conn_raise(conn, XPRTRDMA_ON_UNPROVEN);
+		break;
+	case XPRTRDMA_DO_PROVE:
+		if (!require(step, path->is_proving && !conn->calls[GREETING] && !conn->shut, MISUSE))
+			break;
+		if (path->owes_evidence)
+			calls_ask(step);
+		else
+			conn_raise(conn, XPRTRDMA_ON_PROVEN);
+		path->is_proving = path->owes_evidence;
+		path->owes_evidence = false;
 		break;
 	case XPRTRDMA_DO_OPEN:
 		require(step, conn->established && !conn->shut && !is_open(path), MISUSE);
+		require(step, !path->is_proving, UNPROVEN);
 		path->source_refused = false;
 		link_enter(step, XPRTRDMA_OPEN);
 		break;
@@ -115,6 +135,9 @@ static bool was_heeded(struct step *step, enum xprtrdma_event event)
 	case XPRTRDMA_ON_FAULT:
 		return !path->conn.cm || path->conn.shut;
 	case XPRTRDMA_ON_GREETED:
+		return is_open(path) || path->conn.shut || path->conn.calls[GREETING] ||
+		       path->conn.events & 1 << XPRTRDMA_ON_PROVEN;
+	case XPRTRDMA_ON_PROVEN:
 		return is_open(path) || path->conn.shut;
 	case XPRTRDMA_ON_QUIET:
 		return step->at != step->world.active || !step->world.leaving ||
@@ -157,7 +180,7 @@ static void take(struct step *step, enum xprtrdma_event event)
 	path->owes_pause &= event != XPRTRDMA_ON_DEADLINE;
 	if (cell->action != XPRTRDMA_IGNORE) {
 		if (cell->reason && path->conn.cm) {
-			require(step, event == XPRTRDMA_ON_CLOSE || peer_owes_answer(&path->conn),
+			require(step, event == XPRTRDMA_ON_CLOSE || peer_owes_answer(path),
 				NO_CAUSE);
 			conn_fault(&path->conn, BLAMELESS);
 		}
@@ -195,6 +218,12 @@ static bool work_without_memory(struct step *step, u32 unused)
 	return step->scenario->closes && work(step, 0) && step->cell->action == XPRTRDMA_DO_RESOLVE;
 }
 
+static bool work_unproven(struct step *step, u32 unused)
+{
+	step->is_unproven = true;
+	return step->scenario->proves && work(step, 0) && step->cell->action == XPRTRDMA_DO_GREET;
+}
+
 static bool work_ending_move(struct step *step, u32 unused)
 {
 	step->ends_move = true;
@@ -211,12 +240,12 @@ static bool expire(struct step *step)
 
 static bool deadline(struct step *step, u32 unused)
 {
-	return (conn_of(step)->shut || !peer_owes_answer(conn_of(step))) && expire(step);
+	return (conn_of(step)->shut || !peer_owes_answer(path_of(step))) && expire(step);
 }
 
 static bool give_up(struct step *step, u32 unused)
 {
-	return !conn_of(step)->shut && peer_owes_answer(conn_of(step)) && expire(step);
+	return !conn_of(step)->shut && peer_owes_answer(path_of(step)) && expire(step);
 }
 
 static bool watch_silence(struct step *step, u32 unused)
@@ -298,7 +327,7 @@ static bool can_repeat(struct step *step, enum xprtrdma_event event)
 	case XPRTRDMA_ON_ESTABLISHED:
 		return conn->cm == ACCEPTED;
 	case XPRTRDMA_ON_GREETED:
-		return conn->greeted;
+		return conn->greeted && path_of(step)->state != XPRTRDMA_PROVING;
 	case XPRTRDMA_ON_HEARD:
 		return conn->established && !conn->probing;
 	case XPRTRDMA_ON_SILENCE:
@@ -333,6 +362,7 @@ static bool stray_want(struct step *step, u32 unused)
 const struct move worker_moves[] = {
 	{ "the worker takes an event", CLIENT, work, 1 },
 	{ "no memory for a connection", MISHAP, work_without_memory, 1 },
+	{ "the rail owes evidence", MISHAP, work_unproven, 1 },
 	{ "a release ends the move", CLIENT, work_ending_move, 1 },
 	{ "deadline", CLIENT, deadline, 1 },
 	{ "deadline before the peer's answer", IMPATIENCE, give_up, 1 },

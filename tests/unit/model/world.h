@@ -12,7 +12,7 @@
 #include <xprtrdma/link/roles.h>
 #include <xprtrdma/link/suspect.h>
 #include <xprtrdma/path/fsm.h>
-#include <xprtrdma/rdma/pending.h>
+#include <xprtrdma/conn/pending.h>
 
 #define MAX_TASKS	3
 /* A call has its task's number as its XID, and the greeting has the next. */
@@ -29,6 +29,7 @@ enum violation {
 	NO_CAUSE,		/* a connection was ended although nothing was wrong with it */
 	DELAY,			/* an event was left for a deadline to make up for */
 	NEEDLESS_RESEND,	/* a move that was to be quiet has left a call unanswered */
+	UNPROVEN,		/* calls were let onto a connection that still owed evidence */
 	WRONG_SOURCE,		/* an unanswered changing call was sent along the other path */
 	ENDLESS_FENCE,		/* FENCING needs a flush */
 	ENDLESS_WAIT,		/* some other wait needs the server */
@@ -52,6 +53,7 @@ struct scenario {
 	bool suspects;		/* faults may blame the calls in flight */
 	bool closes;		/* SUNRPC may close the link, and allocation may fail */
 	bool moves;		/* the link may be sent to another rail */
+	bool proves;		/* a connection may have to prove its rail, with one call */
 	bool binds;		/* the first task changes files, on a server that keeps no replies */
 	enum flaw flaw;
 };
@@ -77,7 +79,7 @@ struct task {
 };
 
 struct conn {
-	u32 events:12;
+	u32 events:13;		/* DEADLINE is never raised */
 	u32 cm:3;
 	u32 blame:2;
 	u32 established:1;
@@ -89,7 +91,6 @@ struct conn {
 	u32 true_grant:3;
 	u32 unanswered:3;
 	u32 reader_exposed:1;
-	u32 unused:1;
 	u8 calls[CALLS];
 };
 
@@ -102,7 +103,9 @@ struct path {
 	u8 is_awaited:1;	/* by whoever closes the link */
 	u8 owes_pause:1;
 	u8 source_refused:1;
-	u8 unused:4;
+	u8 owes_evidence:1;	/* its connection has yet to ask for that */
+	u8 is_proving:1;
+	u8 unused:2;
 };
 
 /* Has no padding, so that worlds compare as bytes. Between two moves, path 0 is the active one. */
@@ -131,6 +134,7 @@ struct step {
 
 	/* What the move has chosen for the worker to meet. */
 	bool out_of_memory;
+	bool is_unproven;
 	bool ends_move;		/* a release does: no rail is left, or calls must be resent on theirs */
 	enum reason reason;
 };
@@ -176,6 +180,7 @@ void link_check_closed(struct world *world);
 void link_normalise(struct world *world);
 
 void calls_greet(struct step *step);
+void calls_ask(struct step *step);
 bool calls_bind(struct step *step);
 void calls_lose(struct step *step);
 void calls_forget(struct world *world);

@@ -206,7 +206,7 @@ static void link_open(struct link *link)
 	struct conn *conn = &link->conn;
 
 	xprtrdma_backoff_connected(&link->backoff, clock_ms(now) - conn->started_at);
-	xprtrdma_rail_user_connected(&link->user);
+	xprtrdma_rail_user_connected(&rails, &link->user);
 	if (conn->greeted)
 		xprtrdma_rail_pass(link->rails->rail, RAIL_HOLD_MS, clock_ms(now));
 	conn->was_open = true;
@@ -366,7 +366,7 @@ void client_init(void)
 		};
 		xprtrdma_rail_user_join(rails, &link->user);
 		xprtrdma_rail_user_choose(rails, &link->user);
-		xprtrdma_rail_user_connected(&link->user);
+		xprtrdma_rail_user_connected(&rails, &link->user);
 		xprtrdma_backoff_connected(&link->backoff, 10);
 		after(random_u32() % (scenario.noticed_ms * MS + 1), on_break, link, 0);
 	}

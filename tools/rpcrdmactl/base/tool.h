@@ -17,7 +17,7 @@ enum exit_code {
 };
 
 struct options {
-	const char *operand;	/* SERVER, FILE or DIRECTORY, or NULL */
+	const char *operand;	/* SERVER, CLIENT, PORT, FILE or DIRECTORY, or NULL */
 	const char *alternate;	/* ALTERNATE or --to, or NULL */
 	const char *from;
 	const char *root;	/* what to put before /proc and /sys; empty for this machine */
@@ -25,6 +25,8 @@ struct options {
 	bool watch;
 	bool dry_run;
 	bool unsafe_resend;
+	bool tcp;
+	bool backup;
 	bool yes;
 	unsigned int interval_s;
 	unsigned int count;

@@ -61,7 +61,17 @@ static const struct hint moved = { HERE,
 static const struct hint mtu = { NETWORK,
 	"Give the client, the server and every switch between them the same MTU. Compare 'ip link' on both, then run 'rpcrdmactl doctor SERVER' on the client." };
 static const struct hint bound = { NETWORK,
-	"Mend the rail that the calls were first sent on. With svcrdma on the server, or NFSv4.1 or later, calls need not wait. Or let them move now with 'rpcrdmactl rail add SERVER ALTERNATE --unsafe-resend': one can then undo a later write, truncation, removal or rename, or run twice and report a false error." };
+	"Mend the rail that the calls were first sent on. With NFSv4.1 or later, or with svcrdma and RDMA rails, calls need not wait. Or let them move now with 'rpcrdmactl rail add SERVER ALTERNATE --unsafe-resend', and --tcp for a TCP rail: one can then undo a later write, truncation, removal or rename, or run twice and report a false error." };
+static const struct hint no_tcp_listener = { PEER,
+	"On the server, look for a tcp line in /proc/fs/nfsd/portlist, and give the rail that port with --port." };
+static const struct hint wrong_server = { HERE,
+	"Check the rail's address, and withdraw it with 'rpcrdmactl rail del'. It carries no calls meanwhile." };
+static const struct hint not_exported = { PEER,
+	"Check the rail's address. On the server, export every mount to the rail's source address with the same options. The rail carries no calls until then; it is checked each minute, and at once by 'rpcrdmactl rail add'." };
+static const struct hint slow_rail = { NETWORK,
+	"Look for congestion, errors and a low link rate along that rail. 'rpcrdmactl rail list' on $here shows how long a ping takes on each." };
+static const struct hint maintenance = { HERE,
+	"That was 'rpcrdmactl drain' or 'rpcrdmactl drop' on the server. 'rpcrdmactl undrain' there ends a drain." };
 static const struct hint not_proven = { NETWORK,
 	"The server must reach RDMA port 335 at the client's address. Check its route to that address, and that nothing else on the client has the port. On iWARP, let it reach TCP port 335 through the client's firewall, and run iwpmd on both or on neither. The client keeps trying." };
 static const struct hint forged = { PEER,
@@ -134,6 +144,7 @@ static const struct hint *hint_for(const struct rpcrdma_cause *cause)
 		return &memory;
 	case RPCRDMA_CAUSE_RPC_TIMEOUT:
 	case RPCRDMA_CAUSE_RESEND_IGNORED:
+	case RPCRDMA_CAUSE_PROOF_DELAYED:
 		return &slow_server;
 	case RPCRDMA_CAUSE_CALL_ABANDONED:
 		return &abandoned;
@@ -159,6 +170,17 @@ static const struct hint *hint_for(const struct rpcrdma_cause *cause)
 		return &forged;
 	case RPCRDMA_CAUSE_GPU_NOT_DIRECT:
 		return &gpu;
+	case RPCRDMA_CAUSE_NO_TCP_LISTENER:
+		return &no_tcp_listener;
+	case RPCRDMA_CAUSE_WRONG_SERVER:
+		return &wrong_server;
+	case RPCRDMA_CAUSE_NOT_EXPORTED:
+		return &not_exported;
+	case RPCRDMA_CAUSE_RAIL_SLOW:
+		return &slow_rail;
+	case RPCRDMA_CAUSE_PORT_DRAINED:
+	case RPCRDMA_CAUSE_CLIENT_DROPPED:
+		return &maintenance;
 	default:
 		return rpcrdma_cause_is_move(cause) ? &moved : &local_fault;
 	}

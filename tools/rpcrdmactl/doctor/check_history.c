@@ -3,7 +3,6 @@
  * The doctor's checks of what the modules have seen lately.
  */
 #include "causes/advice.h"
-#include "rails/rails.h"
 #include "reports/history.h"
 #include "reports/status.h"
 #include "checks.h"
@@ -125,6 +124,9 @@ static void check_outage(struct doctor *doctor, struct json_object *row)
 	bool turned_back = doc_number(row, "bound_calls") &&
 			   (text_is(cause, bound) || doc_number(row, "credits"));
 
+	if (doc_number(row, "rdma_calls"))
+		doctor_report(doctor, FINDING, "calls-bound", status_waiting_for_rdma(row),
+			      text_format("Mend an RDMA rail. Or let those that change files move now with 'rpcrdmactl rail add SERVER ALTERNATE --tcp --unsafe-resend': one can then undo a later write, truncation, removal or rename, or run twice and report a false error."));
 	/* A reconnect that goes well takes less. */
 	if (doc_number(row, "outage_ms") < 2000 && !turned_back)
 		return;
@@ -138,25 +140,6 @@ static void check_outage(struct doctor *doctor, struct json_object *row)
 				  text_duration(doc_number(row, "outage_ms")).text,
 				  doc_text_or(row, "peer", "-"), cause, cause_words(cause)),
 		      advice_for(cause, RPCRDMA_OP_NONE, SIDE_CLIENT).next_step);
-}
-
-static void check_rails(struct doctor *doctor)
-{
-	struct json_object *rails = rails_read_declared(doctor->options->root), *rail;
-
-	doc_for_each(rail, rails) {
-		const char *address = doc_text_or(rail, "address", "-");
-
-		if (!rail_is_down(rail))
-			continue;
-		doctor_report(doctor, FINDING, "rail-down",
-			      text_format("The way to %s, %s, has been down for %s.", address,
-					  history_rail(rail).text,
-					  text_duration(doc_number(rail, "health_ms")).text),
-			      text_format("Its cause is in 'rpcrdmactl history'. Test it with 'rpcrdmactl doctor %s'.",
-					  address));
-	}
-	json_object_put(rails);
 }
 
 void check_history(struct doctor *doctor)
@@ -183,5 +166,4 @@ void check_history(struct doctor *doctor)
 	json_object_put(tallies);
 	doc_for_each(record, doctor->status)
 		check_outage(doctor, record);
-	check_rails(doctor);
 }

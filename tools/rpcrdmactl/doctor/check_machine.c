@@ -81,7 +81,7 @@ static bool is_needed(const struct doctor *doctor, const struct port *port)
 			return true;
 	return server && *port->interface &&
 	       (route_shares_subnet(port->interface, server) ||
-		text_is(route_interface(server).text, port->interface));
+		text_is(route_interface(server, &doctor->target.from).text, port->interface));
 }
 
 static void report_down(struct doctor *doctor, const struct port *port, enum gravity gravity)

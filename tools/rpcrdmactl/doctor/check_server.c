@@ -8,6 +8,7 @@
 #include "causes/advice.h"
 #include "net/null.h"
 #include "net/route.h"
+#include "rails/specs.h"
 #include "checks.h"
 
 #define NAME_MS		3000
@@ -17,14 +18,13 @@
 #define CALL_MS		2500
 
 #define SMALLEST_MTU		256U
-#define NFS_TCP_PORT		2049U
 #define EARLY_RDMA_PORT		2050U
 
 static bool answers(const struct doctor *doctor, const union address *server, int wait_ms)
 {
 	int64_t deadline = deadline_within(doctor->deadline, wait_ms);
 	struct session session;
-	bool answered = session_open(&session, server, deadline) &&
+	bool answered = session_open(&session, server, &doctor->target.from, deadline) &&
 			session_call(&session, TO_SERVER, SESSION_SMALL_CALL, deadline) >= 0;
 
 	session_close(&session);
@@ -80,7 +80,7 @@ static void report_wrong_interface(struct doctor *doctor, const union address *s
 
 static void report_mtu(struct doctor *doctor, const struct session *session, struct phrase evidence)
 {
-	struct phrase interface = route_interface(&session->server);
+	struct phrase interface = route_interface(&session->server, &session->from);
 
 	text_append(&evidence, " The path MTU from here is %u.", session->mtu);
 	doctor_report(doctor, FINDING, "mtu-mismatch", evidence,
@@ -110,7 +110,7 @@ static bool is_own_fault(const struct session *session)
 static void diagnose_connect(struct doctor *doctor, const struct session *session)
 {
 	struct phrase server = address_host(&session->server);
-	struct phrase interface = route_interface(&session->server);
+	struct phrase interface = route_interface(&session->server, &session->from);
 	enum rpcrdma_reason reason = session->cause.reason;
 
 	if (reason == RPCRDMA_CAUSE_NO_LISTENER)
@@ -158,7 +158,8 @@ static bool size_is_to_blame(const struct doctor *doctor, const union address *s
 			     enum direction large, unsigned int size)
 {
 	struct session again;
-	bool blamed = session_open(&again, server, deadline_within(doctor->deadline, CONNECT_MS)) &&
+	bool blamed = session_open(&again, server, &doctor->target.from,
+				   deadline_within(doctor->deadline, CONNECT_MS)) &&
 		      passes(doctor, &again, TO_SERVER, SESSION_SMALL_CALL) &&
 		      !passes(doctor, &again, large, size) && deadline_left_ms(doctor->deadline);
 
@@ -230,6 +231,7 @@ void check_server(struct doctor *doctor, struct target *target)
 	}
 	open = session_open_target(&session, target, deadline_within(doctor->deadline, CONNECT_MS));
 	doc_set_text(doctor->doc, "server", address_text(&session.server).text);
+	doctor->rdma_answers = open;
 	reached = open || session.was_rejected || session.cause.reason == RPCRDMA_CAUSE_NO_LISTENER;
 
 	/* A port that is down explains an unreached server better than the symptom does. */

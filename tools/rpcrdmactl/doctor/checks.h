@@ -11,6 +11,9 @@ void check_listeners(struct doctor *doctor);
 bool check_ports(struct doctor *doctor);
 void check_counters(struct doctor *doctor);
 void check_history(struct doctor *doctor);
+void check_rails(struct doctor *doctor);
+/* After check_server(), if that can run. */
+void check_tcp(struct doctor *doctor);
 /* This one checks the ports too, once it knows whether they matter. */
 void check_server(struct doctor *doctor, struct target *target);
 

@@ -59,6 +59,9 @@ static void run_checks_that_may_block(struct doctor *doctor)
 		check_ports(doctor);
 	}
 	ports_free(&doctor->ports);
+
+	watchdog_step(doctor, "trying TCP", "Check the name service.");
+	check_tcp(doctor);
 }
 
 int doctor_run(const struct options *options)
@@ -69,6 +72,8 @@ int doctor_run(const struct options *options)
 
 	if (options->operand && *options->root)
 		errx(EXIT_USAGE, "a SERVER cannot be tested from the copy in --root");
+	if (options->from && !options->operand)
+		errx(EXIT_USAGE, "--from needs a SERVER");
 	if (options->operand)
 		target_parse(&doctor.target, options);
 	doctor.doc = doc_new();
@@ -83,6 +88,7 @@ int doctor_run(const struct options *options)
 	check_modules(&doctor);
 	watchdog_run(&doctor, run_checks_that_may_block, limit);
 	check_history(&doctor);
+	check_rails(&doctor);
 
 	healthy = !doc_length(doctor.doc, "findings");
 	doc_set_flag(doctor.doc, "healthy", healthy);

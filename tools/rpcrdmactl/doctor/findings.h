@@ -25,6 +25,7 @@ struct doctor {
 	bool loaded[SIDE_SERVER + 1];
 	struct ports ports;
 	unsigned int listeners[DOCTOR_MAX_LISTENERS + 1];	/* local RDMA ports, then zero */
+	bool rdma_answers;		/* at the target */
 	const union address *unreached;	/* a server that could not be reached at all */
 };
 

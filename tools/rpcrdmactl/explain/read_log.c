@@ -98,6 +98,9 @@ static void read_rail(const char *at, struct event *event)
 	if (take(&at, " is down: ")) {
 		event_set(event, EVENT_FAULT, "a rail is down");
 		read_cause(at, event);
+	} else if (take(&at, " is avoided: ")) {
+		event_set(event, EVENT_FAULT, "a rail is avoided");
+		read_cause(at, event);
 	} else if (take(&at, " is up again")) {
 		event_set(event, EVENT_REMARK, "a rail is up again");
 	}
@@ -129,7 +132,10 @@ static void read_event(const char *at, struct event *event)
 	} else if (take(&at, "cannot keep a reply")) {
 		event_set(event, EVENT_FAULT, "cannot keep a reply for a resent call");
 		event->next_step = "The server's log says why. Check its free memory, and svcrdma's reply_cache_mib.";
-	} else if (take(&at, "calls wait for a rail")) {
+	} else if (take(&at, "running over TCP")) {
+		event_set(event, EVENT_FAULT, "running over TCP in place of RDMA");
+		event->next_step = "Run 'rpcrdmactl doctor' on the client. The mount returns by itself once an RDMA rail has healed.";
+	} else if (take(&at, "calls wait for a rail") || take(&at, "calls wait for RDMA")) {
 		event_set(event, EVENT_FAULT, "unanswered calls wait for their rail");
 		text_copy(event->cause, cause_reason_name(RPCRDMA_CAUSE_CALLS_BOUND));
 	} else if (take(&at, "moved from ")) {

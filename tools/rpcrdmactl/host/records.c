@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <err.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -10,7 +11,8 @@
 
 static const char *const texts[] = {
 	"peer", "device", "state", "cause", "last_cause", "event", "operation", "xid", "procedure",
-	"server", "previous", "address", "from", "health", "bound_to", "secure", NULL
+	"server", "previous", "address", "from", "health", "bound_to", "secure", "protocol", "proof",
+	NULL
 };
 
 static const char *const numbers[] = {
@@ -18,7 +20,7 @@ static const char *const numbers[] = {
 	"calls", "oldest_ms", "served", "reconnects", "outage_ms", "error", "strikes", "count",
 	"connected", "lost", "failed", "moves", "rail", "health_ms", "tried_ms", "falls", "pinned",
 	"connections", "moving", "stayed", "unsafe_resend", "bound_calls", "probes_refused",
-	"probes", NULL
+	"probes", "rdma_calls", "tcp_port", "backup", "automatic", "round_trip_ms", NULL
 };
 
 static const char *const times[] = { "time", "last", NULL };
@@ -121,6 +123,18 @@ bool records_read_both(const char *root, const char *file, struct json_object *l
 	for_each_side(side)
 		loaded |= records_read(root, side, file, list);
 	return loaded;
+}
+
+bool records_command(enum side side, const char *file, const char *command)
+{
+	char *path = module_path("", side, file);
+	int control = open(path, O_WRONLY | O_CLOEXEC);
+	bool taken = control >= 0 && write(control, command, strlen(command)) >= 0;
+
+	free(path);
+	if (control >= 0)
+		close(control);
+	return taken;
 }
 
 static bool is_loaded(const char *root, const char *module)

@@ -22,6 +22,9 @@ bool records_read(const char *root, enum side side, const char *file, struct jso
 /* The same for both sides. Returns false if neither is loaded. */
 bool records_read_both(const char *root, const char *file, struct json_object *list);
 
+/* Writes to this machine's @file. Returns false, and sets errno, if the module refuses. */
+bool records_command(enum side side, const char *file, const char *command);
+
 /* Says on standard error that there was nothing to read. */
 void records_warn_unloaded(const char *root);
 bool records_in_tree_loaded(const char *root);

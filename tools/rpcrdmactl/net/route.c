@@ -41,7 +41,7 @@ static struct phrase find_interface(const char *name, const union address *addre
 	return found;
 }
 
-struct phrase route_interface(const union address *server)
+struct phrase route_interface(const union address *server, const union address *from)
 {
 	int udp = socket(server->any.sa_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
 	union address source = {};
@@ -50,7 +50,8 @@ struct phrase route_interface(const union address *server)
 
 	if (udp < 0)
 		return interface;
-	if (!connect(udp, &server->any, sizeof(*server)) && !getsockname(udp, &source.any, &length))
+	if ((!from->any.sa_family || !bind(udp, &from->any, sizeof(*from))) &&
+	    !connect(udp, &server->any, sizeof(*server)) && !getsockname(udp, &source.any, &length))
 		interface = find_interface(NULL, &source);
 	close(udp);
 	return interface;

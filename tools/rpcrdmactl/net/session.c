@@ -76,7 +76,8 @@ static bool find_route(struct session *session, int64_t deadline)
 	if (rdma_create_id(session->events, &session->id, NULL, RDMA_PS_TCP))
 		return library_failed(session, "rdma_create_id", RPCRDMA_CAUSE_SETUP_FAILED);
 	id = session->id;
-	if (rdma_resolve_addr(id, NULL, &session->server.any, wait_ms))
+	if (rdma_resolve_addr(id, session->from.any.sa_family ? &session->from.any : NULL,
+			      &session->server.any, wait_ms))
 		return library_failed(session, "rdma_resolve_addr", RPCRDMA_CAUSE_NO_ROUTE);
 	if (!session_await(session, RDMA_CM_EVENT_ADDR_RESOLVED, deadline))
 		return false;
@@ -160,7 +161,8 @@ static bool request_connection(struct session *session, struct rdma_conn_param *
 	}
 }
 
-bool session_open(struct session *session, const union address *server, int64_t deadline)
+bool session_open(struct session *session, const union address *server, const union address *from,
+		  int64_t deadline)
 {
 	u8 handshake[RPCRDMA_HANDSHAKE_SIZE];
 	struct rdma_conn_param terms = {
@@ -171,7 +173,7 @@ bool session_open(struct session *session, const union address *server, int64_t 
 		.retry_count = RETRY_COUNT,
 	};
 
-	*session = (struct session){ .server = *server, .xid = clock_us() };
+	*session = (struct session){ .server = *server, .from = *from, .xid = clock_us() };
 	if (!find_route(session, deadline) || !create_queues(session))
 		return false;
 	rpcrdma_handshake_encode(&offer, handshake);
@@ -187,7 +189,7 @@ bool session_open_target(struct session *session, const struct target *target, i
 	for (unsigned int i = 0; i < target->count; i++) {
 		int share_ms = deadline_left_ms(deadline) / (target->count - i);
 
-		if (session_open(session, &target->addresses[i], deadline_in(share_ms)))
+		if (session_open(session, &target->addresses[i], &target->from, deadline_in(share_ms)))
 			return true;
 		session_close(session);
 		if (!i || (!*telling.device && *session->device))

@@ -27,7 +27,7 @@ struct session_buffers {
 };
 
 struct session {
-	union address server;
+	union address server, from;
 	struct rdma_event_channel *events;
 	struct rdma_cm_id *id;
 	struct ibv_comp_channel *completions;
@@ -53,7 +53,8 @@ struct session {
 
 /* Tries the target's addresses in turn. Close the session even if this fails. */
 bool session_open_target(struct session *session, const struct target *target, int64_t deadline);
-bool session_open(struct session *session, const union address *server, int64_t deadline);
+bool session_open(struct session *session, const union address *server, const union address *from,
+		  int64_t deadline);
 void session_close(struct session *session);
 
 /* The size of a call that fills a packet. */

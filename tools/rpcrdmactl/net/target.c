@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <err.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/deadline.h"
 #include "target.h"
+
+#define LOCAL_LOOKUP_MS 1000
 
 /* Returns the port's text, or NULL. An IPv6 address takes a port only after brackets. */
 static char *split_port(char **host, const char *operand)
@@ -22,6 +25,23 @@ static char *split_port(char **host, const char *operand)
 		return NULL;
 	*colon = '\0';
 	return colon + 1;
+}
+
+static union address find_local(const char *name)
+{
+	struct target local = {};
+	const char *unresolved;
+	int probe;
+
+	text_copy(local.host, name);
+	unresolved = target_resolve(&local, deadline_in(LOCAL_LOOKUP_MS));
+	if (unresolved)
+		errx(EXIT_USAGE, "--from %s: %s", text_escape(name).text, unresolved);
+	probe = socket(local.addresses->any.sa_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	if (probe < 0 || bind(probe, &local.addresses->any, sizeof(*local.addresses)))
+		errx(EXIT_USAGE, "--from %s is no address of this machine", text_escape(name).text);
+	close(probe);
+	return local.addresses[0];
 }
 
 void target_parse(struct target *target, const struct options *options)
@@ -45,18 +65,21 @@ void target_parse(struct target *target, const struct options *options)
 		target->port = number;
 	}
 	free(copy);
+	if (options->from)
+		target->from = find_local(options->from);
 }
 
 const char *target_resolve(struct target *target, int64_t deadline)
 {
 	/* Static, because a look-up that has timed out goes on until the process ends. */
-	static const struct addrinfo hints = { .ai_socktype = SOCK_STREAM };
+	static struct addrinfo hints = { .ai_socktype = SOCK_STREAM };
 	static char host[sizeof(target->host)];
 	static struct gaicb request = { .ar_name = host, .ar_request = &hints };
 	struct gaicb *requests[] = { &request };
 	int error, left;
 
 	text_copy(host, target->host);
+	hints.ai_family = target->from.any.sa_family;
 	error = getaddrinfo_a(GAI_NOWAIT, requests, 1, NULL);
 	if (error)
 		return gai_strerror(error);

@@ -23,9 +23,10 @@ struct target {
 	unsigned int port;
 	union address addresses[TARGET_ADDRESSES];
 	unsigned int count;
+	union address from;		/* if empty, the route decides */
 };
 
-/* Exits if the operand is malformed. */
+/* Exits if the operand is malformed, or --from is no address of this machine. */
 void target_parse(struct target *target, const struct options *options);
 
 /* Returns NULL, or why the name has no address. */

@@ -46,7 +46,7 @@ static bool give_order(struct json_object *rails, struct json_object *spec)
 	struct json_object *rail;
 
 	doc_for_each(rail, rails) {
-		if (spec_matches(rail, spec)) {
+		if (spec_matches(rail, spec) && spec_is_tcp(rail) == spec_is_tcp(spec)) {
 			rails_command("reconnect", doc_get(spec, "address") ? rail : spec);
 			return true;
 		}
@@ -69,13 +69,12 @@ static struct json_object *await_moves(struct json_object *specs, int64_t deadli
 int reconnect_run(const struct options *options)
 {
 	struct json_object *specs = doc_new_list(), *doc = doc_new(), *rails, *spec;
-	struct spec_words words = { options->operand, options->alternate, options->from, false };
-	struct phrase complaint = specs_resolve(specs, words);
+	struct phrase complaint = specs_resolve(specs, spec_words_of(options));
 	bool ordered = false, healthy;
 	int64_t before, after;
 
-	if (options->from && !options->alternate)
-		errx(EXIT_USAGE, "--from needs --to");
+	if ((options->from || options->tcp) && !options->alternate)
+		errx(EXIT_USAGE, "--%s needs --to", options->tcp ? "tcp" : "from");
 	if (*complaint.text)
 		errx(EXIT_USAGE, "%s", complaint.text);
 	rails = read_rails_of(specs);

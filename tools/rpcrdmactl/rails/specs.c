@@ -8,7 +8,7 @@
 
 #define LOOKUP_MS 10000
 
-static const char *const keys[] = { "server", "address", "from" };
+static const char *const keys[] = { "server", "address", "from", "tcp_port" };
 static const struct phrase fine;
 
 static bool consists_of(const char *text, const char *characters)
@@ -102,12 +102,24 @@ static bool pair_up(const struct target *far, const struct target *near, struct 
 	return !far->count;
 }
 
+struct spec_words spec_words_of(const struct options *options)
+{
+	return (struct spec_words){ options->operand, options->alternate, options->from,
+				   options->unsafe_resend, options->backup, options->tcp,
+				   options->port };
+}
+
 struct phrase specs_resolve(struct json_object *specs, struct spec_words words)
 {
 	const char *const given[] = { words.server, words.address, words.from };
 	struct target found[ARRAY_SIZE(given)] = {};
+	/* A name can stand for several servers, of which each is to have its own. */
+	bool is_own_address = words.tcp && !words.from && words.address &&
+			      !strcasecmp(words.server, words.address);
 	struct phrase address = {}, from = {};
 
+	if (words.port && !words.tcp)
+		return text_format("only a TCP rail has a port of its own; the others use the mount's");
 	for (size_t i = 0; i < ARRAY_SIZE(given); i++) {
 		struct phrase complaint = given[i] ? look_up(given[i], &found[i]) : fine;
 
@@ -121,8 +133,12 @@ struct phrase specs_resolve(struct json_object *specs, struct spec_words words)
 		struct json_object *spec = doc_append_object(specs);
 
 		doc_set_text(spec, "server", address_host(&found->addresses[i]).text);
-		doc_set_text(spec, "address", address.text);
+		doc_set_text(spec, "address", is_own_address ? doc_text(spec, "server") : address.text);
 		doc_set_text(spec, "from", from.text);
+		if (words.tcp)
+			doc_set_number(spec, "tcp_port", words.port ?: NFS_TCP_PORT);
+		if (words.backup)
+			doc_set_number(spec, "backup", 1);
 		if (words.unsafe_resend)
 			doc_set_number(spec, "unsafe_resend", 1);
 	}
@@ -137,6 +153,12 @@ void spec_make_canonical(struct json_object *spec)
 		if (parse_numeric(doc_text_or(spec, keys[i], ""), &address))
 			doc_set_text(spec, keys[i], address_host(&address).text);
 	}
+}
+
+struct phrase spec_way(struct json_object *spec)
+{
+	return text_format("%s%s", doc_text_or(spec, "address", "-"),
+			   spec_is_tcp(spec) ? " over TCP" : "");
 }
 
 bool spec_matches(struct json_object *spec, struct json_object *pattern)
@@ -164,9 +186,11 @@ static struct phrase add_within_limits(struct json_object *specs, struct json_ob
 	struct json_object *other = specs_find(specs, spec);
 	unsigned int rails = 1;
 
-	if (other && spec_is_unsafe(other) != spec_is_unsafe(spec))
-		return text_format("the rail to %s is given both with and without unsafe-resend",
-				   doc_text(spec, "address"));
+	if (other && !spec_has_options_of(other, spec))
+		return text_format("the rail to %s is given both with and without %s",
+				   spec_way(spec).text,
+				   spec_is_backup(other) != spec_is_backup(spec) ? "backup" :
+										   "unsafe-resend");
 	if (other)
 		return fine;
 	doc_for_each(other, specs)
@@ -174,7 +198,7 @@ static struct phrase add_within_limits(struct json_object *specs, struct json_ob
 	if (!spec_is_own(spec) && rails >= RPCRDMA_MAX_RAILS)
 		return text_format("%s has %u alternates already, which is the limit", server,
 				   rails - 1);
-	/* The module counts a rail 0 with unsafe-resend among these. */
+	/* The module counts a rail 0 with options among these. */
 	if (json_object_array_length(specs) >= RPCRDMA_MAX_ALTERNATES)
 		return text_format("there are %u alternates already, which is the limit",
 				   RPCRDMA_MAX_ALTERNATES);
@@ -190,7 +214,7 @@ struct phrase specs_check_needed(struct json_object *named)
 	doc_for_each(spec, named)
 		if (spec_is_declared(spec))
 			return fine;
-	return text_format("the server's own address is a rail already; name another, or a local address to reach it from");
+	return text_format("the server's own address is a rail already; name another, a local address to reach it from, or TCP");
 }
 
 struct phrase specs_merge(struct json_object *specs, struct json_object *named)

@@ -2,8 +2,8 @@
 /*
  * Rails as an administrator writes them, on the command line or in the rails file.
  * A spec is a JSON object with "server", "address" and perhaps "from": numeric
- * addresses, each in its one canonical spelling. It may also have "unsafe_resend",
- * which is no part of what identifies it.
+ * addresses, each in its one canonical spelling. A TCP rail has "tcp_port". It may also
+ * have "unsafe_resend" and "backup", which are no part of what identifies it.
  */
 #ifndef RPCRDMACTL_SPECS_H
 #define RPCRDMACTL_SPECS_H
@@ -16,7 +16,14 @@ struct spec_words {
 	const char *address;
 	const char *from;
 	bool unsafe_resend;
+	bool backup;
+	bool tcp;
+	unsigned int port;	/* zero if not given */
 };
+
+#define NFS_TCP_PORT 2049U
+
+struct spec_words spec_words_of(const struct options *options);
 
 /* These return an empty phrase, or what is wrong. */
 
@@ -29,15 +36,23 @@ struct phrase specs_merge(struct json_object *specs, struct json_object *named);
 
 /* For a record of the module's, which spells a scope differently. */
 void spec_make_canonical(struct json_object *spec);
+/* Such as "198.51.100.1", or "198.51.100.1 over TCP". */
+struct phrase spec_way(struct json_object *spec);
 /* Does @spec have all that @pattern has? */
 bool spec_matches(struct json_object *spec, struct json_object *pattern);
 /* The one of @specs that is the same rail as @spec, or NULL. */
 struct json_object *specs_find(struct json_object *specs, struct json_object *spec);
 
+static inline bool spec_is_tcp(struct json_object *spec)
+{
+	return doc_number(spec, "tcp_port");
+}
+
 /* Rail 0, which is always there. */
 static inline bool spec_is_own(struct json_object *spec)
 {
-	return !doc_get(spec, "from") && text_is(doc_text(spec, "server"), doc_text(spec, "address"));
+	return !doc_get(spec, "from") && !spec_is_tcp(spec) &&
+	       text_is(doc_text(spec, "server"), doc_text(spec, "address"));
 }
 
 static inline bool spec_is_unsafe(struct json_object *spec)
@@ -45,10 +60,22 @@ static inline bool spec_is_unsafe(struct json_object *spec)
 	return doc_number(spec, "unsafe_resend");
 }
 
-/* Does it differ from what a mount has with no set-up? */
+static inline bool spec_is_backup(struct json_object *spec)
+{
+	return doc_number(spec, "backup");
+}
+
+static inline bool spec_has_options_of(struct json_object *spec, struct json_object *other)
+{
+	return spec_is_unsafe(spec) == spec_is_unsafe(other) &&
+	       spec_is_backup(spec) == spec_is_backup(other);
+}
+
+/* Does it differ from what a mount has with no set-up of rails? */
 static inline bool spec_is_declared(struct json_object *spec)
 {
-	return !spec_is_own(spec) || spec_is_unsafe(spec);
+	return spec_is_own(spec) ? spec_is_unsafe(spec) || spec_is_backup(spec) :
+				   !doc_number(spec, "automatic");
 }
 
 #endif

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The rails file: lines of "SERVER ALTERNATE [from LOCAL] [unsafe-resend]", and
- * comments from a #.
+ * The rails file: lines of "SERVER ALTERNATE [from LOCAL] [tcp [port PORT]] [backup]
+ * [unsafe-resend]", and comments from a #.
  */
 #include <err.h>
 #include <stdlib.h>
@@ -46,11 +46,43 @@ static bool is_keyword(const char *word, const char *keyword)
 	return !strcasecmp(strncmp(word, "--", 2) ? word : word + 2, keyword);
 }
 
-static const char *take_host(char **rest)
+/* The later keywords can be names: a host may well be called "backup". */
+static const char *take_host(char **rest, const char *separators)
 {
-	const char *word = strtok_r(NULL, BLANKS, rest);
+	const char *word = strtok_r(NULL, separators, rest);
 
-	return word && !is_keyword(word, "from") && !is_keyword(word, "unsafe-resend") ? word : NULL;
+	return word && !is_keyword(word, "from") && !is_keyword(word, "unsafe-resend") &&
+	       strncmp(word, "--", 2) ? word : NULL;
+}
+
+static bool take_port(char **rest, unsigned int *port)
+{
+	const char *word = strtok_r(NULL, BLANKS "=", rest);
+	unsigned long number = word ? strtoul(word, NULL, 10) : 0;
+
+	if (*port || !number || number > UINT16_MAX || word[strspn(word, "0123456789")])
+		return false;
+	*port = number;
+	return true;
+}
+
+static bool take_option(const char *word, char **rest, struct spec_words *words)
+{
+	if (is_keyword(word, "port"))
+		return take_port(rest, &words->port);
+	if (is_keyword(word, "from") && !words->from) {
+		words->from = take_host(rest, BLANKS "=");
+		return words->from;
+	}
+	if (is_keyword(word, "unsafe-resend"))
+		words->unsafe_resend = true;
+	else if (is_keyword(word, "backup"))
+		words->backup = true;
+	else if (is_keyword(word, "tcp"))
+		words->tcp = true;
+	else
+		return false;
+	return true;
 }
 
 /* Returns false if what follows the server is malformed. */
@@ -58,18 +90,10 @@ static bool take_words(char **rest, struct spec_words *words)
 {
 	const char *word;
 
-	words->address = take_host(rest);
-	while ((word = strtok_r(NULL, BLANKS "=", rest))) {
-		if (is_keyword(word, "unsafe-resend")) {
-			words->unsafe_resend = true;
-			continue;
-		}
-		if (!is_keyword(word, "from") || words->from)
+	words->address = take_host(rest, BLANKS);
+	while ((word = strtok_r(NULL, BLANKS "=", rest)))
+		if (!take_option(word, rest, words))
 			return false;
-		words->from = take_host(rest);
-		if (!words->from)
-			return false;
-	}
 	return words->address;
 }
 
@@ -99,7 +123,7 @@ static struct phrase read_line(struct json_object *specs, char *line)
 	if (!words.server)
 		return (struct phrase){};
 	if (!take_words(&rest, &words))
-		return text_format("expected 'SERVER ALTERNATE', and then perhaps 'from LOCAL' and 'unsafe-resend'");
+		return text_format("expected 'SERVER ALTERNATE', and then perhaps 'from LOCAL', 'tcp', 'port 1 to 65535', 'backup' and 'unsafe-resend'");
 	return declare(specs, words);
 }
 

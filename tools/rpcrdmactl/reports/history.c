@@ -6,6 +6,7 @@
 
 #include "host/records.h"
 #include "history.h"
+#include "status.h"
 
 static struct phrase wall_clock(double seconds)
 {
@@ -101,6 +102,10 @@ struct phrase history_words(struct json_object *event)
 				   history_rail(event).text);
 	if (text_is(kind, "rail_down"))
 		return with_cause(text_format("%s is down", history_rail(event).text).text, event);
+	if (text_is(kind, "rail_avoided"))
+		return with_cause(text_format("%s is avoided", history_rail(event).text).text, event);
+	if (text_is(kind, "on_tcp"))
+		return text_format("running over TCP in place of RDMA, on %s", history_rail(event).text);
 	if (text_is(kind, "rail_up"))
 		return text_format("%s is up again", history_rail(event).text);
 	return with_cause(kind, event);
@@ -129,8 +134,8 @@ static void print_events(struct json_object *doc)
 	doc_for_each(event, doc_get(doc, "events")) {
 		printf("%s  %s  %s", wall_clock(doc_real(event, "time")).text,
 		       doc_text(event, "side"), doc_text_or(event, "peer", "-"));
-		if (doc_get(event, "device"))
-			printf(" via %s", doc_text(event, "device"));
+		if (doc_get(event, "device") || status_is_tcp(event))
+			printf(" via %s", doc_text_or(event, "device", "TCP"));
 		if (doc_get(event, "qp"))
 			printf(", QP %s", doc_text(event, "qp"));
 		printf(": %s\n", doc_text(event, "message"));

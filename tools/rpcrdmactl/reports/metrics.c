@@ -34,6 +34,8 @@ static const struct metric {
 	{ "connections", "Client transports and server connections, by state.",
 	  STATUS, "state", COUNT, "state", 0 },
 	{ "calls_in_flight", "Calls that await a reply.", STATUS, "calls", SUM, NULL, 0 },
+	{ "calls_waiting_for_rdma", "Calls that may not take the TCP rail that their mount is on.",
+	  STATUS, "rdma_calls", SUM, NULL, SIDE_CLIENT },
 	{ "oldest_call_seconds", "Age of the oldest call in flight.",
 	  STATUS, "oldest_ms", LARGEST, NULL, 0 },
 };
@@ -109,16 +111,25 @@ static struct json_object *add_rail_sample(struct json_object *samples, struct j
 	return sample;
 }
 
-static void add_rails(struct json_object *doc, const char *root)
+static void add_rails(struct json_object *doc, const char *root, bool is_loaded)
 {
 	struct json_object *down = add_family(doc, "rail_down", "Whether a rail is down.");
+	struct json_object *avoided = add_family(doc, "rail_avoided",
+						 "Whether a rail is wrong, slow or drained.");
 	struct json_object *used = add_family(doc, "rail_connections", "Connections on a rail.");
+	struct json_object *tcp = add_family(doc, "tcp_connections",
+					     "Connections that run over TCP in place of RDMA.");
 	struct json_object *rails = rails_read_declared(root), *rail;
+	int64_t on_tcp = 0;
 
 	doc_for_each(rail, rails) {
 		doc_set_number(add_rail_sample(down, rail), "value", rail_is_down(rail));
+		doc_set_number(add_rail_sample(avoided, rail), "value", rail_is_avoided(rail));
 		doc_set_number(add_rail_sample(used, rail), "value", doc_number(rail, "connections"));
+		on_tcp = (uint64_t)on_tcp + (spec_is_tcp(rail) ? doc_number(rail, "connections") : 0);
 	}
+	if (is_loaded)
+		doc_set_number(add_sample(tcp, SIDE_CLIENT, NULL, NULL), "value", on_tcp);
 	json_object_put(rails);
 }
 
@@ -177,7 +188,7 @@ int metrics_run(const struct options *options)
 				add_samples(samples, metric, side,
 					    doc_get(records[side], files[metric->source]));
 	}
-	add_rails(doc, options->root);
+	add_rails(doc, options->root, loaded[SIDE_CLIENT]);
 	for_each_side(side)
 		json_object_put(records[side]);
 	doc_finish(doc, options->json, print_families);

@@ -5,6 +5,7 @@
 #include "base/deadline.h"
 #include "connections.h"
 #include "load.h"
+#include "rails/specs.h"
 
 #define RECONNECTS	5
 /* A break that finds no call in flight proves little, and is made again. */
@@ -154,7 +155,7 @@ bool connections_check_rails(struct run *run)
 		failure = try_rail(run, rail, &load);
 		if (*failure.text)
 			text_append(&failures, "%sthe rail to %s: %s", *failures.text ? "; " : "",
-				    doc_text(rail, "address"), failure.text);
+				    spec_way(rail).text, failure.text);
 	}
 	json_object_put(rails);
 	failure = load_stop(&load);

@@ -90,6 +90,6 @@ struct phrase run_command(const struct run *run, const char *command, struct jso
 	if (rails_try_command(command, rail ?: doc_get(run->doc, "mount")))
 		return (struct phrase){};
 	if (errno == EHOSTDOWN)
-		return text_format("it is down");
+		return text_format("it is %s", doc_text_or(rail, "health", "down"));
 	return text_format("the module refused the command '%s': %m", command);
 }

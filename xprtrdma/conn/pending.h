@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef XPRTRDMA_RDMA_PENDING_H
-#define XPRTRDMA_RDMA_PENDING_H
+#ifndef XPRTRDMA_CONN_PENDING_H
+#define XPRTRDMA_CONN_PENDING_H
 
 #include <linux/kernel.h>
 #include <linux/list.h>
@@ -9,6 +9,10 @@ struct xprtrdma_pending_entry {
 	struct list_head node;
 	u64 sent_at;		/* ms */
 	u32 xid;
+	u32 timeout_ms;		/* applies once no task waits for it */
+	bool is_awaited;	/* by a task */
+	bool is_own;		/* the connection's, such as its greeting */
+	bool exposes_pages;	/* the server can reach SUNRPC's pages, not only our own */
 };
 
 struct xprtrdma_pending {

@@ -5,9 +5,58 @@
  * Handlers only record what happened and wake the owner's worker, which looks at
  * its current connection alone. A late event therefore does nothing.
  */
+#include "base/trace.h"
 #include "base/tunables.h"
 #include "base/workqueues.h"
 #include "conn.h"
+
+static atomic_t xprtrdma_last_conn_id;
+
+struct xprtrdma_conn *xprtrdma_conn_create(const struct xprtrdma_protocol *protocol,
+					   struct xprtrdma_conn_owner *owner,
+					   const struct xprtrdma_conn_params *params,
+					   const struct rpcrdma_identity *identity)
+{
+	struct xprtrdma_conn *conn = protocol->alloc();
+
+	if (!conn)
+		return NULL;
+	conn->protocol = protocol;
+	conn->owner = owner;
+	conn->params = *params;
+	conn->id = atomic_inc_return(&xprtrdma_last_conn_id);
+	conn->identity = *identity;
+	conn->identity.conn = conn->id;
+	spin_lock_init(&conn->cause_lock);
+	spin_lock_init(&conn->lock);
+	xprtrdma_pending_init(&conn->pending, params->credits);
+	atomic_inc(&owner->conns);
+	return conn;
+}
+
+/* From here on it can be sent on, and needs the fence. */
+void xprtrdma_conn_establish(struct xprtrdma_conn *conn)
+{
+	WRITE_ONCE(conn->established, true);
+	if (!xprtrdma_conn_is_tcp(conn))
+		trace_xprtrdma_inline_thresh(conn->id, &conn->agreed);
+}
+
+void xprtrdma_conn_probe(struct xprtrdma_conn *conn)
+{
+	spin_lock(&conn->lock);
+	conn->probing = true;
+	spin_unlock(&conn->lock);
+	conn->protocol->probe(conn);
+}
+
+void xprtrdma_conn_shut(struct xprtrdma_conn *conn)
+{
+	spin_lock(&conn->lock);
+	conn->shut = true;
+	spin_unlock(&conn->lock);
+	conn->protocol->shut(conn);
+}
 
 void xprtrdma_conn_raise(struct xprtrdma_conn *conn, enum xprtrdma_event event)
 {
@@ -86,14 +135,23 @@ bool xprtrdma_conn_was_hung_up(struct xprtrdma_conn *conn)
 {
 	struct rpcrdma_cause cause = xprtrdma_conn_cause(conn);
 
-	return rpcrdma_cause_is_hangup(&cause, conn->cm_id);
+	return rpcrdma_cause_is_hangup(&cause, conn->is_iwarp);
 }
 
-/* Without its port. */
-struct sockaddr_storage xprtrdma_conn_source(const struct xprtrdma_conn *conn)
+void xprtrdma_conn_note_heard(struct xprtrdma_conn *conn)
 {
-	struct sockaddr_storage source = conn->cm_id->route.addr.src_addr;
+	lockdep_assert_held(&conn->lock);
+	conn->heard_at = xprtrdma_now();
+	conn->quiet_since = conn->heard_at;
+	if (conn->probing)
+		xprtrdma_conn_raise(conn, XPRTRDMA_ON_HEARD);
+	conn->probing = false;
+}
 
-	rpc_set_port((struct sockaddr *)&source, 0);
-	return source;
+void xprtrdma_conn_note_full(struct xprtrdma_conn *conn)
+{
+	lockdep_assert_held(&conn->lock);
+	conn->sender_waits = true;
+	if (conn->owner->ops)
+		conn->owner->ops->on_full(conn);
 }
