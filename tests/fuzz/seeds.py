@@ -79,6 +79,29 @@ def key_delivery():
     return Start([delivery, bytes(3) + delivery, b"\x9dGOT\x01"], [delivery[:5]], 255)
 
 
+def stream():
+    """Replies and a callback as records: whole, in fragments, empty and too long."""
+    def record(data, last=True):
+        return words(last << 31 | len(data)) + data
+
+    replies = [words(xid, 1, 0, 0, 0, 0) + bytes(size) for xid, size in ((1, 100), (2, 0), (3, 4004))]
+    callback = words(9, 0, 2, 0x40000000, 1, 1, 0, 0, 0, 0)
+    seeds = [record(message) for message in (*replies, callback)]
+    seeds += [b"".join(seeds), record(replies[2][:6], False) + record(b"", False)
+              + record(replies[2][6:]), record(replies[1] + bytes(5000)), words(0xffffffff, 1, 1)]
+    return Start(seeds, [words(1 << 31 | size) for size in (0, 4, 8, 24)], 16384)
+
+
+def query():
+    """For each version and step: a refusal, a bare success, and one with room for results."""
+    replies = [words(XID, 1, 1, 1, 5), words(XID, 1, 0, 0, 0, 0) + bytes(200),
+               words(XID, 1, 0, 0, 0, 0, 70),
+               words(XID, 1, 0, 0, 0, 0, 0, 0, 3, 22, 0, 3, 0, 63, 63, 9, 0, 2, 0x100100, 0x100000,
+                     36) + bytes(36)]
+    return Start([bytes([first]) + reply for first in range(32) for reply in replies],
+                 [words(number) for number in (3, 9, 22, 42, 43, 53, 10008, 10016, 10052)], 1024)
+
+
 def explain():
     """The logs of the tool's tests, and every string that its readers mention."""
     logs = [text for text, _, _ in INPUTS.values()]
@@ -96,5 +119,6 @@ def explain():
     return Start(seeds, sorted(string for string in strings if 2 < len(string) <= 64), 4096)
 
 
-STARTS = {"fuzz_client": wire, "fuzz_client_keys": key_delivery, "fuzz_explain": explain,
+STARTS = {"fuzz_client": wire, "fuzz_client_keys": key_delivery, "fuzz_client_query": query,
+          "fuzz_client_stream": stream, "fuzz_explain": explain,
           "fuzz_handshake": handshake, "fuzz_layout": wire, "fuzz_server": server}

@@ -14,10 +14,10 @@ def xids(events, name):
 
 
 @contextmanager
-def callback_over_rdma(cluster, operation):
+def callback_over_rdma(cluster, operation, tcp_connections=0):
     """The block must make the client serve this operation, with no error, on the backchannel."""
     traced = {cluster.client: ["xprtrdma_cb_call", "xprtrdma_cb_reply", f"nfs4:{operation}"]}
-    if cluster.server.ours:
+    if cluster.server.ours and not tcp_connections:
         traced[cluster.server] = ["svcrdma_cb_call", "svcrdma_cb_reply"]
     with ExitStack() as stack:
         client, *server = [stack.enter_context(node.trace(*names))
@@ -32,7 +32,8 @@ def callback_over_rdma(cluster, operation):
     assert calls and xids(client, "xprtrdma_cb_reply") == calls
     for events in server:
         assert xids(events, "svcrdma_cb_call") == xids(events, "svcrdma_cb_reply") == calls
-    assert cluster.client.run(f"ss -Htn state established dst {cluster.server.address}") == ""
+    sockets = cluster.client.run(f"ss -Htn state established dst {cluster.server.address}")
+    assert len(sockets.splitlines()) == tcp_connections
 
 
 def copy_on_server(cluster, mount, size):

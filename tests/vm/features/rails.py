@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 """Two rails between a client and its server, and ways to break them."""
 
+import json
 import time
 
 from harness.machine import GuestError
 
 PARAMETERS = "/sys/module/xprtrdma/parameters"
+ROCE_PORT = 4791
 
 
 class Rails:
@@ -14,16 +16,19 @@ class Rails:
         self.first, self.second = self.server.addresses
         self._earlier_moves = self._all_moves()
 
-    def add(self, alternate=None, options=""):
+    def add(self, alternate=None, options="", status=0):
         self.client.after_test(f"{self.tool.program} rail apply /dev/null")
         return self.tool.run(self.client,
-                             f"rail add {self.first} {alternate or self.second} {options}")
+                             f"rail add {self.first} {alternate or self.second} {options}", status)
+
+    def add_tcp(self, options=""):
+        return self.add(self.first, f"--tcp {options}")
 
     def hurry(self):
         """Shorten the waits that a test of the policy would otherwise sit through."""
         for name, value in {"probe_after_ms": 500, "failover_timeout_ms": 1500,
                             "connect_timeout_ms": 500, "rail_check_ms": 500,
-                            "rail_hold_ms": 1000}.items():
+                            "rail_hold_ms": 1000, "rail_ping_ms": 1000}.items():
             self.client.override(f"{PARAMETERS}/{name}", value)
 
     def cut(self, rail):
@@ -33,6 +38,26 @@ class Rails:
     def mend(self, rail):
         for node in (self.server, self.client):
             node.shape(rail=rail)
+
+    def drop_roce(self, *nodes):
+        """What arrives on the first rail is dropped, unless it is TCP."""
+        for node in nodes or (self.server, self.client):
+            node.impair(f"tc qdisc add dev eth0 ingress; tc filter add dev eth0 ingress protocol ip"
+                        f" u32 match ip protocol 17 0xff match ip dport {ROCE_PORT} 0xffff"
+                        " action drop", "tc qdisc del dev eth0 ingress")
+
+    def delete_devices(self, node):
+        for rail in range(len(node.addresses)):
+            node.impair(f"rdma link delete rxe{rail}",
+                        f"rdma link add rxe{rail} type rxe netdev eth{rail}")
+
+    def dropped_roce(self):
+        return sum(qdisc["drops"] for node in (self.server, self.client)
+                   for qdisc in json.loads(node.run("tc -j -s qdisc show dev eth0 ingress")))
+
+    def heal(self):
+        for node in (self.server, self.client):
+            node.heal()
 
     def column(self, field):
         return [record.get(field) for record in self.client.records("rails")]
@@ -48,6 +73,9 @@ class Rails:
         """None stands for a field that is left out."""
         wanted = [value if value is None else str(value) for value in values]
         self._await(lambda: self.column(field) == wanted, f"{field} is not {values}")
+
+    def await_proof(self):
+        self._await(lambda: "pending" not in self.column("proof"), "a proof is pending")
 
     def _all_moves(self):
         return int(self.client.records("totals")[0].get("moves", 0))

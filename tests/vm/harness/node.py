@@ -109,9 +109,13 @@ class Node(Machine):
             self.run(script)
 
     def heal(self):
-        """End whatever `shape` and `inject` have begun."""
+        """End whatever `impair`, `shape` and `inject` have begun."""
         while self._cures:
             self.run(self._cures.pop())
+
+    def impair(self, script, cure):
+        self.run(script)
+        self._cures.add(cure)
 
     def override(self, path, value):
         """Set a module parameter or sysctl until the test is over."""

@@ -40,7 +40,7 @@ class GuestTool:
     def run(self, node, arguments, status=0):
         job = node.start(f"{self.program} {arguments}")
         output = job.wait(check=False)
-        assert job.status == status, output
+        assert status in (None, job.status), output
         return output
 
     def json(self, node, arguments, prefix=""):

@@ -89,7 +89,7 @@ static struct phrase show_health(struct json_object *rail, const char *key)
 	return text_format("%s%s", doc_text(rail, key), doc_number(rail, "pinned") ? ",pinned" : "");
 }
 
-static struct phrase show_options(struct json_object *rail, const char *key)
+static struct phrase show_options(struct json_object *rail, const char *key __attribute__((unused)))
 {
 	struct phrase words = {};
 
@@ -131,7 +131,7 @@ void rails_print(struct json_object *doc)
 		{ "PING", "round_trip_ms", table_duration },
 		{ "FALLS", "falls", NULL },
 		{ "CONNECTIONS", "connections", NULL },
-		{ "OPTIONS", "server", show_options },
+		{ "OPTIONS", NULL, show_options },
 	};
 	struct json_object *rail;
 
