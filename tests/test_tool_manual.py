@@ -126,8 +126,11 @@ def rails_of(example):
             rail = dict(zip(("server", "address"), words))
             if "from" in words:
                 rail["from"] = words[words.index("from") + 1]
+            port = int(words[words.index("port") + 1]) if "port" in words else 2049
             yield ({key: str(ip_address(value)) for key, value in rail.items()}
-                   | ({"unsafe_resend": 1} if "unsafe-resend" in words else {}))
+                   | {word.replace("-", "_"): 1 for word in ("backup", "unsafe-resend")
+                      if word in words}
+                   | ({"tcp_port": port} if "tcp" in words else {}))
 
 
 @pytest.mark.parametrize("page", ["rails.md", "man page"])

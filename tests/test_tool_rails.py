@@ -65,6 +65,19 @@ def test_unsafe_resend_is_for_its_line_alone(host_tool, rest):
     assert declared(host_tool, text) == [RAILS[0], {**RAILS[1], "unsafe_resend": 1}]
 
 
+@pytest.mark.parametrize("rest", [
+    "tcp port 2050 backup", "backup port 2050 tcp\r\n", "--tcp\t--port=2050 --backup# why",
+    "TCP\xa0Port 02050 Backup ", "tcp port = 2050 backup"])
+def test_tcp_and_backup_are_for_their_line_alone(host_tool, rest):
+    text = f"192.0.2.1 198.51.100.1 # tcp\n192.0.2.1 198.51.100.1 {rest}"
+    assert declared(host_tool, text) == [RAILS[0], {**RAILS[0], "tcp_port": 2050, "backup": 1}]
+
+
+def test_tcp_rail_can_be_the_servers_own_address(host_tool):
+    assert declared(host_tool, "192.0.2.1 192.0.2.1 tcp") == [
+        {"server": "192.0.2.1", "address": "192.0.2.1", "tcp_port": 2049}]
+
+
 def test_waiting_is_mentioned_or_else_the_risk(host_tool):
     def said(text):
         return host_tool.run("rail", "apply", "--dry-run", "-", input=text.encode()).stdout
@@ -72,6 +85,7 @@ def test_waiting_is_mentioned_or_else_the_risk(host_tool):
     assert "waits for a rail" in said(CLEAN) and "unsafe-resend" not in said(CLEAN)
     risky = said(f"{CLEAN}192.0.2.1 192.0.2.1 unsafe-resend")
     assert "undo a later write" in risky and "run twice" in risky
+    assert "waits for RDMA" in said("192.0.2.1 192.0.2.1 tcp")
 
 
 def listing(*rails):
@@ -92,6 +106,11 @@ SEVEN = [f"198.51.100.{number}" for number in range(1, 8)]
     ([OWN + WORD, *SEVEN[1:]], f"add {OWN} {OTHER}", "", [f"add {OTHER}"]),
     ([OWN, OTHER + WORD], f"add {OWN} {OTHER} --unsafe-resend", "", []),
     ([OWN, OTHER + WORD], f"add {OWN} {OTHER}", "", [f"add {OTHER}"]),
+    ([OWN], f"add {OWN} {OWN} --tcp --backup", "", [f"add {OWN} tcp=2049 backup"]),
+    ([OWN, OTHER, OTHER + " tcp_port=2049"], f"del {OWN} {OTHER}", "", [f"del {OTHER}"]),
+    ([OWN, OTHER, OTHER + " tcp_port=2049"], f"del {OWN} {OTHER} --tcp", "",
+     [f"del {OTHER} tcp=2049"]),
+    ([OWN, OWN + " tcp_port=2049 automatic=1"], "apply -", "", []),
     ([OWN + WORD], f"add {OWN} {OWN}", "", [f"add {OWN}"]),
     ([OWN + WORD, OTHER + WORD], f"del {OWN} {OTHER}", "", [f"del {OTHER}"]),
     ([OWN + WORD, OTHER + WORD], f"del {OWN}", "", [f"add {OWN}", f"del {OTHER}"]),
@@ -133,6 +152,9 @@ def test_list_shows_unsafe_resend_and_its_risk(host_tool, tmp_path, rails, shown
     ("192.0.2.1 192.0.2.2 from unsafe-resend", "expected"),
     ("192.0.2.1 192.0.2.2 from 192.0.2.3 from 192.0.2.4", "expected"),
     ("192.0.2.1 198.51.100.1 unsafe-resend", "both with and without"),
+    ("192.0.2.1 192.0.2.2 port 2049", "tcp"),
+    ("192.0.2.1 192.0.2.2 tcp port 65536", "1 to 65535"),
+    ("192.0.2.1 192.0.2.2 tcp port", "expected"),
     ("192.0.2.1 192.0.2", "'192.0.2' is neither"),
     ("192.0.2.1 192.0.2.256", "neither"),
     ("192.0.2.1 192.0.2.2:20049", "give no port"),
