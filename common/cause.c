@@ -97,6 +97,7 @@ struct rpcrdma_meaning rpcrdma_cause_meaning(const struct rpcrdma_cause *cause)
 			      "a message on the kernel's connection came from another sender"),
 		RPCRDMA_MEANS(GPU_NOT_DIRECT, "a GPU's data could not travel without a copy by the CPU"),
 		RPCRDMA_MEANS(NO_TCP_LISTENER, "nothing listens for TCP on that port"),
+		RPCRDMA_MEANS(NO_SOURCE_PORT, "no reserved TCP port is free, or not the one that calls must keep"),
 		RPCRDMA_MEANS(WRONG_SERVER, "this rail leads to another server than the mount's"),
 		RPCRDMA_MEANS(NOT_EXPORTED,
 			      "a mount is not exported alike to this source address, or not by this server"),

@@ -70,28 +70,6 @@ const struct nfs41_server_owner *rpcrdma_nfs_server_owner(const struct nfs_clien
 	return READ_ONCE(client->cl_serverowner);
 }
 
-/* A dentry's own lock comes before the list's, so one that is locked has to wait for another time. */
-struct dentry *rpcrdma_super_get_other_root(struct super_block *super, u32 *index)
-{
-	struct dentry *dentry, *found = NULL;
-	struct hlist_bl_node *node;
-	u32 passed = 0;
-
-	hlist_bl_lock(&super->s_roots);
-	hlist_bl_for_each_entry(dentry, node, &super->s_roots, d_hash) {
-		if (passed++ < *index || !spin_trylock(&dentry->d_lock))
-			continue;
-		if ((int)d_count(dentry) > 0)
-			found = dget_dlock(dentry);
-		spin_unlock(&dentry->d_lock);
-		if (found)
-			break;
-	}
-	hlist_bl_unlock(&super->s_roots);
-	*index = passed - 1;
-	return found;
-}
-
 bool rpcrdma_module_is_loaded(const char *name)
 {
 	struct kobject *entry = kset_find_obj(THIS_MODULE->mkobj.kobj.kset, name);

@@ -59,6 +59,9 @@ static void __maybe_unused probe(struct svc_rqst *rqstp, struct svc_serv *serv,
 #ifdef PROBE_INODE_GET_CTIME
 	inode_get_ctime(NULL);
 #endif
+#ifdef PROBE_D_CHILDREN
+	INIT_HLIST_HEAD(&((struct dentry *)serv)->d_children);
+#endif
 #ifdef PROBE_PDE_DATA
 	pde_data(NULL);
 #endif

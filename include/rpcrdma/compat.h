@@ -70,6 +70,12 @@ static inline unsigned long compat_unowned_page_index(struct page *page)
 #define compat_inode_ctime(inode) ((inode)->i_ctime)
 #endif
 
+#ifdef RPCRDMA_HAVE_D_CHILDREN
+#define compat_for_each_child(child, dir) hlist_for_each_entry(child, &(dir)->d_children, d_sib)
+#else
+#define compat_for_each_child(child, dir) list_for_each_entry(child, &(dir)->d_subdirs, d_child)
+#endif
+
 /* The socket takes a reference to the page in place of a copy. */
 #ifdef RPCRDMA_HAVE_KERNEL_SENDPAGE
 #define compat_send_page kernel_sendpage

@@ -117,19 +117,12 @@ static inline bool rpcrdma_svc_xprt_has_session(const struct svc_xprt *xprt)
 }
 
 struct nfs_client;
-struct super_block;
 
 /* Only NFS knows struct nfs4_session, whose first member this is. The client must have one. */
 const u8 *rpcrdma_nfs_session_id(const struct nfs_client *client);
 
 /* NFS replaces it when it recovers its lease, and takes no lock for that or to read it. */
 const struct nfs41_server_owner *rpcrdma_nfs_server_owner(const struct nfs_client *client);
-
-/*
- * The roots that NFS has added to a superblock for its mounts, which no iterator gives.
- * Returns a reference to the first from *@index on that is in use, and sets that.
- */
-struct dentry *rpcrdma_super_get_other_root(struct super_block *super, u32 *index);
 
 /* find_module() is not exported, so this looks beside our own entry in /sys/module. */
 bool rpcrdma_module_is_loaded(const char *name);

@@ -59,7 +59,8 @@ void client_mount(void)
 		client.xprt = xprtrdma_transport_class.setup(&args);
 	fake_check(!IS_ERR(client.xprt), "the mount fails");
 	client.xprt->xid = htonl(GREETING_XID);
-	client.xprt->bc_serv = &client.callback_service;
+	client.xprt->bc_serv = client.has_session ? &client.callback_service : NULL;
+	nfs.cl_xprt = client.xprt;
 	if (!client.link_count && client.has_session)
 		client.xprt->ops->bc_setup(client.xprt, 1);
 	client.links[client.link_count++] = client.xprt;

@@ -77,10 +77,10 @@ int xprtrdma_socket_connect(struct xprtrdma_socket *socket, struct net *net,
 }
 
 int xprtrdma_socket_ping(struct xprtrdma_socket *socket, struct net *net,
-			 struct sockaddr_storage from, struct sockaddr_storage to, u16 port,
+			 struct sockaddr_storage from, struct sockaddr_storage to,
 			 struct delayed_work *work)
 {
-	rpc_set_port(&to, port);
+	rpc_set_port(&to, XPRTRDMA_DISCARD_PORT);
 	return start(socket, 0, to, work);
 }
 

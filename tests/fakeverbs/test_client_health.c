@@ -30,13 +30,14 @@ static void test_dead_standby_is_found(void **state)
 	}
 }
 
-static void test_standby_without_a_device_or_a_listener_for_tcp_is_found(void **state)
+static void test_standby_without_a_device_or_a_way_for_tcp_is_found(void **state)
 {
 	start_on(FAKE_ROCE, 1);
 	rail_add_as(2, (struct xprtrdma_rail_spec){ .tcp_port = NFS_PORT });
 	rails_settle();
+	client_idle(2 * xprtrdma_tunables.rail_ping_ms);
 	fake_remove_device(1);
-	fake.rails[2].no_tcp_listener = true;
+	fake.rails[2].cut = true;
 	client_load_until(client.rails_down == 2, DEAD_MS);
 	client_finish();
 }
@@ -220,7 +221,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_dead_standby_is_found),
-		cmocka_unit_test(test_standby_without_a_device_or_a_listener_for_tcp_is_found),
+		cmocka_unit_test(test_standby_without_a_device_or_a_way_for_tcp_is_found),
 		cmocka_unit_test(test_standby_costs_a_ping_in_ten_seconds_for_any_number_of_links),
 		cmocka_unit_test(test_firewall_beside_iwarp_condemns_nothing),
 		cmocka_unit_test(test_slow_rail_is_left_once_and_taken_back),

@@ -164,6 +164,69 @@ static void test_server_that_wants_time_is_asked_again(void **state)
 	finish();
 }
 
+static void test_session_is_ended_although_the_server_wants_time(void **state)
+{
+	start(42, 1);
+	nfsd.faces[1].status = NFS4ERR_DELAY;
+	rail_add(1);
+	client_load(60000);
+	assert_true(nfsd.faces[1].calls > 10);
+	nfsd.faces[1].status = 0;
+	client_load_until(!rail_state(1)->is_unproven, 10000);
+	client_idle(1000);
+	finish();
+}
+
+static void test_twin_is_not_taken_when_the_root_overtakes_it(void **state)
+{
+	for (u32 is_known = 0; is_known < 2; is_known++) {
+		start(30, 2);
+		nfsd.faces[1].ctime = 5;
+		nfsd.faces[0].ctime = is_known ? 0 : 9;
+		rail_add(1);
+		client_load(5000);
+		nfsd.faces[0].ctime = 9;
+		client_idle(3 * RECHECK_MS);
+		assert_int_equal(rail_state(1)->fault, RPCRDMA_CAUSE_WRONG_SERVER);
+		assert_int_equal(client.calls_on[1], 0);
+		finish();
+	}
+}
+
+static void test_passing_refusal_on_every_rail_clears_none_for_good(void **state)
+{
+	for (u32 is_foreign = 0; is_foreign < 2; is_foreign++) {
+		start(30, 1);
+		nfsd.faces[0].status = NFS4ERR_STALE;
+		nfsd.faces[1].status = is_foreign ? NFS4ERR_BADHANDLE : NFS4ERR_STALE;
+		rail_add(1);
+		client_load(5000);
+		assert_int_equal(!!rail_state(1)->fault, is_foreign);
+		nfsd.faces[0].status = 0;
+		client_idle(2 * RECHECK_MS);
+		assert_int_equal(rail_state(1)->health, XPRTRDMA_RAIL_WRONG);
+		finish();
+	}
+}
+
+static void test_new_session_blames_no_rail(void **state)
+{
+	start(42, 1);
+	client_load(1000);
+	fake.rails[0].cut = true;
+	nfsd.faces[1].lacks_session = true;
+	rail_add(1);
+	client_load_until(client.calls_on[1], 10000);
+	nfsd.root.session[XPRTRDMA_SESSION_SIZE - 1]++;
+	nfsd.faces[1].lacks_session = false;
+	client_idle(10000);
+	fake.rails[0].cut = false;
+	client_idle(RECHECK_MS);
+	assert_int_equal(client.rails_avoided, 0);
+	assert_false(rail_state(1)->is_unproven);
+	finish();
+}
+
 static void test_proof_costs_the_server_two_connections_once(void **state)
 {
 	start(42, 1);
@@ -224,6 +287,10 @@ int main(void)
 		cmocka_unit_test(test_root_that_keeps_changing_blames_no_rail),
 		cmocka_unit_test(test_root_that_fails_everywhere_blames_no_rail),
 		cmocka_unit_test(test_server_that_wants_time_is_asked_again),
+		cmocka_unit_test(test_session_is_ended_although_the_server_wants_time),
+		cmocka_unit_test(test_twin_is_not_taken_when_the_root_overtakes_it),
+		cmocka_unit_test(test_passing_refusal_on_every_rail_clears_none_for_good),
+		cmocka_unit_test(test_new_session_blames_no_rail),
 		cmocka_unit_test(test_proof_costs_the_server_two_connections_once),
 		cmocka_unit_test(test_links_leave_a_rail_that_refuses_a_later_mount),
 		cmocka_unit_test(test_proof_outlasts_any_one_fault),

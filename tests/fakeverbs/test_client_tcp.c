@@ -284,26 +284,95 @@ static bool is_gpu_page(struct page *page)
 	return page->index;
 }
 
-static void test_gpu_call_waits_for_rdma(void **state)
+static struct rpc *start_gpu_call(bool has_session, bool is_lost)
 {
 	static const struct xprtrdma_gpu_ops ops = {
 		XPRTRDMA_GPU_MAPS | XPRTRDMA_GPU_FINDS, NULL, map, unmap, is_gpu_page,
 	};
 	struct rpc *rpc;
 
-	start(1, 1);
+	client_start(&fake_adapters[FAKE_ROOMY]);
+	client.has_session = has_session;
+	fake.features = 0;
+	add_tcp(is_lost);
+	client_mount();
+	rails_settle();
+	client_complete();
 	assert_int_equal(rpcrdma_register_nvfs_dma_ops(&ops), 0);
 	cut_rdma(true);
-	client_load_until(tcp.calls, STALL_MS);
+	if (!is_lost)
+		client_load_until(tcp.calls, STALL_MS);
+	client.changing = is_lost;
 	rpc = rpc_start(1, (struct shape){ 512, 0 }, 0);
+	client.changing = false;
 	rpc->call_pages[0]->index = 1;
-	client_load(60000);
-	assert_int_equal(rpc->sends + rpc->task.tk_rpc_status, 0);
-	cut_rdma(false);
-	client_load_until(links_on(0), 12000);
-	client_complete();
+	client_transmit();
+	return rpc;
+}
+
+static void test_gpu_call_waits_for_rdma(void **state)
+{
+	for (u32 is_lost = 0; is_lost < 2; is_lost++) {
+		struct rpc *rpc = start_gpu_call(false, is_lost);
+
+		client_load(60000);
+		assert_int_equal(links_on_tcp(), 1);
+		assert_int_equal(rpc->sends, is_lost);
+		assert_int_equal(rpc->task.tk_rpc_status, 0);
+		cut_rdma(false);
+		client_load_until(links_on(0), 12000);
+		client_complete();
+		client_finish();
+		rpcrdma_unregister_nvfs_dma_ops();
+	}
+}
+
+static void test_gpu_call_gives_its_session_slot_up_within_the_lease(void **state)
+{
+	struct rpc *rpc = start_gpu_call(true, false);
+	u32 seconds;
+
+	for (seconds = 0; !rpc->task.tk_rpc_status && seconds < 90; seconds++) {
+		fake_run(1000);
+		client_transmit();
+	}
+	assert_in_range(seconds, 15, 30);
+	assert_int_equal(rpc->task.tk_rpc_status, -EIO);
+	assert_int_equal(rpc->sends, 0);
+	rpc_end(rpc);
 	client_finish();
 	rpcrdma_unregister_nvfs_dma_ops();
+}
+
+static void test_call_that_has_gone_over_tcp_no_longer_waits_for_rdma(void **state)
+{
+	struct rpc *calls[2];
+
+	lose_changing_calls(OUR_SERVER, calls);
+	client.busy = true;
+	add_tcp(true);
+	client_load_until(calls[0]->sends == 2, 4000);
+	cut_rdma(false);
+	client_load_until(links_on(0), RETURN_MS);
+	socket_reset(socket_next_reachable(NULL));
+	client.busy = false;
+	client_complete();
+	client_finish();
+}
+
+static void test_slow_first_replies_do_not_end_the_connection(void **state)
+{
+	start(1, 1);
+	client.busy = true;
+	rpc_start(1, each_shape[0], 0);
+	client_transmit();
+	cut_rdma(true);
+	client_load(40000);
+	assert_int_equal(links_on_tcp(), 1);
+	assert_int_equal(client.losses, 1);
+	client.busy = false;
+	client_complete();
+	client_finish();
 }
 
 static void test_bad_stream_ends_the_connection(void **state)
@@ -363,6 +432,9 @@ int main(void)
 		cmocka_unit_test(test_changing_call_that_is_lost_on_tcp_keeps_its_port),
 		cmocka_unit_test(test_late_replies_do_not_keep_a_link_on_tcp),
 		cmocka_unit_test(test_gpu_call_waits_for_rdma),
+		cmocka_unit_test(test_gpu_call_gives_its_session_slot_up_within_the_lease),
+		cmocka_unit_test(test_call_that_has_gone_over_tcp_no_longer_waits_for_rdma),
+		cmocka_unit_test(test_slow_first_replies_do_not_end_the_connection),
 		cmocka_unit_test(test_bad_stream_ends_the_connection),
 		cmocka_unit_test(test_each_allocation_fails),
 	};

@@ -15,14 +15,20 @@
 
 #define RESERVED_PORTS (RPC_DEF_MAX_RESVPORT - RPC_DEF_MIN_RESVPORT + 1)
 
+/* A firewall's ICMP error gives ECONNREFUSED too, but only as often as its rate limit allows. */
+static bool xprtrdma_socket_is_answered(const struct sock *sk)
+{
+	return sk->sk_state == TCP_ESTABLISHED ||
+	       (READ_ONCE(sk->sk_err) == ECONNREFUSED && READ_ONCE(tcp_sk(sk)->segs_in));
+}
+
 static void xprtrdma_socket_on_event(struct sock *sk)
 {
 	struct xprtrdma_socket *socket;
 
 	read_lock_bh(&sk->sk_callback_lock);
 	socket = sk->sk_user_data;
-	if (socket && !socket->round_trip_ms &&
-	    (sk->sk_state == TCP_ESTABLISHED || READ_ONCE(sk->sk_err) == ECONNREFUSED))
+	if (socket && !socket->round_trip_ms && xprtrdma_socket_is_answered(sk))
 		WRITE_ONCE(socket->round_trip_ms, ktime_ms_delta(ktime_get(), socket->began) + 1);
 	if (socket && socket->work)
 		mod_delayed_work(xprtrdma_workqueue, socket->work, 0);
@@ -103,7 +109,7 @@ static int xprtrdma_socket_bind(struct xprtrdma_socket *socket, struct sockaddr_
 	return kernel_bind(socket->sock, (void *)&from, sizeof(from));
 }
 
-/* Exports are `secure` by default. */
+/* Exports are `secure` by default, and over RDMA one admits us even with noresvport. */
 static int xprtrdma_socket_bind_reserved(struct xprtrdma_socket *socket,
 					 struct sockaddr_storage from)
 {
@@ -135,17 +141,22 @@ int xprtrdma_socket_connect(struct xprtrdma_socket *socket, struct net *net,
 		return error;
 	tcp_sock_set_nodelay(socket->sock->sk);
 	sock_set_keepalive(socket->sock->sk);
+	/* The probe has a deadline of its own. */
+	tcp_sock_set_keepcnt(socket->sock->sk, MAX_TCP_KEEPCNT);
 	error = source_port ? xprtrdma_socket_bind(socket, from, source_port) :
 			      xprtrdma_socket_bind_reserved(socket, from);
+	/* Keep others off the port until the address is back. */
+	if (source_port && error == -EADDRNOTAVAIL)
+		xprtrdma_socket_bind(socket, (struct sockaddr_storage){}, source_port);
 	return error ?: xprtrdma_socket_start(socket, to);
 }
 
 /* Sends a SYN, whose answer gives the round trip. */
 int xprtrdma_socket_ping(struct xprtrdma_socket *socket, struct net *net,
-			 struct sockaddr_storage from, struct sockaddr_storage to, u16 port,
+			 struct sockaddr_storage from, struct sockaddr_storage to,
 			 struct delayed_work *work)
 {
-	rpc_set_port((struct sockaddr *)&to, port);
+	rpc_set_port((struct sockaddr *)&to, XPRTRDMA_DISCARD_PORT);
 	return xprtrdma_socket_create(socket, net, to.ss_family, work) ?:
 	       xprtrdma_socket_bind(socket, from, 0) ?: xprtrdma_socket_start(socket, to);
 }

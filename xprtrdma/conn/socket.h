@@ -32,7 +32,7 @@ int xprtrdma_socket_connect(struct xprtrdma_socket *socket, struct net *net,
 			    struct sockaddr_storage from, u16 source_port, struct sockaddr_storage to,
 			    struct delayed_work *work);
 int xprtrdma_socket_ping(struct xprtrdma_socket *socket, struct net *net,
-			 struct sockaddr_storage from, struct sockaddr_storage to, u16 port,
+			 struct sockaddr_storage from, struct sockaddr_storage to,
 			 struct delayed_work *work);
 int xprtrdma_socket_status(const struct xprtrdma_socket *socket);
 struct sockaddr_storage xprtrdma_socket_source(const struct xprtrdma_socket *socket);

@@ -11,12 +11,18 @@
 #include <rpcrdma/compat.h>
 
 #include "base/workqueues.h"
+#include "dentries.h"
 #include "mounts.h"
 #include "nfs_exports.h"
 #include "rails/query.h"
 #include "rails/roots.h"
 
-#define PATIENCE_MS 1000
+#define PATIENCE_MS	1000
+#define MOST_UNVISITED	256
+
+/* Another visit's references would make every dentry look like a mount's. */
+static DEFINE_MUTEX(xprtrdma_mounts_mutex);
+static struct dentry *xprtrdma_mounts_unvisited[MOST_UNVISITED];
 
 static struct xprtrdma_servers *xprtrdma_mounts_servers(struct xprtrdma_link *link)
 {
@@ -45,6 +51,9 @@ static void xprtrdma_mounts_describe_session(struct nfs_client *client, struct x
 		root->server_owner = xprtrdma_query_hash_owner(owner->major_id,
 							       min_t(u32, READ_ONCE(owner->major_id_sz),
 								     sizeof(owner->major_id)));
+	smp_rmb();	/* NFS frees the owner after it has put another in its place */
+	if (owner != rpcrdma_nfs_server_owner(client))
+		root->server_owner = 0;
 }
 
 static void xprtrdma_mounts_add(struct xprtrdma_link *link, struct inode *inode)
@@ -69,11 +78,37 @@ static void xprtrdma_mounts_add(struct xprtrdma_link *link, struct inode *inode)
 	root.ctime = (u64)ctime.tv_sec * NSEC_PER_SEC + ctime.tv_nsec;
 	if (client->cl_session)
 		xprtrdma_mounts_describe_session(client, &root);
-	if (root.version >= 3)
+	if (root.version >= 3 && !NFS_STALE(inode))
 		xprtrdma_roots_add(xprtrdma_mounts_servers(link), &link->xprt.addr, &root);
 }
 
-/* Mounts of one filesystem share a superblock, even if each has an export of its own. */
+/*
+ * An NFSv4 mount can be of an export beneath its filesystem's root. It holds that dentry,
+ * while those above are held only by their children. Puts @root.
+ */
+static void xprtrdma_mounts_descend(struct xprtrdma_link *link, struct dentry *root)
+{
+	struct dentry **unvisited = xprtrdma_mounts_unvisited;
+	u32 count = 1;
+
+	lockdep_assert_held(&xprtrdma_mounts_mutex);
+	unvisited[0] = root;
+	while (count) {
+		struct dentry *dir = unvisited[--count];
+		int found = xprtrdma_dentries_get_subdirs(dir, unvisited + count, MOST_UNVISITED - count);
+
+		if (found < 0)
+			xprtrdma_mounts_add(link, d_inode(dir));
+		else
+			count += found;
+		dput(dir);
+	}
+}
+
+/*
+ * Mounts of one filesystem share a superblock, even if each has an export of its own.
+ * Its s_root is a dummy, and keeps the inode of the first for good.
+ */
 static void xprtrdma_mounts_visit(struct super_block *super, void *link)
 {
 	struct dentry *root;
@@ -81,11 +116,10 @@ static void xprtrdma_mounts_visit(struct super_block *super, void *link)
 
 	if (!xprtrdma_mounts_shares_server(link, NFS_SB(super)->client))
 		return;
-	xprtrdma_mounts_add(link, d_inode(super->s_root));
-	for (index = 0; (root = rpcrdma_super_get_other_root(super, &index)); index++) {
-		xprtrdma_mounts_add(link, d_inode(root));
-		dput(root);
-	}
+	mutex_lock(&xprtrdma_mounts_mutex);
+	for (index = 0; (root = xprtrdma_dentries_get_root(super, &index)); index++)
+		xprtrdma_mounts_descend(link, root);
+	mutex_unlock(&xprtrdma_mounts_mutex);
 }
 
 static void xprtrdma_mounts_work(struct work_struct *work)

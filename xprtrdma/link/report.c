@@ -304,6 +304,8 @@ static const char *xprtrdma_report_gpu_obstacle(int error)
 		return "nvidia-fs is not registered";
 	case -EFAULT:
 		return "nvidia-fs would not map it for the device";
+	case -ENETDOWN:
+		return "only TCP works, and the session cannot wait for RDMA any longer";
 	case -EPROTO:
 		return "the server sent the data inline";
 	default:

@@ -59,6 +59,16 @@ static u32 xprtrdma_resend_patience(struct xprtrdma_link *link, struct xprtrdma_
 	return xprtrdma_backoff_resend(&path->backoff, xprtrdma_tunable(resend_timeout_ms));
 }
 
+/* Over TCP the source port is part of a call's identity, and a whole cluster may share one link. */
+static bool xprtrdma_resend_may_be_dropped(const struct xprtrdma_slot *slot)
+{
+	if (!xprtrdma_conn_is_tcp(slot->conn))
+		return slot->record.resent;
+	return slot->record.resent && slot->bound_to &&
+	       rpc_cmp_addr_port((struct sockaddr *)&slot->bound_to->selector.bound.source,
+				 (struct sockaddr *)&slot->conn->source);
+}
+
 struct rpcrdma_cause xprtrdma_resend_find_overdue(struct xprtrdma_link *link,
 						  struct xprtrdma_path *path)
 {
@@ -69,7 +79,7 @@ struct rpcrdma_cause xprtrdma_resend_find_overdue(struct xprtrdma_link *link,
 
 	spin_lock(&link->lock);
 	list_for_each_entry(slot, &link->sent_slots, node) {
-		if (slot->conn != path->conn || !slot->record.resent)
+		if (slot->conn != path->conn || !xprtrdma_resend_may_be_dropped(slot))
 			continue;
 		/* The oldest comes first. */
 		if (patience &&

@@ -129,12 +129,23 @@ void xprtrdma_slot_note_rdma_wait(struct xprtrdma_link *link, struct xprtrdma_sl
 	slot->awaits_rdma = waits;
 }
 
+void xprtrdma_slot_unbind(struct xprtrdma_link *link, struct xprtrdma_slot *slot)
+{
+	struct xprtrdma_path *path = slot->bound_to;
+
+	lockdep_assert_held(&link->lock);
+	if (path)
+		WRITE_ONCE(path->selector.bound.calls, path->selector.bound.calls - 1);
+	slot->bound_to = NULL;
+}
+
 void xprtrdma_slot_note_sent(struct xprtrdma_link *link, struct xprtrdma_slot *slot,
 			     struct xprtrdma_conn *conn)
 {
 	lockdep_assert_held(&link->lock);
 	WARN_ON_ONCE(slot->conn);
 	WRITE_ONCE(slot->conn, conn);
+	slot->was_lost_on_rdma &= !xprtrdma_conn_is_tcp(conn);
 	slot->xid = be32_to_cpu(slot->rqst->rq_xid);
 	slot->sent_at = xprtrdma_now();
 	slot->shortages = 0;
@@ -184,11 +195,7 @@ void xprtrdma_slot_detach(struct rpc_task *task)
 		xprtrdma_slot_await_fence(link, slot);
 		spin_lock(&link->lock);
 	}
-	if (slot->bound_to) {
-		struct xprtrdma_binding *bound = &slot->bound_to->selector.bound;
-
-		WRITE_ONCE(bound->calls, bound->calls - 1);
-	}
+	xprtrdma_slot_unbind(link, slot);
 	xprtrdma_slot_note_rdma_wait(link, slot, false);
 	list_add(&slot->node, &link->free_slots);
 	spin_unlock(&link->lock);

@@ -49,6 +49,7 @@ int xprtrdma_slot_attach(struct rpc_task *task);
 void xprtrdma_slot_detach(struct rpc_task *task);
 void xprtrdma_slot_wait_for_reply(struct rpc_task *task);
 void xprtrdma_slot_note_rdma_wait(struct xprtrdma_link *link, struct xprtrdma_slot *slot, bool waits);
+void xprtrdma_slot_unbind(struct xprtrdma_link *link, struct xprtrdma_slot *slot);
 void xprtrdma_slot_note_sent(struct xprtrdma_link *link, struct xprtrdma_slot *slot,
 			     struct xprtrdma_conn *conn);
 void xprtrdma_slot_note_ended(struct xprtrdma_link *link, struct xprtrdma_slot *slot);

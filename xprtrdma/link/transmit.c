@@ -20,6 +20,8 @@
 
 /* It is woken when its path opens. Until then it only has to notice its timeouts. */
 #define BOUND_RETRY_MS 5000
+/* Well within a lease, which is 90 s by default. */
+#define GPU_WAIT_MS 20000
 /* A shortage that passes within 5 s is not worth a report. */
 #define QUIET_SHORTAGES (5000 / XPRTRDMA_RETRY_MS)
 
@@ -90,6 +92,11 @@ static struct xprtrdma_conn *xprtrdma_transmit_admit(struct xprtrdma_link *link,
 
 	if (slot->bound_to && slot->bound_to != link->active)
 		conn = link->open_spare;
+	/* Only unsafe-resend has let its path open there, and that path could never send it. */
+	if (slot->is_gpu && conn && xprtrdma_conn_is_tcp(conn)) {
+		xprtrdma_slot_unbind(link, slot);
+		conn = link->open;
+	}
 	xprtrdma_slot_note_rdma_wait(link, slot, conn && xprtrdma_conn_is_tcp(conn) &&
 						 xprtrdma_transmit_needs_rdma(link, slot));
 	if (!conn || slot->awaits_rdma)
@@ -154,6 +161,16 @@ static void xprtrdma_transmit_fail_gpu(struct xprtrdma_conn *conn, struct rpc_rq
 	rpcrdma_task_fail(rqst->rq_task, -EIO);
 }
 
+/* NFS drains a session before it binds TCP to that. One waiting call would stop all, and the lease. */
+static bool xprtrdma_transmit_gpu_blocks_session(struct xprtrdma_link *link,
+						 const struct xprtrdma_slot *slot)
+{
+	return slot->is_gpu && !slot->conn && xprtrdma_conn_is_tcp(link->open) &&
+	       !READ_ONCE(slot->rqst->rq_reply_bytes_recvd) &&
+	       xprtrdma_now() >= link->session.opened_at + GPU_WAIT_MS &&
+	       rpcrdma_clnt_has_session(slot->rqst->rq_task->tk_client);
+}
+
 /* Ends an RPC that no connection could carry. Not in prepare_request(), which may not fail everywhere. */
 static void xprtrdma_transmit_check(struct xprtrdma_link *link, struct xprtrdma_slot *slot)
 {
@@ -164,6 +181,8 @@ static void xprtrdma_transmit_check(struct xprtrdma_link *link, struct xprtrdma_
 	slot->is_gpu |= memory == XPRTRDMA_GPU_MEMORY;
 	if (memory == XPRTRDMA_MIXED_MEMORY)
 		xprtrdma_transmit_fail_gpu(link->open, rqst, -EINVAL);
+	else if (xprtrdma_transmit_gpu_blocks_session(link, slot))
+		xprtrdma_transmit_fail_gpu(link->open, rqst, -ENETDOWN);
 	if (rqst->rq_snd_buf.len > XPRTRDMA_MAX_MESSAGE ||
 	    rqst->rq_rcv_buf.buflen + XPRTRDMA_REPLY_SLACK + XPRTRDMA_REPLY_MARGIN > XPRTRDMA_MAX_MESSAGE)
 		rpcrdma_task_fail(rqst->rq_task, -EMSGSIZE);

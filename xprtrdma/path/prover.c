@@ -15,6 +15,7 @@ struct xprtrdma_prover {
 	u64 since;			/* its place among the roots */
 	bool has_asked;			/* so the reply is not the greeting's */
 	bool is_ending;
+	bool is_delayed;		/* the server wants to be asked later */
 	struct page *page;		/* for each call, and then its reply */
 	u32 length;
 };
@@ -86,7 +87,8 @@ static void xprtrdma_prover_ask(struct xprtrdma_path *path)
 
 static void xprtrdma_prover_conclude(struct xprtrdma_path *path)
 {
-	enum rpcrdma_reason fault = xprtrdma_roots_conclude(path->selector.servers, &path->target);
+	enum rpcrdma_reason fault = path->prover->is_delayed ? RPCRDMA_CAUSE_PROOF_DELAYED :
+				    xprtrdma_roots_conclude(path->selector.servers, &path->target);
 
 	if (fault)
 		xprtrdma_conn_fault(path->conn, (struct rpcrdma_cause){ fault });
@@ -116,8 +118,9 @@ void xprtrdma_prover_advance(struct xprtrdma_path *path)
 	struct rpcrdma_cursor reply = { &prover->page, .end = prover->length };
 
 	if (prover->has_asked && !xprtrdma_query_decode(&prover->query, &reply)) {
-		xprtrdma_conn_fault(path->conn, RPCRDMA_CAUSE(PROOF_DELAYED));
-		return;
+		prover->is_delayed = true;
+		prover->is_ending = true;
+		xprtrdma_query_begin_end(&prover->query);
 	}
 	if (!prover->query.step && !prover->is_ending)
 		xprtrdma_prover_turn_to_next_root(path);

@@ -2,7 +2,8 @@
 /*
  * A round of pings along all of a server's rails at once, which shows one that has died
  * unused, and one that is far slower than another. None costs the server a queue pair:
- * its connection manager answers, or on iWARP and for a TCP rail its TCP.
+ * its connection manager answers, or on iWARP and for a TCP rail its TCP. That SYN is not
+ * for nfsd's port, where a cluster's would make nfsd close connections that are in use.
  */
 #include <rpcrdma/ping.h>
 
@@ -26,11 +27,9 @@ static void xprtrdma_rail_pings_send_syn(struct xprtrdma_rail_pings *pings, stru
 {
 	struct xprtrdma_ping_result *result = &pings->results[rail];
 	const struct xprtrdma_target *target = &result->target;
-	u16 port = target->is_tcp ? rpc_get_port((struct sockaddr *)&target->to) :
-				    XPRTRDMA_DISCARD_PORT;
 
-	result->is_beside_iwarp = !target->is_tcp;
-	if (xprtrdma_socket_ping(&pings->syns[rail], net, target->from, target->to, port, NULL))
+	result->is_syn = true;
+	if (xprtrdma_socket_ping(&pings->syns[rail], net, target->from, target->to, NULL))
 		result->outcome = XPRTRDMA_PING_FAILED;
 }
 
@@ -61,14 +60,13 @@ static void xprtrdma_rail_pings_send(struct xprtrdma_rail_pings *pings, struct x
 		result->outcome = XPRTRDMA_NOT_PINGED;
 }
 
-/* A refusal shows that the path is alive, but is a TCP rail's failure. */
 static void xprtrdma_rail_pings_look_at_syn(struct xprtrdma_ping_result *result,
 					    const struct xprtrdma_socket *syn)
 {
 	int status = xprtrdma_socket_status(syn);
 
 	result->round_trip = xprtrdma_socket_round_trip(syn);
-	if (result->round_trip && (result->is_beside_iwarp || status != -ECONNREFUSED))
+	if (result->round_trip)
 		result->outcome = XPRTRDMA_PING_ANSWERED;
 	else if (status && status != -EINPROGRESS)
 		result->outcome = XPRTRDMA_PING_FAILED;

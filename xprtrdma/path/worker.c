@@ -198,6 +198,8 @@ static void xprtrdma_path_release(struct xprtrdma_path *path)
 		spin_unlock(&path->lock);
 		conn->protocol->destroy(conn);
 	}
+	if (!READ_ONCE(path->selector.bound.calls))
+		xprtrdma_socket_close(&path->owner.last_socket);
 	if (path->ops->release)
 		path->ops->release(path, refusal);
 }

@@ -5,6 +5,8 @@
  * A check is a whole connection, and costs the server a queue pair. So a rail that works gets
  * only pings: one round for each server, however many mounts and connections a node has.
  */
+#include <linux/random.h>
+
 #include "base/clock.h"
 #include "base/tunables.h"
 #include "checks.h"
@@ -87,8 +89,9 @@ bool xprtrdma_checks_claim_pings(struct xprtrdma_selector *selector)
 			interval = min(interval, SLOWING_INTERVAL_MS);
 	is_due = interval && now >= server->pinged_at + interval &&
 		 xprtrdma_rails_count(&server->rails) > 1;
+	/* Or a cluster that has mounted at once would ping at once for ever. */
 	if (is_due)
-		server->pinged_at = now;
+		server->pinged_at = now - get_random_u32() % (interval / 8 + 1);
 	xprtrdma_selector_unlock(selector);
 	return is_due;
 }
@@ -136,7 +139,7 @@ static void xprtrdma_checks_note_answer(struct xprtrdma_server *server,
 
 	rail->answered_at = xprtrdma_now();
 	rail->round_trip = results[number].round_trip;
-	rail->answers_syn = results[number].is_beside_iwarp;
+	rail->answers_syn = results[number].is_syn;
 	if (!xprtrdma_rail_is_tcp(rail) &&
 	    xprtrdma_rail_time(rail, xprtrdma_checks_find_sibling(server, results, number),
 			       xprtrdma_rails_is_used(rails, number), &rails->tolerated,
@@ -157,7 +160,7 @@ static void xprtrdma_checks_note_failure(struct xprtrdma_server *server,
 	struct xprtrdma_rail *rail = &server->rails.rail[number];
 	u64 now = xprtrdma_now();
 
-	if ((result->is_beside_iwarp && !rail->answers_syn) ||
+	if ((result->is_syn && !rail->answers_syn) ||
 	    max(rail->answered_at, rail->tried_at) > began ||
 	    xprtrdma_rails_contradict(&server->rails, number, &silence, now))
 		return;

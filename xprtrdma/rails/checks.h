@@ -22,7 +22,7 @@ enum xprtrdma_ping_outcome {
 struct xprtrdma_ping_result {
 	struct xprtrdma_target target;
 	enum xprtrdma_ping_outcome outcome;
-	bool is_beside_iwarp;		/* a TCP SYN, which a firewall may drop on a sound rail */
+	bool is_syn;			/* which a firewall may drop on a sound rail */
 	u32 round_trip;
 };
 

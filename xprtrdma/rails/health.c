@@ -19,6 +19,9 @@
 #define SLOW_FACTOR		4U
 #define SLOW_MARGIN		100U
 #define SLOW_ROUNDS		3U
+/* One lost ping takes seconds, and must not blind us for good. */
+#define MOST_TOLERATED		2000U
+#define TOLERANCE_DECAY		64U
 
 static void xprtrdma_rail_enter(struct xprtrdma_rail *rail, enum xprtrdma_health health, u64 now)
 {
@@ -115,7 +118,7 @@ static void xprtrdma_rail_note_quick(struct xprtrdma_rail *rail, bool is_used, u
 {
 	if (rail->health == XPRTRDMA_RAIL_SLOW) {
 		if (!rail->was_slow_unused && !is_used)
-			*tolerated = max(*tolerated, 2 * rail->slow_round_trip);
+			*tolerated = clamp(2 * rail->slow_round_trip, *tolerated, MOST_TOLERATED);
 		xprtrdma_rail_enter(rail, XPRTRDMA_RAIL_HEALING, now);
 	}
 	rail->slow_round_trip = 0;
@@ -132,6 +135,8 @@ bool xprtrdma_rail_time(struct xprtrdma_rail *rail, u32 sibling, bool is_used, u
 {
 	u32 limit = SLOW_FACTOR * sibling + max(SLOW_MARGIN, *tolerated);
 
+	if (is_used && rail->round_trip <= SLOW_MARGIN / 2)
+		*tolerated -= DIV_ROUND_UP(*tolerated, TOLERANCE_DECAY);
 	if (!sibling || rail->round_trip <= limit / 2)
 		xprtrdma_rail_note_quick(rail, is_used || !sibling, tolerated, now);
 	if (!sibling || rail->round_trip <= limit)

@@ -4,8 +4,8 @@
  *
  * A server that knows the NFSv4.1 session is the same. Otherwise there is only evidence:
  * servers that were set up alike have the same file handles, and differ in the root's ctime.
- * That can grow at any time, so it is held between what NFS had cached before and what the
- * mount's own rail shows afterwards. A root that fails there too says nothing of any rail.
+ * That can grow at any time, so it must equal the reference, or lie between two references that
+ * were taken just before and just after. A root that fails there too says nothing of any rail.
  *
  * The caller holds the lock of the namespace's servers. Nothing here sleeps or touches a device.
  */
@@ -15,7 +15,24 @@ void xprtrdma_proof_forget(struct xprtrdma_proof *proof, u32 rail)
 {
 	proof->evidence[rail] = (struct xprtrdma_evidence){};
 	proof->verdicts[rail] = XPRTRDMA_UNSEEN;
+	proof->doubted_by[rail] = 0;
 	proof->settled &= ~(1U << rail);
+}
+
+/* Has every rail that is not proven for good asked again, and the reference too. */
+void xprtrdma_proof_reopen(struct xprtrdma_proof *proof)
+{
+	u32 rail;
+
+	for (rail = 0; rail < RPCRDMA_MAX_RAILS; rail++)
+		if (!(proof->settled & 1U << rail))
+			xprtrdma_proof_forget(proof, rail);
+	proof->has_excused = false;
+}
+
+s64 xprtrdma_proof_least_ctime(const struct xprtrdma_proof *proof)
+{
+	return proof->evidence[0].finding == XPRTRDMA_FOUND ? proof->evidence[0].ctime : 0;
 }
 
 static bool xprtrdma_proof_has_later_reference(const struct xprtrdma_proof *proof, u32 rail)
@@ -37,7 +54,7 @@ static enum xprtrdma_verdict xprtrdma_proof_compare(const struct xprtrdma_proof 
 	bool is_found = seen->finding == XPRTRDMA_FOUND;
 
 	if (seen->finding == XPRTRDMA_FOREIGN ||
-	    (is_later && reference->knows_session && !seen->knows_session))
+	    (is_later && reference->knows_session && seen->lacks_session))
 		return XPRTRDMA_WRONG_SERVER;
 	if (is_later && has_reference && is_found && !seen->knows_session &&
 	    seen->ctime > reference->ctime)
@@ -45,6 +62,10 @@ static enum xprtrdma_verdict xprtrdma_proof_compare(const struct xprtrdma_proof 
 	if (seen->finding == XPRTRDMA_REFUSED ||
 	    (has_reference && (is_found ? reference->access & ~seen->access : is_later)))
 		return XPRTRDMA_NOT_EXPORTED;
+	if (is_later && has_reference && is_found && !seen->knows_session &&
+	    seen->ctime < reference->ctime &&
+	    (!proof->doubted_by[rail] || seen->number < proof->doubted_by[rail]))
+		return XPRTRDMA_UNSEEN;
 	if (is_later || (has_reference && is_found &&
 			 (seen->knows_session ||
 			  (!reference->knows_session && seen->ctime == reference->ctime))))
@@ -55,6 +76,16 @@ static enum xprtrdma_verdict xprtrdma_proof_compare(const struct xprtrdma_proof 
 	return XPRTRDMA_PLAUSIBLE;
 }
 
+/* One server would fail the root in the same way on both rails, and know the session on both. */
+static bool xprtrdma_proof_is_excused(const struct xprtrdma_proof *proof, u32 rail)
+{
+	const struct xprtrdma_evidence *seen = &proof->evidence[rail], *reference = proof->evidence;
+
+	return xprtrdma_proof_has_later_reference(proof, rail) &&
+	       reference->finding >= max_t(u32, XPRTRDMA_REFUSED, seen->finding) &&
+	       !(reference->knows_session && seen->lacks_session);
+}
+
 /* A rail to the mount's own address, by the usual route, has the mount's own rights. */
 void xprtrdma_proof_judge(struct xprtrdma_proof *proof, u32 rail, bool is_own_address)
 {
@@ -63,14 +94,16 @@ void xprtrdma_proof_judge(struct xprtrdma_proof *proof, u32 rail, bool is_own_ad
 
 	if (proof->settled & 1U << rail || !seen->number)
 		return;
-	if (xprtrdma_proof_has_later_reference(proof, rail) &&
-	    proof->evidence[0].finding >= XPRTRDMA_REFUSED) {
+	if (xprtrdma_proof_is_excused(proof, rail)) {
+		proof->has_excused = true;
 		proof->verdicts[rail] = XPRTRDMA_PROVEN;
 		return;
 	}
 	if (!is_own_address || seen->finding == XPRTRDMA_FOREIGN)
 		verdict = xprtrdma_proof_compare(proof, rail);
 	proof->verdicts[rail] = verdict;
+	if (verdict != XPRTRDMA_PLAUSIBLE)
+		proof->doubted_by[rail] = verdict == XPRTRDMA_UNSEEN ? proof->evidence[0].number : 0;
 	if (verdict == XPRTRDMA_PROVEN)
 		proof->settled |= 1U << rail;
 }

@@ -34,6 +34,7 @@ struct xprtrdma_evidence {
 	u64 number;			/* later evidence has a higher one; zero for none */
 	enum xprtrdma_finding finding;
 	bool knows_session;
+	bool lacks_session;		/* neither, if it would not say */
 	u32 access;			/* these two if it was found */
 	s64 ctime;
 };
@@ -50,11 +51,15 @@ enum xprtrdma_verdict {
 /* All the evidence on one root. That of rail 0 is the reference. */
 struct xprtrdma_proof {
 	struct xprtrdma_evidence evidence[RPCRDMA_MAX_RAILS];
+	u64 doubted_by[RPCRDMA_MAX_RAILS];	/* the reference that had the rail asked again */
 	u8 verdicts[RPCRDMA_MAX_RAILS];		/* enum xprtrdma_verdict */
 	u8 settled;				/* a bit for each rail that is proven for good */
+	bool has_excused;			/* a rail, as the root failed on rail 0 too */
 };
 
 void xprtrdma_proof_forget(struct xprtrdma_proof *proof, u32 rail);
+void xprtrdma_proof_reopen(struct xprtrdma_proof *proof);
+s64 xprtrdma_proof_least_ctime(const struct xprtrdma_proof *proof);
 void xprtrdma_proof_judge(struct xprtrdma_proof *proof, u32 rail, bool is_own_address);
 bool xprtrdma_proof_needs_reference(const struct xprtrdma_proof *proof, u32 rail);
 

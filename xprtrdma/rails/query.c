@@ -334,6 +334,7 @@ static enum xprtrdma_query_step xprtrdma_query_get_error(struct xprtrdma_query *
 	if (query->step == XPRTRDMA_QUERY_MOUNTS_SESSION &&
 	    (knows_session || status == NFS4ERR_BADSESSION)) {
 		query->evidence.knows_session = knows_session;
+		query->evidence.lacks_session = !knows_session;
 		return xprtrdma_query_next_in_session(query);
 	}
 	/* With Kerberos, nfsd allows an export's root no more than GETATTR. */

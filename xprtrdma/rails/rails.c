@@ -307,6 +307,7 @@ static enum xprtrdma_blame xprtrdma_blame_for_attempt(const struct rpcrdma_cause
 	case RPCRDMA_CAUSE_PROOF_DELAYED:
 	case RPCRDMA_CAUSE_NOT_PROVEN:
 	case RPCRDMA_CAUSE_NO_LISTENER:
+	case RPCRDMA_CAUSE_NO_SOURCE_PORT:
 	case RPCRDMA_CAUSE_REJECTED:
 	case RPCRDMA_CAUSE_SETUP_FAILED:
 		return XPRTRDMA_DOUBTFUL;

@@ -4,6 +4,8 @@
  */
 #include <linux/slab.h>
 
+#include <linux/nfs.h>
+
 #include "base/clock.h"
 #include "news.h"
 #include "roots.h"
@@ -15,17 +17,28 @@
 #define FIRST_ROOT_MS		2000
 /* A pNFS data server never has one. */
 #define NO_ROOT_MS		30000
+/* One list can miss a root that is busy. */
+#define MISSED_MS		(LIST_INTERVAL_MS * 3 / 2)
+/* A root may have failed on every rail only for a moment. If it is stale for good, this grows. */
+#define REOPEN_MS		60000ULL
+#define MAX_REOPEN_SHIFT	8U
 
-static bool xprtrdma_roots_are_absent(const struct xprtrdma_server *server, u32 within_ms)
+static bool xprtrdma_roots_are_absent(const struct xprtrdma_server *server, u32 within_ms, u64 at)
 {
 	return !server->root_count &&
-	       (!server->roots_wanted_since || xprtrdma_now() < server->roots_wanted_since + within_ms);
+	       (!server->roots_wanted_since || at < server->roots_wanted_since + within_ms);
+}
+
+/* A list that is held up shows nothing. */
+static bool xprtrdma_roots_may_come(const struct xprtrdma_server *server)
+{
+	return xprtrdma_roots_are_absent(server, NO_ROOT_MS, server->roots_listed_at);
 }
 
 bool xprtrdma_roots_are_awaited(const struct xprtrdma_server *server)
 {
 	return xprtrdma_rails_count(&server->rails) > 1 &&
-	       xprtrdma_roots_are_absent(server, FIRST_ROOT_MS);
+	       xprtrdma_roots_are_absent(server, FIRST_ROOT_MS, xprtrdma_now());
 }
 
 static enum rpcrdma_reason xprtrdma_roots_fault(enum xprtrdma_verdict verdict)
@@ -50,7 +63,8 @@ static void xprtrdma_roots_assess_rail(struct xprtrdma_server *server, u32 numbe
 {
 	const struct xprtrdma_rail_spec *spec = &server->specs[number];
 	struct xprtrdma_rail *own = server->rails.rail, *rail = own + number;
-	bool is_own_address = xprtrdma_server_is_at(server, &spec->to) && !spec->from.ss_family;
+	bool is_own_address = xprtrdma_server_is_at(server, &spec->to) && !spec->from.ss_family &&
+			      (!spec->tcp_port || spec->tcp_port == NFS_PORT);
 	bool can_ask = own->health < XPRTRDMA_RAIL_DRAINED, needs_reference = false;
 	struct xprtrdma_server_root *root;
 	enum xprtrdma_verdict worst;
@@ -64,7 +78,7 @@ static void xprtrdma_roots_assess_rail(struct xprtrdma_server *server, u32 numbe
 	own->awaits_proof |= needs_reference;
 	worst = xprtrdma_roots_worst(server, number);
 	rail->is_unproven = worst > XPRTRDMA_PLAUSIBLE || needs_reference ||
-			    (can_ask && xprtrdma_roots_are_absent(server, NO_ROOT_MS));
+			    (can_ask && xprtrdma_roots_may_come(server));
 	if (!needs_reference && worst != XPRTRDMA_UNSEEN &&
 	    xprtrdma_rail_set_fault(rail, xprtrdma_roots_fault(worst), xprtrdma_now()))
 		xprtrdma_news_tell(server, number, &(struct rpcrdma_cause){ rail->fault });
@@ -90,7 +104,7 @@ const char *xprtrdma_roots_proof_name(const struct xprtrdma_server *server, u32 
 
 	if (!number || rail->fault || list_empty(&server->rails.users))
 		return NULL;
-	if (rail->is_unproven)
+	if (rail->is_unproven || xprtrdma_roots_may_come(server))
 		return "pending";
 	list_for_each_entry(root, &server->roots, node)
 		if (!root->proof.evidence[number].knows_session)
@@ -120,7 +134,7 @@ bool xprtrdma_roots_are_due(struct xprtrdma_servers *servers, const struct socka
 
 	if (server) {
 		server->roots_wanted_since = server->roots_wanted_since ?: now;
-		are_due = xprtrdma_roots_are_absent(server, NO_ROOT_MS) ||
+		are_due = xprtrdma_roots_may_come(server) ||
 			  now >= server->roots_listed_at + LIST_INTERVAL_MS;
 		/* The list may be held up, and a rail is new or has been reset. */
 		xprtrdma_roots_assess(server);
@@ -143,6 +157,28 @@ static struct xprtrdma_server_root *xprtrdma_roots_find(struct xprtrdma_server *
 	return NULL;
 }
 
+static bool xprtrdma_roots_share_session(const struct xprtrdma_root *one,
+					 const struct xprtrdma_root *other)
+{
+	return !memcmp(one->session, other->session, sizeof(one->session));
+}
+
+static void xprtrdma_roots_update(struct xprtrdma_server_root *known, const struct xprtrdma_root *root)
+{
+	u64 now = xprtrdma_now();
+
+	/* Evidence on different sessions cannot be compared. */
+	if (!xprtrdma_roots_share_session(&known->root, root))
+		xprtrdma_proof_reopen(&known->proof);
+	if (known->proof.has_excused &&
+	    now >= known->judged_at + (REOPEN_MS << min(known->reopenings, MAX_REOPEN_SHIFT))) {
+		known->reopenings++;
+		xprtrdma_proof_reopen(&known->proof);
+	}
+	known->root = *root;
+	known->listed_at = now;
+}
+
 void xprtrdma_roots_add(struct xprtrdma_servers *servers, const struct sockaddr_storage *address,
 			const struct xprtrdma_root *root)
 {
@@ -158,10 +194,8 @@ void xprtrdma_roots_add(struct xprtrdma_servers *servers, const struct sockaddr_
 		list_add_tail(&known->node, &server->roots);
 		server->root_count++;
 	}
-	if (known) {
-		known->root = *root;
-		known->listed_at = xprtrdma_now();
-	}
+	if (known)
+		xprtrdma_roots_update(known, root);
 	spin_unlock(&servers->lock);
 	kfree(fresh);
 }
@@ -174,7 +208,7 @@ void xprtrdma_roots_end_list(struct xprtrdma_servers *servers,
 
 	if (server) {
 		list_for_each_entry_safe(root, next, &server->roots, node)
-			if (root->listed_at < began)
+			if (root->listed_at + MISSED_MS < began)
 				xprtrdma_server_drop_root(server, root);
 		server->roots_listed_at = xprtrdma_now();
 		xprtrdma_roots_assess(server);
@@ -220,6 +254,8 @@ bool xprtrdma_roots_find_next(struct xprtrdma_servers *servers, const struct xpr
 			xprtrdma_roots_is_wanted(server, &known->proof, target->rail);
 		if (found) {
 			*root = known->root;
+			if (target->rail)
+				root->ctime = max(root->ctime, xprtrdma_proof_least_ctime(&known->proof));
 			break;
 		}
 	}
@@ -234,7 +270,8 @@ void xprtrdma_roots_note(struct xprtrdma_servers *servers, const struct xprtrdma
 	struct xprtrdma_server *server = xprtrdma_roots_lock_target(servers, target);
 	struct xprtrdma_server_root *known = server ? xprtrdma_roots_find(server, root) : NULL;
 
-	if (known) {
+	if (known && xprtrdma_roots_share_session(&known->root, root)) {
+		known->judged_at = xprtrdma_now();
 		evidence.number = ++server->last_evidence;
 		known->proof.evidence[target->rail] = evidence;
 		xprtrdma_roots_assess(server);

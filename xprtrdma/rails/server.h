@@ -37,6 +37,8 @@ struct xprtrdma_server_root {
 	struct xprtrdma_root root;
 	struct xprtrdma_proof proof;
 	u64 listed_at;
+	u64 judged_at;			/* its latest evidence came */
+	u32 reopenings;
 };
 
 /* It exists while it has a user, or anything that the administrator has set. */

@@ -38,7 +38,7 @@ void xprtrdma_iwarp_probe(struct xprtrdma_rdma_conn *conn)
 		return;
 	xprtrdma_iwarp_stop(conn);
 	if (!xprtrdma_socket_ping(&conn->iwarp.syn, base->owner->net, base->source, base->params.to,
-				  XPRTRDMA_DISCARD_PORT, &conn->iwarp.work))
+				  &conn->iwarp.work))
 		return;
 	/* The Write's completion has to do. */
 	spin_lock(&base->lock);

@@ -23,7 +23,7 @@ static struct rpcrdma_cause xprtrdma_tcp_cause(int error, bool was_established)
 	case -ENOBUFS:
 		return RPCRDMA_CAUSE(NO_MEMORY);
 	case -EADDRINUSE:
-		return RPCRDMA_CAUSE(SETUP_FAILED, .error = error);
+		return RPCRDMA_CAUSE(NO_SOURCE_PORT);
 	default:
 		return RPCRDMA_CAUSE(NO_ROUTE, .error = error);
 	}

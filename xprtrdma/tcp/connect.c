@@ -116,8 +116,6 @@ static void xprtrdma_tcp_destroy(struct xprtrdma_conn *base)
 {
 	struct xprtrdma_tcp_conn *conn = xprtrdma_tcp_of(base);
 
-	if (base->params.is_check)
-		xprtrdma_socket_close(&conn->socket);
 	base->owner->last_socket = conn->socket;
 	xprtrdma_write_free_all(conn);
 	xprtrdma_record_free(&conn->reader);

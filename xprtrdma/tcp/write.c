@@ -3,6 +3,7 @@
  * All that is sent over TCP. Each message is copied once, into pages that the socket then
  * takes as it has room. So no packet refers to SUNRPC's memory, and no task waits for a fence.
  */
+#include "base/trace.h"
 #include "conn/calls.h"
 #include "write.h"
 
@@ -199,6 +200,7 @@ int xprtrdma_write_callback_reply(struct xprtrdma_conn *base, u32 xid, const str
 	record = xprtrdma_write_alloc_record(reply);
 	if (!record)
 		return -ENOBUFS;
+	trace_xprtrdma_cb_reply(base->id, xid, reply->len);
 	xprtrdma_write_submit(conn, record);
 	return 0;
 }

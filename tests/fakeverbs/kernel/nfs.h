@@ -24,19 +24,4 @@ struct nfs_client {
 	void *cl_session, *cl_serverowner;
 };
 
-struct super_block;
-
-struct dentry {
-	spinlock_t d_lock;
-};
-
-struct hlist_bl_node;
-
-#define hlist_bl_lock(...) ((void)0)
-#define hlist_bl_unlock(...) ((void)0)
-#define hlist_bl_for_each_entry(entry, node, ...) for ((entry) = NULL, (node) = NULL; node;)
-#define spin_trylock(...) false
-#define d_count(...) 0
-#define dget_dlock(dentry) (dentry)
-
 #endif

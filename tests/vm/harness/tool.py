@@ -52,11 +52,11 @@ class GuestTool:
         assert job.status == (not document.get("healthy", True))
         return document
 
-    def doctor(self, node, arguments=""):
+    def doctor(self, node, arguments="", kind="findings"):
         """The summary and remedy of each finding, by its id. Fails if the doctor is late."""
         report = self.json(node, f"doctor {arguments}", prefix=f"timeout {DOCTOR_SECONDS}")
         return {entry["id"]: f"{entry['summary']} {entry['remedy']}"
-                for entry in report["findings"]}
+                for entry in report[kind]}
 
 
 @pytest.fixture(scope="session")

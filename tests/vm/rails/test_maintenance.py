@@ -24,7 +24,7 @@ def test_clients_leave_a_drained_port_quietly_and_return(cluster, rails, tool, m
     with cluster.verified_load(LIGHT, names=True) as load:
         assert "has no connection left" in tool.run(server, f"drain {rails.first}")
         assert rails.column("health") == ["drained", "up"]
-        assert "rxe0 port 1 is drained" in tool.doctor(server)["drained"]
+        assert "rxe0 port 1 is drained" in tool.doctor(server, kind="notes")["drained"]
         load.await_progress()
         tool.run(server, "undrain rxe0/1")
         rails.await_column("connections", 1, 0)

@@ -57,6 +57,19 @@ def test_subnet_that_the_export_does_not_cover(cluster, rails, tool, version):
     assert rails.column("proof")[1] == ("session" if version == "4.2" else "evidence")
 
 
+def test_export_beneath_the_root_of_its_filesystem(cluster, rails, tool):
+    """The superblock's root is the parent, which both subnets may read."""
+    server, options = cluster.server, cluster.server.export_options
+    path = server.export_tmpfs("shared")
+    subnet = f"{server.address.rpartition('.')[0]}.0/24"
+    server.after_test(f"exportfs -u {subnet}:{path}/home '*:{path}/home'")
+    server.run(f"""mkdir {path}/home; uuid=$(exportfs -s | grep {path} | grep -o 'fsid=[^,)]*')
+        exportfs -io {options},$uuid {subnet}:{path}/home
+        exportfs -io {options},$uuid,ro '*:{path}/home'""")
+    cluster.client.mount("4.2", export=f"{path}/home")
+    assert "NOT_EXPORTED" in rails.add(status=1)
+
+
 @pytest.mark.uses_up_guests
 @pytest.mark.parametrize("version", [full("3"), "4.2"])
 def test_address_of_another_server(cluster, rails, tool, version):

@@ -74,8 +74,10 @@ def test_rail_frees_a_mount_that_hangs_and_every_report_shows_it(cluster, rails,
     with cluster.verified_load(LIGHT, names=True) as load:
         with load.outage():
             rails.delete_devices(client)
-            client.await_true("grep -Eq 'outage_ms=([3-9]|[0-9]{2})[0-9]{3}' /proc/net/xprtrdma/status")
-            assert f"rail add {rails.first} {rails.first} --tcp" in tool.doctor(client)["tcp-answers"]
+            client.await_event("failed", cause="NO_DEVICE")
+            time.sleep(2)
+            notes = tool.doctor(client, kind="notes")
+            assert f"rail add {rails.first} {rails.first} --tcp" in notes["tcp-answers"]
             assert rails.moves() == 0
             rails.add_tcp()
         await_tcp(rails)
@@ -112,7 +114,7 @@ def test_only_the_unanswered_change_waits_for_rdma(cluster, rails, tool, nfs_ver
     server.await_true(f"[ -d {mount.export}/first/once ]")
     client.await_event("on_tcp")
     assert_round_trip(cluster, mount, PIECES)
-    assert "1 unanswered call" in tool.run(client, "status", status=1)
+    assert f"call to {rails.first} waits for" in tool.run(client, "status", status=1)
     assert "calls-bound" in tool.doctor(client) and not job.done()
     rails.heal()
     job.wait(PROMPTLY)

@@ -64,6 +64,8 @@ static const struct hint bound = { NETWORK,
 	"Mend the rail that the calls were first sent on. With NFSv4.1 or later, or with svcrdma and RDMA rails, calls need not wait. Or let them move now with 'rpcrdmactl rail add SERVER ALTERNATE --unsafe-resend', and --tcp for a TCP rail: one can then undo a later write, truncation, removal or rename, or run twice and report a false error." };
 static const struct hint no_tcp_listener = { PEER,
 	"On the server, look for a tcp line in /proc/fs/nfsd/portlist, and give the rail that port with --port." };
+static const struct hint no_source_port = { HERE,
+	"See with 'ss -tanp' what holds the TCP ports from 665 to 1023. Each connection on a TCP rail needs one, so lower nconnect if it is NFS." };
 static const struct hint wrong_server = { HERE,
 	"Check the rail's address, and withdraw it with 'rpcrdmactl rail del'. It carries no calls meanwhile." };
 static const struct hint not_exported = { PEER,
@@ -172,6 +174,8 @@ static const struct hint *hint_for(const struct rpcrdma_cause *cause)
 		return &gpu;
 	case RPCRDMA_CAUSE_NO_TCP_LISTENER:
 		return &no_tcp_listener;
+	case RPCRDMA_CAUSE_NO_SOURCE_PORT:
+		return &no_source_port;
 	case RPCRDMA_CAUSE_WRONG_SERVER:
 		return &wrong_server;
 	case RPCRDMA_CAUSE_NOT_EXPORTED:

@@ -118,11 +118,13 @@ void check_tcp(struct doctor *doctor)
 	if (doctor->options->operand && !doctor->rdma_answers)
 		suggest_tcp(doctor, rails, tried, doctor->target);
 	doc_for_each(row, doctor->status) {
-		struct target target = {};
+		/* Between attempts a row has only the mount's own address, as its peer. */
+		const char *server = doc_text_or(row, "server", doc_text(row, "peer"));
+		struct target target;
 
-		if (doc_number(row, "outage_ms") < OUTAGE_MS || !doc_get(row, "server"))
+		if (doc_number(row, "outage_ms") < OUTAGE_MS || !server)
 			continue;
-		text_copy(target.host, doc_text(row, "server"));
+		target_parse(&target, &(struct options){ .operand = server });
 		suggest_tcp(doctor, rails, tried, target);
 	}
 	json_object_put(rails);

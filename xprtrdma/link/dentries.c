@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Finds the dentries that mounts may have as their roots, by the dcache's private lists.
+ */
+#include <linux/list_bl.h>
+#include <rpcrdma/compat.h>
+
+#include "dentries.h"
+
+/* A dentry's own lock comes before the list's, so one that is locked has to wait for another time. */
+struct dentry *xprtrdma_dentries_get_root(struct super_block *super, u32 *index)
+{
+	struct dentry *dentry, *found = NULL;
+	struct hlist_bl_node *node;
+	u32 passed = 0;
+
+	hlist_bl_lock(&super->s_roots);
+	hlist_bl_for_each_entry(dentry, node, &super->s_roots, d_hash) {
+		if (passed++ < *index || !spin_trylock(&dentry->d_lock))
+			continue;
+		if ((int)d_count(dentry) > 0)
+			found = dget_dlock(dentry);
+		spin_unlock(&dentry->d_lock);
+		if (found)
+			break;
+	}
+	hlist_bl_unlock(&super->s_roots);
+	*index = passed - 1;
+	return found;
+}
+
+static bool xprtrdma_dentries_is_mere_parent(struct dentry *dir, u32 most_children)
+{
+	struct dentry *child;
+	u32 children = 0;
+
+	lockdep_assert_held(&dir->d_lock);
+	compat_for_each_child(child, dir)
+		if (++children > most_children)
+			return false;
+	return d_count(dir) == children + 1;
+}
+
+int xprtrdma_dentries_get_subdirs(struct dentry *dir, struct dentry **subdirs, u32 room)
+{
+	struct dentry *child;
+	int count = -EBUSY;
+
+	spin_lock(&dir->d_lock);
+	if (!xprtrdma_dentries_is_mere_parent(dir, room))
+		goto unlock;
+	count = 0;
+	compat_for_each_child(child, dir) {
+		spin_lock_nested(&child->d_lock, DENTRY_D_LOCK_NESTED);
+		if (d_is_dir(child) && (int)d_count(child) > 0)
+			subdirs[count++] = dget_dlock(child);
+		spin_unlock(&child->d_lock);
+	}
+unlock:
+	spin_unlock(&dir->d_lock);
+	return count;
+}
