@@ -2,7 +2,7 @@
 /*
  * Finds the dentries that mounts may have as their roots, by the dcache's private lists.
  */
-#include <linux/list_bl.h>
+#include <linux/fs.h>
 #include <rpcrdma/compat.h>
 
 #include "dentries.h"

@@ -39,12 +39,12 @@ class Rails:
         for node in (self.server, self.client):
             node.shape(rail=rail)
 
-    def drop_roce(self, *nodes):
-        """What arrives on the first rail is dropped, unless it is TCP."""
-        for node in nodes or (self.server, self.client):
-            node.impair(f"tc qdisc add dev eth0 ingress; tc filter add dev eth0 ingress protocol ip"
-                        f" u32 match ip protocol 17 0xff match ip dport {ROCE_PORT} 0xffff"
-                        " action drop", "tc qdisc del dev eth0 ingress")
+    def drop_roce(self):
+        """On the first rail. The qdisc stays, for the reason that `Node.shape` gives."""
+        for node in (self.server, self.client):
+            node.impair("tc filter add dev eth0 ingress protocol ip u32 match ip protocol 17 0xff"
+                        f" match ip dport {ROCE_PORT} 0xffff action drop",
+                        "tc filter del dev eth0 ingress")
 
     def delete_devices(self, node):
         for rail in range(len(node.addresses)):
@@ -52,8 +52,9 @@ class Rails:
                         f"rdma link add rxe{rail} type rxe netdev eth{rail}")
 
     def dropped_roce(self):
-        return sum(qdisc["drops"] for node in (self.server, self.client)
-                   for qdisc in json.loads(node.run("tc -j -s qdisc show dev eth0 ingress")))
+        return sum(action["stats"]["drops"] for node in (self.server, self.client)
+                   for entry in json.loads(node.run("tc -j -s filter show dev eth0 ingress"))
+                   for action in entry.get("options", {}).get("actions", []))
 
     def heal(self):
         for node in (self.server, self.client):

@@ -71,6 +71,8 @@ class Node(Machine):
             # First the qdisc: after a power cycle a client may be asking for an answer already.
             if self.config.netem:
                 script += [f"tc qdisc add dev eth{rail} {NETEM}"]
+            if self.config.netem and self.kernel.has("sch_ingress"):
+                script += [f"tc qdisc add dev eth{rail} ingress"]
             script += [f"rdma link add {provider}{rail} type {provider} netdev eth{rail}"]
         self.run("\n".join(script))
         self.load_transport()

@@ -60,13 +60,13 @@ def test_subnet_that_the_export_does_not_cover(cluster, rails, tool, version):
 def test_export_beneath_the_root_of_its_filesystem(cluster, rails, tool):
     """The superblock's root is the parent, which both subnets may read."""
     server, options = cluster.server, cluster.server.export_options
-    path = server.export_tmpfs("shared")
-    subnet = f"{server.address.rpartition('.')[0]}.0/24"
-    server.after_test(f"exportfs -u {subnet}:{path}/home '*:{path}/home'")
-    server.run(f"""mkdir {path}/home; uuid=$(exportfs -s | grep {path} | grep -o 'fsid=[^,)]*')
-        exportfs -io {options},$uuid {subnet}:{path}/home
-        exportfs -io {options},$uuid,ro '*:{path}/home'""")
-    cluster.client.mount("4.2", export=f"{path}/home")
+    subnet, home = f"{server.address.rpartition('.')[0]}.0/24", f"{EXPORT}/shared/home"
+    exports = {f"'*:{EXPORT}/shared'": "ro", f"'*:{home}'": "ro", f"{subnet}:{home}": "rw"}
+    server.run(f"mkdir -p {home}")
+    for export, access in exports.items():
+        server.run(f"exportfs -io {options},{access} {export}")
+        server.after_test(f"exportfs -u {export}")
+    cluster.client.mount("4.2", export=home)
     assert "NOT_EXPORTED" in rails.add(status=1)
 
 

@@ -135,7 +135,7 @@ static void print_outcome(struct json_object *doc)
 	};
 
 	puts(doc_text(doc, "message"));
-	if (doc_length(doc, "connections"))
+	if (doc_get(doc, "connections") && doc_length(doc, "connections"))
 		table_print(columns, ARRAY_SIZE(columns), doc_get(doc, "connections"));
 }
 
