@@ -121,7 +121,7 @@ def test_status_files_have_the_fields_and_events_that_the_abi_names():
                | found(r'RPCRDMA_EVENT_\w+\] = "(\w+)"', code()))
     text = read_all("Documentation/ABI/procfs-rpcrdma")
     in_tables = found(r"^\t\t([a-z_]+)(?:  |$)", text)
-    assert in_tables | found(r"\b([a-z_]+)=(?!value)", text) == written
+    assert in_tables | found(r"\b([a-z_]+)=(?!value|PORT)", text) == written
 
 
 @pytest.mark.parametrize("file, own_key", [

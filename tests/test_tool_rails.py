@@ -152,7 +152,7 @@ def test_list_shows_unsafe_resend_and_its_risk(host_tool, tmp_path, rails, shown
     ("192.0.2.1 192.0.2.2 from unsafe-resend", "expected"),
     ("192.0.2.1 192.0.2.2 from 192.0.2.3 from 192.0.2.4", "expected"),
     ("192.0.2.1 198.51.100.1 unsafe-resend", "both with and without"),
-    ("192.0.2.1 192.0.2.2 port 2049", "tcp"),
+    ("192.0.2.1 192.0.2.2 port 2049", "only a TCP rail"),
     ("192.0.2.1 192.0.2.2 tcp port 65536", "1 to 65535"),
     ("192.0.2.1 192.0.2.2 tcp port", "expected"),
     ("192.0.2.1 192.0.2", "'192.0.2' is neither"),

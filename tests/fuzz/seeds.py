@@ -84,7 +84,8 @@ def stream():
     def record(data, last=True):
         return words(last << 31 | len(data)) + data
 
-    replies = [words(xid, 1, 0, 0, 0, 0) + bytes(size) for xid, size in ((1, 100), (2, 0), (3, 4004))]
+    replies = [words(xid, 1, 0, 0, 0, 0) + bytes(size)
+               for xid, size in ((1, 100), (2, 0), (3, 4004))]
     callback = words(9, 0, 2, 0x40000000, 1, 1, 0, 0, 0, 0)
     seeds = [record(message) for message in (*replies, callback)]
     seeds += [b"".join(seeds), record(replies[2][:6], False) + record(b"", False)

@@ -72,12 +72,15 @@ static void xprtrdma_control_show_health(struct seq_file *seq, const struct xprt
 	const struct xprtrdma_rail *rail = &rails->rail[number];
 	u64 tried_at = max(rail->tried_at, rail->answered_at), now = xprtrdma_now();
 	u32 stale_ms = STALE_ROUNDS * xprtrdma_tunable(rail_ping_ms);
+	enum xprtrdma_health health = rail->health;
+	u64 since = rail->since;
 
-	if (rail->health == XPRTRDMA_RAIL_UP && stale_ms && now > tried_at + stale_ms &&
-	    !xprtrdma_rails_is_used(rails, number))
-		seq_printf(seq, " health=untried health_ms=%llu", now - tried_at - stale_ms);
-	else
-		seq_printf(seq, " health=%s health_ms=%llu", healths[rail->health], now - rail->since);
+	if (health == XPRTRDMA_RAIL_UP && stale_ms && now > tried_at + stale_ms &&
+	    !xprtrdma_rails_is_used(rails, number)) {
+		health = XPRTRDMA_RAIL_UNTRIED;
+		since = tried_at + stale_ms;
+	}
+	seq_printf(seq, " health=%s health_ms=%llu", healths[health], now - since);
 	rpcrdma_show_cause(seq, "cause", &(struct rpcrdma_cause){ rail->fault });
 	if (tried_at)
 		seq_printf(seq, " tried_ms=%llu", now - tried_at);

@@ -136,7 +136,7 @@ bool xprtrdma_rail_time(struct xprtrdma_rail *rail, u32 sibling, bool is_used, u
 	u32 limit = SLOW_FACTOR * sibling + max(SLOW_MARGIN, *tolerated);
 
 	if (is_used && rail->round_trip <= SLOW_MARGIN / 2)
-		*tolerated -= DIV_ROUND_UP(*tolerated, TOLERANCE_DECAY);
+		*tolerated = *tolerated * (TOLERANCE_DECAY - 1) / TOLERANCE_DECAY;
 	if (!sibling || rail->round_trip <= limit / 2)
 		xprtrdma_rail_note_quick(rail, is_used || !sibling, tolerated, now);
 	if (!sibling || rail->round_trip <= limit)

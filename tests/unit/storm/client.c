@@ -206,9 +206,9 @@ static void link_open(struct link *link)
 	struct conn *conn = &link->conn;
 
 	xprtrdma_backoff_connected(&link->backoff, clock_ms(now) - conn->started_at);
-	xprtrdma_rail_user_connected(&rails, &link->user);
+	xprtrdma_rail_user_connected(link->rails, &link->user);
 	if (conn->greeted)
-		xprtrdma_rail_pass(link->rails->rail, RAIL_HOLD_MS, clock_ms(now));
+		xprtrdma_rail_pass(link->rails->rail, RAIL_HOLD_MS, false, clock_ms(now));
 	conn->was_open = true;
 	conn->call_sent_at = clock_ms(now);
 	server_on_call(conn->request, false);
@@ -358,7 +358,7 @@ void client_init(void)
 		if (number % STORM_NCONNECT == 0) {
 			rails = allocate(sizeof(*rails));
 			xprtrdma_rails_init(rails, 1);
-			xprtrdma_rail_pass(rails->rail, RAIL_HOLD_MS, 1);
+			xprtrdma_rail_pass(rails->rail, RAIL_HOLD_MS, false, 1);
 		}
 		*link = (struct link){
 			.number = number, .rails = rails, .state = XPRTRDMA_READY,
@@ -366,7 +366,7 @@ void client_init(void)
 		};
 		xprtrdma_rail_user_join(rails, &link->user);
 		xprtrdma_rail_user_choose(rails, &link->user);
-		xprtrdma_rail_user_connected(&rails, &link->user);
+		xprtrdma_rail_user_connected(rails, &link->user);
 		xprtrdma_backoff_connected(&link->backoff, 10);
 		after(random_u32() % (scenario.noticed_ms * MS + 1), on_break, link, 0);
 	}

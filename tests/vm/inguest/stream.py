@@ -9,6 +9,7 @@ import struct
 
 LAST = 1 << 31
 READ = struct.pack(">III", 100003, 3, 6)
+CALLBACK = struct.pack(">10I", 7, 0, 2, 1 << 30, 1, 1, 0, 0, 0, 0)
 
 
 def record(data, last=True):
@@ -25,8 +26,7 @@ BENDS = {
                                                       for at in range(9)), record(reply[9:])],
     "unknown-xid": lambda reply: [record(_other_xid(reply)), record(reply)],
     "twice": lambda reply: [record(reply)] * 2,
-    "stray-callback": lambda reply: [record(struct.pack(">10I", 7, 0, 2, 1 << 30, 1, 1, 0, 0, 0, 0)),
-                                     record(reply)],
+    "stray-callback": lambda reply: [record(CALLBACK), record(reply)],
     "empty": lambda reply: [record(b"")],
     "unaligned": lambda reply: [record(reply + b"x")],
     "no-direction": lambda reply: [record(reply[:4] + b"\xff" * 4 + reply[8:])],

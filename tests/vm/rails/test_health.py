@@ -106,6 +106,7 @@ def test_ping_and_doctor_take_a_source(cluster, tool):
     client, server = cluster.client, cluster.server
     tool.run(client, f"ping --count 1 {server.addresses[1]} --from {client.addresses[1]}")
     assert server.history("connected")[-1]["peer"].startswith(f"{client.addresses[1]}:")
+    assert not tool.doctor(client, f"{server.addresses[1]} --from {client.addresses[1]}")
     for command in ("ping", "doctor"):
-        assert "192.0.2.77" in tool.run(client, f"{command} {server.address} --from 192.0.2.77",
-                                        status=1)
+        assert "no address of this machine" in tool.run(
+            client, f"{command} {server.address} --from 192.0.2.77", status=2)

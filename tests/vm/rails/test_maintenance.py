@@ -43,9 +43,9 @@ def test_idle_client_leaves_too(cluster, rails, tool, mount):
 @pytest.mark.nfs("3")
 def test_client_with_no_other_rail_stays_and_is_named(cluster, rails, tool, mount):
     with cluster.verified_load(LIGHT, names=True) as load:
-        assert cluster.client.address in tool.run(cluster.server, "drain --timeout 2 rxe0", status=1)
+        report = tool.run(cluster.server, "drain --timeout 2 rxe0", status=1)
     assert_unharmed(load)
-    assert mount.stats().connects == 1
+    assert cluster.client.address in report and mount.stats().connects == 1
 
 
 @pytest.mark.nfs("4.2")

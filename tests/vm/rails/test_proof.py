@@ -33,6 +33,7 @@ def start_another_server(node):
         rpcbind -i
         exportfs -io rw,insecure,no_root_squash,no_subtree_check,fsid=0 '*:{EXPORT}'
         rpc.mountd; rpc.nfsd 2; echo 'rdma {PORT}' > /proc/fs/nfsd/portlist""")
+    node.after_test("rpc.nfsd 0")
 
 
 def assert_held_back(cluster, rails, tool, alternate, cause):

@@ -13,7 +13,7 @@ static struct phrase cell(struct json_object *row, const struct column *column)
 {
 	if (!row)
 		return text_format("%s", column->title);
-	if (column->key && !doc_get(row, column->key))
+	if (!doc_get(row, column->key))
 		return text_format("-");
 	if (column->show)
 		return column->show(row, column->key);

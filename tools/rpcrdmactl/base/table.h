@@ -9,7 +9,7 @@
 
 struct column {
 	const char *title;
-	const char *key;	/* NULL if it is made of several */
+	const char *key;
 	/* For a row that has the key. Without it the value is shown as it is. */
 	struct phrase (*show)(struct json_object *row, const char *key);
 };

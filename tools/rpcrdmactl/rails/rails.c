@@ -89,10 +89,11 @@ static struct phrase show_health(struct json_object *rail, const char *key)
 	return text_format("%s%s", doc_text(rail, key), doc_number(rail, "pinned") ? ",pinned" : "");
 }
 
-static struct phrase show_options(struct json_object *rail, const char *key __attribute__((unused)))
+static struct phrase show_options(struct json_object *rail, const char *key)
 {
 	struct phrase words = {};
 
+	(void)key;
 	if (spec_is_tcp(rail))
 		text_append(&words, ",tcp:%s", doc_text(rail, "tcp_port"));
 	text_append(&words, "%s%s%s", doc_number(rail, "automatic") ? ",automatic" : "",
@@ -131,7 +132,7 @@ void rails_print(struct json_object *doc)
 		{ "PING", "round_trip_ms", table_duration },
 		{ "FALLS", "falls", NULL },
 		{ "CONNECTIONS", "connections", NULL },
-		{ "OPTIONS", NULL, show_options },
+		{ "OPTIONS", "server", show_options },
 	};
 	struct json_object *rail;
 

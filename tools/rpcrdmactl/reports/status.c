@@ -16,8 +16,9 @@ static struct phrase show_inline_sizes(struct json_object *row, const char *key)
 	return text_format("%s/%s", doc_text(row, key), doc_text_or(row, "inline_receive", "-"));
 }
 
-static struct phrase show_device(struct json_object *row, const char *key __attribute__((unused)))
+static struct phrase show_device(struct json_object *row, const char *key)
 {
+	(void)key;
 	return text_format("%s", status_is_tcp(row) ? "TCP" : doc_text_or(row, "device", "-"));
 }
 
@@ -25,7 +26,7 @@ static const struct column columns[] = {
 	{ "SIDE", "side", NULL },
 	{ "PEER", "peer", NULL },
 	{ "RAIL", "rail", NULL },
-	{ "DEVICE", NULL, show_device },
+	{ "DEVICE", "side", show_device },
 	{ "QP", "qp", NULL },
 	{ "STATE", "state", NULL },
 	{ "AGE", "state_ms", table_duration },
