@@ -8,7 +8,7 @@
 #include "unit.h"
 
 static const char *const actions[XPRTRDMA_ACTIONS] = {
-	[XPRTRDMA_DO_NOTHING]	= "",
+	[XPRTRDMA_DO_NOTHING]	= "None",
 	[XPRTRDMA_DO_RESOLVE]	= "Create a connection; resolve address and route",
 	[XPRTRDMA_DO_CONNECT]	= "Build the queue pair, post Receives, connect",
 	[XPRTRDMA_DO_GREET]	= "Send an RPC NULL to learn the grant",

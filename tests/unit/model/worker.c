@@ -7,7 +7,12 @@ static bool peer_owes_answer(const struct path *path)
 	const struct conn *conn = &path->conn;
 
 	return conn->cm == ASKED_ROUTE || conn->cm == ASKED_PEER || conn->probing ||
-	       (path->is_proving && conn->calls[GREETING]);
+	       (path->is_proving && conn->calls[GREETING] == AT_SERVER);
+}
+
+static bool peer_is_at_fault(const struct path *path)
+{
+	return peer_owes_answer(path) || (path->is_proving && path->conn.calls[GREETING] == DROPPED);
 }
 
 static void shut(struct step *step)
@@ -180,7 +185,7 @@ static void take(struct step *step, enum xprtrdma_event event)
 	path->owes_pause &= event != XPRTRDMA_ON_DEADLINE;
 	if (cell->action != XPRTRDMA_IGNORE) {
 		if (cell->reason && path->conn.cm) {
-			require(step, event == XPRTRDMA_ON_CLOSE || peer_owes_answer(path),
+			require(step, event == XPRTRDMA_ON_CLOSE || peer_is_at_fault(path),
 				NO_CAUSE);
 			conn_fault(&path->conn, BLAMELESS);
 		}
