@@ -166,6 +166,8 @@ def test_spreading_is_called_off_while_calls_are_slow(cluster, rails):
 @pytest.mark.nfs("4.2")
 def test_one_late_answer_does_not_condemn_a_rail(cluster, rails, mount):
     """The answer takes longer than connect_timeout_ms."""
+    # Pings would find the rail slow.
+    cluster.client.override(f"{PARAMETERS}/rail_ping_ms", 0)
     cluster.server.shape("delay 1600ms", 1)
     began = time.monotonic()
     rails.add()

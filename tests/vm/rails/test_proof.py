@@ -63,7 +63,10 @@ def test_export_beneath_the_root_of_its_filesystem(cluster, rails, tool):
     server, options = cluster.server, cluster.server.export_options
     subnet, home = f"{server.address.rpartition('.')[0]}.0/24", f"{EXPORT}/shared/home"
     exports = {f"'*:{EXPORT}/shared'": "ro", f"'*:{home}'": "ro", f"{subnet}:{home}": "rw"}
-    server.run(f"mkdir -p {home}")
+    # nfsd enters an export beneath another only at a mount point.
+    server.run(f"""mkdir -p {home}; cd {EXPORT}
+        mount --bind shared shared; mount --bind {home} {home}""")
+    server.after_test(f"umount --lazy {EXPORT}/shared")
     for export, access in exports.items():
         server.run(f"exportfs -io {options},{access} {export}")
         server.after_test(f"exportfs -u {export}")

@@ -6,8 +6,6 @@
 #include "base/deadline.h"
 #include "target.h"
 
-#define LOCAL_LOOKUP_MS 1000
-
 /* Returns the port's text, or NULL. An IPv6 address takes a port only after brackets. */
 static char *split_port(char **host, const char *operand)
 {
@@ -27,21 +25,22 @@ static char *split_port(char **host, const char *operand)
 	return colon + 1;
 }
 
+/* Not by target_resolve(), whose thread the doctor's child would then lack. */
 static union address find_local(const char *name)
 {
-	struct target local = {};
-	const char *unresolved;
-	int probe;
+	union address local = {};
+	struct addrinfo *found;
+	int probe, error = getaddrinfo(name, NULL, NULL, &found);
 
-	text_copy(local.host, name);
-	unresolved = target_resolve(&local, deadline_in(LOCAL_LOOKUP_MS));
-	if (unresolved)
-		errx(EXIT_USAGE, "--from %s: %s", text_escape(name).text, unresolved);
-	probe = socket(local.addresses->any.sa_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-	if (probe < 0 || bind(probe, &local.addresses->any, sizeof(*local.addresses)))
+	if (error)
+		errx(EXIT_USAGE, "--from %s: %s", text_escape(name).text, gai_strerror(error));
+	memcpy(&local, found->ai_addr, min(found->ai_addrlen, sizeof(local)));
+	freeaddrinfo(found);
+	probe = socket(local.any.sa_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	if (probe < 0 || bind(probe, &local.any, sizeof(local)))
 		errx(EXIT_USAGE, "--from %s is no address of this machine", text_escape(name).text);
 	close(probe);
-	return local.addresses[0];
+	return local;
 }
 
 void target_parse(struct target *target, const struct options *options)
