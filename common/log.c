@@ -6,7 +6,6 @@
 #include <linux/workqueue.h>
 #include <rpcrdma/log.h>
 
-#define RPCRDMA_LOG_PERIOD_S	30
 /* With a line of recovery and the summary, a period has ten lines at most. */
 #define RPCRDMA_LOG_REPEATS	6
 #define RPCRDMA_LOG_NOVELTIES	8

@@ -9,6 +9,8 @@
 
 #include <rpcrdma/event.h>
 
+#define RPCRDMA_LOG_PERIOD_S 30
+
 __printf(2, 3)
 bool rpcrdma_log(const struct rpcrdma_event *event, const char *format, ...);
 void rpcrdma_log_open(void);

@@ -57,6 +57,8 @@ struct xprtrdma_link {
 	bool is_reported[XPRTRDMA_PATHS];	/* as connected; a successor is not, until it is active */
 	struct rpcrdma_identity last_open;
 	struct xprtrdma_rail_pings *rail_pings;
+	u64 tcp_log_due;
+	bool logged_tcp;		/* since it left RDMA */
 	bool logged_rdma_calls;		/* since the active connection opened */
 	bool wrong_key_invalidated;	/* by the server */
 

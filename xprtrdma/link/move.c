@@ -34,6 +34,9 @@ static void xprtrdma_move_begin(struct xprtrdma_link *link)
 						   READ_ONCE(link->takes_callbacks),
 						   READ_ONCE(link->rdma_calls));
 	link->awaits_successor = false;
+	/* Alone it would have to let go first, and the rail that it is sent to may be dead. */
+	if (link->moves_for == RPCRDMA_CAUSE_RECONNECT_ASKED && spare_has_calls)
+		xprtrdma_move_call_off(link);
 	if (!link->moves_for || !xprtrdma_roles_claim_spare(&link->roles, spare_has_calls))
 		return;
 	xprtrdma_selector_succeed(&spare->selector, &link->active->selector);

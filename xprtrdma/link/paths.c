@@ -112,7 +112,7 @@ static void xprtrdma_paths_watch(struct xprtrdma_path *path)
 	xprtrdma_mounts_attend(link);
 	xprtrdma_rail_pings_attend(&link->rail_pings, path);
 	xprtrdma_active_follow_word(link);
-	xprtrdma_report_rdma_calls(link);
+	xprtrdma_report_tcp(link);
 	xprtrdma_move_review(link);
 	xprtrdma_rail_check_start(&link->rail_check, path, READ_ONCE(link->program),
 				  READ_ONCE(link->version));

@@ -94,27 +94,27 @@ void xprtrdma_report_connected(struct xprtrdma_link *link, struct xprtrdma_path 
 	xprtrdma_report_end_outage(link, outage, false);
 }
 
-static void xprtrdma_report_tcp(struct rpcrdma_identity identity)
+/* At each watch. A line that the log's limit has left out is written in its next period. */
+void xprtrdma_report_tcp(struct xprtrdma_link *link)
 {
-	struct rpcrdma_event event = { RPCRDMA_EVENT_ON_TCP, identity };
-
-	rpcrdma_history_add(&event);
-	rpcrdma_log(&event, "running over TCP in place of RDMA, on rail %u of %pISc", identity.rail,
-		    &event.identity.server);
-}
-
-/* Once for each connection. */
-void xprtrdma_report_rdma_calls(struct xprtrdma_link *link)
-{
+	struct rpcrdma_event event = { RPCRDMA_EVENT_ON_TCP, link->last_open };
 	u32 calls = READ_ONCE(link->rdma_calls);
+	u64 now = xprtrdma_now();
 
 	lockdep_assert_held(&link->roles_mutex);
-	if (!calls || link->logged_rdma_calls || !link->last_open.is_tcp)
+	if (!event.identity.is_tcp || now < link->tcp_log_due)
 		return;
-	link->logged_rdma_calls =
-		rpcrdma_log(&(struct rpcrdma_event){ RPCRDMA_EVENT_ON_TCP, link->last_open },
-			    "calls wait for RDMA: %u of them carry a GPU's data, or over TCP could run twice or undo later writes; see unsafe-resend in rpcrdmactl(8)",
-			    calls);
+	if (!link->logged_tcp)
+		link->logged_tcp = rpcrdma_log(&event,
+					       "running over TCP in place of RDMA, on rail %u of %pISc",
+					       event.identity.rail, &event.identity.server);
+	if (calls && !link->logged_rdma_calls)
+		link->logged_rdma_calls =
+			rpcrdma_log(&event,
+				    "calls wait for RDMA: %u of them carry a GPU's data, or over TCP could run twice or undo later writes; see unsafe-resend in rpcrdmactl(8)",
+				    calls);
+	if (!link->logged_tcp || (calls && !link->logged_rdma_calls))
+		link->tcp_log_due = now + RPCRDMA_LOG_PERIOD_S * MSEC_PER_SEC;
 }
 
 /* A connection is reported when it is given calls, so a successor's comes after the move. */
@@ -122,10 +122,14 @@ void xprtrdma_report_open(struct xprtrdma_link *link, struct xprtrdma_path *path
 {
 	struct rpcrdma_identity identity = xprtrdma_conn_identity(path->conn);
 
-	if (identity.is_tcp && !link->last_open.is_tcp)
-		xprtrdma_report_tcp(identity);
+	if (identity.is_tcp && !link->last_open.is_tcp) {
+		rpcrdma_history_add(&(struct rpcrdma_event){ RPCRDMA_EVENT_ON_TCP, identity });
+		link->logged_tcp = false;
+		link->tcp_log_due = 0;
+	}
 	link->logged_rdma_calls = false;
 	xprtrdma_report_move(link, identity);
+	xprtrdma_report_tcp(link);
 	xprtrdma_report_connected(link, path);
 }
 

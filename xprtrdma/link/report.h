@@ -12,7 +12,7 @@ void xprtrdma_report_end(struct xprtrdma_link *link, struct xprtrdma_path *path,
 			 const struct rpcrdma_cause *cause);
 
 /* From either's. */
-void xprtrdma_report_rdma_calls(struct xprtrdma_link *link);
+void xprtrdma_report_tcp(struct xprtrdma_link *link);
 void xprtrdma_report_open(struct xprtrdma_link *link, struct xprtrdma_path *path);
 void xprtrdma_report_swap(struct xprtrdma_link *link);
 void xprtrdma_report_forget_spare(struct xprtrdma_link *link);

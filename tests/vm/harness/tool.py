@@ -85,7 +85,9 @@ def tool(host_tool, cluster):
 def no_past_losses(cluster):
     """Modules remember what earlier tests did to them, until they are loaded anew."""
     assert "proto=rdma" not in cluster.client.run("cat /proc/mounts"), "ask for this before `mount`"
-    if any(len(node.records("totals")) > 1 for node in cluster.nodes if node.ours):
+    if any(len(node.records("totals")) > 1
+           or {record["event"] for record in node.records("history")} - {"connected", "closed"}
+           for node in cluster.nodes if node.ours):
         cluster.unload_transports()
         cluster.load_transports()
         for node in cluster.nodes:

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """When no RDMA rail works a mount runs over TCP, says so, and returns."""
 
+import re
 import time
 
 import pytest
@@ -173,7 +174,7 @@ def make_round_trips(cluster, rails, mount, count):
         await_rdma(rails)
     holder.wait()
     reader.wait()
-    assert mount.calls("LOCK") == 1 and "lost" not in client.log().replace("connection lost", "")
+    assert mount.calls("LOCK") == 1 and not re.search("NFS: .*(lost|reclaim)", client.log())
 
 
 @pytest.mark.unsanitized
