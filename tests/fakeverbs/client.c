@@ -348,7 +348,8 @@ void rpcrdma_history_add(const struct rpcrdma_event *event)
 
 bool rpcrdma_log(const struct rpcrdma_event *event, const char *format, ...)
 {
-	return true;
+	client.tcp_lines += !client.log_is_full && event->kind == RPCRDMA_EVENT_ON_TCP;
+	return !client.log_is_full;
 }
 
 void xprtrdma_session_init(struct xprtrdma_link *link) {}

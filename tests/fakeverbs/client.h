@@ -33,6 +33,8 @@ struct client {
 	int gpu_error;			/* why the last call for a GPU failed */
 	u32 moves, rails_down, rails_up, rails_avoided, falls_to_tcp;
 	enum rpcrdma_reason avoided_for;
+	bool log_is_full;
+	u32 tcp_lines;			/* in the log */
 	bool has_session;		/* whose first link takes callbacks */
 	u32 rebinds;
 	bool changing;			/* new calls are */

@@ -209,7 +209,7 @@ bool message_receive(struct message *message)
 	message->invalidate = invalidated;
 	if (message->type == RPCRDMA_ERROR)
 		message->error = get();
-	else
+	else if (message->type != RPCRDMA_DONE)
 		get_lists(message);
 	message_append(message, cursor, (end - cursor) * XDR_UNIT);
 	return true;

@@ -77,6 +77,19 @@ static void test_links_leave_for_tcp_and_return(void **state)
 	}
 }
 
+static void test_full_log_only_delays_the_news(void **state)
+{
+	start(1, 1);
+	client.log_is_full = true;
+	cut_rdma(true);
+	client_load_until(links_on_tcp(), STALL_MS);
+	client.log_is_full = false;
+	assert_int_equal(client.tcp_lines, 0);
+	client_load(120000);
+	assert_int_equal(client.tcp_lines, 1);
+	client_finish();
+}
+
 static void test_every_size_crosses_however_the_stream_is_cut_up(void **state)
 {
 	static const u32 steps[] = { 0, 3, 1021 };
@@ -203,6 +216,22 @@ static void test_changing_call_waits_for_rdma_and_others_move(void **state)
 		assert_int_equal(client_link()->rdma_calls, 0);
 		client_finish();
 	}
+}
+
+static void test_reconnect_keeps_the_connection_while_the_spare_has_calls(void **state)
+{
+	struct rpc *calls[2];
+	struct socket *socket;
+
+	lose_changing_calls(0, calls);
+	socket = tcp.latest;
+	assert_int_equal(rails_reconnect(), 0);
+	client_load(10000);
+	assert_int_equal(links_on_tcp(), 1);
+	assert_ptr_equal(tcp.latest, socket);
+	cut_rdma(false);
+	client_complete();
+	client_finish();
 }
 
 static void test_only_the_tcp_rails_own_word_frees_it(void **state)
@@ -422,12 +451,14 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_links_leave_for_tcp_and_return),
+		cmocka_unit_test(test_full_log_only_delays_the_news),
 		cmocka_unit_test(test_every_size_crosses_however_the_stream_is_cut_up),
 		cmocka_unit_test(test_full_socket_bounds_the_copies),
 		cmocka_unit_test(test_killed_task_leaves_at_once_with_its_call_half_sent),
 		cmocka_unit_test(test_rail_is_added_to_a_mount_that_hangs),
 		cmocka_unit_test(test_server_that_is_only_slow_to_accept_keeps_its_request),
 		cmocka_unit_test(test_changing_call_waits_for_rdma_and_others_move),
+		cmocka_unit_test(test_reconnect_keeps_the_connection_while_the_spare_has_calls),
 		cmocka_unit_test(test_only_the_tcp_rails_own_word_frees_it),
 		cmocka_unit_test(test_changing_call_that_is_lost_on_tcp_keeps_its_port),
 		cmocka_unit_test(test_late_replies_do_not_keep_a_link_on_tcp),

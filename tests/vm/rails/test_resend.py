@@ -83,6 +83,16 @@ def test_late_read_response_undoes_no_write_on_another_server(cluster, rails, nf
     assert "CALLS_BOUND" in [event["cause"] for event in cluster.client.history("failed")]
 
 
+@pytest.mark.cluster(ours="client", spread=1)
+@pytest.mark.nfs("3")
+def test_late_read_response_undoes_no_write_over_tcp(cluster, tool, nfs_version):
+    rails = Rails(cluster, tool)
+    rails.hurry()
+    rails.add(options="--tcp")
+    write_old_then_new_with_a_late_read_response(cluster, rails, nfs_version)
+    assert cluster.client.history("on_tcp")
+
+
 @with_another_server
 @without_sessions
 @pytest.mark.parametrize("remedy", ["mend", full("word")])
