@@ -99,6 +99,9 @@ static inline void compat_avoid_task_frag(struct sock *sk)
 #endif
 }
 
+/* For a socket that is not yet in use. EL 8 has no tcp_sock_set_keepcnt(). */
+#define compat_tcp_set_keepcnt(sk, count) (tcp_sk(sk)->keepalive_probes = (count))
+
 #ifdef RPCRDMA_HAVE_PDE_DATA
 #define compat_pde_data pde_data
 #else

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The commands and columns of the rails file, without its text. */
+#include <rpcrdma/drain.h>
 #include <xprtrdma/rails/control.h>
 
 #include "admin.h"
@@ -111,4 +112,17 @@ void rails_start_loaded(u32 links)
 		   rail_state(1)->health == XPRTRDMA_RAIL_UP, "a sound rail is not up");
 	fake_check(links_on(1) == links / 2 && links_on(0) == links - links / 2,
 		   "the links are not spread");
+}
+
+void rail_drain(u32 rail)
+{
+	struct page *page = fake_page_alloc();
+	struct rpcrdma_cursor notice = { &page, .end = PAGE_SIZE };
+
+	rpcrdma_put_drain_notice(&notice, 1);
+	fake.rails[rail].is_drained = true;
+	for (fake.id = fake_next_reachable(NULL); fake.id; fake.id = fake_next_reachable(fake.id))
+		if (fake.id->device == &fake.rails[rail].device)
+			assert_true(fake_peer_send(page_address(page), notice.offset, 0));
+	put_page(page);
 }

@@ -13,6 +13,8 @@ int rail_allow_resend(u32 rail);
 int rail_delete(u32 rail);
 int rail_pin(u32 rail);
 int rails_reconnect(void);
+/* As the server's administrator does. */
+void rail_drain(u32 rail);
 
 const struct xprtrdma_rail *rail_state(u32 rail);
 u32 links_on(u32 rail);

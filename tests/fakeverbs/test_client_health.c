@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A rail's health is known while it is unused, and links keep to the best that there is. */
-#include <rpcrdma/drain.h>
-
 #include "admin.h"
 #include "socket.h"
 #include "suite.h"
@@ -170,25 +168,12 @@ static void test_order_that_fails_changes_nothing(void **state)
 	}
 }
 
-static void drain(u32 rail)
-{
-	struct page *page = fake_page_alloc();
-	struct rpcrdma_cursor notice = { &page, .end = PAGE_SIZE };
-
-	rpcrdma_put_drain_notice(&notice, 1);
-	fake.rails[rail].is_drained = true;
-	for (fake.id = fake_next_reachable(NULL); fake.id; fake.id = fake_next_reachable(fake.id))
-		if (fake.id->device == &fake.rails[rail].device)
-			assert_true(fake_peer_send(page_address(page), notice.offset, 0));
-	put_page(page);
-}
-
 static void test_drained_port_is_left_quietly_and_taken_back(void **state)
 {
 	u32 setups;
 
 	start_on(FAKE_ROCE, 4);
-	drain(0);
+	rail_drain(0);
 	client_load_until(links_on(1) == 4, 1000);
 	setups = fake.rails[0].setups;
 	client_idle(600000);
@@ -206,7 +191,7 @@ static void test_drained_port_is_kept_or_taken_if_there_is_no_other(void **state
 	client_start(&fake_adapters[FAKE_ROOMY]);
 	client_mount();
 	client_load(1000);
-	drain(0);
+	rail_drain(0);
 	client_load(60000);
 	assert_int_equal(client.losses + client.moves, 0);
 

@@ -151,6 +151,30 @@ static void test_root_that_fails_everywhere_blames_no_rail(void **state)
 	}
 }
 
+static void test_stale_root_stays_excused_while_rail_0_is_down(void **state)
+{
+	for_each_version(version) {
+		start(*version, 1);
+		nfsd.faces[0].status = NFS4ERR_STALE;
+		nfsd.faces[1].status = NFS4ERR_STALE;
+		rail_add(1);
+		rails_settle();
+		fake.rails[0].cut = true;
+		client_load_until(links_on(1), 10000);
+		client_idle(4 * RECHECK_MS);
+		assert_int_equal(rails_reconnect(), 0);
+		client_load(10000);
+		client_complete();
+		assert_int_equal(client.rails_avoided, 0);
+
+		nfsd.faces[0].status = 0;
+		fake.rails[0].cut = false;
+		client_idle(2 * RECHECK_MS);
+		assert_int_equal(rail_state(1)->health, XPRTRDMA_RAIL_WRONG);
+		finish();
+	}
+}
+
 static void test_server_that_wants_time_is_asked_again(void **state)
 {
 	start(30, 2);
@@ -286,6 +310,7 @@ int main(void)
 		cmocka_unit_test(test_rail_that_answers_late_is_proven_then),
 		cmocka_unit_test(test_root_that_keeps_changing_blames_no_rail),
 		cmocka_unit_test(test_root_that_fails_everywhere_blames_no_rail),
+		cmocka_unit_test(test_stale_root_stays_excused_while_rail_0_is_down),
 		cmocka_unit_test(test_server_that_wants_time_is_asked_again),
 		cmocka_unit_test(test_session_is_ended_although_the_server_wants_time),
 		cmocka_unit_test(test_twin_is_not_taken_when_the_root_overtakes_it),

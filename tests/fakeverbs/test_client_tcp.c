@@ -313,11 +313,12 @@ static bool is_gpu_page(struct page *page)
 	return page->index;
 }
 
+static const struct xprtrdma_gpu_ops gpu_ops = {
+	XPRTRDMA_GPU_MAPS | XPRTRDMA_GPU_FINDS, NULL, map, unmap, is_gpu_page,
+};
+
 static struct rpc *start_gpu_call(bool has_session, bool is_lost)
 {
-	static const struct xprtrdma_gpu_ops ops = {
-		XPRTRDMA_GPU_MAPS | XPRTRDMA_GPU_FINDS, NULL, map, unmap, is_gpu_page,
-	};
 	struct rpc *rpc;
 
 	client_start(&fake_adapters[FAKE_ROOMY]);
@@ -327,7 +328,7 @@ static struct rpc *start_gpu_call(bool has_session, bool is_lost)
 	client_mount();
 	rails_settle();
 	client_complete();
-	assert_int_equal(rpcrdma_register_nvfs_dma_ops(&ops), 0);
+	assert_int_equal(rpcrdma_register_nvfs_dma_ops(&gpu_ops), 0);
 	cut_rdma(true);
 	if (!is_lost)
 		client_load_until(tcp.calls, STALL_MS);
@@ -354,6 +355,45 @@ static void test_gpu_call_waits_for_rdma(void **state)
 		client_finish();
 		rpcrdma_unregister_nvfs_dma_ops();
 	}
+}
+
+static void test_word_for_tcp_sends_no_gpu_call_over_another_rail(void **state)
+{
+	struct rpc *rpc = start_gpu_call(false, true);
+
+	client_load(30000);
+	fake.rails[1].cut = false;
+	rail_add(1);
+	client_load(60000);
+	assert_int_equal(rpc->sends, 1);
+	cut_rdma(false);
+	client_complete();
+	client_finish();
+	rpcrdma_unregister_nvfs_dma_ops();
+}
+
+static void test_gpu_call_takes_a_drained_port_back(void **state)
+{
+	struct rpc *rpc;
+
+	client_start(&fake_adapters[FAKE_ROOMY]);
+	client.has_session = true;
+	add_tcp(false);
+	client_mount();
+	rails_settle();
+	assert_int_equal(rpcrdma_register_nvfs_dma_ops(&gpu_ops), 0);
+	rail_drain(0);
+	client_load_until(links_on_tcp(), STALL_MS);
+	client_load(60000);
+	client_complete();
+	rpc = rpc_start(1, (struct shape){ 512, 0 }, 0);
+	rpc->call_pages[0]->index = 1;
+	client_transmit();
+	assert_int_equal(rpc->task.tk_rpc_status, 0);
+	client_load_until(links_on(0), STALL_MS);
+	client_complete();
+	client_finish();
+	rpcrdma_unregister_nvfs_dma_ops();
 }
 
 static void test_gpu_call_gives_its_session_slot_up_within_the_lease(void **state)
@@ -463,6 +503,8 @@ int main(void)
 		cmocka_unit_test(test_changing_call_that_is_lost_on_tcp_keeps_its_port),
 		cmocka_unit_test(test_late_replies_do_not_keep_a_link_on_tcp),
 		cmocka_unit_test(test_gpu_call_waits_for_rdma),
+		cmocka_unit_test(test_word_for_tcp_sends_no_gpu_call_over_another_rail),
+		cmocka_unit_test(test_gpu_call_takes_a_drained_port_back),
 		cmocka_unit_test(test_gpu_call_gives_its_session_slot_up_within_the_lease),
 		cmocka_unit_test(test_call_that_has_gone_over_tcp_no_longer_waits_for_rdma),
 		cmocka_unit_test(test_slow_first_replies_do_not_end_the_connection),

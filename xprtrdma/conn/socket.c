@@ -142,7 +142,7 @@ int xprtrdma_socket_connect(struct xprtrdma_socket *socket, struct net *net,
 	tcp_sock_set_nodelay(socket->sock->sk);
 	sock_set_keepalive(socket->sock->sk);
 	/* The probe has a deadline of its own. */
-	tcp_sock_set_keepcnt(socket->sock->sk, MAX_TCP_KEEPCNT);
+	compat_tcp_set_keepcnt(socket->sock->sk, MAX_TCP_KEEPCNT);
 	error = source_port ? xprtrdma_socket_bind(socket, from, source_port) :
 			      xprtrdma_socket_bind_reserved(socket, from);
 	/* Keep others off the port until the address is back. */

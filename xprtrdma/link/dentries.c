@@ -7,6 +7,9 @@
 
 #include "dentries.h"
 
+/* They are counted under a spinlock. */
+#define MOST_CHILDREN 4096
+
 /* A dentry's own lock comes before the list's, so one that is locked has to wait for another time. */
 struct dentry *xprtrdma_dentries_get_root(struct super_block *super, u32 *index)
 {
@@ -29,14 +32,14 @@ struct dentry *xprtrdma_dentries_get_root(struct super_block *super, u32 *index)
 	return found;
 }
 
-static bool xprtrdma_dentries_is_mere_parent(struct dentry *dir, u32 most_children)
+static bool xprtrdma_dentries_is_mere_parent(struct dentry *dir)
 {
 	struct dentry *child;
 	u32 children = 0;
 
 	lockdep_assert_held(&dir->d_lock);
 	compat_for_each_child(child, dir)
-		if (++children > most_children)
+		if (++children > MOST_CHILDREN)
 			return false;
 	return d_count(dir) == children + 1;
 }
@@ -47,10 +50,12 @@ int xprtrdma_dentries_get_subdirs(struct dentry *dir, struct dentry **subdirs, u
 	int count = -EBUSY;
 
 	spin_lock(&dir->d_lock);
-	if (!xprtrdma_dentries_is_mere_parent(dir, room))
+	if (!xprtrdma_dentries_is_mere_parent(dir))
 		goto unlock;
 	count = 0;
 	compat_for_each_child(child, dir) {
+		if (count == room)
+			break;
 		spin_lock_nested(&child->d_lock, DENTRY_D_LOCK_NESTED);
 		if (d_is_dir(child) && (int)d_count(child) > 0)
 			subdirs[count++] = dget_dlock(child);

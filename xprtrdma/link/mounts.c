@@ -18,7 +18,9 @@
 #include "rails/roots.h"
 
 #define PATIENCE_MS	1000
-#define MOST_UNVISITED	256
+#define MOST_UNVISITED	256U
+/* The tree of an export that has been unmounted can stay cached. */
+#define MOST_VISITS	1024U
 
 /* Another visit's references would make every dentry look like a mount's. */
 static DEFINE_MUTEX(xprtrdma_mounts_mutex);
@@ -89,18 +91,21 @@ static void xprtrdma_mounts_add(struct xprtrdma_link *link, struct inode *inode)
 static void xprtrdma_mounts_descend(struct xprtrdma_link *link, struct dentry *root)
 {
 	struct dentry **unvisited = xprtrdma_mounts_unvisited;
-	u32 count = 1;
+	u32 count = 1, left = NFS_PROTO(d_inode(root))->version < 4 ? 0 : MOST_VISITS;
 
 	lockdep_assert_held(&xprtrdma_mounts_mutex);
 	unvisited[0] = root;
 	while (count) {
 		struct dentry *dir = unvisited[--count];
-		int found = xprtrdma_dentries_get_subdirs(dir, unvisited + count, MOST_UNVISITED - count);
+		int found = xprtrdma_dentries_get_subdirs(dir, unvisited + count,
+							  min(MOST_UNVISITED - count, left));
 
-		if (found < 0)
+		if (found < 0) {
 			xprtrdma_mounts_add(link, d_inode(dir));
-		else
+		} else {
 			count += found;
+			left -= found;
+		}
 		dput(dir);
 	}
 }

@@ -124,12 +124,14 @@ int xprtrdma_slot_attach(struct rpc_task *task)
 void xprtrdma_slot_note_rdma_wait(struct xprtrdma_link *link, struct xprtrdma_slot *slot, bool waits)
 {
 	lockdep_assert_held(&link->lock);
-	if (waits != slot->awaits_rdma)
-		WRITE_ONCE(link->rdma_calls, link->rdma_calls + (waits ? 1 : -1));
+	if (waits == slot->awaits_rdma)
+		return;
+	WRITE_ONCE(link->rdma_calls, link->rdma_calls + (waits ? 1 : -1));
 	slot->awaits_rdma = waits;
+	slot->awaits_rdma_since = xprtrdma_now();
 }
 
-void xprtrdma_slot_unbind(struct xprtrdma_link *link, struct xprtrdma_slot *slot)
+static void xprtrdma_slot_unbind(struct xprtrdma_link *link, struct xprtrdma_slot *slot)
 {
 	struct xprtrdma_path *path = slot->bound_to;
 

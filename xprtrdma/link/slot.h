@@ -32,6 +32,7 @@ struct xprtrdma_slot {
 	struct xprtrdma_path *bound_to;	/* the only one that may send it again */
 	bool was_lost_on_rdma;		/* to our server, which over TCP is like any other */
 	bool awaits_rdma;
+	u64 awaits_rdma_since;
 	struct xprtrdma_record record;
 	bool awaits_fence;
 
@@ -49,7 +50,6 @@ int xprtrdma_slot_attach(struct rpc_task *task);
 void xprtrdma_slot_detach(struct rpc_task *task);
 void xprtrdma_slot_wait_for_reply(struct rpc_task *task);
 void xprtrdma_slot_note_rdma_wait(struct xprtrdma_link *link, struct xprtrdma_slot *slot, bool waits);
-void xprtrdma_slot_unbind(struct xprtrdma_link *link, struct xprtrdma_slot *slot);
 void xprtrdma_slot_note_sent(struct xprtrdma_link *link, struct xprtrdma_slot *slot,
 			     struct xprtrdma_conn *conn);
 void xprtrdma_slot_note_ended(struct xprtrdma_link *link, struct xprtrdma_slot *slot);

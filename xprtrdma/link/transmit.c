@@ -92,11 +92,6 @@ static struct xprtrdma_conn *xprtrdma_transmit_admit(struct xprtrdma_link *link,
 
 	if (slot->bound_to && slot->bound_to != link->active)
 		conn = link->open_spare;
-	/* Only unsafe-resend has let its path open there, and that path could never send it. */
-	if (slot->is_gpu && conn && xprtrdma_conn_is_tcp(conn)) {
-		xprtrdma_slot_unbind(link, slot);
-		conn = link->open;
-	}
 	xprtrdma_slot_note_rdma_wait(link, slot, conn && xprtrdma_conn_is_tcp(conn) &&
 						 xprtrdma_transmit_needs_rdma(link, slot));
 	if (!conn || slot->awaits_rdma)
@@ -165,9 +160,9 @@ static void xprtrdma_transmit_fail_gpu(struct xprtrdma_conn *conn, struct rpc_rq
 static bool xprtrdma_transmit_gpu_blocks_session(struct xprtrdma_link *link,
 						 const struct xprtrdma_slot *slot)
 {
-	return slot->is_gpu && !slot->conn && xprtrdma_conn_is_tcp(link->open) &&
+	return slot->is_gpu && slot->awaits_rdma && xprtrdma_conn_is_tcp(link->open) &&
 	       !READ_ONCE(slot->rqst->rq_reply_bytes_recvd) &&
-	       xprtrdma_now() >= link->session.opened_at + GPU_WAIT_MS &&
+	       xprtrdma_now() >= slot->awaits_rdma_since + GPU_WAIT_MS &&
 	       rpcrdma_clnt_has_session(slot->rqst->rq_task->tk_client);
 }
 

@@ -24,6 +24,8 @@ void xprtrdma_proof_reopen(struct xprtrdma_proof *proof)
 {
 	u32 rail;
 
+	if (proof->evidence[0].number)
+		proof->former_finding = proof->evidence[0].finding;
 	for (rail = 0; rail < RPCRDMA_MAX_RAILS; rail++)
 		if (!(proof->settled & 1U << rail))
 			xprtrdma_proof_forget(proof, rail);
@@ -86,6 +88,15 @@ static bool xprtrdma_proof_is_excused(const struct xprtrdma_proof *proof, u32 ra
 	       !(reference->knows_session && seen->lacks_session);
 }
 
+/* Rail 0 may not be there to fail the root again. */
+static bool xprtrdma_proof_was_excused(const struct xprtrdma_proof *proof, u32 rail)
+{
+	enum xprtrdma_finding finding = proof->evidence[rail].finding;
+
+	return !proof->evidence[0].number && finding >= XPRTRDMA_REFUSED &&
+	       finding <= proof->former_finding;
+}
+
 /* A rail to the mount's own address, by the usual route, has the mount's own rights. */
 void xprtrdma_proof_judge(struct xprtrdma_proof *proof, u32 rail, bool is_own_address)
 {
@@ -100,7 +111,8 @@ void xprtrdma_proof_judge(struct xprtrdma_proof *proof, u32 rail, bool is_own_ad
 		return;
 	}
 	if (!is_own_address || seen->finding == XPRTRDMA_FOREIGN)
-		verdict = xprtrdma_proof_compare(proof, rail);
+		verdict = xprtrdma_proof_was_excused(proof, rail) ? XPRTRDMA_PLAUSIBLE :
+			  xprtrdma_proof_compare(proof, rail);
 	proof->verdicts[rail] = verdict;
 	if (verdict != XPRTRDMA_PLAUSIBLE)
 		proof->doubted_by[rail] = verdict == XPRTRDMA_UNSEEN ? proof->evidence[0].number : 0;

@@ -91,16 +91,19 @@ static bool xprtrdma_selector_allows_resend(const struct xprtrdma_selector *sele
 
 /*
  * Must the attempt on the chosen rail come from the source that calls are bound to?
- * Only a TCP rail's own word lets them go there.
+ * Only a TCP rail's own word lets them go there, and nothing lets a GPU's.
  */
 static bool xprtrdma_selector_is_bound(const struct xprtrdma_selector *selector)
 {
 	u32 rail = selector->user.rail;
 
 	lockdep_assert_held(&selector->servers->lock);
-	if (!READ_ONCE(selector->bound.calls) || xprtrdma_selector_allows_resend(selector, rail))
+	if (!READ_ONCE(selector->bound.calls))
 		return false;
-	return (rail != XPRTRDMA_NO_RAIL && selector->server->specs[rail].tcp_port) ||
+	if (rail != XPRTRDMA_NO_RAIL && selector->server->specs[rail].tcp_port)
+		return READ_ONCE(selector->bound.has_gpu_call) ||
+		       !xprtrdma_selector_allows_resend(selector, rail);
+	return !xprtrdma_selector_allows_resend(selector, rail) &&
 	       !xprtrdma_selector_allows_resend(selector, selector->user.opened_on);
 }
 
