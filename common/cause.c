@@ -106,6 +106,7 @@ struct rpcrdma_meaning rpcrdma_cause_meaning(const struct rpcrdma_cause *cause)
 		RPCRDMA_MEANS(RAIL_HEALED, "a preferred rail works again"),
 		RPCRDMA_MEANS(PORT_DRAINED, "the server's administrator is draining this port"),
 		RPCRDMA_MEANS(CLIENT_DROPPED, "the administrator dropped this client's connections"),
+		RPCRDMA_MEANS(EVICTED, "nfsd has too many open connections, and closed the oldest"),
 	};
 
 	return cause->reason == RPCRDMA_CAUSE_COMPLETION ? rpcrdma_status_meaning(cause->status) :

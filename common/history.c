@@ -5,6 +5,7 @@
 #include <linux/proc_fs.h>
 #include <net/net_namespace.h>
 #include <rpcrdma/history.h>
+#include <rpcrdma/stats.h>
 
 #define RPCRDMA_HISTORY_SIZE		512UL
 /* So many events of one kind and cause from one peer, within so long, are a storm. */
@@ -169,7 +170,7 @@ void rpcrdma_history_close(void)
 	proc_remove(rpcrdma_history.directory);
 }
 
-/* The module's own @status goes into the same directory. */
+/* The module's own @status, and its stats, go into the same directory. */
 int rpcrdma_history_open(const struct seq_operations *status, struct rpcrdma_status_list *list)
 {
 	struct proc_dir_entry *directory = proc_net_mkdir(&init_net, KBUILD_MODNAME,
@@ -178,6 +179,8 @@ int rpcrdma_history_open(const struct seq_operations *status, struct rpcrdma_sta
 	spin_lock_init(&rpcrdma_history.lock);
 	rpcrdma_history.directory = directory;
 	if (directory && proc_create_seq_data("status", 0444, directory, status, list) &&
+	    proc_create_seq_data("stats", 0444, directory, &rpcrdma_stats_operations,
+				 &rpcrdma_stats_list) &&
 	    proc_create_single("history", 0444, directory, rpcrdma_history_show) &&
 	    proc_create_single("totals", 0444, directory, rpcrdma_history_show_totals))
 		return 0;

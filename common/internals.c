@@ -60,6 +60,18 @@ bool rpcrdma_clnt_has_session(const struct rpc_clnt *client)
 	return has_session;
 }
 
+bool rpcrdma_serv_is_listening(struct svc_serv *serv)
+{
+	struct svc_xprt *listener;
+	bool listens = false;
+
+	spin_lock_bh(&serv->sv_lock);
+	list_for_each_entry(listener, &serv->sv_permsocks, xpt_list)
+		listens |= !test_bit(XPT_CLOSE, &listener->xpt_flags);
+	spin_unlock_bh(&serv->sv_lock);
+	return listens;
+}
+
 const u8 *rpcrdma_nfs_session_id(const struct nfs_client *client)
 {
 	return (const u8 *)client->cl_session;

@@ -22,6 +22,9 @@ static void __maybe_unused probe(struct svc_rqst *rqstp, struct svc_serv *serv,
 #ifdef PROBE_XPT_PEER_VALID
 	svc_xprt_set_valid(rqstp->rq_xprt);
 #endif
+#ifdef PROBE_SV_MAXCONN
+	serv->sv_maxconn = 0;
+#endif
 #ifdef PROBE_SV_CB_LOCK
 	spin_lock(&serv->sv_cb_lock);
 #endif

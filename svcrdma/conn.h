@@ -14,7 +14,7 @@
 #include <rpcrdma/proof.h>
 #include <rpcrdma/sendq.h>
 #include <rpcrdma/stall.h>
-#include <rpcrdma/status_list.h>
+#include <rpcrdma/stats.h>
 #include <rpcrdma/verbs.h>
 
 #include "client.h"
@@ -100,6 +100,7 @@ struct svcrdma_conn {
 	struct kref ref;
 	void (*release)(struct kref *ref);
 	struct svcrdma_accept_entry accept;
+	unsigned long created_at;
 	unsigned long established_at;	/* zero until the handshake has ended */
 	struct list_head node;		/* in svcrdma_conns, from the accept to the fence */
 	u32 id;
@@ -119,6 +120,7 @@ struct svcrdma_conn {
 	u32 read_depth;
 	u32 max_call;
 	bool registers_reads;
+	bool is_tool;			/* says the client, which may then leave at any time */
 	bool owes_drain_notice;
 	u32 packet_limit;		/* zero if our port can carry the path MTU */
 
@@ -147,6 +149,7 @@ struct svcrdma_conn {
 	struct list_head calls;
 	u32 active_calls;
 	unsigned long served;
+	struct rpcrdma_stats stats;
 	unsigned long replied_at;	/* zero until the first reply */
 	struct list_head arrived;	/* calls that wait for the pull window or the budget */
 	u32 window;			/* bytes being pulled, or waiting for a thread */

@@ -63,6 +63,7 @@ int svcrdma_dispatch_call(struct svc_rqst *rqstp)
 	compat_start_reply_pages(rqstp);
 	if (!call)
 		return 0;
+	svcrdma_call_count_time(call, &call->times.queue);
 	svcrdma_pull_taken(call);
 	if (!svcrdma_dispatch_admit(call)) {
 		svcrdma_call_put(call);

@@ -21,9 +21,11 @@ struct svcrdma_job {
 	struct rpcrdma_buffer *send;	/* NULL for a call */
 	bool invalidates;
 	u32 handle;
+	ktime_t call_began, served_at;	/* for a reply; @served_at is zero once it is counted */
 };
 
 int svcrdma_job_reserve(struct svcrdma_job *job, const struct rpcrdma_header *header);
+void svcrdma_job_count_sent(struct svcrdma_conn *conn, struct svcrdma_job *job);
 void svcrdma_job_put_pages(struct svcrdma_conn *conn, struct svcrdma_job *job);
 void svcrdma_job_free(struct svcrdma_conn *conn, struct svcrdma_job *job);
 

@@ -200,6 +200,7 @@ static struct rpcrdma_cause svcrdma_lifecycle_accept(struct svcrdma_conn *conn)
 		rpcrdma_status_list_remove(&svcrdma_conns, &conn->node);
 		return RPCRDMA_CAUSE(CONNECT_ERROR, .error = error);
 	}
+	rpcrdma_stats_register(&conn->stats, "conn", conn->id);
 	svcrdma_report_open(conn);
 	svcrdma_lifecycle_set_state(conn, SVCRDMA_ACCEPTING);
 	svcrdma_accept_set_up(conn);
@@ -319,6 +320,7 @@ static void svcrdma_lifecycle_fence(struct svcrdma_conn *conn)
 		svcrdma_lifecycle_reject(conn, &cause);
 	} else {
 		svcrdma_lifecycle_drain(conn);
+		rpcrdma_stats_unregister(&conn->stats);
 		rpcrdma_status_list_remove(&svcrdma_conns, &conn->node);
 	}
 	cause = svcrdma_conn_cause(conn);
@@ -381,6 +383,8 @@ struct svcrdma_conn *svcrdma_lifecycle_create(struct rdma_cm_id *id,
 	conn->claimed = rpcrdma_lineage_decode(request->private_data, request->private_data_len);
 	conn->read_depth = request->initiator_depth;
 	conn->callback_grant = rpcrdma_lineage_is_given(&conn->claimed) ? SVCRDMA_CALLBACK_CREDITS : 1;
+	conn->is_tool = rpcrdma_is_tool(request->private_data, request->private_data_len);
+	conn->created_at = jiffies;
 	conn->state_since = jiffies;
 
 	kref_init(&conn->ref);

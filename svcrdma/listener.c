@@ -5,6 +5,7 @@
 #include <linux/inetdevice.h>
 #include <linux/module.h>
 #include <net/addrconf.h>
+#include <rpcrdma/compat.h>
 
 #include "accept.h"
 #include "drain.h"
@@ -18,6 +19,7 @@
 
 struct svcrdma_listener {
 	struct svc_xprt xprt;
+	struct list_head node;		/* in svcrdma_listeners, until its service lets go */
 	struct notifier_block address_watch;
 	struct delayed_work rebind;
 	struct mutex binding;		/* guards the next two */
@@ -25,6 +27,9 @@ struct svcrdma_listener {
 	bool closed;
 	struct svcrdma_accept_queue *queue;
 };
+
+static struct rpcrdma_status_list svcrdma_listeners = RPCRDMA_STATUS_LIST_INIT(svcrdma_listeners);
+static struct proc_dir_entry *svcrdma_listeners_file;
 
 static struct svcrdma_listener *svcrdma_listener_of(struct svc_xprt *xprt)
 {
@@ -127,7 +132,7 @@ static int svcrdma_listener_bind(struct svcrdma_listener *listener)
 	}
 	/* The port may only now have been chosen. */
 	svc_xprt_set_local(xprt, (struct sockaddr *)&id->route.addr.src_addr, xprt->xpt_locallen);
-	listener->cm_id = id;
+	WRITE_ONCE(listener->cm_id, id);
 	return 0;
 }
 
@@ -136,7 +141,7 @@ static void svcrdma_listener_unbind(struct svcrdma_listener *listener)
 	lockdep_assert_held(&listener->binding);
 	if (listener->cm_id)
 		rdma_destroy_id(listener->cm_id);
-	listener->cm_id = NULL;
+	WRITE_ONCE(listener->cm_id, NULL);
 }
 
 /* The old id goes first, because it owns the port. */
@@ -192,6 +197,7 @@ struct svc_xprt *svcrdma_listener_create(struct svc_xprt_class *class, struct sv
 	error = svcrdma_listener_bind(listener);
 	listener->closed = error;
 	mutex_unlock(&listener->binding);
+	rpcrdma_status_list_add(&svcrdma_listeners, &listener->node);
 	if (error) {
 		svcrdma_listener_detach(&listener->xprt);
 		/* The last put drops a module reference, and so does our caller. */
@@ -218,6 +224,7 @@ void svcrdma_listener_detach(struct svc_xprt *xprt)
 {
 	struct svcrdma_listener *listener = svcrdma_listener_of(xprt);
 
+	rpcrdma_status_list_remove(&svcrdma_listeners, &listener->node);
 	svcrdma_listener_unwatch_address(listener);
 	mutex_lock(&listener->binding);
 	listener->closed = true;
@@ -231,4 +238,37 @@ void svcrdma_listener_free(struct svc_xprt *xprt)
 {
 	svcrdma_accept_put(svcrdma_listener_of(xprt)->queue);
 	kfree(svcrdma_listener_of(xprt));
+}
+
+/* Unlike nfsd's own list of ports, this needs no lock that a stuck thread can hold up. */
+static int svcrdma_listener_show(struct seq_file *seq, void *node)
+{
+	struct svcrdma_listener *listener = list_entry(node, struct svcrdma_listener, node);
+	const struct sockaddr *address = (struct sockaddr *)&listener->xprt.xpt_local;
+	struct svc_serv *serv = listener->xprt.xpt_server;
+
+	seq_printf(seq, "state=%s", READ_ONCE(listener->cm_id) ? "listening" : "unbound");
+	rpcrdma_show_address(seq, "address", address);
+	seq_printf(seq, " port=%u threads=%u", rpc_get_port(address), rpcrdma_serv_threads(serv));
+	if (COMPAT_LIMITS_ALL_CONNECTIONS)
+		seq_printf(seq, " connections=%u connection_limit=%u",
+			   rpcrdma_serv_limited_connections(serv), compat_connection_limit(serv));
+	seq_putc(seq, '\n');
+	return 0;
+}
+
+int svcrdma_listener_register(void)
+{
+	static const struct seq_operations operations =
+		RPCRDMA_STATUS_LIST_OPERATIONS(svcrdma_listener_show);
+
+	svcrdma_listeners_file = proc_create_seq_data(KBUILD_MODNAME "/listeners", 0444,
+						      init_net.proc_net, &operations,
+						      &svcrdma_listeners);
+	return svcrdma_listeners_file ? 0 : -ENOMEM;
+}
+
+void svcrdma_listener_unregister(void)
+{
+	proc_remove(svcrdma_listeners_file);
 }

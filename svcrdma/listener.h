@@ -10,4 +10,8 @@ struct svc_xprt *svcrdma_listener_accept(struct svc_xprt *xprt);
 void svcrdma_listener_detach(struct svc_xprt *xprt);
 void svcrdma_listener_free(struct svc_xprt *xprt);
 
+/* /proc/net/svcrdma/listeners */
+int svcrdma_listener_register(void);
+void svcrdma_listener_unregister(void);
+
 #endif

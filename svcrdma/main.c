@@ -9,6 +9,7 @@
 #include "control.h"
 #include "lineage.h"
 #include "linger.h"
+#include "listener.h"
 #include "mtu.h"
 #include "proof.h"
 #include "report.h"
@@ -45,9 +46,12 @@ static int __init svcrdma_init(void)
 	error = svcrdma_control_register();
 	if (error)
 		goto unregister_tunables;
-	error = xprt_register_transport(&svcrdma_backchannel_class);
+	error = svcrdma_listener_register();
 	if (error)
 		goto unregister_control;
+	error = xprt_register_transport(&svcrdma_backchannel_class);
+	if (error)
+		goto unregister_listeners;
 	error = svc_reg_xprt_class(&svcrdma_transport_class);
 	if (error)
 		goto unregister_backchannel;
@@ -55,6 +59,8 @@ static int __init svcrdma_init(void)
 
 unregister_backchannel:
 	xprt_unregister_transport(&svcrdma_backchannel_class);
+unregister_listeners:
+	svcrdma_listener_unregister();
 unregister_control:
 	svcrdma_control_unregister();
 unregister_tunables:
@@ -77,6 +83,7 @@ static void __exit svcrdma_exit(void)
 {
 	svc_unreg_xprt_class(&svcrdma_transport_class);
 	xprt_unregister_transport(&svcrdma_backchannel_class);
+	svcrdma_listener_unregister();
 	svcrdma_control_unregister();
 	svcrdma_tunables_unregister();
 	svcrdma_mtu_stop();

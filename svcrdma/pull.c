@@ -68,7 +68,10 @@ static void svcrdma_pull_admit(struct svcrdma_conn *conn);
 
 static void svcrdma_pull_retire(struct svcrdma_conn *conn, struct svcrdma_work *work)
 {
-	svcrdma_pull_finish(container_of(work, struct svcrdma_call, pull.work));
+	struct svcrdma_call *call = container_of(work, struct svcrdma_call, pull.work);
+
+	svcrdma_call_count_time(call, &call->times.pull);
+	svcrdma_pull_finish(call);
 	svcrdma_pull_admit(conn);
 }
 
@@ -183,6 +186,10 @@ static void svcrdma_pull_admit(struct svcrdma_conn *conn)
 	while ((call = list_first_entry_or_null(&conn->arrived, struct svcrdma_call, node)) &&
 	       svcrdma_pull_may_start(call)) {
 		list_del(&call->node);
+		/* If whole calls are waiting, it is nfsd that has held this one up. */
+		if (call->was_held)
+			svcrdma_call_count_time(call, list_empty(&conn->ready) ? &call->times.pull :
+										 &call->times.queue);
 		svcrdma_pull_start(call);
 	}
 }
@@ -206,8 +213,10 @@ void svcrdma_pull_init(struct svcrdma_conn *conn)
 void svcrdma_pull_submit(struct svcrdma_call *call)
 {
 	lockdep_assert_held(&call->conn->mutex);
+	call->was_held = false;
 	list_add_tail(&call->node, &call->conn->arrived);
 	svcrdma_pull_admit(call->conn);
+	call->was_held = !list_empty(&call->conn->arrived);
 }
 
 /* A thread has the call, which makes room for the next. */

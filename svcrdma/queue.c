@@ -160,6 +160,8 @@ static bool svcrdma_queue_post_job(struct svcrdma_conn *conn, struct svcrdma_job
 	svcrdma_queue_add(conn, &job->work, &chain, job->send ? &send : NULL);
 	svcrdma_queue_post(conn, &chain, job->layout.uses_rdma || list_empty(&conn->free_replies) ||
 			   rpcrdma_verbs_must_signal(&conn->verbs, job->layout.length));
+	if (!job->layout.uses_rdma)
+		svcrdma_job_count_sent(conn, job);
 	return true;
 }
 

@@ -80,6 +80,7 @@ static void svcrdma_receive_on_completion(struct ib_cq *cq, struct ib_wc *wc)
 {
 	struct svcrdma_call *call = container_of(wc->wr_cqe, struct svcrdma_call, receive.cqe);
 	struct svcrdma_conn *conn = cq->cq_context;
+	ktime_t now = ktime_get();
 
 	svcrdma_trace_completion(conn, wc, RPCRDMA_OP_RECEIVE, 0);
 	if (wc->status != IB_WC_SUCCESS)
@@ -94,6 +95,7 @@ static void svcrdma_receive_on_completion(struct ib_cq *cq, struct ib_wc *wc)
 		WRITE_ONCE(conn->active_calls, conn->active_calls + 1);
 		WRITE_ONCE(call->arrived_at, jiffies ?: 1);
 		svcrdma_count(receives);
+		call->times = (struct svcrdma_times){ now, now };
 		svcrdma_receive_check(call, wc->byte_len);
 		if (unlikely(READ_ONCE(conn->owes_drain_notice)))
 			svcrdma_reply_send_drain_notice(conn);

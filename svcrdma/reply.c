@@ -28,6 +28,8 @@ static void svcrdma_reply_retire(struct svcrdma_conn *conn, struct svcrdma_work 
 	struct svcrdma_reply *reply = container_of(work, struct svcrdma_reply, job.work);
 
 	lockdep_assert_held(&conn->mutex);
+	if (reply->job.layout.uses_rdma)
+		svcrdma_job_count_sent(conn, &reply->job);
 	svcrdma_job_put_pages(conn, &reply->job);
 	reply->job.layout.uses_rdma = false;
 	rpcrdma_buffer_claim(&reply->buffer, svcrdma_conn_device(conn), reply->job.layout.length);
@@ -249,6 +251,19 @@ static void svcrdma_reply_copy_inline(struct svcrdma_reply *reply, const struct 
 					      move->local, move->length);
 }
 
+static void svcrdma_reply_count(const struct svcrdma_call *call, struct svcrdma_job *job, u32 length)
+{
+	struct rpcrdma_stats *stats = &call->conn->stats;
+
+	lockdep_assert_held(&call->conn->mutex);
+	rpcrdma_stats_add_bytes(stats, length, call->pull.message.len);
+	rpcrdma_stats_add_time(stats, RPCRDMA_PHASE_PULL, call->times.pull);
+	rpcrdma_stats_add_time(stats, RPCRDMA_PHASE_QUEUE, call->times.queue);
+	rpcrdma_stats_add_time(stats, RPCRDMA_PHASE_SERVICE, call->times.service);
+	job->call_began = call->times.began;
+	job->served_at = call->times.counted_until;
+}
+
 static void svcrdma_reply_submit(struct svcrdma_call *call, const struct xdr_buf *message,
 				 struct page ***next_page)
 {
@@ -277,6 +292,7 @@ static void svcrdma_reply_submit(struct svcrdma_call *call, const struct xdr_buf
 	svcrdma_reply_copy_inline(reply, message);
 	job->invalidates = conn->agreed.remote_invalidation &&
 			   svcrdma_layout_sole_handle(header, &job->handle);
+	svcrdma_reply_count(call, job, message->len);
 
 	/* The reply returns a credit, so its Receive goes first (RFC 8166, 3.3.1). */
 	svcrdma_call_recycle(call);
@@ -294,6 +310,7 @@ static void svcrdma_reply_finish(struct svcrdma_call *call, const struct xdr_buf
 {
 	struct svcrdma_conn *conn = call->conn;
 
+	svcrdma_call_count_time(call, &call->times.service);
 	svcrdma_replay_end(call);
 	mutex_lock(&conn->mutex);
 	if (!conn->shut)

@@ -67,14 +67,19 @@ static void svcrdma_report_failure(const struct rpcrdma_event *event)
 		    rpcrdma_cause_text(&event->cause, event->procedure, text));
 }
 
-/* With nothing outstanding, the client has unmounted, nfsd has stopped, or one found it idle. */
+/*
+ * With nothing outstanding, the client has unmounted, nfsd has stopped, or one found it idle.
+ * rpcrdmactl leaves as soon as its own wait is over, and tells its user.
+ */
 static bool svcrdma_report_is_orderly(const struct svcrdma_conn *conn,
 				      const struct rpcrdma_event *event)
 {
 	bool is_iwarp = rdma_protocol_iwarp(svcrdma_conn_device(conn), conn->cm_id->port_num);
+	bool is_hangup = rpcrdma_cause_is_hangup(&event->cause, is_iwarp);
 
-	return !event->calls && (rpcrdma_cause_is_hangup(&event->cause, is_iwarp) ||
-				 event->cause.reason == RPCRDMA_CAUSE_SERVICE_CLOSED);
+	if (conn->is_tool && (is_hangup || event->cause.reason == RPCRDMA_CAUSE_PEER_GAVE_UP))
+		return true;
+	return !event->calls && (is_hangup || event->cause.reason == RPCRDMA_CAUSE_SERVICE_CLOSED);
 }
 
 static const char *svcrdma_report_find_in(struct list_head *works, u32 xid)

@@ -37,6 +37,7 @@ static int svcrdma_status_show(struct seq_file *seq, void *node)
 		   svcrdma_state_name(READ_ONCE(conn->state)),
 		   jiffies64_to_msecs(jiffies - state_since), conn->credits, conn->agreed.send_size,
 		   conn->agreed.receive_size);
+	seq_printf(seq, " age_ms=%llu", jiffies64_to_msecs(jiffies - conn->created_at));
 	rpcrdma_show_nonzero(seq, "mtu", conn->identity.mtu);
 	svcrdma_status_show_calls(seq, conn);
 	seq_printf(seq, " served=%lu", READ_ONCE(conn->served));

@@ -26,12 +26,25 @@ static int svcrdma_transport_has_write_space(struct svc_xprt *xprt)
 	return svcrdma_conn_has_write_space(svcrdma_conn_of(xprt));
 }
 
+/* The connection still counts. One that has ended for another cause keeps that. */
+static bool svcrdma_transport_is_evicted(struct svc_xprt *xprt)
+{
+	struct svc_serv *serv = xprt->xpt_server;
+
+	return (COMPAT_LIMITS_ALL_CONNECTIONS || compat_may_be_evicted(xprt)) &&
+	       rpcrdma_serv_limited_connections(serv) > compat_connection_limit(serv) &&
+	       rpcrdma_serv_is_listening(serv);
+}
+
 static void svcrdma_transport_detach(struct svc_xprt *xprt)
 {
-	if (test_bit(XPT_LISTENER, &xprt->xpt_flags))
+	if (test_bit(XPT_LISTENER, &xprt->xpt_flags)) {
 		svcrdma_listener_detach(xprt);
-	else
-		svcrdma_lifecycle_detach(svcrdma_conn_of(xprt));
+		return;
+	}
+	if (svcrdma_transport_is_evicted(xprt))
+		svcrdma_conn_fault(svcrdma_conn_of(xprt), RPCRDMA_CAUSE(EVICTED));
+	svcrdma_lifecycle_detach(svcrdma_conn_of(xprt));
 }
 
 static void svcrdma_transport_free(struct svc_xprt *xprt)

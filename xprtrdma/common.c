@@ -20,6 +20,7 @@
 #include "../common/ping.c"
 #include "../common/proof.c"
 #include "../common/stall.c"
+#include "../common/stats.c"
 #include "../common/status_list.c"
 #include "../common/verbs.c"
 #include "../common/wire.c"

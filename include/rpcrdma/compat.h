@@ -197,6 +197,22 @@ static inline bool compat_may_be_evicted(const struct svc_xprt *xprt)
 #endif
 }
 
+#ifdef RPCRDMA_HAVE_SV_MAXCONN
+#define compat_max_connections(serv) READ_ONCE((serv)->sv_maxconn)
+#else
+#define compat_max_connections(serv) 0U
+#endif
+
+/* Older kernels limit all connections, and by default in step with the threads. */
+#ifdef RPCRDMA_HAVE_XPT_PEER_VALID
+#define COMPAT_LIMITS_ALL_CONNECTIONS false
+#define compat_connection_limit(serv) (compat_max_connections(serv) ?: 64)
+#else
+#define COMPAT_LIMITS_ALL_CONNECTIONS true
+#define compat_connection_limit(serv) \
+	(compat_max_connections(serv) ?: 20 * (rpcrdma_serv_threads(serv) + 3))
+#endif
+
 static inline void compat_spare_from_eviction(struct svc_xprt *xprt)
 {
 #ifdef RPCRDMA_HAVE_XPT_PEER_VALID

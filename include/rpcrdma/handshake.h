@@ -17,6 +17,8 @@
 #define RPCRDMA_HANDSHAKE_MAGIC		"\xf6\xab\x0e\x18\x01"	/* format, then version */
 #define RPCRDMA_HANDSHAKE_MAGIC_SIZE	5
 #define RPCRDMA_REMOTE_INVALIDATION	0x01
+/* rpcrdmactl puts this behind the handshake. */
+#define RPCRDMA_TOOL_MAGIC		"\x9d\x43\x54\x4c\x01"
 
 struct rpcrdma_handshake {
 	u32 send_size;
@@ -35,5 +37,11 @@ const u8 *rpcrdma_find_private_data(const u8 *data, u32 length, const char *magi
 struct rpcrdma_handshake rpcrdma_handshake_decode(const u8 *data, u32 length);
 struct rpcrdma_handshake rpcrdma_handshake_agree(struct rpcrdma_handshake ours,
 						 struct rpcrdma_handshake theirs);
+
+static inline bool rpcrdma_is_tool(const u8 *data, u32 length)
+{
+	return rpcrdma_find_private_data(data, length, RPCRDMA_TOOL_MAGIC,
+					 RPCRDMA_HANDSHAKE_MAGIC_SIZE);
+}
 
 #endif

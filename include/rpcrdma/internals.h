@@ -116,6 +116,13 @@ static inline bool rpcrdma_svc_xprt_has_session(const struct svc_xprt *xprt)
 	return !list_empty(&xprt->xpt_users);
 }
 
+/* SUNRPC neither tells a transport of these, nor that it closes a connection on their account. */
+#define rpcrdma_serv_threads(serv) READ_ONCE((serv)->sv_nrthreads)
+#define rpcrdma_serv_limited_connections(serv) ((u32)READ_ONCE((serv)->sv_tmpcnt))
+
+/* A service that stops marks its listeners before it closes any connection. */
+bool rpcrdma_serv_is_listening(struct svc_serv *serv);
+
 struct nfs_client;
 
 /* Only NFS knows struct nfs4_session, whose first member this is. The client must have one. */

@@ -25,6 +25,7 @@ struct xprtrdma_conn *xprtrdma_conn_create(const struct xprtrdma_protocol *proto
 	conn->owner = owner;
 	conn->params = *params;
 	conn->id = atomic_inc_return(&xprtrdma_last_conn_id);
+	conn->created_at = xprtrdma_now();
 	conn->identity = *identity;
 	conn->identity.conn = conn->id;
 	spin_lock_init(&conn->cause_lock);

@@ -62,6 +62,8 @@ struct xprtrdma_conn_ops {
 	void (*on_full)(struct xprtrdma_conn *conn);
 	/* A call or a send has completed. */
 	void (*on_room)(struct xprtrdma_conn *conn);
+	/* The peer's adapter has taken so long to acknowledge a request. */
+	void (*on_path_time)(struct xprtrdma_conn *conn, ktime_t time);
 };
 
 /* Each has one writer at a time: the sender, the receiver, or conn->lock's holder. */
@@ -143,6 +145,7 @@ struct xprtrdma_conn {
 	struct xprtrdma_conn_owner *owner;
 	struct xprtrdma_conn_params params;
 	u32 id;
+	u64 created_at;
 	struct sockaddr_storage source;	/* as nfsd's reply cache sees it: only TCP has a port */
 	struct rpcrdma_handshake agreed;
 	u8 features;			/* of the server; see features.h */

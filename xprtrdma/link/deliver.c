@@ -49,6 +49,18 @@ static bool xprtrdma_deliver_is_for_gpu(const struct rpc_rqst *rqst)
 	return xprtrdma_slot_of(rqst)->is_gpu && rqst->rq_rcv_buf.page_len;
 }
 
+/* SUNRPC has read the clock for all of these already. */
+static void xprtrdma_deliver_count(struct xprtrdma_link *link, const struct rpc_rqst *rqst, u32 length)
+{
+	ktime_t wait = rqst->rq_xtime - rqst->rq_task->tk_start;
+
+	lockdep_assert_held(&link->xprt.queue_lock);
+	rpcrdma_stats_add_bytes(&link->stats, rqst->rq_snd_buf.len, length);
+	rpcrdma_stats_add_time(&link->stats, RPCRDMA_PHASE_WAIT, wait);
+	rpcrdma_stats_add_time(&link->stats, RPCRDMA_PHASE_ROUND_TRIP, rqst->rq_rtt);
+	rpcrdma_stats_add_time(&link->stats, RPCRDMA_PHASE_TOTAL, wait + rqst->rq_rtt);
+}
+
 /* Drops the lock for the copy. */
 static void xprtrdma_deliver_message(struct xprtrdma_link *link, struct rpc_rqst *rqst,
 				     const struct xprtrdma_answer *answer)
@@ -63,6 +75,7 @@ static void xprtrdma_deliver_message(struct xprtrdma_link *link, struct rpc_rqst
 		length = xprtrdma_deliver_whole(rqst, answer);
 	spin_lock(&link->xprt.queue_lock);
 	link->bytes_copied_in += answer->length;
+	xprtrdma_deliver_count(link, rqst, length);
 	xprt_complete_rqst(rqst->rq_task, length);
 }
 

@@ -3,7 +3,7 @@
 #define XPRTRDMA_LINK_LINK_H
 
 #include <linux/sunrpc/xprt.h>
-#include <rpcrdma/status_list.h>
+#include <rpcrdma/stats.h>
 
 #include "path/rail_check.h"
 #include "path/rail_pings.h"
@@ -47,6 +47,7 @@ struct xprtrdma_link {
 	struct rpc_wait_queue parked;	/* tasks whose call is held back */
 	wait_queue_head_t fenced;	/* tasks whose pages the server can still reach */
 	u64 bytes_copied_in;		/* under xprt.queue_lock */
+	struct rpcrdma_stats stats;	/* likewise, but the path's times are under @lock */
 
 	/* Guards this group. The paths' workers meet here, and no task waits for it. */
 	struct mutex roles_mutex;
@@ -86,6 +87,7 @@ struct xprtrdma_link {
 	bool takes_callbacks;
 	bool probes_refused;		/* by the server's adapter */
 	struct rpcrdma_cause last_cause;
+	ktime_t path_time;		/* the latest round trip of the path itself */
 };
 
 static inline struct xprtrdma_link *xprtrdma_link_of(struct rpc_xprt *xprt)

@@ -164,6 +164,8 @@ static void xprtrdma_paths_end(struct xprtrdma_path *path, const struct rpcrdma_
 	link->wrong_key_invalidated |= cause->reason == RPCRDMA_CAUSE_BAD_INVALIDATION;
 	spin_lock(&link->lock);
 	link->probes_refused |= rpcrdma_cause_is_refused_probe(cause);
+	if (path == link->active)
+		link->path_time = 0;
 	spin_unlock(&link->lock);
 	mutex_unlock(&link->roles_mutex);
 }
@@ -231,11 +233,24 @@ static void xprtrdma_paths_on_room(struct xprtrdma_conn *conn)
 		xprtrdma_move_check_quiet(link);
 }
 
+static void xprtrdma_paths_on_path_time(struct xprtrdma_conn *conn, ktime_t time)
+{
+	struct xprtrdma_link *link = xprtrdma_link_of_conn(conn);
+
+	if (conn != READ_ONCE(link->open))
+		return;
+	spin_lock(&link->lock);
+	link->path_time = time;
+	rpcrdma_stats_add_time(&link->stats, RPCRDMA_PHASE_PATH, time);
+	spin_unlock(&link->lock);
+}
+
 static const struct xprtrdma_conn_ops xprtrdma_paths_conn_ops = {
 	.on_reply	= xprtrdma_deliver_reply,
 	.on_callback	= xprtrdma_backchannel_receive,
 	.on_full	= xprtrdma_transmit_on_full,
 	.on_room	= xprtrdma_paths_on_room,
+	.on_path_time	= xprtrdma_paths_on_path_time,
 };
 
 void xprtrdma_paths_init(struct xprtrdma_link *link)

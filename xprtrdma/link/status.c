@@ -11,7 +11,7 @@ static void xprtrdma_status_show_traffic(struct seq_file *seq, struct xprtrdma_c
 {
 	struct xprtrdma_traffic traffic = xprtrdma_conn_traffic(conn);
 
-	seq_printf(seq, " credits=%u", traffic.credits);
+	seq_printf(seq, " age_ms=%llu credits=%u", xprtrdma_now() - conn->created_at, traffic.credits);
 	rpcrdma_show_nonzero(seq, "inline_send", conn->agreed.send_size);
 	rpcrdma_show_nonzero(seq, "inline_receive", conn->agreed.receive_size);
 	rpcrdma_show_nonzero(seq, "mtu", mtu);
@@ -71,6 +71,8 @@ static int xprtrdma_status_show(struct seq_file *seq, void *node)
 	spin_lock(&link->lock);
 	xprtrdma_status_show_active(seq, link);
 	xprtrdma_status_show_bound_calls(seq, link);
+	rpcrdma_show_nonzero(seq, "version", READ_ONCE(link->version));
+	rpcrdma_show_nonzero(seq, "last_path_us", ktime_to_us(link->path_time));
 	rpcrdma_show_nonzero(seq, "rdma_calls", link->rdma_calls);
 	rpcrdma_show_cause(seq, "last_cause", &link->last_cause);
 	rpcrdma_show_nonzero(seq, "probes_refused", link->probes_refused);

@@ -110,6 +110,7 @@ static void xprtrdma_transport_destroy(struct rpc_xprt *xprt)
 	struct xprtrdma_link *link = xprtrdma_link_of(xprt);
 
 	xprtrdma_paths_destroy(link);
+	rpcrdma_stats_unregister(&link->stats);
 	rpcrdma_status_list_remove(&xprtrdma_links, &link->node);
 	xprtrdma_transport_free(link);
 	module_put(THIS_MODULE);
@@ -193,6 +194,7 @@ static struct rpc_xprt *xprtrdma_transport_setup(struct xprt_create *args)
 	if (rpc_get_port(args->dstaddr))
 		xprt_set_bound(xprt);
 	rpcrdma_status_list_add(&xprtrdma_links, &link->node);
+	rpcrdma_stats_register(&link->stats, "xprt", xprt->id);
 	__module_get(THIS_MODULE);
 	return xprt;
 }

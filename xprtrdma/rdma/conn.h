@@ -59,6 +59,8 @@ struct xprtrdma_rdma_conn {
 	u32 reserved;			/* Send Queue room promised in advance */
 	struct xprtrdma_work probe;
 	bool probe_posted;
+	u32 timed;			/* the request whose acknowledgement is being timed */
+	ktime_t timed_since;		/* zero if none is */
 };
 
 static inline struct xprtrdma_rdma_conn *xprtrdma_rdma_of(const struct xprtrdma_conn *conn)

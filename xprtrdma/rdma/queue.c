@@ -75,6 +75,7 @@ bool xprtrdma_queue_complete(struct xprtrdma_rdma_conn *conn, const struct ib_wc
 {
 	struct xprtrdma_work *work = container_of(wc->wr_cqe, struct xprtrdma_work, cqe);
 	struct xprtrdma_send *send, *next;
+	ktime_t timed_since = 0;
 	bool fresh;
 
 	if (wc->status != IB_WC_SUCCESS) {
@@ -89,8 +90,12 @@ bool xprtrdma_queue_complete(struct xprtrdma_rdma_conn *conn, const struct ib_wc
 			break;
 		list_move(&send->node, &conn->free_sends);
 	}
+	if (rpcrdma_sendq_is_complete(&conn->sendq, conn->timed))
+		swap(timed_since, conn->timed_since);
 	conn->base.sender_waits = false;
 	spin_unlock(&conn->base.lock);
+	if (timed_since && conn->base.owner->ops)
+		conn->base.owner->ops->on_path_time(&conn->base, ktime_get() - timed_since);
 	xprtrdma_conn_note_room(&conn->base);
 	return fresh;
 }
@@ -199,6 +204,18 @@ static void xprtrdma_queue_arm_watchdog(struct xprtrdma_rdma_conn *conn)
 	xprtrdma_queue_watch_later(conn);
 }
 
+/*
+ * A probe or a signalled Send completes when the peer's adapter has it, whatever nfsd is
+ * doing. That is the path's own round trip. iWARP completes them before they have left.
+ */
+static void xprtrdma_queue_time(struct xprtrdma_rdma_conn *conn, const struct ib_send_wr *signalled)
+{
+	if (conn->timed_since || conn->base.is_iwarp || signalled->opcode == IB_WR_LOCAL_INV)
+		return;
+	conn->timed = conn->sendq.posted;
+	conn->timed_since = ktime_get();
+}
+
 /* If a post fails, part of the chain may be queued. Only the fence settles that. */
 static void xprtrdma_queue_post(struct xprtrdma_rdma_conn *conn, struct xprtrdma_work *work,
 				struct rpcrdma_chain chain, bool signal)
@@ -211,8 +228,10 @@ static void xprtrdma_queue_post(struct xprtrdma_rdma_conn *conn, struct xprtrdma
 		return;
 	WARN_ON_ONCE(rpcrdma_sendq_room(&conn->sendq) < chain.length);
 	work->serial = rpcrdma_sendq_post(&conn->sendq, chain.length);
-	if (rpcrdma_sendq_signal(&conn->sendq, signal))
+	if (rpcrdma_sendq_signal(&conn->sendq, signal)) {
 		chain.last->send_flags |= IB_SEND_SIGNALED;
+		xprtrdma_queue_time(conn, chain.last);
+	}
 	xprtrdma_queue_arm_watchdog(conn);
 	error = ib_post_send(conn->verbs.qp, chain.first, &refused);
 	if (error)

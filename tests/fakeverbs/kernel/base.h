@@ -58,6 +58,7 @@ _Noreturn void fake_violation(const char *format, ...);
 #define struct_size(pointer, array, count) (sizeof(*(pointer)) + (count) * sizeof(*(pointer)->array))
 #define strscpy(to, from, size) snprintf(to, size, "%s", from)
 
+#define fls64(value) ((value) ? 64 - __builtin_clzll(value) : 0)
 #define rounddown_pow_of_two(value) (1UL << (63 - __builtin_clzl(value)))
 
 static inline unsigned long roundup_pow_of_two(unsigned long value)

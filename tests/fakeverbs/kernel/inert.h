@@ -83,6 +83,8 @@ struct seq_operations {
 };
 
 #define seq_printf(...) ((void)sizeof(fake_discard(__VA_ARGS__)))
+#define seq_put_decimal_ull seq_printf
+#define seq_putc(...) ((void)0)
 #define seq_puts(...) ((void)0)
 #define seq_escape_str(...) ((void)0)
 #define seq_list_start(...) NULL

@@ -86,8 +86,10 @@ struct rpc_rqst *xprt_lookup_rqst(struct rpc_xprt *xprt, __be32 xid)
 
 	fake_check(xprt->queue_lock.held, "a request is looked up without queue_lock");
 	list_for_each_entry(rqst, &xprt->recv_queue, rq_recv)
-		if (rqst->rq_xid == xid)
+		if (rqst->rq_xid == xid) {
+			rqst->rq_rtt = ktime_get() - rqst->rq_xtime;
 			return rqst;
+		}
 	xprt->stat.bad_xids++;
 	return NULL;
 }

@@ -112,7 +112,7 @@ struct rpc_rqst {
 	size_t rq_callsize, rq_rcvsize, rq_xmit_bytes_sent, rq_reply_bytes_recvd;
 	__be32 rq_xid;
 	u32 rq_connect_cookie, rq_enc_pages_num, pins;
-	ktime_t rq_xtime;
+	ktime_t rq_xtime, rq_rtt;
 	unsigned long rq_bc_pa_state, rq_timeout, rq_majortimeo;
 	struct list_head rq_bc_list, rq_recv;
 };
@@ -215,7 +215,8 @@ void xprt_wait_for_reply_request_def(struct rpc_task *task);
 
 struct svc_serv {
 	u32 sv_max_mesg;
-	struct list_head sv_cb_list;
+	spinlock_t sv_lock;
+	struct list_head sv_cb_list, sv_permsocks;
 };
 
 struct svc_xprt {
@@ -225,7 +226,7 @@ struct svc_xprt {
 	struct rpc_xprt *xpt_bc_xprt;
 	struct sockaddr_storage xpt_local, xpt_remote;
 	unsigned long xpt_flags;
-	struct list_head xpt_users;
+	struct list_head xpt_list, xpt_users;
 };
 
 struct svc_rqst {

@@ -18,6 +18,7 @@ extern unsigned long jiffies;
 #define ktime_get() ((ktime_t)jiffies)
 #define ktime_get_seconds() (jiffies / HZ)
 #define ktime_to_ms(time) (time)
+#define ktime_to_us(time) ((time) * 1000)
 #define ktime_ms_delta(later, earlier) ((later) - (earlier))
 #define ktime_after(a, b) ((a) > (b))
 #define msecs_to_jiffies(ms) ((unsigned long)(ms))
@@ -51,6 +52,8 @@ void might_sleep(void);
 #define spin_lock_init mutex_init
 #define spin_lock(lock) fake_lock(lock, true)
 #define spin_unlock(lock) fake_unlock(lock, true)
+#define spin_lock_bh spin_lock
+#define spin_unlock_bh spin_unlock
 #define spin_lock_irq spin_lock
 #define spin_unlock_irq spin_unlock
 #define spin_lock_irqsave(lock, flags) ((flags) = 0, spin_lock(lock))

@@ -154,6 +154,8 @@ static const struct hint *hint_for(const struct rpcrdma_cause *cause)
 	case RPCRDMA_CAUSE_SERVICE_CLOSED:
 	case RPCRDMA_CAUSE_BACKLOG_FULL:
 		return &busy_nfsd;
+	case RPCRDMA_CAUSE_EVICTED:
+		return &evicted;
 	case RPCRDMA_CAUSE_QP_REQ_ERR:
 	case RPCRDMA_CAUSE_PEER_UNFIT:
 	case RPCRDMA_CAUSE_BAD_REPLY:

@@ -164,7 +164,7 @@ static bool request_connection(struct session *session, struct rdma_conn_param *
 bool session_open(struct session *session, const union address *server, const union address *from,
 		  int64_t deadline)
 {
-	u8 handshake[RPCRDMA_HANDSHAKE_SIZE];
+	u8 handshake[RPCRDMA_HANDSHAKE_SIZE + RPCRDMA_HANDSHAKE_MAGIC_SIZE];
 	struct rdma_conn_param terms = {
 		.private_data = handshake,
 		.private_data_len = sizeof(handshake),
@@ -177,6 +177,7 @@ bool session_open(struct session *session, const union address *server, const un
 	if (!find_route(session, deadline) || !create_queues(session))
 		return false;
 	rpcrdma_handshake_encode(&offer, handshake);
+	memcpy(handshake + RPCRDMA_HANDSHAKE_SIZE, RPCRDMA_TOOL_MAGIC, RPCRDMA_HANDSHAKE_MAGIC_SIZE);
 	return request_connection(session, &terms, deadline) &&
 	       session_await(session, RDMA_CM_EVENT_ESTABLISHED, deadline);
 }
