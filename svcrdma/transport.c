@@ -33,7 +33,7 @@ static bool svcrdma_transport_is_evicted(struct svc_xprt *xprt)
 
 	return (COMPAT_LIMITS_ALL_CONNECTIONS || compat_may_be_evicted(xprt)) &&
 	       rpcrdma_serv_limited_connections(serv) > compat_connection_limit(serv) &&
-	       rpcrdma_serv_is_listening(serv);
+	       !rpcrdma_svc_xprt_has_aged(xprt) && rpcrdma_serv_is_listening(serv);
 }
 
 static void svcrdma_transport_detach(struct svc_xprt *xprt)

@@ -120,6 +120,12 @@ static inline bool rpcrdma_svc_xprt_has_session(const struct svc_xprt *xprt)
 #define rpcrdma_serv_threads(serv) READ_ONCE((serv)->sv_nrthreads)
 #define rpcrdma_serv_limited_connections(serv) ((u32)READ_ONCE((serv)->sv_tmpcnt))
 
+/* It takes an idle connection off its list before it closes it, and leaves one that it evicts. */
+static inline bool rpcrdma_svc_xprt_has_aged(const struct svc_xprt *xprt)
+{
+	return list_empty(&xprt->xpt_list);
+}
+
 /* A service that stops marks its listeners before it closes any connection. */
 bool rpcrdma_serv_is_listening(struct svc_serv *serv);
 

@@ -123,6 +123,7 @@ void rail_drain(u32 rail)
 	fake.rails[rail].is_drained = true;
 	for (fake.id = fake_next_reachable(NULL); fake.id; fake.id = fake_next_reachable(fake.id))
 		if (fake.id->device == &fake.rails[rail].device)
-			assert_true(fake_peer_send(page_address(page), notice.offset, 0));
+			fake_check(fake_peer_send(page_address(page), notice.offset, 0),
+				   "the notice finds no Receive");
 	put_page(page);
 }

@@ -167,6 +167,11 @@ static void test_stale_root_stays_excused_while_rail_0_is_down(void **state)
 		client_complete();
 		assert_int_equal(client.rails_avoided, 0);
 
+		nfsd.faces[2].status = NFS4ERR_STALE;
+		rail_add(2);
+		client_idle(10000);
+		assert_int_equal(rail_state(2)->health, XPRTRDMA_RAIL_WRONG);
+
 		nfsd.faces[0].status = 0;
 		fake.rails[0].cut = false;
 		client_idle(2 * RECHECK_MS);

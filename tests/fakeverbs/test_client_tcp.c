@@ -409,6 +409,12 @@ static void test_gpu_call_gives_its_session_slot_up_within_the_lease(void **stat
 	assert_int_equal(rpc->task.tk_rpc_status, -EIO);
 	assert_int_equal(rpc->sends, 0);
 	rpc_end(rpc);
+
+	rpc = rpc_start(2, (struct shape){ 512, 0 }, 0);
+	rpc->call_pages[0]->index = 1;
+	client_transmit();
+	assert_int_equal(rpc->task.tk_rpc_status, -EIO);
+	rpc_end(rpc);
 	client_finish();
 	rpcrdma_unregister_nvfs_dma_ops();
 }

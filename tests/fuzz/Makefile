@@ -10,8 +10,8 @@ HEADERS := $(wildcard *.h $(ROOT)/include/rpcrdma/*.h $(ROOT)/tools/include/linu
 	$(ROOT)/svcrdma/layout.h
 COMPILE := $(CLANG) -std=gnu11 -D_GNU_SOURCE -Wall -Werror -I$(ROOT) -I$(ROOT)/include \
 	-I$(ROOT)/tools/include -I$(TOOL) $(CFLAGS)
-EXPLAIN := advice cause causes cm_event diagnosis doc event scanner stamp text timeline \
-	$(basename $(notdir $(wildcard $(TOOL)/explain/read_*.c)))
+EXPLAIN := advice cause causes cm_event doc fail machine text \
+	$(filter-out explain,$(basename $(notdir $(wildcard $(TOOL)/explain/*.c))))
 
 # The tool's event.c is meant, and the shared lineage.c.
 vpath %.c $(addprefix $(TOOL)/,base causes explain) $(ROOT)/common $(ROOT)/svcrdma

@@ -7,7 +7,7 @@
 
 #define WINDOW		sizeof(((struct scanner *)NULL)->window)
 /* More than the scanner looks back from a message, and more than it looks ahead. */
-#define MARGIN		1024U
+#define MARGIN		4096U
 
 /* Lines that mean nothing, to move the input along the scanner's window. */
 static void feed_filler(struct scanner *scanner, size_t length)
@@ -41,15 +41,20 @@ static char *explain(const u8 *data, size_t size, size_t filler, size_t piece)
 {
 	static struct scanner scanner;
 	static struct timeline timeline;
+	char *text;
 
 	memset(&scanner, 0, sizeof(scanner));
 	memset(&timeline, 0, sizeof(timeline));
-	scanner.timeline = &timeline;
+	scanner_begin(&scanner, (const char *)data, size);
 	feed_filler(&scanner, filler);
 	for (size_t at = 0; at < size; at += piece)
 		scanner_feed(&scanner, (const char *)data + at, min(piece, size - at));
 	scanner_finish(&scanner);
-	return print(&timeline);
+	timeline_build(&timeline, &scanner.order, &scanner.context.devices);
+	order_free(&scanner.order);
+	text = print(&timeline);
+	timeline_free(&timeline);
+	return text;
 }
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)

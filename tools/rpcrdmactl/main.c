@@ -3,8 +3,8 @@
  * The command line.
  */
 #include <ctype.h>
-#include <err.h>
 #include <getopt.h>
+#include <limits.h>
 #include <rpcrdma/version.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -34,7 +34,7 @@ static const struct command {
 	{ "history", history_run, 0, 0, "", "jr" },
 	{ "ping", ping_run, 1, 1, "a SERVER", "jpcstf" },
 	{ "doctor", doctor_run, 1, 0, "", "jrpf" },
-	{ "explain", explain_run, 1, 0, "", "j" },
+	{ "explain", explain_run, INT_MAX, 0, "", "j" },
 	{ "metrics", metrics_run, 0, 0, "", "jr" },
 	{ "rail add", rail_add_run, 2, 2, "a SERVER and an ALTERNATE", "jfuPpb" },
 	{ "rail del", rail_del_run, 2, 1, "a SERVER", "jfPp" },
@@ -77,7 +77,7 @@ static const char help[] =
 "  history             show recent connections, losses and their causes\n"
 "  ping SERVER         connect from user space and time RPC NULL calls\n"
 "  doctor [SERVER]     find what is wrong, and say how to mend it\n"
-"  explain [FILE]      find the first cause in a kernel log, a trace or a trace.dat\n"
+"  explain [FILE]...   find the first cause in kernel logs, traces or a trace.dat\n"
 "  metrics             print counters in the Prometheus text format\n"
 "  rail add SERVER ALTERNATE\n"
 "                      declare another address of the same server, to fail over to\n"
@@ -131,7 +131,7 @@ static unsigned int parse_number(const char *name, unsigned int low, unsigned in
 	unsigned long number = strtoul(optarg, &end, 10);
 
 	if (!isdigit((unsigned char)*optarg) || *end || number < low || number > high)
-		errx(EXIT_USAGE, "--%s takes a number from %u to %u, not '%s'", name, low, high,
+		fail(EXIT_USAGE, "--%s takes a number from %u to %u, not '%s'", name, low, high,
 		     text_escape(optarg).text);
 	return number;
 }
@@ -141,16 +141,16 @@ static const char *parse_root(void)
 	struct stat status;
 
 	if (stat(optarg, &status))
-		err(EXIT_USAGE, "--root %s", text_escape(optarg).text);
+		fail_errno(EXIT_USAGE, "--root %s", text_escape(optarg).text);
 	if (!S_ISDIR(status.st_mode))
-		errx(EXIT_USAGE, "--root %s: not a directory", text_escape(optarg).text);
+		fail(EXIT_USAGE, "--root %s: not a directory", text_escape(optarg).text);
 	return optarg;
 }
 
 static int flush_output(int code)
 {
 	if (fflush(stdout) || ferror(stdout))
-		err(EXIT_PROBLEM, "cannot write the output");
+		fail_errno(EXIT_PROBLEM, "cannot write the output");
 	return code;
 }
 
@@ -159,6 +159,7 @@ static void take_option(struct options *options, int letter, const char *word)
 	switch (letter) {
 	case 'j':
 		options->json = true;
+		fail_set_json(true);
 		break;
 	case 'r':
 		options->root = parse_root();
@@ -209,9 +210,9 @@ static void take_option(struct options *options, int letter, const char *word)
 		puts("rpcrdmactl " RPCRDMA_RELEASE);
 		exit(flush_output(EXIT_HEALTHY));
 	case ':':
-		errx(EXIT_USAGE, "%s needs a value", text_escape(word).text);
+		fail(EXIT_USAGE, "%s needs a value", text_escape(word).text);
 	default:
-		errx(EXIT_USAGE, "unknown option '%s'; see --help", text_escape(word).text);
+		fail(EXIT_USAGE, "unknown option '%s'; see --help", text_escape(word).text);
 	}
 }
 
@@ -222,27 +223,28 @@ static const struct command *take_command(char **argv)
 	struct phrase name;
 
 	if (!word)
-		errx(EXIT_USAGE, "no command given; see --help");
+		fail(EXIT_USAGE, "no command given; see --help");
 	name = text_escape(word);
 	if (text_is(word, "rail") && !argv[optind])
-		errx(EXIT_USAGE, "rail needs one of add, del, list and apply");
+		fail(EXIT_USAGE, "rail needs one of add, del, list and apply");
 	if (text_is(word, "rail"))
 		text_append(&name, " %s", text_escape(argv[optind++]).text);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		if (text_is(name.text, commands[i].name))
 			return &commands[i];
-	errx(EXIT_USAGE, "unknown command '%s'; see --help", name.text);
+	fail(EXIT_USAGE, "unknown command '%s'; see --help", name.text);
 }
 
 static void take_operands(struct options *options, const struct command *command, int count,
 			  char **words)
 {
 	if (count > command->operands)
-		errx(EXIT_USAGE, "%s does not take '%s'", command->name,
+		fail(EXIT_USAGE, "%s does not take '%s'", command->name,
 		     text_escape(words[command->operands]).text);
 	if (count < command->required)
-		errx(EXIT_USAGE, "%s needs %s", command->name, command->needs);
+		fail(EXIT_USAGE, "%s needs %s", command->name, command->needs);
 	options->operand = words[0];
+	options->operands = words;
 	if (count > 1)
 		options->alternate = words[1];
 }
@@ -254,6 +256,10 @@ int main(int argc, char **argv)
 	bool given[U8_MAX] = {};
 	int letter, before = optind;
 
+	/* Ahead of the other options, which can fail. */
+	for (char **word = argv + 1; *word && !text_is(*word, "--"); word++)
+		if (text_is(*word, "--json"))
+			fail_set_json(true);
 	while ((letter = getopt_long(argc, argv, ":hV", long_options, NULL)) != -1) {
 		/* Within a group such as -xy, optind has not moved on yet. */
 		bool unknown_letter = letter == '?' &&
@@ -267,9 +273,9 @@ int main(int argc, char **argv)
 	command = take_command(argv);
 	for (const struct option *option = long_options; option->name; option++)
 		if (given[option->val] && !strchr(command->letters, option->val))
-			errx(EXIT_USAGE, "%s does not take --%s", command->name, option->name);
+			fail(EXIT_USAGE, "%s does not take --%s", command->name, option->name);
 	if (given['i'] && !options.watch)
-		errx(EXIT_USAGE, "--interval needs --watch");
+		fail(EXIT_USAGE, "--interval needs --watch");
 
 	take_operands(&options, command, argc - optind, argv + optind);
 	return flush_output(command->run(&options));

@@ -68,6 +68,7 @@ struct xprtrdma_link {
 	struct xprtrdma_conn *open;
 	struct xprtrdma_conn *open_spare;
 	struct rpcrdma_handshake agreed;	/* by the latest to be @open */
+	u64 fails_gpu_until;		/* at once, while that is TCP */
 
 	/* Guards this group, the slots, and each path's count of bound calls. Process context only. */
 	spinlock_t lock;
@@ -88,6 +89,7 @@ struct xprtrdma_link {
 	bool probes_refused;		/* by the server's adapter */
 	struct rpcrdma_cause last_cause;
 	ktime_t path_time;		/* the latest round trip of the path itself */
+	u32 timed_conn;			/* on which that was */
 };
 
 static inline struct xprtrdma_link *xprtrdma_link_of(struct rpc_xprt *xprt)

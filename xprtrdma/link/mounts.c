@@ -18,13 +18,12 @@
 #include "rails/roots.h"
 
 #define PATIENCE_MS	1000
-#define MOST_UNVISITED	256U
-/* The tree of an export that has been unmounted can stay cached. */
+/* The tree of an export that has been unmounted can stay cached. The upper levels come first. */
 #define MOST_VISITS	1024U
 
 /* Another visit's references would make every dentry look like a mount's. */
 static DEFINE_MUTEX(xprtrdma_mounts_mutex);
-static struct dentry *xprtrdma_mounts_unvisited[MOST_UNVISITED];
+static struct dentry *xprtrdma_mounts_queue[MOST_VISITS];
 
 static struct xprtrdma_servers *xprtrdma_mounts_servers(struct xprtrdma_link *link)
 {
@@ -90,22 +89,19 @@ static void xprtrdma_mounts_add(struct xprtrdma_link *link, struct inode *inode)
  */
 static void xprtrdma_mounts_descend(struct xprtrdma_link *link, struct dentry *root)
 {
-	struct dentry **unvisited = xprtrdma_mounts_unvisited;
-	u32 count = 1, left = NFS_PROTO(d_inode(root))->version < 4 ? 0 : MOST_VISITS;
+	u32 room = NFS_PROTO(d_inode(root))->version < 4 ? 1 : MOST_VISITS, count = 1, next;
+	struct dentry **queue = xprtrdma_mounts_queue;
 
 	lockdep_assert_held(&xprtrdma_mounts_mutex);
-	unvisited[0] = root;
-	while (count) {
-		struct dentry *dir = unvisited[--count];
-		int found = xprtrdma_dentries_get_subdirs(dir, unvisited + count,
-							  min(MOST_UNVISITED - count, left));
+	queue[0] = root;
+	for (next = 0; next < count; next++) {
+		struct dentry *dir = queue[next];
+		int found = xprtrdma_dentries_get_subdirs(dir, queue + count, room - count);
 
-		if (found < 0) {
+		if (found < 0)
 			xprtrdma_mounts_add(link, d_inode(dir));
-		} else {
+		else
 			count += found;
-			left -= found;
-		}
 		dput(dir);
 	}
 }

@@ -164,8 +164,6 @@ static void xprtrdma_paths_end(struct xprtrdma_path *path, const struct rpcrdma_
 	link->wrong_key_invalidated |= cause->reason == RPCRDMA_CAUSE_BAD_INVALIDATION;
 	spin_lock(&link->lock);
 	link->probes_refused |= rpcrdma_cause_is_refused_probe(cause);
-	if (path == link->active)
-		link->path_time = 0;
 	spin_unlock(&link->lock);
 	mutex_unlock(&link->roles_mutex);
 }
@@ -241,6 +239,7 @@ static void xprtrdma_paths_on_path_time(struct xprtrdma_conn *conn, ktime_t time
 		return;
 	spin_lock(&link->lock);
 	link->path_time = time;
+	link->timed_conn = conn->id;
 	rpcrdma_stats_add_time(&link->stats, RPCRDMA_PHASE_PATH, time);
 	spin_unlock(&link->lock);
 }

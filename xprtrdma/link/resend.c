@@ -149,7 +149,7 @@ void xprtrdma_resend_bind_all(struct xprtrdma_link *link, struct xprtrdma_path *
 		if (slot->conn != path->conn || !slot->is_changing)
 			continue;
 		WARN_ON_ONCE(slot->bound_to && slot->bound_to != path);
-		WRITE_ONCE(bound->has_gpu_call, slot->is_gpu || (bound->has_gpu_call && bound->calls));
+		WRITE_ONCE(bound->gpu_calls, bound->gpu_calls + (slot->is_gpu && !slot->bound_to));
 		WRITE_ONCE(bound->calls, bound->calls + !slot->bound_to);
 		bound->source = path->conn->source;
 		slot->bound_to = path;

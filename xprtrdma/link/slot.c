@@ -136,8 +136,11 @@ static void xprtrdma_slot_unbind(struct xprtrdma_link *link, struct xprtrdma_slo
 	struct xprtrdma_path *path = slot->bound_to;
 
 	lockdep_assert_held(&link->lock);
-	if (path)
-		WRITE_ONCE(path->selector.bound.calls, path->selector.bound.calls - 1);
+	if (!path)
+		return;
+	WRITE_ONCE(path->selector.bound.calls, path->selector.bound.calls - 1);
+	if (slot->is_gpu && path->selector.bound.gpu_calls)
+		WRITE_ONCE(path->selector.bound.gpu_calls, path->selector.bound.gpu_calls - 1);
 	slot->bound_to = NULL;
 }
 

@@ -36,6 +36,8 @@ static void xprtrdma_status_show_active(struct seq_file *seq, struct xprtrdma_li
 		   xprtrdma_now() - path->state_since);
 	if (path->was_open)
 		xprtrdma_status_show_traffic(seq, path->conn, identity.mtu);
+	if (path->was_open && path->conn->id == link->timed_conn)
+		rpcrdma_show_nonzero(seq, "last_path_us", ktime_to_us(link->path_time));
 	seq_printf(seq, " reconnects=%lu", max(READ_ONCE(link->xprt.stat.connect_count), 1UL) - 1);
 	if (link->outage.since && path->state != XPRTRDMA_IDLE)
 		seq_printf(seq, " outage_ms=%llu", xprtrdma_now() - link->outage.since);
@@ -72,7 +74,6 @@ static int xprtrdma_status_show(struct seq_file *seq, void *node)
 	xprtrdma_status_show_active(seq, link);
 	xprtrdma_status_show_bound_calls(seq, link);
 	rpcrdma_show_nonzero(seq, "version", READ_ONCE(link->version));
-	rpcrdma_show_nonzero(seq, "last_path_us", ktime_to_us(link->path_time));
 	rpcrdma_show_nonzero(seq, "rdma_calls", link->rdma_calls);
 	rpcrdma_show_cause(seq, "last_cause", &link->last_cause);
 	rpcrdma_show_nonzero(seq, "probes_refused", link->probes_refused);

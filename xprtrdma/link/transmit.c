@@ -22,6 +22,8 @@
 #define BOUND_RETRY_MS 5000
 /* Well within a lease, which is 90 s by default. */
 #define GPU_WAIT_MS 20000
+/* Those that queue for its session slot would each wait as long, ahead of the lease's renewal. */
+#define GPU_GIVE_UP_MS 60000
 /* A shortage that passes within 5 s is not worth a report. */
 #define QUIET_SHORTAGES (5000 / XPRTRDMA_RETRY_MS)
 
@@ -160,10 +162,16 @@ static void xprtrdma_transmit_fail_gpu(struct xprtrdma_conn *conn, struct rpc_rq
 static bool xprtrdma_transmit_gpu_blocks_session(struct xprtrdma_link *link,
 						 const struct xprtrdma_slot *slot)
 {
-	return slot->is_gpu && slot->awaits_rdma && xprtrdma_conn_is_tcp(link->open) &&
-	       !READ_ONCE(slot->rqst->rq_reply_bytes_recvd) &&
-	       xprtrdma_now() >= slot->awaits_rdma_since + GPU_WAIT_MS &&
-	       rpcrdma_clnt_has_session(slot->rqst->rq_task->tk_client);
+	u64 now = xprtrdma_now();
+
+	lockdep_assert_held(&link->send_mutex);
+	if (slot->conn || !xprtrdma_conn_is_tcp(link->open) ||
+	    READ_ONCE(slot->rqst->rq_reply_bytes_recvd) ||
+	    !rpcrdma_clnt_has_session(slot->rqst->rq_task->tk_client))
+		return false;
+	if (slot->awaits_rdma && now >= slot->awaits_rdma_since + GPU_WAIT_MS)
+		link->fails_gpu_until = now + GPU_GIVE_UP_MS;
+	return now < link->fails_gpu_until;
 }
 
 /* Ends an RPC that no connection could carry. Not in prepare_request(), which may not fail everywhere. */
@@ -176,7 +184,7 @@ static void xprtrdma_transmit_check(struct xprtrdma_link *link, struct xprtrdma_
 	slot->is_gpu |= memory == XPRTRDMA_GPU_MEMORY;
 	if (memory == XPRTRDMA_MIXED_MEMORY)
 		xprtrdma_transmit_fail_gpu(link->open, rqst, -EINVAL);
-	else if (xprtrdma_transmit_gpu_blocks_session(link, slot))
+	else if (slot->is_gpu && xprtrdma_transmit_gpu_blocks_session(link, slot))
 		xprtrdma_transmit_fail_gpu(link->open, rqst, -ENETDOWN);
 	if (rqst->rq_snd_buf.len > XPRTRDMA_MAX_MESSAGE ||
 	    rqst->rq_rcv_buf.buflen + XPRTRDMA_REPLY_SLACK + XPRTRDMA_REPLY_MARGIN > XPRTRDMA_MAX_MESSAGE)

@@ -17,18 +17,18 @@ void xprtrdma_proof_forget(struct xprtrdma_proof *proof, u32 rail)
 	proof->verdicts[rail] = XPRTRDMA_UNSEEN;
 	proof->doubted_by[rail] = 0;
 	proof->settled &= ~(1U << rail);
+	proof->excused &= ~(1U << rail);
 }
 
 /* Has every rail that is not proven for good asked again, and the reference too. */
 void xprtrdma_proof_reopen(struct xprtrdma_proof *proof)
 {
-	u32 rail;
+	u32 rail, excused = proof->excused;
 
-	if (proof->evidence[0].number)
-		proof->former_finding = proof->evidence[0].finding;
 	for (rail = 0; rail < RPCRDMA_MAX_RAILS; rail++)
 		if (!(proof->settled & 1U << rail))
 			xprtrdma_proof_forget(proof, rail);
+	proof->excused = excused;
 	proof->has_excused = false;
 }
 
@@ -91,10 +91,8 @@ static bool xprtrdma_proof_is_excused(const struct xprtrdma_proof *proof, u32 ra
 /* Rail 0 may not be there to fail the root again. */
 static bool xprtrdma_proof_was_excused(const struct xprtrdma_proof *proof, u32 rail)
 {
-	enum xprtrdma_finding finding = proof->evidence[rail].finding;
-
-	return !proof->evidence[0].number && finding >= XPRTRDMA_REFUSED &&
-	       finding <= proof->former_finding;
+	return !proof->evidence[0].number && proof->excused & 1U << rail &&
+	       proof->evidence[rail].finding >= XPRTRDMA_REFUSED;
 }
 
 /* A rail to the mount's own address, by the usual route, has the mount's own rights. */
@@ -107,9 +105,12 @@ void xprtrdma_proof_judge(struct xprtrdma_proof *proof, u32 rail, bool is_own_ad
 		return;
 	if (xprtrdma_proof_is_excused(proof, rail)) {
 		proof->has_excused = true;
+		proof->excused |= 1U << rail;
 		proof->verdicts[rail] = XPRTRDMA_PROVEN;
 		return;
 	}
+	if (xprtrdma_proof_has_later_reference(proof, rail))
+		proof->excused &= ~(1U << rail);
 	if (!is_own_address || seen->finding == XPRTRDMA_FOREIGN)
 		verdict = xprtrdma_proof_was_excused(proof, rail) ? XPRTRDMA_PLAUSIBLE :
 			  xprtrdma_proof_compare(proof, rail);

@@ -54,7 +54,7 @@ struct xprtrdma_proof {
 	u64 doubted_by[RPCRDMA_MAX_RAILS];	/* the reference that had the rail asked again */
 	u8 verdicts[RPCRDMA_MAX_RAILS];		/* enum xprtrdma_verdict */
 	u8 settled;				/* a bit for each rail that is proven for good */
-	enum xprtrdma_finding former_finding;	/* of the reference, before it was reopened */
+	u8 excused;				/* and for each that the last reference excused */
 	bool has_excused;			/* a rail, as the root failed on rail 0 too */
 };
 

@@ -495,7 +495,7 @@ enum rpcrdma_reason xprtrdma_rail_user_review(struct xprtrdma_rails *rails,
 		return RPCRDMA_CAUSE_NONE;
 	if (rails->rail[user->rail].health == XPRTRDMA_RAIL_WRONG)
 		return xprtrdma_rail_user_set_out(user, target, 0, RPCRDMA_CAUSE_RAIL_DOWN);
-	if (now < user->stays_until && (!user->needs_rdma || user->failed_moves))
+	if (now < user->stays_until)
 		return RPCRDMA_CAUSE_NONE;
 	/* If this connection has died with its rail, a move would only put off the probe. */
 	if (!xprtrdma_rails_works(rails, user->rail) && user->has_calls &&

@@ -101,7 +101,7 @@ static bool xprtrdma_selector_is_bound(const struct xprtrdma_selector *selector)
 	if (!READ_ONCE(selector->bound.calls))
 		return false;
 	if (rail != XPRTRDMA_NO_RAIL && selector->server->specs[rail].tcp_port)
-		return READ_ONCE(selector->bound.has_gpu_call) ||
+		return READ_ONCE(selector->bound.gpu_calls) ||
 		       !xprtrdma_selector_allows_resend(selector, rail);
 	return !xprtrdma_selector_allows_resend(selector, rail) &&
 	       !xprtrdma_selector_allows_resend(selector, selector->user.opened_on);

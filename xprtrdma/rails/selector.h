@@ -7,7 +7,7 @@
 /* Unanswered calls that may be resent only from @source, unless a rail allows otherwise. */
 struct xprtrdma_binding {
 	u32 calls;			/* can fall at any time */
-	bool has_gpu_call;		/* since they were last none */
+	u32 gpu_calls;			/* of those */
 	struct sockaddr_storage source;	/* with a port only for TCP; changes between attempts */
 };
 

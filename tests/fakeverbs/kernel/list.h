@@ -10,6 +10,7 @@ struct list_head {
 };
 
 #define LIST_HEAD_INIT(name) { &(name), &(name) }
+#define list_entry container_of
 #define LIST_HEAD(name) struct list_head name = LIST_HEAD_INIT(name)
 #define INIT_LIST_HEAD(head) ((head)->next = (head)->prev = (head))
 #define list_empty(head) ((head)->next == (head))

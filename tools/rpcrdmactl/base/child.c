@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <err.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -54,10 +53,10 @@ void child_run(const struct child *child, int64_t deadline)
 	pid_t pid;
 
 	if (pipe2(ends, O_CLOEXEC))
-		err(EXIT_PROBLEM, "pipe");
+		fail_errno(EXIT_PROBLEM, "pipe");
 	pid = fork();
 	if (pid < 0)
-		err(EXIT_PROBLEM, "fork");
+		fail_errno(EXIT_PROBLEM, "fork");
 	if (!pid) {
 		close(ends[0]);
 		do_work(child, ends[1]);

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <err.h>
-
 #include "text.h"
 
 /* As in the modules' files: what is not printable ASCII becomes a backslash and octal digits. */
@@ -80,6 +78,6 @@ void text_copy_sized(char *field, size_t size, const char *source)
 void *checked(void *allocation)
 {
 	if (!allocation)
-		errx(EXIT_PROBLEM, "out of memory");
+		fail(EXIT_PROBLEM, "out of memory");
 	return allocation;
 }

@@ -9,7 +9,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "tool.h"
+#include "fail.h"
 
 /* Returned by value, so that a call can stand among printf()'s arguments. */
 struct phrase {

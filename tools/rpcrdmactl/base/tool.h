@@ -18,6 +18,7 @@ enum exit_code {
 
 struct options {
 	const char *operand;	/* SERVER, CLIENT, PORT, FILE or DIRECTORY, or NULL */
+	char *const *operands;	/* all of them, then NULL */
 	const char *alternate;	/* ALTERNATE or --to, or NULL */
 	const char *from;
 	const char *root;	/* what to put before /proc and /sys; empty for this machine */

@@ -5,6 +5,7 @@
 #include <infiniband/verbs.h>
 
 #include "advice.h"
+#include "machine.h"
 
 enum place { HERE, PEER, NETWORK };
 
@@ -50,6 +51,8 @@ static const struct hint abandoned = { HERE,
 	"A READ or WRITE was given up, by a soft mount's timeout or 'umount -f'. Mount with 'hard', or find out why the server was slow." };
 static const struct hint busy_nfsd = { HERE,
 	"Check that nfsd and rpc.mountd are running on the server, and that nfsd has idle threads." };
+static const struct hint evicted = { HERE,
+	"Raise nfsd's limit with 'echo 16384 > /proc/fs/nfsd/max_connections', at each boot. Up to Linux 6.12 it is 20 x (threads + 3) by default. Newer kernels allow 64 that have yet to use a file handle." };
 static const struct hint gpu = { HERE,
 	"The log line on $here names the obstacle. GPUDirect Storage needs a PCI adapter that nvidia-fs can pair with the GPU, and a mount without krb5i or krb5p." };
 static const struct hint refused_call = { PEER,
@@ -212,10 +215,13 @@ struct advice advice_for(const char *name, enum rpcrdma_operation operation, enu
 		[SIDE_CLIENT] = { "client", "server", "network" },
 		[SIDE_SERVER] = { "server", "client", "network" },
 	};
+	const struct machine_cause *machine = machine_cause_find(name);
 	const char *const *place = places[seen_by];
 	struct rpcrdma_cause cause;
 	const struct hint *hint = &local_fault;
 
+	if (machine)
+		return (struct advice){ machine->look_at, text_format("%s", machine->next_step) };
 	if (cause_find(name, &cause)) {
 		cause.operation = operation;
 		hint = hint_for(&cause);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "causes.h"
+#include "machine.h"
 
 const char *side_name(enum side side)
 {
@@ -51,6 +52,8 @@ const char *cause_words(const char *name)
 {
 	struct rpcrdma_cause cause;
 
+	if (machine_cause_find(name))
+		return machine_cause_find(name)->words;
 	return cause_find(name, &cause) ? rpcrdma_cause_meaning(&cause).words :
 					  "a cause that this release does not know";
 }

@@ -2,8 +2,6 @@
 /*
  * rpcrdmactl doctor: runs the checks and shows what they found.
  */
-#include <err.h>
-
 #include "base/deadline.h"
 #include "host/exports.h"
 #include "checks.h"
@@ -71,9 +69,9 @@ int doctor_run(const struct options *options)
 	bool healthy;
 
 	if (options->operand && *options->root)
-		errx(EXIT_USAGE, "a SERVER cannot be tested from the copy in --root");
+		fail(EXIT_USAGE, "a SERVER cannot be tested from the copy in --root");
 	if (options->from && !options->operand)
-		errx(EXIT_USAGE, "--from needs a SERVER");
+		fail(EXIT_USAGE, "--from needs a SERVER");
 	if (options->operand)
 		target_parse(&doctor.target, options);
 	doctor.doc = doc_new();

@@ -3,7 +3,10 @@
  * What explain concludes from a timeline, and how it says so.
  */
 #include "causes/advice.h"
+#include "causes/machine.h"
 #include "diagnosis.h"
+
+#define PRINTED_OPEN 8
 
 static const char unrecorded_step[] =
 	"Look at the other side's log or trace for the same moment. With the in-tree module an unmount or an idle close looks like this too; xprtrdma and svcrdma log the cause of each real loss.";
@@ -23,6 +26,8 @@ static struct phrase details(const struct event *event)
 	if (*event->cause)
 		text_append(&words, ", %s%s%s", event->cause, event->operation ? " on " : "",
 			    rpcrdma_operation_name(event->operation));
+	if (*event->cause && *event->detail)
+		text_append(&words, ", PCI device %s", event->detail);
 	if (*event->procedure)
 		text_append(&words, ", %s call", event->procedure);
 	if (event->xid)
@@ -34,15 +39,15 @@ static struct phrase details(const struct event *event)
 	return *words.text ? text_format("%s", words.text + 2) : none;
 }
 
-static void set_origin(struct json_object *doc, const struct entry *entry)
+static void set_origin(struct json_object *doc, const struct log_entry *entry)
 {
-	doc_set_text(doc, "time", stamp_time(&entry->stamp).text);
+	doc_set_text(doc, "time", entry->stamp.time);
 	doc_set_text(doc, "host", entry->stamp.host);
 	doc_set_text(doc, "side", side_name(entry->event.side));
 	doc_set_text(doc, "peer", entry->event.peer);
 }
 
-static void add_entry(struct json_object *list, const struct entry *entry)
+static void add_row(struct json_object *list, const struct log_entry *entry, u64 count)
 {
 	struct json_object *row = doc_append_object(list);
 	const struct event *event = &entry->event;
@@ -57,50 +62,60 @@ static void add_entry(struct json_object *list, const struct entry *entry)
 	set_origin(row, entry);
 	doc_set_text(row, "cause", event->cause);
 	doc_set_text(row, "message", message.text);
-	doc_set_number(row, "count", entry->count);
+	doc_set_number(row, "count", count);
 }
 
 static void add_timeline(struct json_object *doc, const struct timeline *timeline)
 {
 	struct json_object *list = doc_add_list(doc, "timeline");
-	u64 omitted = timeline->entry_count -
-		      min(timeline->entry_count, TIMELINE_HEAD + TIMELINE_TAIL);
+	u64 omitted = timeline->row_count - min(timeline->row_count, TIMELINE_HEAD + TIMELINE_TAIL);
 
-	for (u64 number = 0; number < timeline->entry_count; number++) {
+	for (u64 number = 0; number < timeline->row_count; number++) {
 		if (number == TIMELINE_HEAD)
 			number += omitted;
-		add_entry(list, timeline_entry(timeline, number));
+		add_row(list, &timeline_row(timeline, number)->entry,
+			timeline_row(timeline, number)->count);
 	}
 	doc_set_number(doc, "timeline_omitted", omitted);
+	doc_set_number(doc, "timeline_unrelated", timeline->unrelated);
 }
 
-static void add_outage(struct json_object *outages, const struct outage *outage)
+static void add_outage(struct json_object *list, const struct outage *outage)
 {
-	struct json_object *row = doc_append_object(outages);
-	int64_t ms = outage->stated_ms ?: stamp_ms_between(&outage->start.stamp, &outage->end);
+	struct json_object *row = doc_append_object(list);
 
 	set_origin(row, &outage->start);
+	doc_set_text(row, "peer", outage->peer);
 	doc_set_text(row, "cause", outage->start.event.cause);
 	if (outage->start.event.error)
 		doc_set_number(row, "error", outage->start.event.error);
 	doc_set_flag(row, "lost", !outage->start.event.attempt);
 	doc_set_flag(row, "recovered", outage->recovered);
-	if (outage->recovered && ms >= 0)
-		doc_set_thousandths(row, "seconds", ms);
+	if (outage->recovered && outage->ms >= 0)
+		doc_set_thousandths(row, "seconds", outage->ms);
 }
 
-static void add_outages(struct json_object *doc, const struct timeline *timeline)
+static void add_outages(struct json_object *doc, const struct outages *outages)
 {
-	struct json_object *outages = doc_add_list(doc, "outages");
-	u64 ended = min(timeline->ended_count, TIMELINE_OUTAGES);
-	unsigned int open = min(timeline->open_count, TIMELINE_OUTAGES);
+	struct json_object *list = doc_add_list(doc, "outages");
 
-	for (u64 i = 0; i < ended; i++)
-		add_outage(outages, &timeline->ended[i]);
-	for (unsigned int i = 0; i < open; i++)
-		add_outage(outages, &timeline->open[i]);
+	for (size_t i = 0; i < outages->listed_open; i++)
+		add_outage(list, &outages->open[i]);
+	for (size_t i = 0; i < min(outages->ended_count, OUTAGES_LISTED_ENDED); i++)
+		add_outage(list, &outages->ended[i]);
+	doc_set_number(doc, "outages_open", outages->open_count);
 	doc_set_number(doc, "outages_omitted",
-		       timeline->ended_count - ended + timeline->open_count - open);
+		       outages->open_count + outages->ended_count - json_object_array_length(list));
+	doc_set_number(doc, "losses_unfollowed", outages->unfollowed);
+}
+
+static void add_other_causes(struct json_object *doc, const struct timeline *timeline)
+{
+	struct json_object *others = doc_add_list(doc, "other_causes");
+
+	for (int i = 0; i < TIMELINE_CAUSES && *timeline->causes[i]; i++)
+		if (!text_is(timeline->causes[i], timeline->first.event.cause))
+			json_object_array_add(others, json_object_new_string(timeline->causes[i]));
 }
 
 static void add_first_cause(struct json_object *doc, const struct timeline *timeline)
@@ -108,7 +123,6 @@ static void add_first_cause(struct json_object *doc, const struct timeline *time
 	struct json_object *first = doc_add_object(doc, "first_cause");
 	const struct event *event = &timeline->first.event;
 	struct advice advice = advice_for(event->cause, event->operation, event->side);
-	struct json_object *others = doc_add_list(doc, "other_causes");
 
 	doc_set_text(first, "cause", event->cause);
 	doc_set_text(first, "meaning", cause_words(event->cause));
@@ -127,9 +141,7 @@ static void add_first_cause(struct json_object *doc, const struct timeline *time
 		doc_set_number(first, "vendor_syndrome", event->vendor_syndrome);
 		doc_set_number(first, "opcode", event->opcode);
 	}
-	for (int i = 0; i < TIMELINE_CAUSES && *timeline->causes[i]; i++)
-		if (!text_is(timeline->causes[i], event->cause))
-			json_object_array_add(others, json_object_new_string(timeline->causes[i]));
+	doc_set_text(first, "device", event->detail);
 	doc_set_text(doc, "look_at", advice.look_at);
 	doc_set_text(doc, "next_step", advice.next_step.text);
 }
@@ -141,7 +153,8 @@ struct json_object *diagnosis_of(const struct timeline *timeline)
 
 	doc_set_flag(doc, "healthy", !troubled);
 	add_timeline(doc, timeline);
-	add_outages(doc, timeline);
+	add_outages(doc, &timeline->outages);
+	add_other_causes(doc, timeline);
 	if (*timeline->first.event.cause) {
 		add_first_cause(doc, timeline);
 	} else if (timeline->next_step) {
@@ -166,7 +179,7 @@ static void print_timeline(struct json_object *diagnosis)
 			printf("  %s", doc_text(row, "time"));
 		if (doc_get(row, "host"))
 			printf("  %s", doc_text(row, "host"));
-		printf("  %s", doc_text_or(row, "side", "adapter"));
+		printf("  %s", doc_text_or(row, "side", doc_get(row, "peer") ? "adapter" : "machine"));
 		if (doc_get(row, "peer"))
 			printf(", peer %s", doc_text(row, "peer"));
 		printf(": %s", doc_text(row, "message"));
@@ -174,6 +187,9 @@ static void print_timeline(struct json_object *diagnosis)
 			printf(" (%s times)", doc_text(row, "count"));
 		putchar('\n');
 	}
+	if (doc_number(diagnosis, "timeline_unrelated"))
+		printf("  ... and %s from earlier, or from other hosts ...\n",
+		       doc_text(diagnosis, "timeline_unrelated"));
 	putchar('\n');
 }
 
@@ -198,16 +214,42 @@ static void print_outage(struct json_object *outage)
 		printf(" and never %s in this input.\n", connected);
 }
 
-static void print_first_cause(struct json_object *first, struct json_object *others)
+static void print_outages(struct json_object *diagnosis)
 {
-	struct json_object *other;
-	const char *separator = "Also seen: ";
+	int64_t open = doc_number(diagnosis, "outages_open"), listed_open = min(open, OUTAGES_LISTED_OPEN);
+	int64_t more_open = open - min(open, PRINTED_OPEN), index = 0;
+	int64_t more = doc_number(diagnosis, "outages_omitted") + listed_open - min(open, PRINTED_OPEN);
+	struct json_object *outage;
 
+	doc_for_each(outage, doc_get(diagnosis, "outages")) {
+		if (index < PRINTED_OPEN || index >= listed_open)
+			print_outage(outage);
+		index++;
+	}
+	if (more_open)
+		printf("Further outages: %lld, of them %lld never ended. --json lists up to %d of those.\n",
+		       (long long)more, (long long)more_open, OUTAGES_LISTED_OPEN);
+	else if (more)
+		printf("Further outages: %lld, which all ended.\n", (long long)more);
+	if (doc_number(diagnosis, "losses_unfollowed"))
+		printf("So many outages were open at once that %s further losses were not followed.\n",
+		       doc_text(diagnosis, "losses_unfollowed"));
+}
+
+static void print_first_cause(struct json_object *first)
+{
 	printf("First cause: %s (%s)\n", doc_text(first, "message"), doc_text(first, "meaning"));
 	if (doc_get(first, "syndrome"))
 		printf("mlx5 error CQE: syndrome 0x%02x, vendor syndrome 0x%02x, opcode 0x%02x\n",
 		       (u8)doc_number(first, "syndrome"), (u8)doc_number(first, "vendor_syndrome"),
 		       (u8)doc_number(first, "opcode"));
+}
+
+static void print_other_causes(struct json_object *others)
+{
+	const char *separator = "Also seen: ";
+	struct json_object *other;
+
 	doc_for_each(other, others) {
 		printf("%s%s", separator, json_object_get_string(other));
 		separator = ", ";
@@ -218,25 +260,24 @@ static void print_first_cause(struct json_object *first, struct json_object *oth
 
 void diagnosis_print(struct json_object *diagnosis)
 {
-	struct json_object *outage;
+	struct json_object *first = doc_get(diagnosis, "first_cause");
 
 	if (!doc_length(diagnosis, "timeline")) {
 		puts("Found nothing about NFS over RDMA in this input.");
 		return;
 	}
 	print_timeline(diagnosis);
-	doc_for_each(outage, doc_get(diagnosis, "outages"))
-		print_outage(outage);
-	if (doc_number(diagnosis, "outages_omitted"))
-		printf("Further outages: %s\n", doc_text(diagnosis, "outages_omitted"));
-	if (doc_get(diagnosis, "first_cause"))
-		print_first_cause(doc_get(diagnosis, "first_cause"),
-				  doc_get(diagnosis, "other_causes"));
+	print_outages(diagnosis);
+	if (first)
+		print_first_cause(first);
 	else if (doc_number(diagnosis, "healthy"))
 		puts("Found no fault in this input.");
 	else if (!doc_get(diagnosis, "look_at"))
 		puts("First cause: not recorded in this input, which holds only its consequences.");
-	if (doc_get(diagnosis, "look_at"))
+	print_other_causes(doc_get(diagnosis, "other_causes"));
+	if (doc_get(first, "host") && machine_cause_find(doc_text(first, "cause")))
+		printf("Look at: the %s of %s\n", doc_text(diagnosis, "look_at"), doc_text(first, "host"));
+	else if (doc_get(diagnosis, "look_at"))
 		printf("Look at: the %s\n", doc_text(diagnosis, "look_at"));
 	if (doc_get(diagnosis, "next_step"))
 		printf("Next step: %s\n", doc_text(diagnosis, "next_step"));

@@ -2,6 +2,7 @@
 #ifndef RPCRDMACTL_DIAGNOSIS_H
 #define RPCRDMACTL_DIAGNOSIS_H
 
+#include "base/doc.h"
 #include "timeline.h"
 
 struct json_object *diagnosis_of(const struct timeline *timeline);

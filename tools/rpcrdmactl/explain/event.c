@@ -5,6 +5,27 @@
 
 #include "event.h"
 
+#define LINE_REACH 160
+
+bool event_has_telling_cause(const struct event *event)
+{
+	return *event->cause && !text_is(event->cause, cause_reason_name(RPCRDMA_CAUSE_FLUSHED)) &&
+	       !text_is(event->cause, cause_reason_name(RPCRDMA_CAUSE_DISCONNECTED)) &&
+	       !text_is(event->cause, cause_reason_name(RPCRDMA_CAUSE_CALLS_BOUND));
+}
+
+bool event_may_have_peer(const struct event *event, const char *peer)
+{
+	const char *longer = strlen(peer) > strlen(event->peer) ? peer : event->peer;
+	const char *shorter = longer == peer ? event->peer : peer;
+
+	if (!*shorter || text_is(peer, event->peer))
+		return true;
+	if (take(&longer, "["))
+		return take(&longer, shorter) && *longer == ']';
+	return take(&longer, shorter) && *longer == ':';
+}
+
 void event_set_status(struct event *event, u32 status)
 {
 	if (status == IBV_WC_WR_FLUSH_ERR) {
@@ -73,4 +94,17 @@ void take_operation(const char **at, struct event *event)
 			event->operation = operation;
 			return;
 		}
+}
+
+bool mentions(const char *text, const char *words)
+{
+	const char *found = strcasestr(text, words);
+
+	if (!found || found - text > LINE_REACH)
+		return false;
+	for (const char *at = text; at < found; at++)
+		if (!strncmp(at, " kernel", strlen(" kernel")) ||
+		    (*at == '[' && strspn(at + 1, " 0123456789.") > strlen("1.0000")))
+			return false;
+	return true;
 }

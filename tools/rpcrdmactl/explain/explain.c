@@ -1,33 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * rpcrdmactl explain: gets the input to the scanner.
+ * rpcrdmactl explain: gets the inputs to the scanner, as text.
  */
 #include <err.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <spawn.h>
 #include <stdlib.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/program.h"
 #include "diagnosis.h"
 #include "explain.h"
 #include "scanner.h"
+#include "trace_dat.h"
 
-#define TRACE_DAT_MAGIC "\x17\x08\x44tracing"
+/* Enough for a compressed trace.dat. */
+#define MOST_LAYERS	2
+#define ITS_INPUT	"/proc/self/fd/0"
 
-/* Searching these as text would wrongly find nothing. */
-static const struct {
+static const struct format {
 	const char *magic;
-	const char *reader;
-} packed_formats[] = {
-	{ "\x1f\x8b", "zcat" },
-	{ "\xfd\x37zXZ", "xzcat" },
-	{ "\x28\xb5\x2f\xfd", "zstdcat" },
-	{ "BZh", "bzcat" },
-	{ "\x04\x22\x4d\x18", "lz4cat" },
-	{ "PK\x03\x04", "unzip -p" },
-	{ "LPKSHHRH", "journalctl -k --file" },
+	const char *name;
+	const char *reader[6];
+} formats[] = {
+	/* Plug-ins would change how events are printed. */
+	{ TRACE_DAT_MAGIC, "a trace.dat", { "trace-cmd", "report", "-N", "-i", ITS_INPUT } },
+	{ "\x1f\x8b", "a gzip file", { "gzip", "-dc" } },
+	{ "\xfd\x37zXZ", "an xz file", { "xz", "-dc" } },
+	{ "\x28\xb5\x2f\xfd", "a zstd file", { "zstd", "-dc" } },
+	{ "BZh", "a bzip2 file", { "bzip2", "-dc" } },
+	{ "\x04\x22\x4d\x18", "an lz4 file", { "lz4", "-dc" } },
+	{ "PK\x03\x04", "a zip file", { "unzip", "-p", ITS_INPUT } },
+	{ "LPKSHHRH", "a journal file", { "journalctl", "-o", "short-iso-precise", "--file", "-" } },
 };
 
 struct input {
@@ -41,24 +43,29 @@ static bool read_block(struct input *input)
 {
 	input->length = fread(input->block, 1, sizeof(input->block), input->stream);
 	if (ferror(input->stream))
-		err(EXIT_USAGE, "%s", input->name);
+		fail_errno(EXIT_USAGE, "%s", input->name);
 	return input->length;
 }
 
-static bool has_magic(const struct input *input, const char *magic)
+static const struct format *find_format(const struct input *input)
 {
-	return input->length >= strlen(magic) && !memcmp(input->block, magic, strlen(magic));
+	for (const struct format *format = formats; format < formats + ARRAY_SIZE(formats); format++)
+		if (input->length >= strlen(format->magic) &&
+		    !memcmp(input->block, format->magic, strlen(format->magic)))
+			return format;
+	return NULL;
 }
 
 static void scan_text(struct scanner *scanner, struct input *input)
 {
+	scanner_begin(scanner, input->block, input->length);
 	do
 		scanner_feed(scanner, input->block, input->length);
 	while (read_block(input));
 	scanner_finish(scanner);
 }
 
-/* trace-cmd must be able to seek. */
+/* A reader needs the first block too, and some must be able to seek. */
 static FILE *seekable(struct input *input)
 {
 	FILE *copy;
@@ -69,75 +76,78 @@ static FILE *seekable(struct input *input)
 	while (copy && fwrite(input->block, input->length, 1, copy) && read_block(input))
 		;
 	if (!copy || fflush(copy) || ferror(copy))
-		err(EXIT_USAGE, "cannot make a temporary copy of %s", input->name);
+		fail_errno(EXIT_USAGE, "cannot make a temporary copy of %s", input->name);
 	return copy;
 }
 
-/* Plug-ins would change how events are printed. */
-static FILE *start_report(FILE *trace, pid_t *child)
+/* For an input whose first block has been read. */
+static void scan_input(struct scanner *scanner, struct input *input, int layers)
 {
-	static char *const argv[] = { "trace-cmd", "report", "-N", "-i", "/proc/self/fd/0", NULL };
-	posix_spawn_file_actions_t plumbing;
-	int ends[2];
+	const struct format *format = find_format(input);
+	FILE *given = input->stream, *file;
+	struct program reader;
 
-	if (pipe2(ends, O_CLOEXEC))
-		err(EXIT_USAGE, "pipe");
-	posix_spawn_file_actions_init(&plumbing);
-	posix_spawn_file_actions_adddup2(&plumbing, fileno(trace), STDIN_FILENO);
-	posix_spawn_file_actions_adddup2(&plumbing, ends[1], STDOUT_FILENO);
-	/* Its complaints quote the file, unescaped. */
-	posix_spawn_file_actions_addopen(&plumbing, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-	errno = posix_spawnp(child, argv[0], &plumbing, NULL, argv, environ);
-	if (errno)
-		err(EXIT_USAGE, "reading a trace.dat needs trace-cmd");
-	posix_spawn_file_actions_destroy(&plumbing);
-	close(ends[1]);
-	return checked(fdopen(ends[0], "r"));
-}
-
-static void scan_trace_dat(struct scanner *scanner, struct input *input)
-{
-	pid_t child;
-	int status;
-
-	input->stream = start_report(seekable(input), &child);
-	input->length = 0;
-	scan_text(scanner, input);
-	if (waitpid(child, &status, 0) < 0 || status)
-		errx(EXIT_USAGE, "%s: trace-cmd cannot read it; 'trace-cmd report' will say why",
+	if (!format) {
+		scan_text(scanner, input);
+		return;
+	}
+	if (layers == MOST_LAYERS)
+		fail(EXIT_USAGE, "%s is packed too many times over; unpack it first", input->name);
+	file = seekable(input);
+	if (text_is(format->magic, TRACE_DAT_MAGIC) && trace_dat_is_cut_short(file))
+		fail(EXIT_USAGE,
+		     "%s: this trace.dat is cut short. Copy it again, or record it again where there is room",
 		     input->name);
+	lseek(fileno(file), 0, SEEK_SET);
+	if (!program_start(&reader, format->reader, file))
+		fail_errno(EXIT_USAGE, "reading %s needs %s", format->name, *format->reader);
+	input->stream = reader.output;
+	read_block(input);
+	scan_input(scanner, input, layers + 1);
+	if (!program_finish(&reader))
+		fail(EXIT_USAGE, "%s: %s cannot read it; it may be damaged or cut short", input->name,
+		     *format->reader);
+	if (file != given)
+		fclose(file);
 }
 
-int explain_run(const struct options *options)
+static void scan_file(struct scanner *scanner, const char *path)
 {
-	bool from_file = options->operand && !text_is(options->operand, "-");
-	struct phrase name = text_escape(from_file ? options->operand : "standard input");
-	static struct scanner scanner;
-	static struct timeline timeline;
+	bool is_named = !text_is(path, "-");
+	struct phrase name = text_escape(is_named ? path : "standard input");
+	FILE *file = is_named ? fopen(path, "re") : stdin;
 	static struct input input;
-	struct json_object *diagnosis;
-	bool healthy;
 
-	scanner.timeline = &timeline;
+	if (!file)
+		fail_errno(EXIT_USAGE, "%s", name.text);
 	input.name = name.text;
-	input.stream = from_file ? fopen(options->operand, "re") : stdin;
-	if (!input.stream)
-		err(EXIT_USAGE, "%s", name.text);
-	if (isatty(fileno(input.stream)))
+	input.stream = file;
+	if (isatty(fileno(file)))
 		warnx("paste the log, then press Ctrl-D");
 	/* As when dmesg was not allowed to read the log. */
 	if (!read_block(&input))
 		warnx("%s is empty", name.text);
-	for (size_t i = 0; i < ARRAY_SIZE(packed_formats); i++)
-		if (has_magic(&input, packed_formats[i].magic))
-			errx(EXIT_USAGE, "%s is not text; use '%s FILE | rpcrdmactl explain'",
-			     name.text, packed_formats[i].reader);
-	if (has_magic(&input, TRACE_DAT_MAGIC))
-		scan_trace_dat(&scanner, &input);
-	else
-		scan_text(&scanner, &input);
+	scan_input(scanner, &input, 0);
+	if (is_named)
+		fclose(file);
+}
+
+int explain_run(const struct options *options)
+{
+	static struct scanner scanner;
+	static struct timeline timeline;
+	struct json_object *diagnosis;
+	bool healthy;
+
+	if (!options->operand)
+		scan_file(&scanner, "-");
+	for (char *const *path = options->operands; *path; path++)
+		scan_file(&scanner, *path);
+	timeline_build(&timeline, &scanner.order, &scanner.context.devices);
+	order_free(&scanner.order);
 
 	diagnosis = diagnosis_of(&timeline);
+	timeline_free(&timeline);
 	healthy = doc_number(diagnosis, "healthy");
 	doc_finish(diagnosis, options->json, diagnosis_print);
 	return healthy ? EXIT_HEALTHY : EXIT_PROBLEM;

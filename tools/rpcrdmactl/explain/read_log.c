@@ -141,6 +141,7 @@ static void read_event(const char *at, struct event *event)
 	} else if (take(&at, "moved from ")) {
 		/* That ends the outage of the peer that was left. */
 		event_set(event, EVENT_CONNECTED, "left for another rail");
+		text_copy(event->detail, event->peer);
 		take_word(&at, event->peer, sizeof(event->peer));
 	} else if (take_number(&at, "rail ", 10, &number)) {
 		read_rail(at, event);
@@ -162,6 +163,8 @@ void read_log_line(const struct message *message, struct event *event)
 		event->next_step = "Unmount NFS/RDMA filesystems, stop nfsd, run 'rmmod rpcrdma', and load the module again.";
 		return;
 	}
+	if (read_load_failure(message, event))
+		return;
 	if (!take(&at, "other peers"))
 		take_word(&at, event->peer, sizeof(event->peer));
 	if (take(&at, " via "))

@@ -75,7 +75,7 @@ void read_cqe_status(const struct message *message, struct event *event)
 
 	if (!take_number(&at, "error: ", 10, &status) || !take(&at, ", Message:"))
 		return;
-	*message->dump = DUMP_OF_RDMA;
+	message->context->dump = DUMP_OF_RDMA;
 	event_set_status(event, status);
 }
 
@@ -86,7 +86,7 @@ void read_cqe_heading(const struct message *message, struct event *event)
 	u8 cqe[4 * CQE_WORDS];
 	size_t length = 0;
 
-	*message->dump = DUMP_OF_RDMA;
+	message->context->dump = DUMP_OF_RDMA;
 	while (length < sizeof(cqe) && (at = strchr(at, ' '))) {
 		at++;
 		if (strspn(at, HEX) < 8 || (at[8] && strchr(":.", at[8])))
@@ -102,16 +102,16 @@ void read_cqe_heading(const struct message *message, struct event *event)
 void read_ethernet_heading(const struct message *message, struct event *event)
 {
 	(void)event;
-	*message->dump = DUMP_OF_ETHERNET;
+	message->context->dump = DUMP_OF_ETHERNET;
 }
 
 void read_cqe_row(const struct message *message, struct event *event)
 {
-	enum dump_kind dump = *message->dump;
+	enum dump_kind dump = message->context->dump;
 	const char *at = message->text;
 	u8 row[ROW_BYTES];
 
-	*message->dump = DUMP_UNANNOUNCED;
+	message->context->dump = DUMP_UNANNOUNCED;
 	for (int i = 0; i < ROW_BYTES; i++) {
 		if (strspn(at, HEX) < 2)
 			return;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * What older kernels' transport logged, and the NFS client's own complaints.
+ * What the in-tree transport logs, or once did, and NFS's own complaints.
  */
 #include <infiniband/verbs.h>
 
@@ -68,11 +68,27 @@ static void read_status(const char *text, struct event *event)
 	}
 }
 
+static void read_failure(const char *text, struct event *event)
+{
+	if (mentions(text, "not supported by device") || mentions(text, "does not support")) {
+		event_set_fault(event, cause_reason_name(RPCRDMA_CAUSE_DEVICE_UNFIT),
+				"the adapter cannot be used");
+	} else if (take(&text, "removing device")) {
+		event_set_fault(event, cause_reason_name(RPCRDMA_CAUSE_DEVICE_REMOVED),
+				"the adapter is being removed");
+	} else if (mentions(text, "fail") || mentions(text, "unable to") ||
+		   mentions(text, "could not")) {
+		event_set(event, EVENT_FAULT, "the in-tree transport reports a failure");
+	}
+}
+
 void read_old_line(const struct message *message, struct event *event)
 {
 	const char *at = message->text;
 	long long error = 0;
 
+	if (read_load_failure(message, event))
+		return;
 	if (take(&at, "connection to ")) {
 		take_word(&at, event->peer, sizeof(event->peer));
 		if (take_number(&at, " closed (", 10, &error))
@@ -86,6 +102,8 @@ void read_old_line(const struct message *message, struct event *event)
 	} else {
 		error = 0;
 		read_status(message->text, event);
+		if (!event->kind)
+			read_failure(message->text, event);
 	}
 	event->error = error;
 }
@@ -94,10 +112,29 @@ void read_nfs_line(const struct message *message, struct event *event)
 {
 	const char *at = message->text;
 
+	if (take(&at, "an incorrect mount option") ||
+	    take(&at, "requested NFS version or transport protocol")) {
+		event_set(event, EVENT_FAULT, "mount.nfs fails (a consequence)");
+		event->next_step = "If that was a mount over RDMA, run 'rpcrdmactl doctor SERVER' on the client. Most often no module for it can be loaded.";
+		return;
+	}
 	if (!take(&at, "server ") || !take_word(&at, event->peer, sizeof(event->peer)))
 		return;
 	if (take(&at, " not responding"))
 		event_set(event, EVENT_FAULT, "NFS: server not responding (a consequence)");
 	else if (take(&at, " OK"))
 		event_set(event, EVENT_REMARK, "NFS: server OK");
+}
+
+void read_nfsd_line(const struct message *message, struct event *event)
+{
+	const char *at = message->text;
+
+	if (take(&at, "too many open ")) {
+		event_set_fault(event, cause_reason_name(RPCRDMA_CAUSE_EVICTED),
+				"nfsd closes connections");
+	} else if (take(&at, "Unable to request RDMA")) {
+		event_set(event, EVENT_FAULT, "nfsd cannot listen for RDMA");
+		event->next_step = "Run 'modprobe svcrdma' and then 'rpcrdmactl doctor' on the server, and restart nfsd.";
+	}
 }

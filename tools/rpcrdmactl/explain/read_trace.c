@@ -77,6 +77,7 @@ static void read_completion(const char *name, const char *fields, bool ours, str
 	if (!*event->cause) {
 		if (event->kind && ours)
 			event->kind = EVENT_FLUSH;
+		event->may_be_unmount = !ours;
 		return;
 	}
 	event->xid = number_field(fields, "xid=");
@@ -138,6 +139,22 @@ static void read_connect(const char *fields, struct event *event)
 		event_set(event, EVENT_CONNECTED, "connected");
 }
 
+/* Only the changes of state name a connection's transport, which stays when the rail changes. */
+static void follow_transport(struct context *context, const char *fields, struct event *event)
+{
+	u32 conn = number_field(fields, "conn=");
+	typeof(*context->transports) *known =
+		&context->transports[conn % ARRAY_SIZE(context->transports)];
+	const char *at = fields;
+
+	if (seek(&at, "xprt=")) {
+		known->conn = conn;
+		known->xprt = number_field(fields, "xprt=") + 1ULL;
+	}
+	if (conn && known->conn == conn)
+		event->xprt = known->xprt;
+}
+
 void read_transport_event(const struct message *message, struct event *event)
 {
 	const char *name = message->text, *fields = name + strcspn(name, ": "), *first;
@@ -147,6 +164,8 @@ void read_transport_event(const struct message *message, struct event *event)
 		return;
 	first = fields;
 	ours = take(&first, "conn=");
+	if (ours && message->side == SIDE_CLIENT)
+		follow_transport(message->context, fields, event);
 	if (take(&name, "wc_")) {
 		read_completion(name, fields, ours, event);
 	} else if (take(&name, "connect:") || (ours && take(&name, "accept:"))) {
@@ -158,6 +177,7 @@ void read_transport_event(const struct message *message, struct event *event)
 		}
 		peer_field(fields, "peer=", event);
 		event_set(event, EVENT_LOST, "disconnected");
+		event->may_be_unmount = true;
 	} else if (ours && take(&name, "state:")) {
 		read_state(fields, event);
 	} else if (ours && take(&name, "refuse:")) {

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "fields.h"
 #include "scanner.h"
 
 #define MESSAGE_MAX	768
 #define MARKER_MAX	32
-#define PREFIX_MAX	sizeof(((struct stamp *)NULL)->prefix)
+/* A line's time is within so many bytes of its start. */
+#define TIME_REACH	64
 #define ESC		0x1b
 
 /* A space stands for a line break too. */
@@ -25,6 +27,24 @@ static const struct marker {
 	{ "dump error cqe", SIDE_UNKNOWN, read_cqe_heading },
 	{ "Error cqe on ", SIDE_UNKNOWN, read_ethernet_heading },
 	{ "00000030: ", SIDE_UNKNOWN, read_cqe_row },
+	{ "nfsd: ", SIDE_SERVER, read_nfsd_line },
+	{ "could not insert ", SIDE_UNKNOWN, read_modprobe_line },
+	{ "FATAL: Module ", SIDE_UNKNOWN, read_modprobe_line },
+	{ "mlx5_core ", SIDE_UNKNOWN, read_device_line },
+	{ " 0000:", SIDE_UNKNOWN, read_device_line },
+	{ "Request device [", SIDE_UNKNOWN, read_iommu_line },
+	{ "IO_PAGE_FAULT ", SIDE_UNKNOWN, read_iommu_line },
+	{ "general protection fault", SIDE_UNKNOWN, read_report_heading },
+	{ "Unable to handle kernel", SIDE_UNKNOWN, read_report_heading },
+	{ "BUG: ", SIDE_UNKNOWN, read_report_heading },
+	{ "BUG at ", SIDE_UNKNOWN, read_report_heading },
+	{ "Oops: ", SIDE_UNKNOWN, read_report_heading },
+	{ "WARNING: CPU", SIDE_UNKNOWN, read_report_heading },
+	{ "INFO: task ", SIDE_UNKNOWN, read_report_heading },
+	{ "---[ end trace", SIDE_UNKNOWN, read_report_heading },
+	{ "[rpcrdma]", SIDE_UNKNOWN, read_frame },
+	{ "[xprtrdma]", SIDE_CLIENT, read_frame },
+	{ "[svcrdma]", SIDE_SERVER, read_frame },
 };
 
 static bool is_gap(char byte)
@@ -44,20 +64,22 @@ static bool begins_with(const char *at, const char *text)
 /* Moves *@at to the next marker, or to @end. The window is terminated. */
 static const struct marker *find_marker(const char **at, const char *end)
 {
-	/* The first two bytes rule out nearly every position. */
-	static bool starts_marker[128][128];
+	/* The first two bytes rule out nearly every position. There is a bit for each marker. */
+	static u32 candidates[128][128];
 
-	if (!starts_marker['x']['p'])
+	_Static_assert(ARRAY_SIZE(markers) <= 32, "too many markers");
+	if (!candidates['x']['p']) {
 		for (size_t i = 0; i < ARRAY_SIZE(markers); i++)
-			starts_marker[(u8)markers[i].text[0]][(u8)markers[i].text[1]] = true;
+			candidates[(u8)markers[i].text[0]][(u8)markers[i].text[1]] |= 1U << i;
+		memcpy(candidates['\n'], candidates[' '], sizeof(*candidates));
+	}
 	for (const char *byte = *at; byte < end; byte++) {
-		if (!starts_marker[(u8)byte[0]][(u8)byte[1]])
-			continue;
-		for (size_t i = 0; i < ARRAY_SIZE(markers); i++)
-			if (begins_with(byte, markers[i].text)) {
+		for (u32 left = candidates[(u8)byte[0]][(u8)byte[1]]; left; left &= left - 1) {
+			if (begins_with(byte, markers[__builtin_ctz(left)].text)) {
 				*at = byte;
-				return &markers[i];
+				return &markers[__builtin_ctz(left)];
 			}
+		}
 	}
 	*at = max(*at, end);
 	return NULL;
@@ -66,31 +88,43 @@ static const struct marker *find_marker(const char **at, const char *end)
 /* A line that ends as a prefix does was wrapped, and belongs to the next. */
 static const char *start_of_line(const char *window, const char *at)
 {
-	const char *limit = at - min((size_t)(at - window), PREFIX_MAX);
+	const char *limit = at - min(at - window, STAMP_PREFIX_MAX);
 
 	while (at > limit && !(at[-1] == '\n' && at - 1 > limit && !strchr(":]", at[-2])))
 		at--;
 	return at;
 }
 
+static void copy_as_one_line(char *to, const char *from, const char *end)
+{
+	*(char *)mempcpy(to, from, end - from) = '\0';
+	while ((to = strchr(to, '\n')))
+		*to = ' ';
+}
+
 static void read_message(struct scanner *scanner, const struct marker *marker, const char *at,
 			 const char *end)
 {
-	const char *body = at + strlen(marker->text), *line;
-	char text[MESSAGE_MAX + 1], *copy = text;
-	struct message message = { text, marker->side, &scanner->dump };
+	const char *window = scanner->window, *line;
+	char text[MESSAGE_MAX + 1], before[STAMP_PREFIX_MAX + 1];
+	struct message message = { text, marker->text, before, marker->side, &scanner->context };
+	enum fields_form form = fields_find_form(window, at);
 	struct event event = { .side = marker->side };
 	struct stamp stamp;
 
-	for (; body < end; body++)
-		*copy++ = *body == '\n' ? ' ' : *body;
-	*copy = '\0';
+	copy_as_one_line(text, at + strlen(marker->text), end);
+	copy_as_one_line(before, at - min(at - window, STAMP_PREFIX_MAX), at);
+	if (form == FIELDS_JSON)
+		*strchrnul(text, '"') = '\0';
 	marker->read(&message, &event);
 	if (!event.kind)
 		return;
-	line = start_of_line(scanner->window, at);
-	stamp_set(&stamp, line, at - line);
-	timeline_add(scanner->timeline, &event, &stamp);
+	if (!form || !fields_set_stamp(&stamp, form, window, at, window + scanner->length)) {
+		/* These markers come late in their lines, which may well have been wrapped. */
+		line = event.kind >= EVENT_DEVICE ? at - strlen(before) : start_of_line(window, at);
+		stamp_set(&stamp, line, at - line);
+	}
+	order_add(&scanner->order, &event, &stamp);
 }
 
 /* Reads the messages that start before @limit. Each ends where the next begins. */
@@ -114,8 +148,8 @@ static void slide(struct scanner *scanner)
 {
 	size_t dropped;
 
-	scan(scanner, scanner->length - MESSAGE_MAX - 2 * MARKER_MAX);
-	dropped = scanner->done - PREFIX_MAX;
+	scan(scanner, scanner->length - FIELDS_REACH - STAMP_PREFIX_MAX - 2 * MARKER_MAX);
+	dropped = scanner->done - FIELDS_REACH;
 	scanner->length -= dropped;
 	scanner->done -= dropped;
 	memmove(scanner->window, scanner->window + dropped, scanner->length);
@@ -159,6 +193,42 @@ void scanner_feed(struct scanner *scanner, const char *bytes, size_t length)
 		if (++scanner->length == sizeof(scanner->window) - 1)
 			slide(scanner);
 	}
+}
+
+static void rewind_window(struct scanner *scanner)
+{
+	scanner->escape = ESCAPE_NONE;
+	scanner->length = 0;
+	scanner->done = 0;
+}
+
+/* A central log's lines are a little out of order, and a boot sets the kernel's clock back. */
+static bool is_newest_first(const char *line)
+{
+	unsigned int later = 0, earlier = 0;
+	struct instant last = {};
+
+	for (const char *end; *line; line = end + !!*end) {
+		struct stamp stamp;
+
+		end = strchrnul(line, '\n');
+		if (!fields_find_time(&stamp, line, end))
+			stamp_set(&stamp, line, min(end - line, TIME_REACH));
+		later += stamp_ms_between(last, stamp.instant) > 0;
+		earlier += stamp_ms_between(stamp.instant, last) > 0;
+		if (stamp.instant.clock >= last.clock)
+			last = stamp.instant;
+	}
+	return earlier > 3 * later;
+}
+
+void scanner_begin(struct scanner *scanner, const char *bytes, size_t length)
+{
+	rewind_window(scanner);
+	scanner_feed(scanner, bytes, min(length, sizeof(scanner->window) - 2));
+	scanner->window[scanner->length] = '\0';
+	order_begin_file(&scanner->order, is_newest_first(scanner->window));
+	rewind_window(scanner);
 }
 
 void scanner_finish(struct scanner *scanner)

@@ -6,21 +6,23 @@
 #ifndef RPCRDMACTL_SCANNER_H
 #define RPCRDMACTL_SCANNER_H
 
+#include "order.h"
 #include "readers.h"
-#include "timeline.h"
 
 enum scanner_escape { ESCAPE_NONE, ESCAPE_BEGUN, ESCAPE_SEQUENCE };
 
-/* Starts out as zeroes, apart from the timeline. */
+/* Starts out as zeroes. */
 struct scanner {
-	struct timeline *timeline;
+	struct order order;
+	struct context context;
 	enum scanner_escape escape;
-	enum dump_kind dump;
 	size_t length;
 	size_t done;		/* no marker starts before this, unless it has been read */
 	char window[65536];
 };
 
+/* The file's first bytes show whether it has the newest line first. They are not yet read. */
+void scanner_begin(struct scanner *scanner, const char *bytes, size_t length);
 /* The input may be cut into pieces anywhere. */
 void scanner_feed(struct scanner *scanner, const char *bytes, size_t length);
 void scanner_finish(struct scanner *scanner);

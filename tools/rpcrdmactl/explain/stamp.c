@@ -1,52 +1,151 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Every message's time is needed to order it, and regexec() would take minutes over a large log.
+ */
 #include <ctype.h>
-#include <err.h>
-#include <regex.h>
 #include <stdlib.h>
 #include <time.h>
 
 #include "stamp.h"
 
-#define MONTH	"(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
-#define CLOCK	"[0-9]{2}:[0-9]{2}:[0-9]{2}([.,][0-9]+)?"
-#define ISO	"[0-9]{4}-[0-9]{2}-[0-9]{2}[T ]" CLOCK "(Z|[+-][0-9]{2}:?[0-9]{2})?"
-#define SYSLOG	MONTH " [0-9]{1,2} " CLOCK "( [0-9]{4})?"
-/* dmesg -H gives the minute now and then, and otherwise the time since the last line. */
-#define HUMAN	MONTH " ?[0-9]{1,2} [0-9]{2}:[0-9]{2}"
-#define SECONDS	"\\+?[0-9]+\\.[0-9]{6,9}"
-
+#define DIGITS		"0123456789"
 #define SYSLOG_TAG	" kernel"
 /* How far before its message the tag can be, with the kernel's own time and a device between. */
 #define TAG_REACH	72
+#define US_PER_DAY	(86400 * US_PER_S)
+#define LEAP_DAY	(1078012800 * US_PER_S)
+#define LEAP_YEAR_US	(366 * US_PER_DAY)
+/* No machine has been up so long. */
+#define EPOCH_SECONDS	1000000000
 
-/* The tag ends in a colon or a process id, or as in RFC 5424. */
-static bool is_tag(const char *at)
+/* A letter in @shape stands for a digit, and a run of them for one of @numbers. */
+static bool take_shape(const char **at, const char *shape, int *numbers)
 {
-	at += strlen(SYSLOG_TAG);
-	return *at == ':' || *at == '[' || !strncmp(at, " - ", 3);
+	const char *next = *at;
+	int number = 0;
+
+	for (; *shape; shape++, next++) {
+		if (isalpha(*shape) ? !isdigit(*next) : *next != *shape)
+			return false;
+		if (!isalpha(*shape))
+			continue;
+		number = 10 * number + *next - '0';
+		if (shape[1] != *shape) {
+			*numbers++ = number;
+			number = 0;
+		}
+	}
+	*at = next;
+	return true;
 }
 
-void stamp_set(struct stamp *stamp, const char *prefix, size_t length)
+/* After the point or comma. Only @most digits belong to it. */
+static int64_t take_fraction(const char **at, size_t most)
 {
-	size_t kept = min(length, sizeof(stamp->prefix) - 1);
-	char *text = stamp->prefix, *tag = NULL, *host;
+	int64_t us = 0, unit = US_PER_S;
 
-	*(char *)mempcpy(text, prefix + length - kept, kept) = '\0';
-	for (char *at = text; (at = strchr(at, '\n'));)
-		*at = ' ';
-	*stamp->host = '\0';
-	for (char *at = text + kept - min(kept, TAG_REACH); (at = strstr(at, SYSLOG_TAG)); at++)
-		tag = is_tag(at) ? at : tag;
-	if (!tag)
-		return;
-
-	/* Cutting here also prefers syslog's wall clock to the kernel's uptime. */
-	*tag = '\0';
-	host = strrchr(text, ' ');
-	if (host && !strpbrk(host, ":]")) {
-		text_copy(stamp->host, host + 1);
-		*host = '\0';
+	for (; most && isdigit(**at); most--, (*at)++) {
+		unit /= 10;
+		us += (**at - '0') * unit;
 	}
+	return us;
+}
+
+static bool take_clock(const char **at, int64_t *us)
+{
+	int parts[3];
+
+	if (!take_shape(at, "hh:mm:ss", parts))
+		return false;
+	*us = ((parts[0] * 60 + parts[1]) * 60 + parts[2]) * US_PER_S;
+	if ((**at == '.' || **at == ',') && isdigit((*at)[1])) {
+		(*at)++;
+		*us += take_fraction(at, 9);
+	}
+	return true;
+}
+
+static int64_t midnight(int year, int month, int day)
+{
+	return timegm(&(struct tm){ .tm_year = year - 1900, .tm_mon = month - 1, .tm_mday = day }) *
+	       US_PER_S;
+}
+
+/* These return the end of the time that @at begins with, or NULL. */
+static const char *match_iso(const char *at, struct instant *instant)
+{
+	const char *zone;
+	int date[3], offset[2];
+
+	if (!take_shape(&at, "yyyy-mm-dd", date) || (*at != 'T' && *at != ' '))
+		return NULL;
+	at++;
+	if (!take_clock(&at, &instant->us))
+		return NULL;
+	instant->us += midnight(date[0], date[1], date[2]);
+	instant->clock = STAMP_DATED;
+	zone = at + 1;
+	if ((*at != '+' && *at != '-') ||
+	    !(take_shape(&zone, "hh:mm", offset) || take_shape(&zone, "hhmm", offset)))
+		return at + (*at == 'Z');
+	instant->us += (*at == '+' ? -60 : 60) * (offset[0] * 60 + offset[1]) * US_PER_S;
+	return zone;
+}
+
+static const char *match_syslog(const char *at, struct instant *instant)
+{
+	static const char months[] = "JanFebMarAprMayJunJulAugSepOctNovDec";
+	int month = 0, day, minute[2], year = STAMP_LEAP_YEAR;
+
+	while (month < 12 && strncmp(at, months + 3 * month, 3))
+		month++;
+	if (month == 12)
+		return NULL;
+	at += 3 + (at[3] == ' ');
+	if (!take_shape(&at, "dd ", &day) && !take_shape(&at, "d ", &day))
+		return NULL;
+	/* dmesg -H gives the minute now and then, and otherwise the time since the last line. */
+	if (!take_clock(&at, &instant->us))
+		return take_shape(&at, "hh:mm", minute) ? at : NULL;
+	instant->clock = STAMP_YEARLESS;
+	/* A host's name can begin with digits too. */
+	if (*at == ' ' && strspn(at + 1, DIGITS) == 4 && strchr(" ]\"", at[5]) &&
+	    take_shape(&at, " yyyy", &year))
+		instant->clock = STAMP_DATED;
+	instant->us += midnight(year, month + 1, day);
+	return at;
+}
+
+static const char *match_clock(const char *at, struct instant *instant)
+{
+	if (!take_clock(&at, &instant->us))
+		return NULL;
+	instant->clock = STAMP_TIME_OF_DAY;
+	return at;
+}
+
+static const char *match_seconds(const char *at, struct instant *instant)
+{
+	const char *digits = at + (*at == '+'), *end = digits + strspn(digits, DIGITS);
+	int64_t us, seconds;
+
+	if (end == digits || *end++ != '.' || strspn(end, DIGITS) < 6)
+		return NULL;
+	us = take_fraction(&end, 9);
+	seconds = strtoll(digits, NULL, 10);
+	if (digits == at && seconds < 100LL * EPOCH_SECONDS)
+		*instant = (struct instant){ seconds * US_PER_S + us,
+					     seconds < EPOCH_SECONDS ? STAMP_UPTIME : STAMP_DATED };
+	return end;
+}
+
+static const char *match_time(const char *at, struct instant *instant)
+{
+	if (isupper(*at))
+		return match_syslog(at, instant);
+	if (!isdigit(*at) && *at != '+')
+		return NULL;
+	return match_iso(at, instant) ?: match_clock(at, instant) ?: match_seconds(at, instant);
 }
 
 /* dmesg -d and journalctl -o short-delta add the time since the last line, as <0.000100>. */
@@ -56,65 +155,100 @@ static bool is_delta(const char *prefix, const char *time)
 	return time > prefix && time[-1] == '<';
 }
 
-struct phrase stamp_time(const struct stamp *stamp)
+static void find_last_time(struct stamp *stamp, const char *prefix)
 {
-	static regex_t pattern;
-	static bool compiled;
-	struct phrase last = {};
-	regmatch_t match;
+	for (const char *at = prefix; *at;) {
+		struct instant instant = {};
+		const char *end = match_time(at, &instant);
 
-	if (!compiled && regcomp(&pattern, ISO "|" SYSLOG "|" HUMAN "|" CLOCK "|" SECONDS,
-				 REG_EXTENDED))
-		errx(EXIT_PROBLEM, "out of memory");
-	compiled = true;
-	for (const char *at = stamp->prefix; !regexec(&pattern, at, 1, &match, 0);
-	     at += match.rm_eo)
-		if (!is_delta(stamp->prefix, at + match.rm_so))
-			last = text_format("%.*s", (int)(match.rm_eo - match.rm_so),
-					   at + match.rm_so);
-	return last;
-}
-
-/* Returns a number for the style of the time, or -1 if it is not one to reckon with. */
-static int to_seconds(const char *text, int year, double *seconds)
-{
-	static const char *const styles[] = { "%Y-%m-%dT%T", "%Y-%m-%d %T", "%b %d %T", "%T" };
-	int style;
-	char *end;
-
-	for (style = 0; style < (int)ARRAY_SIZE(styles); style++) {
-		struct tm parts = { .tm_year = year - 1900, .tm_mday = 1 }, zone = {};
-		const char *rest = strptime(text, styles[style], &parts);
-		double fraction = 0, unit = 1;
-
-		if (!rest)
-			continue;
-		if (*rest == '.' || *rest == ',')
-			for (rest++; isdigit(*rest); rest++) {
-				unit /= 10;
-				fraction += (*rest - '0') * unit;
-			}
-		if (*rest == ' ')
-			parts.tm_year = atoi(rest) - 1900;
-		else
-			strptime(rest, "%z", &zone);
-		*seconds = timegm(&parts) - zone.tm_gmtoff + fraction;
-		return style;
+		if (end && !is_delta(prefix, at)) {
+			stamp->instant = instant;
+			text_copy_sized(stamp->time, min(sizeof(stamp->time), (size_t)(end - at + 1)),
+					at);
+		}
+		at = end ?: at + 1;
 	}
-	*seconds = strtod(text, &end);
-	return isdigit(*text) && !*end && *seconds < 1e12 ? style : -1;
 }
 
-int64_t stamp_ms_between(const struct stamp *from, const struct stamp *to)
+/* The tag ends in a colon or a process id, or as in RFC 5424. */
+static bool is_tag(const char *at)
 {
-	struct phrase first = stamp_time(from), last = stamp_time(to);
-	/* Syslog gives no year, so any will do that has these days. */
-	int year = strstr(first.text, "Feb 29") || strstr(last.text, "Feb 29") ? 2004 : 2001;
-	bool new_year = !strncmp(first.text, "Dec", 3) && !strncmp(last.text, "Jan", 3);
-	double start, end;
-	int style = to_seconds(first.text, year, &start);
+	at += strlen(SYSLOG_TAG);
+	return *at == ':' || *at == '[' || !strncmp(at, " - ", 3);
+}
 
-	if (style < 0 || style != to_seconds(last.text, year + new_year, &end) || end < start)
+/* A program's tag, such as " mount[2210]:", if it is the first word after the host. */
+static char *find_program_tag(char *text)
+{
+	char *end = strstr(text, "]: "), *tag = end ? memrchr(text, ' ', end - text) : NULL;
+
+	return tag && isalpha(tag[1]) && memchr(tag, '[', end - tag) ? tag : NULL;
+}
+
+void stamp_set(struct stamp *stamp, const char *prefix, size_t length)
+{
+	size_t kept = min(length, STAMP_PREFIX_MAX - 1);
+	char text[STAMP_PREFIX_MAX], *tag = NULL, *host;
+
+	*(char *)mempcpy(text, prefix + length - kept, kept) = '\0';
+	for (char *at = text; (at = strchr(at, '\n'));)
+		*at = ' ';
+	*stamp = (struct stamp){};
+	for (char *at = text + kept - min(kept, TAG_REACH); (at = strstr(at, SYSLOG_TAG)); at++)
+		tag = is_tag(at) ? at : tag;
+	tag = tag ?: find_program_tag(text + kept - min(kept, TAG_REACH));
+
+	/* Cutting here also prefers syslog's wall clock to the kernel's uptime. */
+	if (tag) {
+		*tag = '\0';
+		host = strrchr(text, ' ');
+		if (host && !strpbrk(host, ":]")) {
+			text_copy(stamp->host, host + 1);
+			*host = '\0';
+		}
+	}
+	find_last_time(stamp, text);
+}
+
+static struct tm parts_of(int64_t us)
+{
+	time_t seconds = us / US_PER_S;
+	struct tm parts;
+
+	return *gmtime_r(&seconds, &parts);
+}
+
+void stamp_set_dated(struct stamp *stamp, int64_t us)
+{
+	struct tm parts = parts_of(us);
+
+	*stamp = (struct stamp){ .instant = { us, STAMP_DATED } };
+	strftime(stamp->time, sizeof(stamp->time), "%F %T UTC", &parts);
+}
+
+int stamp_year_of(int64_t us)
+{
+	return parts_of(us).tm_year + 1900;
+}
+
+int64_t stamp_in_year(struct instant instant, int year)
+{
+	struct tm parts;
+
+	if (year == STAMP_LEAP_YEAR)
+		return instant.us;
+	parts = parts_of(instant.us);
+	return midnight(year, parts.tm_mon + 1, parts.tm_mday) + instant.us % US_PER_DAY;
+}
+
+int64_t stamp_ms_between(struct instant from, struct instant to)
+{
+	if (!from.clock || from.clock != to.clock)
 		return -1;
-	return (end - start) * 1000 + 0.5;
+	/* Most years have no leap day. */
+	if (from.clock == STAMP_YEARLESS && from.us < LEAP_DAY && to.us >= LEAP_DAY + US_PER_DAY)
+		to.us -= US_PER_DAY;
+	if (from.clock == STAMP_YEARLESS && to.us < from.us - LEAP_YEAR_US / 2)
+		to.us += LEAP_YEAR_US;
+	return to.us < from.us ? -1 : (to.us - from.us + 500) / 1000;
 }

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "causes/machine.h"
 #include "timeline.h"
+
+/* How long before an outage its cause can show, and how long after it on another host. */
+#define NEAR_US (60 * US_PER_S)
 
 static size_t slot_of(u64 number)
 {
@@ -8,41 +12,33 @@ static size_t slot_of(u64 number)
 	return TIMELINE_HEAD + (number - TIMELINE_HEAD) % TIMELINE_TAIL;
 }
 
-const struct entry *timeline_entry(const struct timeline *timeline, u64 number)
+const struct timeline_row *timeline_row(const struct timeline *timeline, u64 number)
 {
-	if (number >= TIMELINE_HEAD && timeline->entry_count - number > TIMELINE_TAIL)
+	if (number >= TIMELINE_HEAD && timeline->row_count - number > TIMELINE_TAIL)
 		return NULL;
-	return &timeline->entries[slot_of(number)];
+	return &timeline->rows[slot_of(number)];
 }
 
-static bool repeats(const struct entry *entry, const struct event *event, const struct stamp *stamp)
+static bool repeats(const struct log_entry *earlier, const struct log_entry *entry)
 {
-	const struct event *before = &entry->event;
+	const struct event *before = &earlier->event, *event = &entry->event;
 
 	return text_is(before->what, event->what) && before->side == event->side &&
 	       text_is(before->cause, event->cause) && before->operation == event->operation &&
 	       before->error == event->error && text_is(before->peer, event->peer) &&
-	       text_is(entry->stamp.host, stamp->host) && !event->events;
+	       text_is(before->detail, event->detail) && entry_is_of_same_host(earlier, entry) &&
+	       !event->events;
 }
 
-static void add_entry(struct timeline *timeline, const struct event *event,
-		      const struct stamp *stamp)
+static void add_row(struct timeline *timeline, const struct log_entry *entry)
 {
-	u64 *count = &timeline->entry_count;
-	struct entry *last = *count ? &timeline->entries[slot_of(*count - 1)] : NULL;
+	u64 *count = &timeline->row_count;
+	struct timeline_row *last = *count ? &timeline->rows[slot_of(*count - 1)] : NULL;
 
-	if (last && repeats(last, event, stamp))
+	if (last && repeats(&last->entry, entry))
 		last->count++;
 	else
-		timeline->entries[slot_of((*count)++)] = (struct entry){ *event, *stamp, 1 };
-}
-
-/* These only say that the other side knows more, or that another rail has failed. */
-static bool is_telling(const char *cause)
-{
-	return *cause && !text_is(cause, cause_reason_name(RPCRDMA_CAUSE_FLUSHED)) &&
-	       !text_is(cause, cause_reason_name(RPCRDMA_CAUSE_DISCONNECTED)) &&
-	       !text_is(cause, cause_reason_name(RPCRDMA_CAUSE_CALLS_BOUND));
+		timeline->rows[slot_of((*count)++)] = (struct timeline_row){ *entry, 1 };
 }
 
 /* The driver, the trace and the log each tell a part of the same failure. */
@@ -65,119 +61,114 @@ static void add_details(struct event *first, const struct event *echo)
 	}
 }
 
-static bool is_echo(const struct entry *first, const struct event *event, const struct stamp *stamp)
+static bool is_echo(const struct log_entry *first, const struct log_entry *entry)
 {
-	const struct event *known = &first->event;
+	const struct event *known = &first->event, *event = &entry->event;
 
-	return text_is(known->cause, event->cause) && text_is(first->stamp.host, stamp->host) &&
+	return text_is(known->cause, event->cause) && text_is(first->stamp.host, entry->stamp.host) &&
 	       (!known->side || !event->side || known->side == event->side) &&
 	       (!known->qp || !event->qp || known->qp == event->qp);
 }
 
-static void add_cause(struct timeline *timeline, const struct event *event,
-		      const struct stamp *stamp)
+static void consider_as_first(struct timeline *timeline, const struct log_entry *entry)
 {
-	const char *first = timeline->first.event.cause;
+	struct event *first = &timeline->first.event;
 
-	if (!*first || (!is_telling(first) && is_telling(event->cause))) {
-		timeline->first = (struct entry){ *event, *stamp, 1 };
+	if (!*first->cause || (!event_has_telling_cause(first) && event_has_telling_cause(&entry->event))) {
+		timeline->first = *entry;
 		timeline->first_is_fresh = true;
-	} else if (timeline->first_is_fresh && is_echo(&timeline->first, event, stamp)) {
-		add_details(&timeline->first.event, event);
+	} else if (timeline->first_is_fresh && is_echo(&timeline->first, entry)) {
+		add_details(first, &entry->event);
 	} else {
 		timeline->first_is_fresh = false;
 	}
+}
+
+static void note_cause(struct timeline *timeline, const char *cause)
+{
 	for (int i = 0; i < TIMELINE_CAUSES; i++) {
 		if (!*timeline->causes[i])
-			text_copy(timeline->causes[i], event->cause);
-		if (text_is(timeline->causes[i], event->cause))
+			text_copy(timeline->causes[i], cause);
+		if (text_is(timeline->causes[i], cause))
 			break;
 	}
 }
 
-/* Many messages name no peer, and summaries give its address without port or brackets. */
-static bool may_be_same_peer(const char *peer, const char *other)
+/* A server's fault can be its client's cause. Another client's cannot. */
+static bool bears_on(const struct focus *focus, const struct log_entry *entry, u64 number)
 {
-	const char *longer = strlen(peer) > strlen(other) ? peer : other;
-	const char *shorter = longer == peer ? other : peer;
+	int64_t after = entry->place.us - focus->start.place.us;
 
-	if (!*shorter || text_is(peer, other))
+	if (!focus->exists)
 		return true;
-	if (take(&longer, "["))
-		return take(&longer, shorter) && *longer == ']';
-	return take(&longer, shorter) && *longer == ':';
+	if (after < -NEAR_US)
+		return false;
+	if (!entry_is_of_same_host(entry, &focus->start))
+		return entry->event.side != SIDE_CLIENT && after <= NEAR_US &&
+		       !machine_cause_find(entry->event.cause);
+	return number >= focus->number || entry->event.side != SIDE_CLIENT ||
+	       event_may_have_peer(&entry->event, focus->start.event.peer);
 }
 
-static struct outage *find_outage(struct timeline *timeline, const struct event *event,
-				  const struct stamp *stamp)
+/* What a connection came back from is not why it is gone now. */
+static void note_recovery(struct timeline *timeline, const struct event *event, u64 number)
 {
-	for (struct outage *outage = timeline->open; outage < timeline->open + timeline->open_count;
-	     outage++)
-		if (text_is(outage->start.stamp.host, stamp->host) &&
-		    may_be_same_peer(outage->start.event.peer, event->peer))
-			return outage;
-	return NULL;
+	timeline->first_is_fresh = false;
+	if (event->side == SIDE_CLIENT && number < timeline->focus.number)
+		timeline->first = (struct log_entry){};
 }
 
-static void begin_outage(struct timeline *timeline, const struct event *event,
-			 const struct stamp *stamp)
+static void add_entry(void *context, const struct log_entry *entry)
 {
-	struct outage *outage = find_outage(timeline, event, stamp);
+	struct timeline *timeline = context;
+	const struct event *event = &entry->event;
+	u64 number = timeline->next_number++;
+	bool is_related = bears_on(&timeline->focus, entry, number);
 
-	if (outage && !*outage->start.event.peer)
-		text_copy(outage->start.event.peer, event->peer);
-	if (!outage && timeline->open_count < TIMELINE_CLIENTS)
-		timeline->open[timeline->open_count++] =
-			(struct outage){ .start = { *event, *stamp, 1 } };
-}
-
-static void end_outage(struct timeline *timeline, const struct event *event,
-		       const struct stamp *stamp)
-{
-	struct outage *outage = find_outage(timeline, event, stamp);
-
-	if (!outage)
-		return;
-	if (!*outage->start.event.peer)
-		text_copy(outage->start.event.peer, event->peer);
-	outage->end = *stamp;
-	outage->recovered = event->kind != EVENT_CLOSED;
-	outage->stated_ms = event->outage_ms;
-	if (timeline->ended_count < TIMELINE_OUTAGES)
-		timeline->ended[timeline->ended_count] = *outage;
-	timeline->ended_count++;
-	timeline->open_count--;
-	memmove(outage, outage + 1,
-		(timeline->open + timeline->open_count - outage) * sizeof(*outage));
-}
-
-/* Only a client reconnects, so only a client has outages. */
-static void follow_outages(struct timeline *timeline, const struct event *event,
-			   const struct stamp *stamp)
-{
-	if (event->side != SIDE_CLIENT || (event->events && !*event->peer))
-		return;
-	if (event->kind == EVENT_CONNECTED || event->kind == EVENT_CLOSED || event->recovered)
-		end_outage(timeline, event, stamp);
-	else if (event->kind == EVENT_LOST)
-		begin_outage(timeline, event, stamp);
-}
-
-void timeline_add(struct timeline *timeline, const struct event *event, const struct stamp *stamp)
-{
-	bool trouble = event->kind == EVENT_FAULT || event->kind == EVENT_LOST;
-
-	add_entry(timeline, event, stamp);
-	follow_outages(timeline, event, stamp);
-	timeline->troubled |= trouble;
+	outages_fill(&timeline->outages, entry, number);
+	if (is_related || timeline->entries <= TIMELINE_HEAD + TIMELINE_TAIL)
+		add_row(timeline, entry);
+	else
+		timeline->unrelated++;
+	timeline->troubled |= event_is_trouble(event);
 	if (event->kind == EVENT_FLUSH || event->kind == EVENT_CLOSED)
 		timeline->flushed = event->kind == EVENT_FLUSH;
-	if (event->kind == EVENT_CONNECTED)
-		timeline->first_is_fresh = false;
-	if (trouble && *event->cause)
-		add_cause(timeline, event, stamp);
+	if (event_is_trouble(event) && *event->cause)
+		note_cause(timeline, event->cause);
+	if (!is_related)
+		return;
+	if (event_is_trouble(event) && *event->cause)
+		consider_as_first(timeline, entry);
+	if (event->kind == EVENT_CONNECTED || event->recovered)
+		note_recovery(timeline, event, number);
 	if (event->next_step && !timeline->next_step) {
 		timeline->next_step = event->next_step;
 		timeline->next_step_side = event->side;
 	}
+}
+
+/* Nothing is worse than a crash. */
+static void survey_entry(void *context, const struct log_entry *entry)
+{
+	struct timeline *timeline = context;
+	u64 number = timeline->entries++;
+
+	outages_add(&timeline->outages, entry, number);
+	if (!timeline->focus.exists && text_is(entry->event.cause, machine_causes[MACHINE_CRASH].name))
+		timeline->focus = (struct focus){ true, number, *entry };
+}
+
+void timeline_build(struct timeline *timeline, const struct order *order,
+		    const struct devices *devices)
+{
+	relevance_replay(order, devices, &(struct entry_sink){ survey_entry, timeline });
+	outages_finish(&timeline->outages);
+	if (!timeline->focus.exists)
+		timeline->focus = timeline->outages.worst;
+	relevance_replay(order, devices, &(struct entry_sink){ add_entry, timeline });
+}
+
+void timeline_free(struct timeline *timeline)
+{
+	outages_free(&timeline->outages);
 }

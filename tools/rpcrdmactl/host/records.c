@@ -92,7 +92,7 @@ static void take_line(struct json_object *list, enum side side, char *line, cons
 		if (value)
 			*value++ = '\0';
 		if (!value || !take_field(record, field, value))
-			errx(EXIT_USAGE, "%s, line %u: '%s' has no proper value",
+			fail(EXIT_USAGE, "%s, line %u: '%s' has no proper value",
 			     text_escape(path).text, number, text_escape(field).text);
 	}
 }
@@ -108,7 +108,7 @@ bool records_read(const char *root, enum side side, const char *file, struct jso
 	while (stream && getline(&line, &size, stream) > 0)
 		take_line(list, side, line, path, ++number);
 	if (stream ? ferror(stream) : errno != ENOENT)
-		err(EXIT_USAGE, "%s", text_escape(path).text);
+		fail_errno(EXIT_USAGE, "%s", text_escape(path).text);
 	if (stream)
 		fclose(stream);
 	free(line);

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <err.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -13,7 +12,7 @@ static char *split_port(char **host, const char *operand)
 
 	if (**host == '[') {
 		if (!bracket || (bracket[1] && bracket[1] != ':'))
-			errx(EXIT_USAGE, "'%s' is neither [ADDRESS] nor [ADDRESS]:PORT",
+			fail(EXIT_USAGE, "'%s' is neither [ADDRESS] nor [ADDRESS]:PORT",
 			     text_escape(operand).text);
 		++*host;
 		*bracket = '\0';
@@ -33,12 +32,12 @@ static union address find_local(const char *name)
 	int probe, error = getaddrinfo(name, NULL, NULL, &found);
 
 	if (error)
-		errx(EXIT_USAGE, "--from %s: %s", text_escape(name).text, gai_strerror(error));
+		fail(EXIT_USAGE, "--from %s: %s", text_escape(name).text, gai_strerror(error));
 	memcpy(&local, found->ai_addr, min(found->ai_addrlen, sizeof(local)));
 	freeaddrinfo(found);
 	probe = socket(local.any.sa_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
 	if (probe < 0 || bind(probe, &local.any, sizeof(local)))
-		errx(EXIT_USAGE, "--from %s is no address of this machine", text_escape(name).text);
+		fail(EXIT_USAGE, "--from %s is no address of this machine", text_escape(name).text);
 	close(probe);
 	return local;
 }
@@ -50,17 +49,17 @@ void target_parse(struct target *target, const struct options *options)
 
 	*target = (struct target){ .port = options->port ?: DEFAULT_PORT };
 	if (!*host || strlen(host) >= sizeof(target->host))
-		errx(EXIT_USAGE, "a server's name has 1 to %zu characters",
+		fail(EXIT_USAGE, "a server's name has 1 to %zu characters",
 		     sizeof(target->host) - 1);
 	text_copy(target->host, host);
 	if (port) {
 		unsigned long number = strtoul(port, NULL, 10);
 
 		if (port[strspn(port, "0123456789")] || !number || number > UINT16_MAX)
-			errx(EXIT_USAGE, "a port is a number from 1 to 65535, not '%s'",
+			fail(EXIT_USAGE, "a port is a number from 1 to 65535, not '%s'",
 			     text_escape(port).text);
 		if (options->port && options->port != number)
-			errx(EXIT_USAGE, "two ports given: %lu and %u", number, options->port);
+			fail(EXIT_USAGE, "two ports given: %lu and %u", number, options->port);
 		target->port = number;
 	}
 	free(copy);

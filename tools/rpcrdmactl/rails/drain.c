@@ -2,7 +2,6 @@
 /*
  * rpcrdmactl drain, undrain and drop: maintenance from the server.
  */
-#include <err.h>
 #include <errno.h>
 #include <rdma/rdma_cma.h>
 #include <stdlib.h>
@@ -25,7 +24,7 @@ static struct json_object *read_records(const char *file)
 
 	if (records_read("", SIDE_SERVER, file, records))
 		return records;
-	errx(EXIT_PROBLEM, "%s", records_in_tree_loaded("") ?
+	fail(EXIT_PROBLEM, "%s", records_in_tree_loaded("") ?
 	     "the in-tree rpcrdma module is loaded, and takes no such command" :
 	     "svcrdma is not loaded, or this is not the initial network namespace");
 }
@@ -36,9 +35,9 @@ static bool command(struct phrase line)
 	if (records_command(SIDE_SERVER, "control", line.text))
 		return true;
 	if (errno == EACCES || errno == EPERM)
-		errx(EXIT_PROBLEM, "only an administrator may do that");
+		fail(EXIT_PROBLEM, "only an administrator may do that");
 	if (errno != ENOENT)
-		err(EXIT_PROBLEM, "svcrdma refused '%s'", line.text);
+		fail_errno(EXIT_PROBLEM, "svcrdma refused '%s'", line.text);
 	return false;
 }
 
@@ -95,7 +94,7 @@ static struct json_object *find_ports(const char *word)
 	if (!json_object_array_length(named))
 		add_port_of_address(named, word);
 	if (!json_object_array_length(named))
-		errx(EXIT_USAGE, "'%s' is neither an RDMA port of this machine nor the address of one; see 'rdma link'",
+		fail(EXIT_USAGE, "'%s' is neither an RDMA port of this machine nor the address of one; see 'rdma link'",
 		     text_escape(word).text);
 	ports_free(&ports);
 	json_object_put(drains);
@@ -198,7 +197,7 @@ int drop_run(const struct options *options)
 	json_object_put(read_records("control"));
 	unresolved = target_resolve(&client, deadline_in(LOOKUP_MS));
 	if (unresolved)
-		errx(EXIT_USAGE, "'%s' has no address: %s", text_escape(client.host).text, unresolved);
+		fail(EXIT_USAGE, "'%s' has no address: %s", text_escape(client.host).text, unresolved);
 	for (unsigned int i = 0; i < client.count; i++)
 		found |= command(text_format("drop %s", address_host(&client.addresses[i]).text));
 	return finish(options, NULL, NULL, found,

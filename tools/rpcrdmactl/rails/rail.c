@@ -2,7 +2,6 @@
 /*
  * rpcrdmactl rail: declares, withdraws and lists other addresses of a server.
  */
-#include <err.h>
 #include <unistd.h>
 
 #include "base/deadline.h"
@@ -140,7 +139,7 @@ static void change_to(struct json_object *wanted)
 static void require(struct phrase complaint)
 {
 	if (*complaint.text)
-		errx(EXIT_USAGE, "%s", complaint.text);
+		fail(EXIT_USAGE, "%s", complaint.text);
 }
 
 /* What is named replaces what is present, so rail 0 can be named to clear its options. */
@@ -220,7 +219,7 @@ int rail_del_run(const struct options *options)
 	bool found = false;
 
 	if (options->from && !options->alternate)
-		errx(EXIT_USAGE, "--from needs an ALTERNATE");
+		fail(EXIT_USAGE, "--from needs an ALTERNATE");
 	require(specs_resolve(patterns, spec_words_of(options)));
 	present = keep_declared(rails_require(""));
 	doc_for_each(rail, present) {
@@ -234,7 +233,7 @@ int rail_del_run(const struct options *options)
 		}
 	}
 	if (!found)
-		errx(EXIT_PROBLEM, "%s has no such alternate; see 'rpcrdmactl rail list'",
+		fail(EXIT_PROBLEM, "%s has no such alternate; see 'rpcrdmactl rail list'",
 		     text_escape(options->operand).text);
 	json_object_put(patterns);
 	json_object_put(present);

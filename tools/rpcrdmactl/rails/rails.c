@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <err.h>
 #include <errno.h>
 
 #include "base/table.h"
@@ -29,9 +28,9 @@ struct json_object *rails_require(const char *root)
 	struct json_object *rails = rails_read(root);
 
 	if (!rails && records_in_tree_loaded(root))
-		errx(EXIT_PROBLEM, "the in-tree rpcrdma module is loaded, and has no rails");
+		fail(EXIT_PROBLEM, "the in-tree rpcrdma module is loaded, and has no rails");
 	if (!rails)
-		errx(EXIT_PROBLEM, "xprtrdma is not loaded; run 'modprobe xprtrdma'");
+		fail(EXIT_PROBLEM, "xprtrdma is not loaded; run 'modprobe xprtrdma'");
 	return rails;
 }
 
@@ -77,11 +76,11 @@ void rails_command(const char *command, struct json_object *spec)
 	if (rails_try_command(command, spec))
 		return;
 	if (errno == EACCES || errno == EPERM)
-		errx(EXIT_PROBLEM, "only an administrator of this network namespace may do that");
+		fail(EXIT_PROBLEM, "only an administrator of this network namespace may do that");
 	if (errno == EHOSTDOWN)
-		errx(EXIT_PROBLEM, "the rail to %s is %s", spec_way(spec).text,
+		fail(EXIT_PROBLEM, "the rail to %s is %s", spec_way(spec).text,
 		     doc_text_or(spec, "health", "down"));
-	err(EXIT_PROBLEM, "%s refused '%s'", CONTROL, command_line(command, spec).text);
+	fail_errno(EXIT_PROBLEM, "%s refused '%s'", CONTROL, command_line(command, spec).text);
 }
 
 static struct phrase show_health(struct json_object *rail, const char *key)

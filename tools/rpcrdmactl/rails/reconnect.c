@@ -2,7 +2,6 @@
 /*
  * rpcrdmactl reconnect: has a server's connections move or renew, and waits until they have.
  */
-#include <err.h>
 #include <unistd.h>
 
 #include "base/deadline.h"
@@ -74,18 +73,18 @@ int reconnect_run(const struct options *options)
 	int64_t before, after;
 
 	if ((options->from || options->tcp) && !options->alternate)
-		errx(EXIT_USAGE, "--%s needs --to", options->tcp ? "tcp" : "from");
+		fail(EXIT_USAGE, "--%s needs --to", options->tcp ? "tcp" : "from");
 	if (*complaint.text)
-		errx(EXIT_USAGE, "%s", complaint.text);
+		fail(EXIT_USAGE, "%s", complaint.text);
 	rails = read_rails_of(specs);
 	if (!json_object_array_length(rails))
-		errx(EXIT_PROBLEM, "%s is not mounted over RDMA; name it by the mount's address",
+		fail(EXIT_PROBLEM, "%s is not mounted over RDMA; name it by the mount's address",
 		     text_escape(options->operand).text);
 	before = total(rails, "connections", false);
 	doc_for_each(spec, specs)
 		ordered |= give_order(rails, spec);
 	if (!ordered)
-		errx(EXIT_PROBLEM, "%s has no such rail; see 'rpcrdmactl rail list'",
+		fail(EXIT_PROBLEM, "%s has no such rail; see 'rpcrdmactl rail list'",
 		     text_escape(options->operand).text);
 	json_object_put(rails);
 

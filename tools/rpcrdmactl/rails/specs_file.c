@@ -21,11 +21,11 @@ static char *read_whole(const char *path)
 	size_t size = stream ? fread(text, 1, MAX_SIZE + 1, stream) : 0;
 
 	if (!stream || ferror(stream))
-		err(EXIT_USAGE, "%s", text_escape(path).text);
+		fail_errno(EXIT_USAGE, "%s", text_escape(path).text);
 	if (size > MAX_SIZE)
-		errx(EXIT_USAGE, "%s is larger than 1 MiB", text_escape(path).text);
+		fail(EXIT_USAGE, "%s is larger than 1 MiB", text_escape(path).text);
 	if (strlen(text) != size)
-		errx(EXIT_USAGE, "%s has NUL bytes; save it as UTF-8", text_escape(path).text);
+		fail(EXIT_USAGE, "%s has NUL bytes; save it as UTF-8", text_escape(path).text);
 	fclose(stream);
 	return text;
 }
@@ -144,7 +144,7 @@ struct json_object *specs_read_file(const char *path)
 		complaints++;
 	}
 	if (complaints)
-		errx(EXIT_USAGE, "nothing was changed");
+		fail(EXIT_USAGE, "nothing was changed");
 	free(whole);
 	return specs;
 }

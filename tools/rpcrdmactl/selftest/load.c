@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <err.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -62,7 +61,7 @@ void load_start(struct load *load, const struct test_file *file, enum load_kind 
 		load->threads[i].load = load;
 		errno = pthread_create(&load->threads[i].id, NULL, keep_busy, &load->threads[i]);
 		if (errno)
-			err(EXIT_PROBLEM, "pthread_create");
+			fail_errno(EXIT_PROBLEM, "pthread_create");
 	}
 }
 

@@ -3,7 +3,6 @@
  * rpcrdmactl selftest: qualifies a mount. This process never touches it, and so can always
  * report. Children do that, and each change that they send puts off their deadline.
  */
-#include <err.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -185,7 +184,7 @@ int selftest_run(const struct options *options)
 			connections_restore_pin(&run);
 	}
 	if (doc_get(run.doc, "complaint"))
-		errx(EXIT_USAGE, "%s", doc_text(run.doc, "complaint"));
+		fail(EXIT_USAGE, "%s", doc_text(run.doc, "complaint"));
 	has_passed = verdict_reach(&run);
 	doc_finish(run.doc, options->json, verdict_print);
 	return has_passed ? EXIT_HEALTHY : EXIT_PROBLEM;

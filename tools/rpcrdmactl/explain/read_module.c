@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What the kernel and modprobe say of a module that cannot be loaded, ours or the in-tree one.
+ */
+#include "causes/machine.h"
+#include "readers.h"
+
+static void set_failure(struct event *event, enum machine_fault fault)
+{
+	event_set_fault(event, machine_causes[fault].name, "the module cannot be loaded");
+}
+
+static bool is_of_rdma_stack(const char *symbol)
+{
+	symbol += strspn(symbol, "_");
+	return take(&symbol, "ib_") || take(&symbol, "rdma_") || take(&symbol, "backport_") ||
+	       take(&symbol, "nvfs_");
+}
+
+bool read_load_failure(const struct message *message, struct event *event)
+{
+	const char *at = message->text;
+
+	if (take(&at, "disagrees about version of symbol ") || take(&at, "Unknown symbol ") ||
+	    take(&at, "no symbol version for "))
+		set_failure(event, is_of_rdma_stack(at) ? MACHINE_OTHER_STACK : MACHINE_OTHER_KERNEL);
+	else if (take(&at, "version magic ") || take(&at, ".gnu.linkonce.this_module "))
+		set_failure(event, MACHINE_OTHER_KERNEL);
+	return event->kind;
+}
+
+/* Such as "'xprtrdma': Invalid argument", or "svcrdma not found in directory". */
+void read_modprobe_line(const struct message *message, struct event *event)
+{
+	const char *at = message->text + strspn(message->text, "'`\" ");
+
+	if (take(&at, "xprtrdma"))
+		event->side = SIDE_CLIENT;
+	else if (take(&at, "svcrdma"))
+		event->side = SIDE_SERVER;
+	else if (!take(&at, "rpcrdma"))
+		return;
+	at += strspn(at, "'\": ");
+	if (take(&at, "not found")) {
+		set_failure(event, MACHINE_NO_MODULE);
+	} else if (take(&at, "Key was rejected") || take(&at, "Required key not")) {
+		set_failure(event, MACHINE_UNSIGNED);
+	} else if (take(&at, "Exec format error")) {
+		set_failure(event, MACHINE_OTHER_KERNEL);
+	} else if (!take(&at, "is in use") && !take(&at, "is builtin")) {
+		event_set(event, EVENT_FAULT, "the module cannot be loaded");
+		event->next_step = "The kernel's log says why: run 'dmesg | rpcrdmactl explain'. With OFED installed, the module is often built for another RDMA stack.";
+	}
+}
