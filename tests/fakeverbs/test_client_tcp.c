@@ -350,7 +350,8 @@ static void test_gpu_call_waits_for_rdma(void **state)
 		assert_int_equal(rpc->sends, is_lost);
 		assert_int_equal(rpc->task.tk_rpc_status, 0);
 		cut_rdma(false);
-		client_load_until(links_on(0), 12000);
+		client.resent = 0;
+		client_load_until(is_lost ? client.resent : links_on(0), 12000);
 		client_complete();
 		client_finish();
 		rpcrdma_unregister_nvfs_dma_ops();
