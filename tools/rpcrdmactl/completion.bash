@@ -7,7 +7,8 @@ _rpcrdmactl() {
 	local -a kind
 	local -A options=(
 		[status]='--root --watch --interval'
-		[history]='--root'
+		[top]='--root --interval --count'
+		[history]='--root --since'
 		[ping]='--port --count --size --timeout --from'
 		[doctor]='--root --port --from'
 		[explain]=''
@@ -44,7 +45,7 @@ _rpcrdmactl() {
 	case $previous in
 	--root) kind=(-d) ;;
 	--from | --to) kind=(-A hostname) ;;
-	--interval | --port | --count | --size | --timeout) return ;;
+	--interval | --since | --port | --count | --size | --timeout) return ;;
 	*)
 		case $command:$current in
 		:*) kind=(-W "${!options[*]} --help --version") ;;

@@ -20,6 +20,7 @@
 #include "reports/history.h"
 #include "reports/metrics.h"
 #include "reports/status.h"
+#include "reports/top.h"
 #include "selftest/selftest.h"
 
 static const struct command {
@@ -30,8 +31,9 @@ static const struct command {
 	const char *needs;	/* those, in words */
 	const char *letters;	/* of its options in long_options[] */
 } commands[] = {
-	{ "status", status_run, 0, 0, "", "jrwi" },
-	{ "history", history_run, 0, 0, "", "jr" },
+	{ "status", status_run, INT_MAX, 0, "", "jrwi" },
+	{ "top", top_run, INT_MAX, 0, "", "jric" },
+	{ "history", history_run, 0, 0, "", "jrS" },
 	{ "ping", ping_run, 1, 1, "a SERVER", "jpcstf" },
 	{ "doctor", doctor_run, 1, 0, "", "jrpf" },
 	{ "explain", explain_run, INT_MAX, 0, "", "j" },
@@ -52,6 +54,7 @@ static const struct option long_options[] = {
 	{ "root", required_argument, NULL, 'r' },
 	{ "watch", no_argument, NULL, 'w' },
 	{ "interval", required_argument, NULL, 'i' },
+	{ "since", required_argument, NULL, 'S' },
 	{ "port", required_argument, NULL, 'p' },
 	{ "count", required_argument, NULL, 'c' },
 	{ "size", required_argument, NULL, 's' },
@@ -73,7 +76,8 @@ static const char help[] =
 "Look into NFS over RDMA, and steer it. Only selftest touches an NFS mount.\n"
 "\n"
 "Commands:\n"
-"  status              show each connection\n"
+"  status [FILTER]...  show each connection, and its mounts\n"
+"  top [FILTER]...     show rates and times, by mount or by client\n"
 "  history             show recent connections, losses and their causes\n"
 "  ping SERVER         connect from user space and time RPC NULL calls\n"
 "  doctor [SERVER]     find what is wrong, and say how to mend it\n"
@@ -93,17 +97,20 @@ static const char help[] =
 "\n"
 "SERVER is a name or an address, as in head, 192.0.2.1:20049 or [2001:db8::1]:20049.\n"
 "For rail and reconnect it has no port. PORT is a device, as in mlx5_0 or mlx5_0/2,\n"
-"or one of this machine's addresses.\n"
+"or one of this machine's addresses. FILTER is an address, a mount point, a device, a\n"
+"state or an NFS version, with the shell's wildcards.\n"
 "\n"
 "Options:\n"
 "  --json              print JSON\n"
-"  --root DIR          status, history, doctor, metrics, rail list: read a copy of\n"
-"                      /proc and /sys\n"
+"  --root DIR          status, top, history, doctor, metrics, rail list: read a copy\n"
+"                      of /proc and /sys\n"
 "  --watch             status: show it again and again\n"
-"  --interval SECONDS  status: the pause of --watch (default 1)\n"
+"  --interval SECONDS  top, status with --watch: the pause (default 1)\n"
+"  --since TIME        history: only from then on, as in 10m, 2h or 14:30\n"
 "  --port PORT         ping, doctor: the server's port (default 20049)\n"
 "                      with --tcp: its TCP port (default 2049)\n"
 "  --count N           ping: calls of each size (default 3)\n"
+"                      top: print so many reports, as plain text\n"
 "  --size BYTES        ping: the size of the large calls (default: the path MTU)\n"
 "  --timeout SECONDS   ping: the wait for the connection, and for each reply (default 5)\n"
 "                      reconnect: the wait for the new connections (default 20)\n"
@@ -169,6 +176,9 @@ static void take_option(struct options *options, int letter, const char *word)
 		break;
 	case 'i':
 		options->interval_s = parse_number("interval", 1, 86400);
+		break;
+	case 'S':
+		options->since = optarg;
 		break;
 	case 'p':
 		options->port = parse_number("port", 1, UINT16_MAX);
@@ -251,7 +261,7 @@ static void take_operands(struct options *options, const struct command *command
 
 int main(int argc, char **argv)
 {
-	struct options options = { .root = "", .interval_s = 1, .count = 3 };
+	struct options options = { .root = "", .interval_s = 1 };
 	const struct command *command;
 	bool given[U8_MAX] = {};
 	int letter, before = optind;
@@ -274,7 +284,7 @@ int main(int argc, char **argv)
 	for (const struct option *option = long_options; option->name; option++)
 		if (given[option->val] && !strchr(command->letters, option->val))
 			fail(EXIT_USAGE, "%s does not take --%s", command->name, option->name);
-	if (given['i'] && !options.watch)
+	if (given['i'] && strchr(command->letters, 'w') && !options.watch)
 		fail(EXIT_USAGE, "--interval needs --watch");
 
 	take_operands(&options, command, argc - optind, argv + optind);

@@ -58,6 +58,34 @@ void doc_set_thousandths(struct json_object *doc, const char *key, int64_t thous
 	doc_add(doc, key, json_object_new_double_s(value, digits.text));
 }
 
+void doc_set_millionths(struct json_object *doc, const char *key, int64_t millionths)
+{
+	double value = millionths / 1e6;
+	struct phrase digits = text_format("%.6f", value);
+
+	doc_add(doc, key, json_object_new_double_s(value, digits.text));
+}
+
+void doc_add_distinct(struct json_object *list, const char *text)
+{
+	struct json_object *item;
+
+	doc_for_each(item, list)
+		if (text_is(json_object_get_string(item), text))
+			return;
+	json_object_array_add(list, checked(json_object_new_string(text)));
+}
+
+struct phrase doc_join(struct json_object *list)
+{
+	struct phrase joined = {};
+	struct json_object *item;
+
+	doc_for_each(item, list)
+		text_append(&joined, "%s%s", *joined.text ? "," : "", json_object_get_string(item));
+	return joined;
+}
+
 struct json_object *doc_get(struct json_object *doc, const char *key)
 {
 	return json_object_object_get(doc, key);

@@ -21,6 +21,11 @@ void doc_set_text(struct json_object *doc, const char *key, const char *text);
 void doc_set_number(struct json_object *doc, const char *key, int64_t number);
 void doc_set_flag(struct json_object *doc, const char *key, bool flag);
 void doc_set_thousandths(struct json_object *doc, const char *key, int64_t thousandths);
+void doc_set_millionths(struct json_object *doc, const char *key, int64_t millionths);
+/* Adds @text to a list, unless that has it. */
+void doc_add_distinct(struct json_object *list, const char *text);
+/* A list's texts, with commas between them. */
+struct phrase doc_join(struct json_object *list);
 
 /* A missing member reads as NULL or zero. */
 struct json_object *doc_get(struct json_object *doc, const char *key);

@@ -38,3 +38,16 @@ bool program_finish(struct program *program)
 	fclose(program->output);
 	return waitpid(program->pid, &status, 0) > 0 && !status;
 }
+
+struct phrase program_ask(const char *const argv[])
+{
+	struct phrase line = {};
+	struct program program;
+
+	if (!program_start(&program, argv, NULL))
+		return line;
+	if (fgets(line.text, sizeof(line.text), program.output))
+		line.text[strcspn(line.text, "\r\n")] = '\0';
+	program_finish(&program);
+	return text_escape(line.text);
+}

@@ -18,5 +18,7 @@ struct program {
 bool program_start(struct program *program, const char *const argv[], FILE *input);
 /* Returns true if it has succeeded. */
 bool program_finish(struct program *program);
+/* The first line that it prints, escaped. Empty if it cannot be run. */
+struct phrase program_ask(const char *const argv[]);
 
 #endif

@@ -49,6 +49,30 @@ struct phrase text_duration(int64_t ms)
 	return text_format("%lldd%02lldh", s / 86400, s / 3600 % 24);
 }
 
+static struct phrase scaled(double number, const char *const units[], size_t count)
+{
+	size_t unit = 0;
+
+	for (; number >= 999.5 && unit < count - 1; unit++)
+		number /= 1000;
+	return text_format("%.*f%s", !unit || number >= 99.95 ? 0 : number >= 9.995 ? 1 : 2, number,
+			   units[unit]);
+}
+
+struct phrase text_latency(double us)
+{
+	static const char *const units[] = { "us", "ms", "s" };
+
+	return scaled(us, units, ARRAY_SIZE(units));
+}
+
+struct phrase text_quantity(double number)
+{
+	static const char *const units[] = { "", "k", "M", "G", "T" };
+
+	return scaled(number, units, ARRAY_SIZE(units));
+}
+
 struct phrase text_format(const char *format, ...)
 {
 	struct phrase phrase;

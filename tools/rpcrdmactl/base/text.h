@@ -20,6 +20,9 @@ struct phrase text_escape(const char *raw);
 /* The reverse, in place. */
 char *text_unescape(char *value);
 struct phrase text_duration(int64_t ms);
+/* Both in at most six characters, as "1.25ms" and "12.5M". */
+struct phrase text_latency(double us);
+struct phrase text_quantity(double number);
 __printf(1, 2) struct phrase text_format(const char *format, ...);
 __printf(2, 3) void text_append(struct phrase *phrase, const char *format, ...);
 void *checked(void *allocation);

@@ -21,6 +21,7 @@ struct options {
 	char *const *operands;	/* all of them, then NULL */
 	const char *alternate;	/* ALTERNATE or --to, or NULL */
 	const char *from;
+	const char *since;
 	const char *root;	/* what to put before /proc and /sys; empty for this machine */
 	bool json;
 	bool watch;
@@ -30,8 +31,8 @@ struct options {
 	bool backup;
 	bool yes;
 	unsigned int interval_s;
-	unsigned int count;
-	unsigned int port;	/* zero if not given, like the next two */
+	unsigned int count;	/* zero if not given, like the rest */
+	unsigned int port;
 	unsigned int timeout_s;
 	unsigned int size;
 };

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/deadline.h"
 #include "checks.h"
 
-#define WATCH_MS 1500
 /* A working fabric drops a packet now and then. */
 #define TOLERATED_DROPS 4
 
@@ -76,17 +76,20 @@ static struct phrase sample(const struct port *port, struct json_object *reading
 	return risen;
 }
 
-void check_counters(struct doctor *doctor)
+void check_counters(struct doctor *doctor, void (*meanwhile)(struct doctor *doctor))
 {
 	struct json_object *readings = doc_new();
 	int counters = 0;
+	int64_t end;
 
 	for_each_port(port, &doctor->ports) {
 		sample(port, doc_add_object(readings, port->directory));
 		counters += json_object_object_length(doc_get(readings, port->directory));
 	}
+	end = deadline_in(DOCTOR_WATCH_MS);
+	meanwhile(doctor);
 	if (counters)
-		usleep(WATCH_MS * 1000);
+		usleep(deadline_left_ms(end) * 1000);
 	for_each_port(port, &doctor->ports) {
 		struct phrase risen = sample(port, doc_get(readings, port->directory));
 

@@ -10,6 +10,8 @@
 #define LATELY_S	120
 #define STORM_LOSSES	5
 #define POISON_LOSSES	3
+/* In all, with whatever peers. */
+#define MASS_LOSSES	100
 /* Connections that fall together do so within this time. */
 #define TOGETHER_S	3
 
@@ -142,14 +144,45 @@ static void check_outage(struct doctor *doctor, struct json_object *row)
 		      advice_for(cause, RPCRDMA_OP_NONE, SIDE_CLIENT).next_step);
 }
 
+/* A storm over many links leaves few losses of each in the history, which is of limited length. */
+static bool check_total(struct doctor *doctor, enum side side, double since)
+{
+	struct json_object *by_cause = doc_new(), *event;
+	const char *commonest = NULL;
+	double total = 0;
+
+	doc_for_each(event, doctor->history) {
+		const char *cause = doc_text_or(event, "cause", "FLUSHED");
+		u32 count = max(doc_number(event, "count"), 1);
+
+		if (records_side(event) != side || last_time(event) < since ||
+		    !text_is(doc_text(event, "event"), "lost"))
+			continue;
+		total += count;
+		doc_set_number(by_cause, cause, doc_number(by_cause, cause) + count);
+		if (!commonest || doc_number(by_cause, cause) > doc_number(by_cause, commonest))
+			commonest = cause;
+	}
+	if (total >= MASS_LOSSES)
+		doctor_report(doctor, FINDING, "reconnect-storm",
+			      text_format("At least %.0f connections were lost lately, most of them to %s (%s).",
+					  total, commonest, cause_words(commonest)),
+			      advice_for(commonest, RPCRDMA_OP_NONE, side).next_step);
+	json_object_put(by_cause);
+	return total >= MASS_LOSSES;
+}
+
 void check_history(struct doctor *doctor)
 {
 	struct json_object *tallies = doc_new(), *record;
 	double since[SIDE_SERVER + 1] = {};
+	bool has_storm[SIDE_SERVER + 1] = {};
 	const struct lh_entry *party;
 
-	for_each_side(side)
+	for_each_side(side) {
 		since[side] = records_time(doctor->options->root, side) - LATELY_S;
+		has_storm[side] = check_total(doctor, side, since[side]);
+	}
 	doc_for_each(record, doctor->history)
 		if (last_time(record) >= since[records_side(record)])
 			count_event(tallies, record);
@@ -159,7 +192,8 @@ void check_history(struct doctor *doctor)
 		if (doc_get(tally, "poison"))
 			report_poison(doctor, doc_get(tally, "poison"), member_key(party),
 				      doc_number(tally, "strikes"));
-		if (doc_number(tally, "losses") >= STORM_LOSSES)
+		if (doc_number(tally, "losses") >= STORM_LOSSES &&
+		    !has_storm[records_side(doc_get(tally, "loss"))])
 			report_storm(doctor, doc_get(tally, "loss"), member_key(party),
 				     doc_number(tally, "losses"));
 	}

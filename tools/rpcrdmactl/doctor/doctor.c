@@ -2,6 +2,8 @@
 /*
  * rpcrdmactl doctor: runs the checks and shows what they found.
  */
+#include <stdlib.h>
+
 #include "base/deadline.h"
 #include "host/exports.h"
 #include "checks.h"
@@ -42,17 +44,25 @@ static void run_checks_that_may_block(struct doctor *doctor)
 	watchdog_step(doctor, "reading /" EXPORTS_TABLE, "Check the filesystem that holds it.");
 	check_exports(doctor);
 
-	watchdog_step(doctor, "reading /proc/fs/nfsd/portlist",
-		      "nfsd holds its lock, as when it is being stopped while a thread is blocked. Look for nfsd threads in state D, and at the exported disks.");
-	check_listeners(doctor);
+	watchdog_step(doctor, "asking modprobe and reading the tables of mounts",
+		      "Check the filesystems that hold /lib/modules and /etc.");
+	check_module_files(doctor);
+	check_mounts(doctor);
 
 	watchdog_step(doctor, "reading the RDMA ports and their counters", ask_driver);
 	doctor->ports = ports_read(doctor->options->root);
 	/* Before our own calls can raise any. */
-	check_counters(doctor);
+	check_counters(doctor, check_speed);
+
+	watchdog_step(doctor, "reading /proc/fs/nfsd/portlist",
+		      "nfsd holds its lock, as when it is being stopped while a thread is blocked. Look for nfsd threads in state D, and at the exported disks.");
+	check_listeners(doctor);
+
+	watchdog_step(doctor, "reading the RDMA ports", ask_driver);
 	if (doctor->options->operand && doctor->ports.count) {
 		watchdog_step(doctor, "testing the way to the server", ask_driver);
 		check_server(doctor, &doctor->target);
+		check_last_mount(doctor);
 	} else {
 		check_ports(doctor);
 	}
@@ -67,6 +77,7 @@ int doctor_run(const struct options *options)
 	struct doctor doctor = { .options = options, .deadline = deadline_in(BUDGET_MS) };
 	int64_t limit = deadline_in(WATCHDOG_MS);
 	bool healthy;
+	char *path;
 
 	if (options->operand && *options->root)
 		fail(EXIT_USAGE, "a SERVER cannot be tested from the copy in --root");
@@ -74,6 +85,9 @@ int doctor_run(const struct options *options)
 		fail(EXIT_USAGE, "--from needs a SERVER");
 	if (options->operand)
 		target_parse(&doctor.target, options);
+	/* modprobe and nfsconf are not on an ordinary user's path. */
+	if (asprintf(&path, "PATH=%s:/usr/sbin:/sbin", getenv("PATH") ?: "/usr/bin") > 0)
+		putenv(path);
 	doctor.doc = doc_new();
 	doc_add_list(doctor.doc, "findings");
 	doc_add_list(doctor.doc, "notes");
@@ -85,6 +99,7 @@ int doctor_run(const struct options *options)
 
 	check_modules(&doctor);
 	watchdog_run(&doctor, run_checks_that_may_block, limit);
+	check_connection_limit(&doctor);
 	check_history(&doctor);
 	check_rails(&doctor);
 

@@ -10,7 +10,9 @@
 #include "host/records.h"
 #include "net/target.h"
 
-#define DOCTOR_MAX_LISTENERS 8
+#define DOCTOR_MAX_LISTENERS	8
+/* For how long counters, calls and threads are watched. */
+#define DOCTOR_WATCH_MS		1500
 
 enum gravity { NOTE, FINDING };
 

@@ -32,15 +32,7 @@ static void list(const char *parent, const char *name,
 
 struct phrase port_attribute(const struct port *port, const char *name)
 {
-	char *path = records_path(port->directory, name), line[128] = "";
-	FILE *file = fopen(path, "re");
-
-	if (file && fgets(line, sizeof(line), file))
-		line[strcspn(line, "\r\n")] = '\0';
-	if (file)
-		fclose(file);
-	free(path);
-	return text_escape(line);
+	return records_first_line(port->directory, name);
 }
 
 /* IPoIB and iWARP interfaces hang off the adapter, and count its ports from zero. */
@@ -116,6 +108,21 @@ struct ports ports_read(const char *root)
 
 	list(root, "sys/class/infiniband", add_device, &search);
 	return search.ports;
+}
+
+static void count_device(void *context, const char *directory, const char *device)
+{
+	(void)directory;
+	(void)device;
+	++*(unsigned int *)context;
+}
+
+unsigned int ports_count_devices(const char *root)
+{
+	unsigned int count = 0;
+
+	list(root, "sys/class/infiniband", count_device, &count);
+	return count;
 }
 
 void ports_free(struct ports *ports)

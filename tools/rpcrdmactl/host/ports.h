@@ -28,6 +28,8 @@ struct ports {
 	for (const struct port *port = (ports)->all; port != (ports)->all + (ports)->count; port++)
 
 struct ports ports_read(const char *root);
+/* Unlike that, this asks no driver, and so cannot hang. */
+unsigned int ports_count_devices(const char *root);
 void ports_free(struct ports *ports);
 
 /* The first line of a file beneath the port's directory, escaped. Empty if there is none. */

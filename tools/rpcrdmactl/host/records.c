@@ -12,7 +12,7 @@
 static const char *const texts[] = {
 	"peer", "device", "state", "cause", "last_cause", "event", "operation", "xid", "procedure",
 	"server", "previous", "address", "from", "health", "bound_to", "secure", "protocol", "proof",
-	NULL
+	"total", "wait", "round_trip", "path", "pull", "queue", "service", "send", NULL
 };
 
 static const char *const numbers[] = {
@@ -20,7 +20,9 @@ static const char *const numbers[] = {
 	"calls", "oldest_ms", "served", "reconnects", "outage_ms", "error", "strikes", "count",
 	"connected", "lost", "failed", "moves", "rail", "health_ms", "tried_ms", "falls", "pinned",
 	"connections", "moving", "stayed", "unsafe_resend", "bound_calls", "probes_refused",
-	"probes", "rdma_calls", "tcp_port", "backup", "automatic", "round_trip_ms", NULL
+	"probes", "rdma_calls", "tcp_port", "backup", "automatic", "round_trip_ms", "age_ms", "version",
+	"last_path_us", "threads", "connection_limit", "bytes_sent", "bytes_received", "total_us",
+	"wait_us", "round_trip_us", "path_us", "pull_us", "queue_us", "service_us", "send_us", NULL
 };
 
 static const char *const times[] = { "time", "last", NULL };
@@ -137,35 +139,69 @@ bool records_command(enum side side, const char *file, const char *command)
 	return taken;
 }
 
-static bool is_loaded(const char *root, const char *module)
+bool records_exists(const char *root, const char *relative)
 {
-	char *path = records_path(root, text_format("sys/module/%s", module).text);
-	bool loaded = !access(path, F_OK);
+	char *path = records_path(root, relative);
+	bool exists = !access(path, F_OK);
 
 	free(path);
-	return loaded;
+	return exists;
+}
+
+struct phrase records_first_line(const char *root, const char *relative)
+{
+	char *path = records_path(root, relative), line[128] = "";
+	FILE *file = fopen(path, "re");
+
+	if (file && fgets(line, sizeof(line), file))
+		line[strcspn(line, "\r\n")] = '\0';
+	if (file)
+		fclose(file);
+	free(path);
+	return text_escape(line);
 }
 
 bool records_in_tree_loaded(const char *root)
 {
-	return is_loaded(root, "rpcrdma");
+	return records_exists(root, "sys/module/rpcrdma");
+}
+
+/* OFED's empty module of the same name has no parameters. */
+bool records_is_loaded(const char *root, enum side side)
+{
+	return records_exists(root, text_format("sys/module/%s/parameters", records_module(side)).text);
 }
 
 bool records_ours_loaded(const char *root)
 {
-	return is_loaded(root, records_module(SIDE_CLIENT)) ||
-	       is_loaded(root, records_module(SIDE_SERVER));
+	return records_is_loaded(root, SIDE_CLIENT) || records_is_loaded(root, SIDE_SERVER);
 }
 
-void records_warn_unloaded(const char *root)
+struct phrase records_host(struct json_object *record)
+{
+	const char *peer = doc_text_or(record, "peer", "-"), *port = strrchr(peer, ':');
+	bool has_brackets = *peer == '[' && port && port[-1] == ']';
+
+	if (doc_get(record, "server"))
+		return text_format("%s", doc_text(record, "server"));
+	return text_format("%.*s", port ? (int)(port - peer) - 2 * has_brackets : (int)strlen(peer),
+			   peer + has_brackets);
+}
+
+struct phrase records_why_unseen(const char *root)
 {
 	if (records_in_tree_loaded(root))
-		warnx("the in-tree rpcrdma module is loaded, and keeps no such record");
-	else if (records_ours_loaded(root))
-		warnx("the modules show their files only in the initial network namespace; try 'nsenter -t 1 -n' on the host");
-	else
-		warnx("neither xprtrdma nor svcrdma is loaded: %s/proc/net has no files of theirs",
-		      text_escape(root).text);
+		return text_format("the in-tree rpcrdma module is loaded, and keeps no such record");
+	if (records_ours_loaded(root))
+		return text_format("the modules show their files only in the initial network namespace; try 'nsenter -t 1 -n' on the host");
+	return text_format("neither xprtrdma nor svcrdma is loaded: %s/proc/net has no files of theirs",
+			   text_escape(root).text);
+}
+
+void records_tell_unseen(const char *root, struct json_object *doc)
+{
+	warnx("%s", records_why_unseen(root).text);
+	doc_set_text(doc, "error", records_why_unseen(root).text);
 }
 
 double records_time(const char *root, enum side side)

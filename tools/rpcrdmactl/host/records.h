@@ -25,12 +25,21 @@ bool records_read_both(const char *root, const char *file, struct json_object *l
 /* Writes to this machine's @file. Returns false, and sets errno, if the module refuses. */
 bool records_command(enum side side, const char *file, const char *command);
 
-/* Says on standard error that there was nothing to read. */
-void records_warn_unloaded(const char *root);
+/* Why there was nothing to read. */
+struct phrase records_why_unseen(const char *root);
+/* Says that on standard error, and in @doc. */
+void records_tell_unseen(const char *root, struct json_object *doc);
 bool records_in_tree_loaded(const char *root);
 
-/* Unlike their files, this shows in any network namespace. */
+/* Unlike their files, these show in any network namespace. */
+bool records_is_loaded(const char *root, enum side side);
 bool records_ours_loaded(const char *root);
+
+bool records_exists(const char *root, const char *relative);
+/* Escaped. Empty if there is none. */
+struct phrase records_first_line(const char *root, const char *relative);
+/* The other machine's address: on a client the mount's own, whichever rail is in use. */
+struct phrase records_host(struct json_object *record);
 
 /* When the files were read, in seconds since the epoch. For a copy that is when it was made. */
 double records_time(const char *root, enum side side);

@@ -4,12 +4,23 @@
  */
 #include <rpcrdma/wire.h>
 
+#include "base/child.h"
 #include "base/deadline.h"
-#include "base/doc.h"
 #include "null.h"
 #include "ping.h"
 
-#define PATIENCE_S 5
+#define PATIENCE_S	5
+#define CALLS		3
+/* Beyond a step's own wait. It takes a stuck driver to use this up. */
+#define GRACE_MS	3000
+
+struct pinger {
+	const struct options *options;
+	struct target target;
+	struct json_object *doc;
+	int channel;		/* in the child, to its parent */
+	int64_t published_at;
+};
 
 static int64_t step_deadline(const struct options *options)
 {
@@ -42,21 +53,33 @@ static void note_session_failure(struct json_object *doc, const struct session *
 		     text_format("%s: %s", what, session_failure(session).text).text);
 }
 
-static int64_t call(struct session *session, enum direction large, unsigned int size,
-		    const struct options *options)
+/* Shows the parent that the child lives. */
+static void begin_step(struct pinger *pinger)
 {
-	return session_call(session, large, size, step_deadline(options));
+	if (clock_us() - pinger->published_at < GRACE_MS * 1000 / 3)
+		return;
+	child_publish(pinger->channel, pinger->doc);
+	pinger->published_at = clock_us();
 }
 
-static bool call_series(struct json_object *doc, struct session *session, enum direction large,
-			unsigned int size, const struct options *options)
+static int64_t call(struct pinger *pinger, struct session *session, enum direction large,
+		    unsigned int size)
 {
+	begin_step(pinger);
+	return session_call(session, large, size, step_deadline(pinger->options));
+}
+
+static bool call_series(struct pinger *pinger, struct session *session, enum direction large,
+			unsigned int size)
+{
+	unsigned int count = pinger->options->count ?: CALLS;
+	struct json_object *doc = pinger->doc;
 	struct json_object *series;
 	int64_t least = INT64_MAX, most = 0, sum = 0;
 	unsigned int answered;
 
-	for (answered = 0; answered < options->count; answered++) {
-		int64_t us = call(session, large, size, options);
+	for (answered = 0; answered < count; answered++) {
+		int64_t us = call(pinger, session, large, size);
 
 		if (us < 0)
 			break;
@@ -69,7 +92,7 @@ static bool call_series(struct json_object *doc, struct session *session, enum d
 	series = doc_append_object(doc_get(doc, "calls"));
 	doc_set_number(series, "bytes", session->call_size);
 	doc_set_flag(series, "inline", session->call_size <= session->agreed.send_size);
-	doc_set_number(series, "sent", min(answered + 1, options->count));
+	doc_set_number(series, "sent", min(answered + 1, count));
 	doc_set_number(series, "answered", answered);
 	if (answered) {
 		doc_set_number(doc, "credits", session->credits);
@@ -78,34 +101,56 @@ static bool call_series(struct json_object *doc, struct session *session, enum d
 		doc_set_thousandths(series, "avg_ms", sum / answered);
 		doc_set_thousandths(series, "max_ms", most);
 	}
-	if (answered < options->count)
+	if (answered < count)
 		note_session_failure(doc, session, "call",
 				     text_format("a call %s %u bytes failed", large == TO_CLIENT ?
 						 "for a reply of" : "of", size).text);
-	return answered == options->count;
+	return answered == count;
 }
 
-static void ping(struct json_object *doc, const struct target *target,
-		 const struct options *options)
+static void ping(struct pinger *pinger)
 {
+	struct json_object *doc = pinger->doc;
 	int64_t start = clock_us();
 	struct session session;
-	bool open = session_open_target(&session, target, step_deadline(options));
-	unsigned int large = options->size ?: session_full_size(&session);
+	bool open = session_open_target(&session, &pinger->target, step_deadline(pinger->options));
+	unsigned int large = pinger->options->size ?: session_full_size(&session);
 
 	doc_set_text(doc, "peer", address_text(&session.server).text);
 	doc_set_text(doc, "device", session.device);
 	if (open) {
 		doc_set_thousandths(doc, "connect_ms", clock_us() - start);
 		note_terms(doc, &session);
-		if (call_series(doc, &session, TO_SERVER, SESSION_SMALL_CALL, options) &&
-		    call_series(doc, &session, TO_SERVER, large + rpcrdma_pad(large), options) &&
-		    call(&session, TO_CLIENT, SESSION_SAFE_SIZE, options) >= 0)
-			call_series(doc, &session, TO_CLIENT, session_full_size(&session), options);
+		if (call_series(pinger, &session, TO_SERVER, SESSION_SMALL_CALL) &&
+		    call_series(pinger, &session, TO_SERVER, large + rpcrdma_pad(large)) &&
+		    call(pinger, &session, TO_CLIENT, SESSION_SAFE_SIZE) >= 0)
+			call_series(pinger, &session, TO_CLIENT, session_full_size(&session));
 	} else {
 		note_session_failure(doc, &session, "connect", "cannot connect");
 	}
+	child_publish(pinger->channel, doc);
 	session_close(&session);
+}
+
+static void work(void *context, int channel)
+{
+	struct pinger *pinger = context;
+	const char *unresolved = target_resolve(&pinger->target, step_deadline(pinger->options));
+
+	pinger->channel = channel;
+	begin_step(pinger);
+	if (unresolved)
+		note_failure(pinger->doc, "name", NULL, unresolved);
+	else
+		ping(pinger);
+	doc_set_flag(pinger->doc, "healthy", !doc_get(pinger->doc, "failure"));
+}
+
+static int64_t renew_deadline(void *context)
+{
+	const struct pinger *pinger = context;
+
+	return step_deadline(pinger->options) + GRACE_MS * 1000;
 }
 
 static void print_terms(struct json_object *doc)
@@ -145,21 +190,18 @@ static void print_result(struct json_object *doc)
 
 int ping_run(const struct options *options)
 {
-	struct json_object *doc = doc_new();
-	const char *unresolved;
-	struct target target;
+	struct pinger pinger = { .options = options, .doc = doc_new() };
 	bool healthy;
 
-	target_parse(&target, options);
-	doc_set_text(doc, "server", text_escape(target.host).text);
-	doc_add_list(doc, "calls");
-	unresolved = target_resolve(&target, step_deadline(options));
-	if (unresolved)
-		note_failure(doc, "name", NULL, unresolved);
-	else
-		ping(doc, &target, options);
-	healthy = !doc_get(doc, "failure");
-	doc_set_flag(doc, "healthy", healthy);
-	doc_finish(doc, options->json, print_result);
+	target_parse(&pinger.target, options);
+	doc_set_text(pinger.doc, "server", text_escape(pinger.target.host).text);
+	doc_add_list(pinger.doc, "calls");
+	child_run(&(struct child){ &pinger.doc, work, renew_deadline, &pinger }, renew_deadline(&pinger));
+	if (!doc_get(pinger.doc, "healthy") && !doc_get(pinger.doc, "failure"))
+		note_failure(pinger.doc, "driver", NULL,
+			     "this machine's RDMA driver does not return; read the kernel log");
+	healthy = !doc_get(pinger.doc, "failure");
+	doc_set_flag(pinger.doc, "healthy", healthy);
+	doc_finish(pinger.doc, options->json, print_result);
 	return healthy ? EXIT_HEALTHY : EXIT_PROBLEM;
 }

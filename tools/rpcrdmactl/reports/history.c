@@ -2,6 +2,8 @@
 /*
  * rpcrdmactl history: both modules' events in words, oldest first.
  */
+#include <ctype.h>
+#include <stdlib.h>
 #include <time.h>
 
 #include "host/records.h"
@@ -142,9 +144,56 @@ static void print_events(struct json_object *doc)
 	}
 }
 
+/* Returns a negative number unless @text is a length of time, such as "90s" or "2 hours ago". */
+static double parse_length(const char *text)
+{
+	static const struct {
+		const char *name;
+		int seconds;
+	} units[] = { { "seconds", 1 }, { "minutes", 60 }, { "hours", 3600 }, { "days", 86400 } };
+	char unit[16], ago[5] = "ago";
+	double count;
+
+	text += *text == '-';
+	if (!isdigit((unsigned char)*text) || sscanf(text, "%lf %15s %4s", &count, unit, ago) < 2 ||
+	    !text_is(ago, "ago"))
+		return -1;
+	for (size_t i = 0; i < ARRAY_SIZE(units); i++)
+		if (!strncasecmp(unit, units[i].name, strlen(unit)))
+			return count * units[i].seconds;
+	return -1;
+}
+
+/* In seconds since the epoch. A time of day is the last that has passed. */
+static double parse_since(const char *text, time_t now)
+{
+	static const char *const forms[] = { "%F %T", "%FT%T", "%F %R", "%FT%R", "%F", "%T", "%R", "@%s" };
+
+	if (parse_length(text) >= 0)
+		return now - parse_length(text);
+	for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {
+		struct tm parts = *localtime(&now);
+		const char *rest;
+
+		parts.tm_hour = 0;
+		parts.tm_min = 0;
+		parts.tm_sec = 0;
+		parts.tm_isdst = -1;
+		rest = strptime(text, forms[i], &parts);
+		/* A time may be copied from our own output, with its milliseconds. */
+		if (!rest || (*rest && (*rest != '.' || rest[1 + strspn(rest + 1, "0123456789")])))
+			continue;
+		if (strchr("TR", forms[i][1]) && mktime(&parts) > now)
+			parts.tm_mday--;
+		return mktime(&parts) + strtod(rest, NULL);
+	}
+	fail(EXIT_USAGE, "--since takes a time such as 10m, 2h, 14:30 or '2025-06-03 14:30:00', not '%s'",
+	     text_escape(text).text);
+}
+
 /* Each side keeps its own order, which stays right even if the clock was set back. */
 static void merge(struct json_object *events, struct json_object *client,
-		  struct json_object *server)
+		  struct json_object *server, double since)
 {
 	size_t clients = 0, servers = 0;
 
@@ -160,6 +209,8 @@ static void merge(struct json_object *events, struct json_object *client,
 		} else {
 			clients++;
 		}
+		if (doc_real(next, doc_get(next, "last") ? "last" : "time") < since)
+			continue;
 		add_message(next);
 		json_object_array_add(events, json_object_get(next));
 	}
@@ -167,6 +218,9 @@ static void merge(struct json_object *events, struct json_object *client,
 
 int history_run(const struct options *options)
 {
+	bool is_client = records_exists(options->root, "proc/net/xprtrdma");
+	double now = records_time(options->root, is_client ? SIDE_CLIENT : SIDE_SERVER);
+	double since = options->since ? parse_since(options->since, now) : 0;
 	struct json_object *doc = doc_new(), *sides = doc_new();
 	bool loaded = false;
 
@@ -174,8 +228,8 @@ int history_run(const struct options *options)
 		loaded |= records_read(options->root, side, "history",
 				       doc_add_list(sides, side_name(side)));
 	if (!loaded)
-		records_warn_unloaded(options->root);
-	merge(doc_add_list(doc, "events"), doc_get(sides, "client"), doc_get(sides, "server"));
+		records_tell_unseen(options->root, doc);
+	merge(doc_add_list(doc, "events"), doc_get(sides, "client"), doc_get(sides, "server"), since);
 	json_object_put(sides);
 	doc_finish(doc, options->json, print_events);
 	return loaded ? EXIT_HEALTHY : EXIT_PROBLEM;

@@ -3,11 +3,18 @@
  * rpcrdmactl metrics: the Prometheus text format. No label names a single
  * connection, so a storm of reconnects makes no new series.
  */
+#include "base/child.h"
+#include "base/deadline.h"
+#include "host/ports.h"
 #include "host/records.h"
 #include "rails/rails.h"
+#include "families.h"
 #include "metrics.h"
+#include "traffic_metrics.h"
 
-enum source { TOTALS, STATUS, SOURCES };
+#define PORTS_MS 5000
+
+enum source { TOTALS, STATUS, LISTENERS, SOURCES };
 enum fold { SUM, LARGEST, COUNT };
 
 static const struct metric {
@@ -38,28 +45,13 @@ static const struct metric {
 	  STATUS, "rdma_calls", SUM, NULL, SIDE_CLIENT },
 	{ "oldest_call_seconds", "Age of the oldest call in flight.",
 	  STATUS, "oldest_ms", LARGEST, NULL, 0 },
+	{ "nfsd_threads", "Threads of the nfsd that listens for RDMA.",
+	  LISTENERS, "threads", LARGEST, NULL, SIDE_SERVER },
+	{ "nfsd_connections", "Its connections of any protocol, if it limits them all.",
+	  LISTENERS, "connections", LARGEST, NULL, SIDE_SERVER },
+	{ "nfsd_connection_limit", "How many it allows before it closes the oldest; 0 for any number.",
+	  LISTENERS, "connection_limit", LARGEST, NULL, SIDE_SERVER },
 };
-
-static struct json_object *add_family(struct json_object *doc, const char *name, const char *help)
-{
-	struct json_object *family = doc_append_object(doc_get(doc, "metrics"));
-
-	doc_set_text(family, "name", text_format("rpcrdma_%s", name).text);
-	doc_set_text(family, "type", strstr(name, "_total") ? "counter" : "gauge");
-	doc_set_text(family, "help", help);
-	return doc_add_list(family, "samples");
-}
-
-static struct json_object *add_sample(struct json_object *samples, enum side side,
-				      const char *label, const char *value)
-{
-	struct json_object *sample = doc_append_object(samples);
-	struct json_object *labels = doc_add_object(sample, "labels");
-
-	doc_set_text(labels, "side", side_name(side));
-	doc_set_text(labels, label, value);
-	return sample;
-}
 
 /* Returns a number for each value of the metric's label, or for "" if it has none. */
 static struct json_object *fold_records(const struct metric *metric, struct json_object *records)
@@ -106,8 +98,8 @@ static struct json_object *add_rail_sample(struct json_object *samples, struct j
 	struct json_object *sample = add_sample(samples, SIDE_CLIENT, "server",
 						doc_text(rail, "server"));
 
-	doc_set_text(doc_get(sample, "labels"), "rail", doc_text(rail, "rail"));
-	doc_set_text(doc_get(sample, "labels"), "address", doc_text(rail, "address"));
+	add_label(sample, "rail", doc_text(rail, "rail"));
+	add_label(sample, "address", doc_text(rail, "address"));
 	return sample;
 }
 
@@ -116,6 +108,8 @@ static void add_rails(struct json_object *doc, const char *root, bool is_loaded)
 	struct json_object *down = add_family(doc, "rail_down", "Whether a rail is down.");
 	struct json_object *avoided = add_family(doc, "rail_avoided",
 						 "Whether a rail is wrong, slow or drained.");
+	struct json_object *pinned = add_family(doc, "rail_pinned",
+						"Whether connections are pinned to a rail.");
 	struct json_object *used = add_family(doc, "rail_connections", "Connections on a rail.");
 	struct json_object *tcp = add_family(doc, "tcp_connections",
 					     "Connections that run over TCP in place of RDMA.");
@@ -125,6 +119,7 @@ static void add_rails(struct json_object *doc, const char *root, bool is_loaded)
 	doc_for_each(rail, rails) {
 		doc_set_number(add_rail_sample(down, rail), "value", rail_is_down(rail));
 		doc_set_number(add_rail_sample(avoided, rail), "value", rail_is_avoided(rail));
+		doc_set_number(add_rail_sample(pinned, rail), "value", doc_number(rail, "pinned"));
 		doc_set_number(add_rail_sample(used, rail), "value", doc_number(rail, "connections"));
 		on_tcp = (uint64_t)on_tcp + (spec_is_tcp(rail) ? doc_number(rail, "connections") : 0);
 	}
@@ -133,62 +128,99 @@ static void add_rails(struct json_object *doc, const char *root, bool is_loaded)
 	json_object_put(rails);
 }
 
-static void print_sample(const char *name, struct json_object *sample)
+static void add_listeners(struct json_object *doc, struct json_object *listeners, bool is_visible)
 {
-	const struct lh_entry *label;
-	char separator = '{';
+	static const char *const states[] = { "listening", "unbound" };
+	struct json_object *samples = add_family(doc, "listeners", "nfsd's RDMA listeners, by state.");
+	struct json_object *listener;
 
-	fputs(name, stdout);
-	doc_for_each_member(label, doc_get(sample, "labels")) {
-		printf("%c%s=\"", separator, member_key(label));
-		for (const char *at = json_object_get_string(member_value(label)); *at; at++)
-			printf("%s%c", strchr("\"\\", *at) ? "\\" : "", *at);
-		putchar('"');
-		separator = ',';
+	for (size_t i = 0; is_visible && i < ARRAY_SIZE(states); i++) {
+		int64_t count = 0;
+
+		doc_for_each(listener, listeners)
+			count += text_is(doc_text(listener, "state"), states[i]);
+		doc_set_number(add_sample(samples, SIDE_SERVER, "state", states[i]), "value", count);
 	}
-	printf("} %s\n", doc_text(sample, "value"));
 }
 
-static void print_families(struct json_object *doc)
+struct port_reading {
+	const char *root;
+	struct json_object *samples;
+};
+
+static void read_ports(void *context, int channel)
 {
-	struct json_object *family, *sample;
+	struct port_reading *reading = context;
+	struct ports ports = ports_read(reading->root);
 
-	doc_for_each(family, doc_get(doc, "metrics")) {
-		const char *name = doc_text(family, "name");
+	(void)channel;
+	for_each_port(port, &ports) {
+		struct json_object *sample = add_sample(reading->samples, SIDE_UNKNOWN, "device",
+							port->device);
 
-		if (!doc_length(family, "samples"))
+		add_label(sample, "port", text_format("%u", port->number).text);
+		doc_set_number(sample, "value", port->active);
+	}
+}
+
+/* A driver can wait for its firmware for good, and the other metrics matter most then. */
+static void add_ports(struct json_object *doc, const char *root)
+{
+	struct json_object *samples = add_family(doc, "port_active", "Whether an RDMA port is active.");
+	struct port_reading reading = { root, doc_new_list() };
+	struct json_object *sample;
+
+	child_run(&(struct child){ &reading.samples, read_ports, NULL, &reading }, deadline_in(PORTS_MS));
+	doc_for_each(sample, reading.samples)
+		json_object_array_add(samples, json_object_get(sample));
+	json_object_put(reading.samples);
+}
+
+static void add_modules(struct json_object *doc, const char *root, const bool is_visible[])
+{
+	struct json_object *loaded = add_family(doc, "module_loaded", "Whether this side's module is loaded.");
+	struct json_object *visible = add_family(doc, "module_visible",
+						 "Whether its files show in this network namespace.");
+	struct json_object *devices = add_family(doc, "devices", "RDMA devices of this machine.");
+
+	for_each_side(side) {
+		bool is_loaded = is_visible[side] || records_is_loaded(root, side);
+
+		doc_set_number(add_sample(loaded, side, NULL, NULL), "value", is_loaded);
+		if (!is_loaded)
 			continue;
-		printf("# HELP %s %s\n", name, doc_text(family, "help"));
-		printf("# TYPE %s %s\n", name, doc_text(family, "type"));
-		doc_for_each(sample, doc_get(family, "samples"))
-			print_sample(name, sample);
+		doc_set_number(add_sample(visible, side, NULL, NULL), "value", is_visible[side]);
+		doc_set_number(add_sample(devices, side, NULL, NULL), "value", ports_count_devices(root));
 	}
 }
 
 int metrics_run(const struct options *options)
 {
-	static const char *const files[SOURCES] = { [TOTALS] = "totals", [STATUS] = "status" };
+	static const char *const files[SOURCES] = { "totals", "status", "listeners" };
 	struct json_object *doc = doc_new(), *records[SIDE_SERVER + 1] = {}, *samples;
-	bool loaded[SIDE_SERVER + 1] = {};
+	bool has_file[SOURCES][SIDE_SERVER + 1] = {};
 
 	doc_add_list(doc, "metrics");
-	samples = add_family(doc, "module_loaded", "Whether this side's module is loaded.");
 	for_each_side(side) {
 		records[side] = doc_new();
 		for (int source = 0; source < SOURCES; source++)
-			loaded[side] |= records_read(options->root, side, files[source],
-						     doc_add_list(records[side], files[source]));
-		doc_set_number(add_sample(samples, side, NULL, NULL), "value", loaded[side]);
+			has_file[source][side] = records_read(options->root, side, files[source],
+							      doc_add_list(records[side], files[source]));
 	}
+	add_modules(doc, options->root, has_file[STATUS]);
 	for (const struct metric *metric = metrics; metric < metrics + ARRAY_SIZE(metrics);
 	     metric++) {
 		samples = add_family(doc, metric->name, metric->help);
 		for_each_side(side)
-			if (loaded[side] && (!metric->only || metric->only == side))
+			if (has_file[metric->source][side] && (!metric->only || metric->only == side))
 				add_samples(samples, metric, side,
 					    doc_get(records[side], files[metric->source]));
 	}
-	add_rails(doc, options->root, loaded[SIDE_CLIENT]);
+	add_listeners(doc, doc_get(records[SIDE_SERVER], "listeners"), has_file[LISTENERS][SIDE_SERVER]);
+	add_rails(doc, options->root,
+		  has_file[STATUS][SIDE_CLIENT] || records_is_loaded(options->root, SIDE_CLIENT));
+	add_ports(doc, options->root);
+	traffic_metrics_add(doc, options->root);
 	for_each_side(side)
 		json_object_put(records[side]);
 	doc_finish(doc, options->json, print_families);
