@@ -14,6 +14,7 @@ RULES := $(DESTDIR)/usr/lib/udev/rules.d/60-rpcrdma.rules
 PROGRAM := $(DESTDIR)$(PREFIX)/sbin/rpcrdmactl
 MANUAL := $(DESTDIR)$(PREFIX)/share/man/man8/rpcrdmactl.8
 COMPLETION := $(DESTDIR)$(PREFIX)/share/bash-completion/completions/rpcrdmactl
+ALERTS := $(DESTDIR)$(PREFIX)/share/rpcrdmactl/alerts.yml
 UNIT := $(DESTDIR)$(UNITDIR)/rpcrdma-rails.service
 DKMS_TREE := $(DESTDIR)/usr/src/rpcrdma-$(RELEASE)
 DKMS_HELPERS := $(DESTDIR)/usr/share/rpcrdma
@@ -43,6 +44,7 @@ install-tools: tools
 	install -D build/bin/rpcrdmactl "$(PROGRAM)"
 	install -D -m 644 tools/rpcrdmactl/rpcrdmactl.8 "$(MANUAL)"
 	install -D -m 644 tools/rpcrdmactl/completion.bash "$(COMPLETION)"
+	install -D -m 644 tools/rpcrdmactl/alerts.yml "$(ALERTS)"
 	install -D -m 644 tools/rpcrdmactl/rpcrdma-rails.service "$(UNIT)"
 	sed -i 's,=rpcrdmactl ,="$(PREFIX)/sbin/rpcrdmactl" ,' "$(UNIT)"
 
@@ -61,6 +63,7 @@ install-dkms: install-rules
 
 uninstall: unpackaged ## remove what install has put in place, for every kernel
 	rm -f "$(ALIASES)" "$(OVERRIDES)" "$(RULES)" "$(PROGRAM)" "$(MANUAL)" "$(COMPLETION)" "$(UNIT)"
+	rm -rf "$(DESTDIR)$(PREFIX)/share/rpcrdmactl"
 	for ours in "$(MODULES)"/*/updates/rpcrdma; do \
 		test -d "$$ours" || continue; \
 		rm -r "$$ours" $(if $(DESTDIR),,&& depmod "$$(basename "$${ours%/updates/*}")") || exit; \

@@ -63,4 +63,5 @@ dkms remove rpcrdma/%{version} --all --rpm_safe_upgrade
 %{_prefix}/sbin/rpcrdmactl
 %{_prefix}/lib/systemd/system/rpcrdma-rails.service
 %{_datadir}/bash-completion/completions/rpcrdmactl
+%{_datadir}/rpcrdmactl
 %{_mandir}/man8/rpcrdmactl.8*

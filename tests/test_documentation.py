@@ -118,8 +118,9 @@ def line_formats():
 
 def test_status_files_have_the_fields_and_events_that_the_abi_names():
     written = ({key for keys in line_formats() for key in keys}
-               | found(r'RPCRDMA_EVENT_\w+\] = "(\w+)"', code()))
-    text = read_all("Documentation/ABI/procfs-rpcrdma")
+               | found(r'RPCRDMA_EVENT_\w+\] = "(\w+)"', code())
+               | found(r'"(\w+)",', read_all("include/rpcrdma/histogram.h")))
+    text = re.sub(r"\b(total|wait|round_trip)_us=", "", read_all("Documentation/ABI/*"))
     in_tables = found(r"^\t\t([a-z_]+)(?:  |$)", text)
     assert in_tables | found(r"\b([a-z_]+)=(?!value|PORT)", text) == written
 

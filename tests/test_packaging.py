@@ -13,7 +13,7 @@ RULES = {"usr/lib/modprobe.d/rpcrdma.conf", "usr/lib/udev/rules.d/60-rpcrdma.rul
          "usr/lib/depmod.d/zz99-rpcrdma.conf"}
 WARNING = "usr/share/rpcrdma/say-what-changes"
 TOOL_FILES = ["sbin/rpcrdmactl", "share/man/man8/rpcrdmactl.8",
-              "share/bash-completion/completions/rpcrdmactl",
+              "share/bash-completion/completions/rpcrdmactl", "share/rpcrdmactl/alerts.yml",
               "lib/systemd/system/rpcrdma-rails.service"]
 
 

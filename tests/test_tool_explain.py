@@ -1,15 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 """rpcrdmactl explain, on each kind of input and in each way that people paste it."""
 
-import bz2
-import gzip
-import io
-import lzma
 import random
 import re
 import subprocess
 import textwrap
-import zipfile
 
 import pytest
 
@@ -100,6 +95,28 @@ INPUTS = {
                          *["00000000 00000000 00000000 00000000"] * 3,
                          "00000000 0000d701 0000004b 000000e2"),
                    {"cause": "LOC_LEN_ERR", "operation": "Receive", "qp": 0x4b}, "peer"),
+    "other stack": (dmesg("svcrdma: disagrees about version of symbol ib_alloc_mr",
+                          "svcrdma: Unknown symbol ib_alloc_mr (err -22)"),
+                    {"cause": "OTHER_RDMA_STACK", "side": "server"}, "module"),
+    "other kernel": (dmesg("rpcrdma: disagrees about version of symbol module_layout"),
+                     {"cause": "OTHER_KERNEL"}, "module"),
+    "not installed": ("modprobe: FATAL: Module xprtrdma not found in directory /lib/modules/6.8\n",
+                      {"cause": "NO_MODULE", "side": "client"}, "module"),
+    "unsigned": ("modprobe: ERROR: could not insert 'svcrdma': Key was rejected by service\n",
+                 {"cause": "UNSIGNED_MODULE"}, "module"),
+    "unfit": (dmesg("rpcrdma: 'frwr' mode is not supported by device qib0"),
+              {"cause": "DEVICE_UNFIT"}, "client"),
+    "eviction": (dmesg("nfsd: too many open connections, consider increasing the number of threads"),
+                 {"cause": "EVICTED"}, "server"),
+    "adapter": (dmesg("mlx5_core 0000:5e:00.1: poll_health:971:(pid 0): device's health compromised",
+                      f"{OURS} connection lost: FLUSHED (the queue pair failed)"),
+                {"cause": "ADAPTER_FAILED", "device": "5e:00.1", "time": "100.250000"}, "adapter"),
+    "iommu": (dmesg("mlx4_core 0000:41:00.0: AMD-Vi: Event logged [IO_PAGE_FAULT domain=0x0012]"),
+              {"cause": "IOMMU_FAULT", "device": "41:00.0"}, "adapter"),
+    "crash": (dmesg("BUG: kernel NULL pointer dereference, address: 0000000000000008",
+                    "RIP: 0010:__list_del_entry_valid+0x29/0x90", "Call Trace:",
+                    "svcrdma_call_take+0x41/0xb0 [svcrdma]", "---[ end trace 0000000000000000 ]---"),
+              {"cause": "KERNEL_CRASH", "side": "server", "time": "100.250000"}, "kernel"),
 }
 
 
@@ -224,7 +241,7 @@ def test_old_log_has_outages_but_no_cause(host_tool, explain):
     verdict = explain(text)
     assert "first_cause" not in verdict and not verdict["healthy"]
     assert [(outage["host"], outage.get("seconds"), outage.get("error"))
-            for outage in verdict["outages"]] == [("n1", 90, None), ("n2", None, -103)]
+            for outage in verdict["outages"]] == [("n2", None, -103), ("n1", 90, None)]
     words = host_tool.run("explain", input=text.encode()).stdout
     assert "(error -103, Software caused connection abort) and never reconnected" in words
     assert "not recorded" in words
@@ -253,7 +270,7 @@ def test_each_server_has_its_own_outage(explain):
     verdict = explain(dmesg(other, LOST, "xprtrdma: 192.0.2.1: 2 more events in 30 s, of them 0"
                                          " lost connections; now connected"))
     assert [(outage["peer"], outage["recovered"]) for outage in verdict["outages"]] == [
-        ("192.0.2.1:20049", True), ("192.0.2.11:20049", False)]
+        ("192.0.2.11:20049", False), ("192.0.2.1:20049", True)]
 
 
 @pytest.mark.parametrize("line, step", [
@@ -306,28 +323,6 @@ def test_cut_messages_do_no_harm(host_tool):
 def test_messages_are_found_wherever_buffers_end(explain):
     text = "".join(f"{'x' * (at % 61)} {LOST}\n" for at in range(20_000))
     assert [entry["count"] for entry in explain(text)["timeline"]] == [20_000]
-
-
-def zipped(log):
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("dmesg", log)
-    return packed.getvalue()
-
-
-@pytest.mark.parametrize("reader, pack", [
-    ("zcat", gzip.compress), ("xzcat", lzma.compress), ("unzip -p", zipped),
-    ("bzcat", lambda log: bz2.compress(log, 1))])
-def test_packed_log_is_refused(host_tool, reader, pack):
-    done = host_tool.run("explain", input=pack(LOST.encode()))
-    assert done.returncode == 2 and f"'{reader} FILE" in done.stderr
-
-
-def test_damaged_trace_dat_is_refused(host_tool):
-    damaged = b"\x17\x08\x44tracing6\0"
-    done = host_tool.run("explain", input=damaged)
-    assert (done.returncode, done.stdout) == (2, "") and "trace-cmd cannot read" in done.stderr
-    assert "needs trace-cmd" in host_tool.run("explain", input=damaged, env={"PATH": "/x"}).stderr
 
 
 def peak_kib(tool, block, mebibytes):

@@ -53,7 +53,7 @@ def test_status_has_a_row_for_each_connection(host_tool, machine):
         "SIDE": "client", "PEER": "192.0.2.1:20049", "RAIL": "-", "DEVICE": "mlx5_0", "QP": "77",
         "STATE": "READY", "AGE": "1m05s", "CREDITS": "64", "INLINE": "20480/4096", "MTU": "4096",
         "CALLS": "2", "OLDEST": "1.5s", "RECONNECTS": "4", "OUTAGE": "-",
-        "LAST-CAUSE": "LOC_LEN_ERR", "SECURE": "-"}
+        "LAST-CAUSE": "LOC_LEN_ERR", "SECURE": "-", "NFS": "-", "MOUNTS": "-"}
     assert server[:2] == ["server", "192.0.2.7:40000"] and len(server) == len(titles)
 
 
@@ -106,11 +106,13 @@ def test_missing_modules_are_named(host_tool, tmp_path, command):
 
 
 def test_other_namespace_is_not_taken_for_missing_modules(host_tool, tmp_path):
-    (tmp_path / "sys/module/xprtrdma").mkdir(parents=True)
+    (tmp_path / "sys/module/xprtrdma/parameters").mkdir(parents=True)
     done = host_tool.run("status", "--root", tmp_path)
     assert done.returncode == 1 and "initial network namespace" in done.stderr
     notes = host_tool.json("doctor", "--root", tmp_path)["notes"]
     assert [note["id"] for note in notes] == ["other-namespace"]
+    metrics = host_tool.run("metrics", "--root", tmp_path).stdout
+    assert 'loaded{side="client"} 1\n' in metrics and 'visible{side="client"} 0\n' in metrics
 
 
 def test_file_that_cannot_be_read_is_named(host_tool, tmp_path):
@@ -171,6 +173,18 @@ time={NOW + 6}.000 event=novel {PEER} cause=NOVEL
     assert host_tool.json("history", root)["events"][0]["time"] == NOW + 0.005
 
 
+@pytest.mark.parametrize("since, count", [
+    ("90s", 1), ("2m", 1), ("-11min", 2), ("2 hours ago", 2), ("1D", 3), ("08:45", 2), ("23:00", 3),
+    ("2027-01-15 08:59:00.001", 0), ("2027-01-15T08:59", 1), ("2027-01-15", 3), (f"@{NOW - 60}", 1)])
+def test_history_since(host_tool, machine, since, count):
+    root = machine({"xprtrdma/history": f"""time={NOW - 9000}.000 event=connected {PEER}
+time={NOW - 8000}.000 event=failed {PEER} count=9 last={NOW - 600}.000
+time={NOW - 60}.000 event=connected {PEER}
+"""})
+    events = host_tool.json("history", root, f"--since={since}", env={"TZ": "XXX-1"})["events"]
+    assert len(events) == count
+
+
 def test_history_explains_a_reply_that_was_not_kept(host_tool, machine):
     root = machine({"svcrdma/history": f"time={NOW}.000 event=unkept {PEER} error=-28\n"})
     assert "would run again if resent (error -28)" in host_tool.run("history", root).stdout
@@ -218,6 +232,8 @@ def losses(count, ago, who=f"xprt=1 {PEER}", together=1, more=""):
 
 
 SERVER = {"svcrdma/status": "", "proc/fs/nfsd/portlist": "rdma 20049\ntcp 2049\n"}
+BARE_INFINIBAND = {f"{PORT}/1/gid_attrs/ndevs/0": "", f"{PORT}/1/link_layer": "InfiniBand\n"}
+LISTENER = "state=listening port=20049 threads=1 connections={} connection_limit=80\n"
 CLIENTS = "peer=192.0.2.7:4000{}"
 
 
@@ -245,6 +261,12 @@ CLIENTS = "peer=192.0.2.7:4000{}"
     ({f"{PORT}/1/state": "1: DOWN\n", f"{PORT}/2/state": "4: ACTIVE\n"}, "port-down", ""),
     ({f"{PORT}/1/gids/2": "fe80:0000:0000:0000:0000:0000:0000:0001\n"}, "wrong-interface", ""),
     ({f"{PORT}/1/gids/2": "", f"{PORT}/1/link_layer": "InfiniBand\n"}, "", ""),
+    ({**BARE_INFINIBAND, "xprtrdma/status": ""}, "no-ipoib", ""),
+    (BARE_INFINIBAND, "", "no-ipoib"),
+    ({"sys/module/svcrdma/refcnt": "0\n"}, "empty-module", ""),
+    ({"xprtrdma/history": losses(1, 5, "xprt={} " + PEER, together=100)}, "reconnect-storm", ""),
+    ({**SERVER, "svcrdma/listeners": LISTENER.format(63)}, "", ""),
+    ({**SERVER, "svcrdma/listeners": LISTENER.format(64) * 2}, "connection-limit", ""),
     ({"sys/module/rpcrdma/refcnt": "0\n"}, "in-tree-module", ""),
     ({"svcrdma/status": ""}, "", ""),
     ({"proc/fs/nfsd/portlist": "tcp 2049\n"}, "", ""),

@@ -32,7 +32,24 @@ def root(tmp_path):
         if file != "totals":
             records.append({key: ADDRESSES.get(key, 1) for key in sorted(fields(file))})
         (directory / file).write_text("".join(map(as_line, records)))
+    (directory / "status").write_text((directory / "status").read_text() + "protocol=tcp credits=1")
+    (tmp_path / "proc/mounts").write_text(
+        f"head:/ /home nfs4 vers=4.2,proto=rdma,addr={SERVER} 0 0\n")
     return tmp_path
+
+
+@pytest.fixture
+def busy_root(root):
+    """A server too, and both have had calls."""
+    stats = "".join(f"{name}_us=1 {name}=1 " for name in abi_fields("stats"))
+    for name, text in {"xprtrdma/stats": f"{stats}\nxprt=3 {stats}\n",
+                       "svcrdma/stats": f"{stats}\nconn=1 {stats}\n",
+                       "svcrdma/status": "conn=1 peer=192.0.2.7:1 state=OPEN\n",
+                       "svcrdma/listeners": "state=listening port=20049\n",
+                       "../../sys/class/infiniband/rxe0/ports/1/state": "4: ACTIVE\n"}.items():
+        (root / "proc/net" / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / "proc/net" / name).write_text(text)
+    return root
 
 
 def members(value):
@@ -63,6 +80,10 @@ def test_json_of_a_status_file(host_tool, root, command, file):
     assert printed == (bold(text) | fields(file)) - left_out
 
 
+def test_json_of_top(host_tool, busy_root):
+    assert members(host_tool.json("top", "--root", busy_root)) | {"seconds"} == documented("top")
+
+
 def test_json_of_reconnect(host_tool, root, rails_stand_in):
     (root / "commands").touch()
     printed = members(host_tool.json("reconnect", SERVER, "--timeout=1", env={
@@ -91,24 +112,26 @@ def test_json_of_doctor(host_tool, root):
 def test_json_of_ping():
     """It needs an RDMA device, so the source stands in for its output."""
     source = read_all("tools/**/ping.c")
-    stages = found(r'note_\w*failure\(doc, (?:&?session, )?"(\w+)"', source)
-    assert found(r'doc_(?:set|add)_\w+\(\w+, "(\w+)"', source) | stages == documented("ping")
+    stages = found(r'note_\w*failure\([\w.>-]*doc, (?:&?session, )?"(\w+)"', source)
+    assert found(r'doc_(?:set|add)_\w+\([\w.>-]+, "(\w+)"', source) | stages == documented(
+        "ping")
 
 
-def test_json_of_metrics(host_tool, root):
-    document = host_tool.json("metrics", "--root", root)
+def test_json_of_metrics(host_tool, busy_root):
+    document = host_tool.json("metrics", "--root", busy_root)
     for family in document["metrics"]:
         for sample in family["samples"]:
             sample["labels"].clear()
     assert members(document) == documented("metrics")
 
 
-def test_metrics_have_the_names_and_labels_of_the_manual(host_tool, root):
-    samples = found(r"^(\w+){(.*)} ", host_tool.run("metrics", "--root", root).stdout)
-    printed = {(name, *sorted(found(r'(\w+)="', labels))) for name, labels in samples}
+def test_metrics_have_the_names_and_labels_of_the_manual(host_tool, busy_root):
+    printed = {family["name"]: members([sample["labels"] for sample in family["samples"]]) - {"le"}
+               for family in host_tool.json("metrics", "--root", busy_root)["metrics"]}
     common = found(r"the label\n\.BR (\w+)", man_section("METRICS"))
-    assert printed == {(name, *sorted(common | bold("".join(re.split(r"\bby\n", text)[1:]))))
-                       for name, text in man_paragraphs("METRICS").items()}
+    assert printed == {
+        name: bold("".join(re.split(r"\bby\n", text)[1:])) | (set() if "port" in name else common)
+        for name, text in man_paragraphs("METRICS").items()}
 
 
 def test_troubleshooting_shows_real_columns_and_findings(host_tool, root):

@@ -36,7 +36,8 @@ def head(tmp_path):
 
     write({ETAB: exported(), "proc/fs/nfsd/portlist": "rdma 20049\n",
            "sys/class/infiniband/mlx5_0/ports/1/state": "4: ACTIVE\n",
-           "sys/class/infiniband/mlx5_0/ports/1/link_layer": "InfiniBand\n"})
+           "sys/class/infiniband/mlx5_0/ports/1/link_layer": "InfiniBand\n",
+           "sys/class/infiniband/mlx5_0/device/net/ib0/dev_port": "0\n"})
     return write
 
 

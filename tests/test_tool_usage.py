@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """rpcrdmactl's command line, and that its manual page and completion describe the same one."""
 
+import json
 import re
 
 import pytest
@@ -44,7 +45,7 @@ def test_version_is_the_modules(host_tool):
 @pytest.mark.parametrize("arguments, complaint", [
     ("", "no command"), ("stats", "unknown command 'stats'"), ("status -xh", "'-x'"),
     ("status --nope", "'--nope'"), ("status --json=1", "'--json=1'"),
-    ("status extra", "not take 'extra'"), ("--json -xh status", "'-x'"),
+    ("history extra", "not take 'extra'"), ("history --since soon", "such as 10m"),
     ("history --watch", "history does not take --watch"), ("status --interval 2", "needs --watch"),
     ("status --root", "needs a value"), ("status --root /no/such", "No such file"),
     ("status --root /dev/null", "not a directory"), ("ping", "needs a SERVER"),
@@ -63,6 +64,8 @@ def test_version_is_the_modules(host_tool):
 def test_wrong_use_is_named(host_tool, arguments, complaint):
     done = host_tool.run(*arguments.split())
     assert (done.returncode, done.stdout) == (2, "") and complaint in done.stderr
+    done = host_tool.run("--json", *arguments.split())
+    assert done.returncode == 2 and complaint in json.loads(done.stdout)["error"]
 
 
 def test_output_that_cannot_be_written_is_an_error(host_tool):
@@ -87,10 +90,10 @@ def test_completion_offers_what_each_command_takes(host_tool, tmp_path):
     options = in_help(host_tool, r"--[\w-]+") - {"--help", "--version"}
     valued = in_help(host_tool, r"(--\w+) [A-Z]")
     for command in map(str.split, commands(host_tool)):
-        # Surplus operands stop the command once its options have been accepted.
+        # These operands stop the command once its options have been accepted.
         taken = {option for option in options if f"not take {option}" not in host_tool.run(
             *command, option + ("=/" if option == "--root" else "=100" * (option in valued)),
-            *["surplus"] * 3).stderr}
+            *["surplus"] * 3, *["--yes"] * (option == "--watch")).stderr}
         assert completions(*command, "--") == taken | {"--help"}
     (tmp_path / "my trace.dat").touch()
     assert completions("explain", f"{tmp_path}/") == {f"{tmp_path}/my trace.dat"}

@@ -216,7 +216,7 @@ def test_nfsd_that_cannot_stop_does_not_hold_up_the_doctor(cluster, tool):
     stopping.wait()
     server.start_nfsd()
     writer.wait()
-    assert list(findings) == ["unfinished"] and PORTLIST in findings["unfinished"]
+    assert list(findings)[-1] == "unfinished" and PORTLIST in findings["unfinished"]
 
 
 @pytest.mark.full

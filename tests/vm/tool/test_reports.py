@@ -54,7 +54,7 @@ def test_no_command_hangs_on_a_stuck_mount(cluster, tool, mount):
                      spread=2)
 def test_explain_reads_a_real_trace_and_log(cluster, tool, host_tool, mount):
     client, trace = cluster.client, "/run/trace.dat"
-    client.after_test(f"rm {trace}")
+    client.after_test(f"rm {trace}*")
     client.forget_log()
     # An instance of its own leaves the harness's trace buffer as it is.
     client.run("trace-cmd start -B explain -e rpcrdma -e sunrpc:xprt_disconnect_force")
@@ -67,6 +67,12 @@ def test_explain_reads_a_real_trace_and_log(cluster, tool, host_tool, mount):
         "LOC_LEN_ERR", "Receive", "client")
     assert [outage["recovered"] for outage in verdict["outages"]] == [True]
     assert tool.json(client, "explain", prefix=f"cat {trace} |") == verdict
+    client.run(f"trace-cmd convert --file-version 6 -i {trace} -o {trace}.6")
+    assert tool.json(client, f"explain {trace}.6") == verdict
+    for whole in (trace, f"{trace}.6"):
+        for cut in ("-1", "-3000", "5000"):
+            client.run(f"head -c {cut} {whole} > {trace}.cut")
+            assert "is cut short" in tool.run(client, f"explain {trace}.cut", status=2)
     if client.ours:
         from_log = host_tool.json("explain", input=client.log().encode())
         assert from_log["first_cause"]["cause"] == "LOC_LEN_ERR"

@@ -31,6 +31,12 @@ static bool are_all_busy(const struct nfsd_watch *threads)
 	return threads->count && 3 * threads->idle <= threads->running + threads->blocked;
 }
 
+/* Threads also block on each other's locks, while those wait for a processor. */
+static bool are_mostly_blocked(const struct nfsd_watch *threads)
+{
+	return threads->blocked >= 3 * threads->running;
+}
+
 static bool check_stuck(struct doctor *doctor, const struct nfsd_watch *threads)
 {
 	unsigned int stuck = nfsd_watch_count_stuck(threads);
@@ -85,7 +91,7 @@ static bool blames_disk(const struct stats *stats, const struct nfsd_watch *thre
 	double bytes = ((double)stats->bytes_sent + stats->bytes_received) / max(stats_calls(stats), 1);
 
 	return stats_mean(stats, RPCRDMA_PHASE_SERVICE) >= SLOW_SERVICE_US + bytes * BYTE_ALLOWANCE_US &&
-	       threads->blocked >= threads->running;
+	       are_mostly_blocked(threads);
 }
 
 static bool blames_threads(const struct stats *stats, const struct nfsd_watch *threads)
@@ -94,7 +100,7 @@ static bool blames_threads(const struct stats *stats, const struct nfsd_watch *t
 
 	return stats_mean(stats, RPCRDMA_PHASE_QUEUE) >= max(SLOW_US, 3 * service) &&
 	       are_all_busy(threads) &&
-	       (threads->blocked >= threads->running ||
+	       (are_mostly_blocked(threads) ||
 		threads->count < max(sysconf(_SC_NPROCESSORS_ONLN), FEWEST_THREADS));
 }
 
@@ -106,9 +112,11 @@ void slow_server_judge(struct doctor *doctor, const struct usage *usage,
 
 	if (check_stuck(doctor, threads) || !stats_calls(stats) || check_one_client(doctor, usage, threads))
 		return;
-	if (are_all_busy(threads))
-		text_append(&summary, " nfsd has %u thread%s, and none to spare.", threads->count,
-			    text_plural(threads->count));
+	if (threads->count)
+		text_append(&summary, " Of nfsd's %u thread%s, %.1f run and %.1f are blocked.",
+			    threads->count, text_plural(threads->count),
+			    (double)threads->running / threads->looks,
+			    (double)threads->blocked / threads->looks);
 	if (blames_disk(stats, threads))
 		doctor_report(doctor, FINDING, "slow-disk", summary, text_format("%s", look_at_disks));
 	else if (blames_threads(stats, threads))

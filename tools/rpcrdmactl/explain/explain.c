@@ -86,6 +86,7 @@ static void scan_input(struct scanner *scanner, struct input *input, int layers)
 	const struct format *format = find_format(input);
 	FILE *given = input->stream, *file;
 	struct program reader;
+	bool is_trace, has_output;
 
 	if (!format) {
 		scan_text(scanner, input);
@@ -94,7 +95,8 @@ static void scan_input(struct scanner *scanner, struct input *input, int layers)
 	if (layers == MOST_LAYERS)
 		fail(EXIT_USAGE, "%s is packed too many times over; unpack it first", input->name);
 	file = seekable(input);
-	if (text_is(format->magic, TRACE_DAT_MAGIC) && trace_dat_is_cut_short(file))
+	is_trace = text_is(format->magic, TRACE_DAT_MAGIC);
+	if (is_trace && trace_dat_is_cut_short(file))
 		fail(EXIT_USAGE,
 		     "%s: this trace.dat is cut short. Copy it again, or record it again where there is room",
 		     input->name);
@@ -102,9 +104,10 @@ static void scan_input(struct scanner *scanner, struct input *input, int layers)
 	if (!program_start(&reader, format->reader, file))
 		fail_errno(EXIT_USAGE, "reading %s needs %s", format->name, *format->reader);
 	input->stream = reader.output;
-	read_block(input);
+	has_output = read_block(input);
 	scan_input(scanner, input, layers + 1);
-	if (!program_finish(&reader))
+	/* trace-cmd succeeds without a word on a header that it cannot read. */
+	if (!program_finish(&reader) || (is_trace && !has_output))
 		fail(EXIT_USAGE, "%s: %s cannot read it; it may be damaged or cut short", input->name,
 		     *format->reader);
 	if (file != given)

@@ -70,16 +70,17 @@ static void read_status(const char *text, struct event *event)
 
 static void read_failure(const char *text, struct event *event)
 {
-	if (mentions(text, "not supported by device") || mentions(text, "does not support")) {
+	/* That only taints the kernel. */
+	if (take(&text, "module verification failed"))
+		return;
+	if (mentions(text, "not supported by device") || mentions(text, "does not support"))
 		event_set_fault(event, cause_reason_name(RPCRDMA_CAUSE_DEVICE_UNFIT),
 				"the adapter cannot be used");
-	} else if (take(&text, "removing device")) {
+	else if (take(&text, "removing device"))
 		event_set_fault(event, cause_reason_name(RPCRDMA_CAUSE_DEVICE_REMOVED),
 				"the adapter is being removed");
-	} else if (mentions(text, "fail") || mentions(text, "unable to") ||
-		   mentions(text, "could not")) {
+	else if (mentions(text, "fail") || mentions(text, "unable to") || mentions(text, "could not"))
 		event_set(event, EVENT_FAULT, "the in-tree transport reports a failure");
-	}
 }
 
 void read_old_line(const struct message *message, struct event *event)

@@ -39,24 +39,30 @@ static bool skip_past(const struct trace *trace, const char *text)
 	return matched > strlen(text);
 }
 
-/* Version 6 ends with each CPU's data, and has a table of their offsets and sizes before that. */
+/* Of the offset and size of each CPU's data. What follows the table is no page's offset. */
+static u64 read_cpu_table(const struct trace *trace)
+{
+	u64 offset, size, end = ftello(trace->file) + 2 * sizeof(u64), first = UINT64_MAX;
+
+	for (int cpu = 0; cpu < MOST_CPUS && (u64)ftello(trace->file) < first; cpu++) {
+		if (!read_number(trace, &offset) || !read_number(trace, &size) || offset % 4096)
+			break;
+		if (!offset || !size)
+			continue;
+		first = min(first, offset);
+		end = max(end, offset + min(size, UINT64_MAX - offset));
+	}
+	return end;
+}
+
+/* Version 6 ends with such a table and its data for each instance. */
 static bool has_all_cpus(const struct trace *trace)
 {
-	u64 offset, size, first = trace->size;
+	u64 end = 0;
 
-	if (!skip_past(trace, CPU_TABLE))
-		return false;
-	for (int cpu = 0; cpu < MOST_CPUS && (u64)ftello(trace->file) < first; cpu++) {
-		if (!read_number(trace, &offset) || !read_number(trace, &size))
-			return false;
-		/* What follows the table is no page's offset. */
-		if (!offset || offset % 4096)
-			return cpu;
-		if (size && (offset > trace->size || size > trace->size - offset))
-			return false;
-		first = min(first, offset);
-	}
-	return true;
+	while (end <= trace->size && !fseeko(trace->file, end, SEEK_SET) && skip_past(trace, CPU_TABLE))
+		end = read_cpu_table(trace);
+	return end && end <= trace->size;
 }
 
 /* Version 7 is a row of sections, each with its size. */
