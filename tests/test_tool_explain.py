@@ -106,16 +106,17 @@ INPUTS = {
                  {"cause": "UNSIGNED_MODULE"}, "module"),
     "unfit": (dmesg("rpcrdma: 'frwr' mode is not supported by device qib0"),
               {"cause": "DEVICE_UNFIT"}, "client"),
-    "eviction": (dmesg("nfsd: too many open connections, consider increasing the number of threads"),
+    "eviction": (dmesg("nfsd: too many open connections, consider increasing the number of"
+                       " threads"),
                  {"cause": "EVICTED"}, "server"),
-    "adapter": (dmesg("mlx5_core 0000:5e:00.1: poll_health:971:(pid 0): device's health compromised",
+    "adapter": (dmesg("mlx5_core 0000:5e:00.1: poll_health:9:(pid 0): device's health compromised",
                       f"{OURS} connection lost: FLUSHED (the queue pair failed)"),
                 {"cause": "ADAPTER_FAILED", "device": "5e:00.1", "time": "100.250000"}, "adapter"),
     "iommu": (dmesg("mlx4_core 0000:41:00.0: AMD-Vi: Event logged [IO_PAGE_FAULT domain=0x0012]"),
               {"cause": "IOMMU_FAULT", "device": "41:00.0"}, "adapter"),
     "crash": (dmesg("BUG: kernel NULL pointer dereference, address: 0000000000000008",
                     "RIP: 0010:__list_del_entry_valid+0x29/0x90", "Call Trace:",
-                    "svcrdma_call_take+0x41/0xb0 [svcrdma]", "---[ end trace 0000000000000000 ]---"),
+                    "svcrdma_call_take+0x41/0xb0 [svcrdma]", "---[ end trace 0 ]---"),
               {"cause": "KERNEL_CRASH", "side": "server", "time": "100.250000"}, "kernel"),
 }
 

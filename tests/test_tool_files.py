@@ -175,7 +175,8 @@ time={NOW + 6}.000 event=novel {PEER} cause=NOVEL
 
 @pytest.mark.parametrize("since, count", [
     ("90s", 1), ("2m", 1), ("-11min", 2), ("2 hours ago", 2), ("1D", 3), ("08:45", 2), ("23:00", 3),
-    ("2027-01-15 08:59:00.001", 0), ("2027-01-15T08:59", 1), ("2027-01-15", 3), (f"@{NOW - 60}", 1)])
+    ("2027-01-15 08:59:00.001", 0), ("2027-01-15T08:59", 1), ("2027-01-15", 3),
+    (f"@{NOW - 60}", 1)])
 def test_history_since(host_tool, machine, since, count):
     root = machine({"xprtrdma/history": f"""time={NOW - 9000}.000 event=connected {PEER}
 time={NOW - 8000}.000 event=failed {PEER} count=9 last={NOW - 600}.000

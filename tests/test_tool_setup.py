@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""What doctor and status make of mounts, nfs.conf and module files that are not as they should be."""
+"""What doctor and status make of mounts, nfs.conf and module files that are amiss."""
 
 import os
 import shutil

@@ -200,7 +200,7 @@ static inline bool compat_may_be_evicted(const struct svc_xprt *xprt)
 #ifdef RPCRDMA_HAVE_SV_MAXCONN
 #define compat_max_connections(serv) READ_ONCE((serv)->sv_maxconn)
 #else
-#define compat_max_connections(serv) 0U
+#define compat_max_connections(...) 0U
 #endif
 
 /* Older kernels limit all connections, and by default in step with the threads. */

@@ -11,6 +11,17 @@
 #define MOST_CHILDREN 4096
 
 /* A dentry's own lock comes before the list's, so one that is locked has to wait for another time. */
+static struct dentry *xprtrdma_dentries_try_get(struct dentry *dentry)
+{
+	struct dentry *found;
+
+	if (!spin_trylock(&dentry->d_lock))
+		return NULL;
+	found = (int)d_count(dentry) > 0 ? dget_dlock(dentry) : NULL;
+	spin_unlock(&dentry->d_lock);
+	return found;
+}
+
 struct dentry *xprtrdma_dentries_get_root(struct super_block *super, u32 *index)
 {
 	struct dentry *dentry, *found = NULL;
@@ -19,11 +30,7 @@ struct dentry *xprtrdma_dentries_get_root(struct super_block *super, u32 *index)
 
 	hlist_bl_lock(&super->s_roots);
 	hlist_bl_for_each_entry(dentry, node, &super->s_roots, d_hash) {
-		if (passed++ < *index || !spin_trylock(&dentry->d_lock))
-			continue;
-		if ((int)d_count(dentry) > 0)
-			found = dget_dlock(dentry);
-		spin_unlock(&dentry->d_lock);
+		found = passed++ < *index ? NULL : xprtrdma_dentries_try_get(dentry);
 		if (found)
 			break;
 	}

@@ -107,6 +107,7 @@ def test_one_client(cluster, tool, mount):
     with load(cluster, mount, "--rw=randread"):
         with load(cluster, greedy, "--rw=randwrite --iodepth=32", "greedy"):
             findings = tool.doctor(server)
+            print(tool.run(server, "top"))
             busiest = tool.json(server, "top")["server"]["peers"][0]
     assert list(findings) == ["one-client"] and busiest["address"] == client.addresses[1]
     assert findings["one-client"].startswith(f"{client.addresses[1]} takes ")

@@ -105,7 +105,7 @@ static void report_unloadable(struct doctor *doctor, enum machine_fault fault, s
 
 static void check_file(struct doctor *doctor, const char *file, const char *core)
 {
-	struct phrase name = text_escape(file), symbol = {};
+	struct phrase name = text_escape(file), symbol = {}, signer = read_field(file, "signer");
 
 	if (!strstr(read_field(file, "description").text, DESCRIPTION)) {
 		report_empty(doctor, text_format("modprobe would load %s, which is not ours, but an empty module of that name, as OFED has.",
@@ -118,7 +118,7 @@ static void check_file(struct doctor *doctor, const char *file, const char *core
 		report_unloadable(doctor, MACHINE_OTHER_STACK,
 				  text_format("%s disagrees with %s about %s, and", name.text,
 					      text_escape(core).text, symbol.text));
-	else if (wants_signature() && !*read_field(file, "signer").text)
+	else if (wants_signature() && !*signer.text)
 		report_unloadable(doctor, MACHINE_UNSIGNED, name);
 }
 

@@ -29,7 +29,7 @@ static const char *find_value(const char *at, const char *end, const char *name)
 	if (!at)
 		return NULL;
 	at += strlen(name);
-	return at + strspn(at, "\"=: \n");
+	return at + strspn(at, "\n\"=: ");
 }
 
 enum fields_form fields_find_form(const char *start, const char *at)
@@ -71,6 +71,6 @@ bool fields_set_stamp(struct stamp *stamp, enum fields_form form, const char *st
 		stamp_set(stamp, first, at - first);
 	host = find_value(first, end, "_HOSTNAME");
 	if (host)
-		text_copy_sized(stamp->host, min(sizeof(stamp->host), strcspn(host, "\" \n") + 1), host);
+		text_copy_sized(stamp->host, min(sizeof(stamp->host), strcspn(host, "\n\" ") + 1), host);
 	return *stamp->time;
 }

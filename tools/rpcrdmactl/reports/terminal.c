@@ -16,7 +16,7 @@
 
 static struct termios usual;
 static bool has_keyboard;
-static volatile sig_atomic_t last_signal;
+static _Atomic int last_signal;
 
 bool terminal_is_there(void)
 {
