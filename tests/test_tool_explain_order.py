@@ -165,6 +165,7 @@ def test_failover_ends_an_outage(explain):
     other = "xprtrdma: 198.51.100.1:20049 via rxe1, QP 9:"
     outage, = explain(dmesg(
         SILENT, "xprtrdma: 203.0.113.1:20049: cannot connect: NO_ANSWER (no answer)",
+        "xprtrdma: 203.0.113.1:20049: rail 1 of 192.0.2.1 is down: NO_ANSWER (no answer)",
         f"{other} moved from 192.0.2.1:20049 to rail 2 of 192.0.2.1",
         f"{other} connected after an outage of 4.100 s"))["outages"]
     assert (outage["peer"], outage["seconds"]) == ("192.0.2.1:20049", 4.1)
@@ -174,6 +175,25 @@ def test_failover_ends_an_outage(explain):
         "xprtrdma_state: conn=5 xprt=0 CONNECTING -> GREETING event=ESTABLISHED cause=NONE",
         "xprtrdma_connect: conn=5 peer=198.51.100.1:20049 device=rxe1 qp=9"))["outages"]
     assert outage["seconds"] == 2
+
+
+def test_one_servers_return_ends_no_outage_of_another(explain):
+    verdict = explain(dmesg(SILENT, "xprtrdma: 192.0.2.9:20049: cannot connect: NO_LISTENER", BACK))
+    assert gist(verdict) == ("NO_LISTENER", None, [(None, False), (None, True)])
+
+
+def test_outage_does_not_run_on_through_a_later_connection(explain):
+    outage, = explain("".join(syslog(*event) for event in [
+        (0, "n1", SILENT), (9000, "n1", LOST), (9001, "n1", BACK)]))["outages"]
+    assert clock(9000, "%T") in json.dumps(outage)
+
+
+def test_hosts_as_pdsh_shows_them(explain):
+    verdict = explain(f"n1: [ 100.000000] {SILENT}\nn2: [ 200.000000] {LOST}\n"
+                      f"n2: [ 204.000000] {BACK}\n")
+    assert gist(verdict) == ("RETRY_EXC_ERR", "n1", [("n1", False), ("n2", True)])
+    verdict = explain(f"DMAR: [DMA Read] Request device [af:00.0] fault addr 0\n{LOST}\n")
+    assert gist(verdict)[:2] == ("IOMMU_FAULT", None)
 
 
 def test_trace_dat_that_is_cut_short_is_refused(host_tool):

@@ -36,11 +36,12 @@ def address(number):
     return f"10.100.{100 + number // 100}.{100 + number % 100}"
 
 
-def server(*lines, threads="IIIIIIII"):
+def server(*lines, threads="IIIIIIII", oldest_ms=0):
     """A second of each client. The first has done all, as far as the sum goes."""
     return {**SERVER, "xprtrdma/status": "", "proc/net/rpc/nfsd": f"th {len(threads)} 0\n",
             "svcrdma/status": "".join(
-                f"conn={number} peer={address(number)}:700 state=OPEN age_ms=1000 credits=64\n"
+                f"conn={number} peer={address(number)}:700 state=OPEN age_ms=1000 credits=64"
+                f" oldest_ms={oldest_ms}\n"
                 for number in range(len(lines))),
             "svcrdma/stats": lines[0] + "\n" + "".join(
                 f"conn={number} {line}\n" for number, line in enumerate(lines)),
@@ -57,6 +58,9 @@ def server(*lines, threads="IIIIIIII"):
     (client(stats(3, wait=0.01, round_trip=301), more="last_path_us=300000"), "slow-network"),
     (client(stats(20, wait=0.01, round_trip=50, path=0.005)), "slow-server"),
     (client("bytes_sent=0", more="calls=1 oldest_ms=9000"), "slow-server"),
+    (client(stats(5, round_trip=0.2), more="calls=60 oldest_ms=9000"), "slow-server"),
+    (client(stats(9, 1 << 20, wait=1, round_trip=7000, path=0.2)), "slow-server"),
+    (client(stats(1, round_trip=30, path=0.005)), None),
     (client(stats(2000, wait=30, round_trip=2, path=0.5), credits=4), "few-credits"),
     (client(stats(2000, wait=30, round_trip=2, path=0.5)), None),
     (server(stats(50_000, pull=0, queue=0.01, service=0.1, send=0)), None),
@@ -66,11 +70,19 @@ def server(*lines, threads="IIIIIIII"):
     (server(stats(900, queue=40, service=9), stats(9, queue=12, service=1), threads="RRRR"),
      "one-client"),
     (server(stats(900, queue=1, service=4), stats(9, queue=0.1, service=1), threads="RRRR"), None),
-    (server("bytes_sent=0", threads="DIII"), "slow-disk"),
-    (server("bytes_sent=0", threads="DDDD"), "nfsd-stuck")])
+    (server(stats(1, queue=0.01, service=25)), None),
+    (server("bytes_sent=0", threads="DIII"), None),
+    (server("bytes_sent=0", threads="DIII", oldest_ms=2000), "slow-disk"),
+    (server("bytes_sent=0", threads="DDDD", oldest_ms=2000), "nfsd-stuck"),
+    (server("bytes_sent=0", threads="SSRR", oldest_ms=9000), "nfsd-stuck")])
 def test_doctor_names_what_is_slow(host_tool, machine, files, finding):  # noqa: F811
     report = host_tool.json("doctor", machine(files))
     assert [entry["id"] for entry in report["findings"]] == [finding] * bool(finding)
+
+
+def test_doctor_names_a_bad_line_of_a_copy(host_tool, machine):  # noqa: F811
+    done = host_tool.run("doctor", machine(client("total_us=x")))
+    assert done.returncode == 2 and "stats, line 1" in done.stderr
 
 
 def test_top_of_a_client(host_tool, machine):  # noqa: F811

@@ -52,6 +52,7 @@ static char *explain(const u8 *data, size_t size, size_t filler, size_t piece)
 	scanner_finish(&scanner);
 	timeline_build(&timeline, &scanner.order, &scanner.context.devices);
 	order_free(&scanner.order);
+	devices_free(&scanner.context.devices);
 	text = print(&timeline);
 	timeline_free(&timeline);
 	return text;

@@ -32,3 +32,10 @@ const struct machine_cause *machine_cause_find(const char *name)
 			return &machine_causes[fault];
 	return NULL;
 }
+
+bool machine_cause_is_of_loading(const char *name)
+{
+	const struct machine_cause *cause = machine_cause_find(name);
+
+	return cause && cause < &machine_causes[MACHINE_ADAPTER];
+}

@@ -5,6 +5,9 @@
 #ifndef RPCRDMACTL_MACHINE_H
 #define RPCRDMACTL_MACHINE_H
 
+#include <stdbool.h>
+
+/* Those of loading a module come first. */
 enum machine_fault {
 	MACHINE_OTHER_STACK,
 	MACHINE_OTHER_KERNEL,
@@ -28,5 +31,6 @@ extern const struct machine_cause machine_causes[MACHINE_FAULTS];
 
 /* NULL for any other name. */
 const struct machine_cause *machine_cause_find(const char *name);
+bool machine_cause_is_of_loading(const char *name);
 
 #endif

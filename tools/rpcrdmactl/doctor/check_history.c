@@ -67,12 +67,21 @@ static double last_time(struct json_object *event)
 	return doc_real(event, doc_get(event, "last") ? "last" : "time");
 }
 
+/* One entry may stand for the repeats of a whole day. */
+static u32 count_since(struct json_object *event, double since)
+{
+	double first = doc_real(event, "time"), last = last_time(event);
+	double share = first < since && first < last ? (last - since) / (last - first) : 1;
+
+	return max(doc_real(event, "count") * max(share, 0), 1);
+}
+
 /* The module only counts the rest of a storm, in one entry. */
-static void count_repeats(struct json_object *tally, struct json_object *event)
+static void count_repeats(struct json_object *tally, struct json_object *event, double since)
 {
 	if (last_time(event) - doc_real(event, "time") < TOGETHER_S)
 		return;
-	doc_set_number(tally, "losses", doc_number(tally, "losses") + doc_number(event, "count") - 1);
+	doc_set_number(tally, "losses", doc_number(tally, "losses") + count_since(event, since) - 1);
 	keep(tally, "loss", event);
 }
 
@@ -97,7 +106,7 @@ static void count_loss(struct json_object *tally, struct json_object *event)
 	}
 }
 
-static void count_event(struct json_object *tallies, struct json_object *event)
+static void count_event(struct json_object *tallies, struct json_object *event, double since)
 {
 	const char *kind = doc_text(event, "event");
 	struct phrase party = party_of(event);
@@ -111,7 +120,7 @@ static void count_event(struct json_object *tallies, struct json_object *event)
 		doc_set_flag(tally, "down", false);
 	} else if (text_is(kind, "lost")) {
 		count_loss(tally, event);
-		count_repeats(tally, event);
+		count_repeats(tally, event, since);
 	} else if (text_is(kind, "poison")) {
 		doc_set_number(tally, "strikes", doc_number(event, "strikes"));
 		keep(tally, "poison", event);
@@ -153,7 +162,7 @@ static bool check_total(struct doctor *doctor, enum side side, double since)
 
 	doc_for_each(event, doctor->history) {
 		const char *cause = doc_text_or(event, "cause", "FLUSHED");
-		u32 count = max(doc_number(event, "count"), 1);
+		u32 count = count_since(event, since);
 
 		if (records_side(event) != side || last_time(event) < since ||
 		    !text_is(doc_text(event, "event"), "lost"))
@@ -185,7 +194,7 @@ void check_history(struct doctor *doctor)
 	}
 	doc_for_each(record, doctor->history)
 		if (last_time(record) >= since[records_side(record)])
-			count_event(tallies, record);
+			count_event(tallies, record, since[records_side(record)]);
 	doc_for_each_member(party, tallies) {
 		struct json_object *tally = member_value(party);
 

@@ -73,6 +73,29 @@ static bool is_meant_to_listen(const struct doctor *doctor, bool running)
 	return running && !doctor->loaded[SIDE_CLIENT] && doctor->ports.count;
 }
 
+/* nfsd's own list still has a listener that has no device, or no thread to serve it. */
+static void check_listener_states(struct doctor *doctor)
+{
+	struct json_object *listeners = doc_new_list(), *listener;
+
+	records_read(doctor->options->root, SIDE_SERVER, "listeners", listeners);
+	doc_for_each(listener, listeners) {
+		if (text_is(doc_text(listener, "threads"), "0")) {
+			doctor_report(doctor, FINDING, "no-listener",
+				      text_format("nfsd has an RDMA listener, but no threads."),
+				      text_format("Run 'systemctl restart nfs-server', or 'rpc.nfsd 8'."));
+			break;
+		}
+		if (!text_is(doc_text(listener, "state"), "listening"))
+			doctor_report(doctor, FINDING, "no-listener",
+				      text_format("nfsd does not listen on port %s, because no RDMA device has %s.",
+						  doc_text_or(listener, "port", "-"),
+						  doc_text_or(listener, "address", "its address")),
+				      text_format("Restore the device or its address. nfsd then listens again by itself."));
+	}
+	json_object_put(listeners);
+}
+
 void check_listeners(struct doctor *doctor)
 {
 	const struct options *options = doctor->options;
@@ -81,6 +104,7 @@ void check_listeners(struct doctor *doctor)
 
 	if (!is_meant_to_listen(doctor, running))
 		return;
+	check_listener_states(doctor);
 	while (*port && *port != wanted)
 		port++;
 	if (!doctor->listeners[0])

@@ -6,6 +6,7 @@
 
 #include "base/deadline.h"
 #include "host/exports.h"
+#include "host/usage.h"
 #include "checks.h"
 #include "doctor.h"
 #include "watchdog.h"
@@ -72,6 +73,19 @@ static void run_checks_that_may_block(struct doctor *doctor)
 	check_tcp(doctor);
 }
 
+/* The watchdog's child could not say what is wrong with a copy. */
+static void refuse_bad_stats(const char *root)
+{
+	struct snapshot snapshot;
+
+	if (!*root)
+		return;
+	for_each_side(side) {
+		snapshot_take(&snapshot, root, side);
+		snapshot_free(&snapshot);
+	}
+}
+
 int doctor_run(const struct options *options)
 {
 	struct doctor doctor = { .options = options, .deadline = deadline_in(BUDGET_MS) };
@@ -98,6 +112,7 @@ int doctor_run(const struct options *options)
 	records_read_both(options->root, "history", doctor.history);
 
 	check_modules(&doctor);
+	refuse_bad_stats(options->root);
 	watchdog_run(&doctor, run_checks_that_may_block, limit);
 	check_connection_limit(&doctor);
 	check_history(&doctor);

@@ -13,6 +13,9 @@
 #define DOCTOR_MAX_LISTENERS	8
 /* For how long counters, calls and threads are watched. */
 #define DOCTOR_WATCH_MS		1500
+#define DOCTOR_STUCK_MS		5000
+/* Calls that took less in all say nothing: one may be a flush to a hard disk. */
+#define DOCTOR_LEAST_SUM_US	250000
 
 enum gravity { NOTE, FINDING };
 

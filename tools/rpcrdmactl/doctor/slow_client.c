@@ -13,9 +13,9 @@
 #define CALL_ALLOWANCE_US	5000.0
 #define BYTE_ALLOWANCE_US	0.0625
 #define MOST_PATH_ALLOWANCE_US	500000.0
+#define MOST_ALLOWANCE_US	2000000.0
 /* With more in flight, the bandwidth is the limit, and further credits would only queue. */
 #define FULL_PIPE_BYTES		(1 << 20)
-#define STUCK_MS		5000
 
 struct load {
 	struct phrase name;
@@ -65,10 +65,12 @@ static bool blames_network(const struct load *load)
 		load->path >= 10 * SLOW_US + load->calls * CALL_ALLOWANCE_US + load->bytes * BYTE_ALLOWANCE_US);
 }
 
-static bool blames_server(const struct load *load)
+static bool blames_server(const struct load *load, const struct stats *stats)
 {
-	return load->round_trip - load->path >=
-	       2 * SLOW_US + load->calls * CALL_ALLOWANCE_US + 2 * load->bytes * BYTE_ALLOWANCE_US;
+	double allowance = load->calls * CALL_ALLOWANCE_US + 2 * load->bytes * BYTE_ALLOWANCE_US;
+
+	return stats->phases[RPCRDMA_PHASE_ROUND_TRIP].sum_us >= DOCTOR_LEAST_SUM_US &&
+	       load->round_trip - load->path >= 2 * SLOW_US + min(allowance, MOST_ALLOWANCE_US);
 }
 
 static bool blames_credits(const struct load *load, const struct peer *peer)
@@ -84,17 +86,16 @@ static void judge(struct doctor *doctor, const struct peer *peer)
 	struct load load = load_of(peer);
 	struct phrase summary = describe(&load);
 
-	/* A path that is silent for so long has lost its connection. */
-	if (!stats_calls(&peer->stats)) {
-		if (peer->oldest_ms >= STUCK_MS)
-			doctor_report(doctor, FINDING, "slow-server",
-				      text_format("%s has not answered a call for %s.", load.name.text,
-						  text_duration(peer->oldest_ms).text),
-				      text_format("%s", ask_server));
-	} else if (blames_network(&load)) {
+	if (stats_calls(&peer->stats) && blames_network(&load)) {
 		doctor_report(doctor, FINDING, "slow-network", summary,
 			      text_format("The network is slow, not the server. Look along the path for congestion, lost packets and a low link rate; 'rpcrdmactl ping' times it without a mount."));
-	} else if (blames_server(&load)) {
+	} else if (peer->oldest_ms >= DOCTOR_STUCK_MS) {
+		/* A path that is silent for so long has lost its connection. */
+		doctor_report(doctor, FINDING, "slow-server",
+			      text_format("%s has not answered a call for %s.", load.name.text,
+					  text_duration(peer->oldest_ms).text),
+			      text_format("%s", ask_server));
+	} else if (blames_server(&load, &peer->stats)) {
 		doctor_report(doctor, FINDING, "slow-server", summary, text_format("%s", ask_server));
 	} else if (blames_credits(&load, peer)) {
 		text_append(&summary, " They wait for the %lld credits that they have.", (long long)peer->credits);

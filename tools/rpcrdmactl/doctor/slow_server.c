@@ -37,18 +37,21 @@ static bool are_mostly_blocked(const struct nfsd_watch *threads)
 	return threads->blocked >= 3 * threads->running;
 }
 
-static bool check_stuck(struct doctor *doctor, const struct nfsd_watch *threads)
+/* A copy gives only one look, at which any thread may be blocked for a moment. */
+static bool check_stuck(struct doctor *doctor, const struct usage *usage,
+			const struct nfsd_watch *threads)
 {
 	unsigned int stuck = nfsd_watch_count_stuck(threads);
 
+	if (threads->looks < 2 && usage->all.oldest_ms < DOCTOR_WATCH_MS)
+		return false;
 	if (stuck && stuck == threads->count)
 		doctor_report(doctor, FINDING, "nfsd-stuck",
 			      text_format("All %u of nfsd's threads are stuck, so no client is served.", stuck),
 			      text_format("%s", look_at_disks));
 	else if (stuck)
 		doctor_report(doctor, FINDING, "slow-disk",
-			      text_format("%u of nfsd's %u threads stayed blocked for all of %.1f s.", stuck,
-					  threads->count, DOCTOR_WATCH_MS / 1000.0),
+			      text_format("%u of nfsd's %u threads are stuck.", stuck, threads->count),
 			      text_format("%s", look_at_disks));
 	return stuck;
 }
@@ -91,6 +94,7 @@ static bool blames_disk(const struct stats *stats, const struct nfsd_watch *thre
 	double bytes = ((double)stats->bytes_sent + stats->bytes_received) / max(stats_calls(stats), 1);
 
 	return stats_mean(stats, RPCRDMA_PHASE_SERVICE) >= SLOW_SERVICE_US + bytes * BYTE_ALLOWANCE_US &&
+	       stats->phases[RPCRDMA_PHASE_SERVICE].sum_us >= DOCTOR_LEAST_SUM_US &&
 	       are_mostly_blocked(threads);
 }
 
@@ -110,7 +114,8 @@ void slow_server_judge(struct doctor *doctor, const struct usage *usage,
 	const struct stats *stats = &usage->all.stats;
 	struct phrase summary = describe(stats);
 
-	if (check_stuck(doctor, threads) || !stats_calls(stats) || check_one_client(doctor, usage, threads))
+	if (check_stuck(doctor, usage, threads) ||
+	    (stats_calls(stats) && check_one_client(doctor, usage, threads)))
 		return;
 	if (threads->count)
 		text_append(&summary, " Of nfsd's %u thread%s, %.1f run and %.1f are blocked.",
@@ -123,6 +128,11 @@ void slow_server_judge(struct doctor *doctor, const struct usage *usage,
 		doctor_report(doctor, FINDING, "few-threads", summary,
 			      text_format("Run 'rpc.nfsd %u', and set threads under [nfsd] in /etc/nfs.conf.",
 					  max(4 * threads->count, 16)));
+	else if (usage->all.oldest_ms >= DOCTOR_STUCK_MS)
+		doctor_report(doctor, FINDING, "nfsd-stuck",
+			      text_format("A call has been here for %s, and is not done.",
+					  text_duration(usage->all.oldest_ms).text),
+			      text_format("'rpcrdmactl top' shows whose it is, and /proc/PID/stack what each of nfsd's threads does. Look at the exported filesystems, and at rpc.mountd, for which nfsd may wait."));
 	else if (stats_mean(stats, RPCRDMA_PHASE_TOTAL) >= SLOW_US)
 		doctor_report(doctor, NOTE, "busy", summary,
 			      text_format("Time in pulling and sending is the network's, which 'rpcrdmactl doctor' on a client judges. The rest is this machine's processors. 'rpcrdmactl top' shows each client."));

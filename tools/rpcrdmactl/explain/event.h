@@ -40,6 +40,8 @@ struct event {
 	bool may_be_unmount:1;	/* the in-tree module's trace shows one in the same way */
 	bool is_certain:1;	/* a device is an RDMA adapter, or a frame is the innermost */
 	bool from_cqe:1;
+	bool via_rdma_name:1;	/* see devices_is_rdma_name() */
+	u8 adapter;		/* its enum device_kind, if the line is an adapter's */
 	u8 syndrome;
 	u8 vendor_syndrome;
 	u8 opcode;
@@ -47,6 +49,7 @@ struct event {
 	/* The texts come last, for sorter.c. */
 	char cause[32];
 	char peer[64];
+	char server[48];	/* whose rail the peer is */
 	char procedure[32];
 	char detail[64];	/* a device's PCI address, or the peer after a move */
 };

@@ -148,6 +148,7 @@ int explain_run(const struct options *options)
 		scan_file(&scanner, *path);
 	timeline_build(&timeline, &scanner.order, &scanner.context.devices);
 	order_free(&scanner.order);
+	devices_free(&scanner.context.devices);
 
 	diagnosis = diagnosis_of(&timeline);
 	timeline_free(&timeline);

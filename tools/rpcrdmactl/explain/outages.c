@@ -2,9 +2,13 @@
 #include <search.h>
 #include <stdlib.h>
 
+#include "base/doc.h"
 #include "outages.h"
 
 #define MOST_PER_HOST	256
+#define MOST_RAILS	4096
+/* The connections of one mount are lost within this time. */
+#define TOGETHER_US	(60 * US_PER_S)
 /* The line with an outage's length follows that of the move at once. */
 #define MOVE_US		(5 * US_PER_S)
 
@@ -79,14 +83,38 @@ static void learn(struct open_outage *outage, const struct event *event)
 	outage->peer = checked(strdup(event->peer));
 }
 
+static void drop(struct outages *outages, struct open_outage **link)
+{
+	struct open_outage *outage = *link;
+
+	*link = outage->next;
+	free(outage->peer);
+	free(outage);
+	outages->open_count--;
+}
+
+/* It was connected again, then, without a line that says so: as after a reboot. */
+static bool is_lost_anew(const struct open_outage *outage, const struct log_entry *entry)
+{
+	return entry->event.qp && !entry->event.attempt && entry->place.us - outage->place_us > TOGETHER_US;
+}
+
 static void begin(struct outages *outages, const struct log_entry *entry, u64 number)
 {
 	struct host *host = find_host(outages, entry);
 	struct open_outage **link = host ? &host->outages : NULL;
 	unsigned int count = 0;
 
-	for (; link && *link && !concerns(*link, &entry->event); link = &(*link)->next)
-		count++;
+	while (link && *link) {
+		if (!concerns(*link, &entry->event)) {
+			link = &(*link)->next;
+			count++;
+		} else if (is_lost_anew(*link, entry)) {
+			drop(outages, link);
+		} else {
+			break;
+		}
+	}
 	if (!link || !*link) {
 		if (count == MOST_PER_HOST || outages->open_count == OUTAGES_MOST_OPEN) {
 			outages->unfollowed++;
@@ -101,16 +129,6 @@ static void begin(struct outages *outages, const struct log_entry *entry, u64 nu
 	}
 	(*link)->gravity = max((*link)->gravity, gravity_of(&entry->event));
 	learn(*link, &entry->event);
-}
-
-static void drop(struct outages *outages, struct open_outage **link)
-{
-	struct open_outage *outage = *link;
-
-	*link = outage->next;
-	free(outage->peer);
-	free(outage);
-	outages->open_count--;
 }
 
 static void list_ended(struct outages *outages, const struct open_outage *outage,
@@ -141,7 +159,23 @@ static void amend_move(struct outages *outages, const struct log_entry *entry)
 	}
 }
 
-/* Attempts that failed meanwhile were at its other rails. */
+static void note_rail(struct outages *outages, const struct event *event)
+{
+	outages->rails = outages->rails ?: doc_new();
+	if (json_object_object_length(outages->rails) < MOST_RAILS)
+		doc_set_text(outages->rails, event->peer, event->server);
+}
+
+static bool is_other_rail(const struct outages *outages, const char *peer, const struct event *event)
+{
+	const char *server = doc_text(outages->rails, peer);
+
+	return text_is(peer, event->detail) ||
+	       (server && (event_may_have_peer(event, server) ||
+			   text_is(doc_text(outages->rails, event->peer), server)));
+}
+
+/* Attempts that failed meanwhile at its other rails end with it. */
 static void end(struct outages *outages, const struct log_entry *entry)
 {
 	struct host *host = find_host(outages, entry);
@@ -157,7 +191,8 @@ static void end(struct outages *outages, const struct log_entry *entry)
 	was_lost = (*link)->gravity >= LOST;
 	drop(outages, link);
 	while (was_lost && *link) {
-		if ((*link)->gravity == NEVER_CONNECTED)
+		if ((*link)->gravity == NEVER_CONNECTED &&
+		    is_other_rail(outages, (*link)->peer, &entry->event))
 			drop(outages, link);
 		else
 			link = &(*link)->next;
@@ -175,6 +210,8 @@ void outages_add(struct outages *outages, const struct log_entry *entry, u64 num
 
 	if (event->side != SIDE_CLIENT || (event->events && !*event->peer))
 		return;
+	if (*event->server)
+		note_rail(outages, event);
 	if (event->outage_ms)
 		amend_move(outages, entry);
 	if (event->kind == EVENT_CONNECTED || event->kind == EVENT_CLOSED || event->recovered)
@@ -253,4 +290,5 @@ void outages_fill(struct outages *outages, const struct log_entry *entry, u64 nu
 void outages_free(struct outages *outages)
 {
 	free(outages->open);
+	json_object_put(outages->rails);
 }

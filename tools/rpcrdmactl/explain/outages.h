@@ -31,6 +31,7 @@ struct focus {
 /* Starts out as zeroes. */
 struct outages {
 	void *hosts;		/* a tree of those that have an open one */
+	struct json_object *rails;	/* each known rail's server, by its peer */
 	u64 open_count, ended_count;
 	u64 unfollowed;		/* losses beyond the limits */
 	struct outage ended[OUTAGES_LISTED_ENDED];

@@ -91,9 +91,7 @@ static void read_call_line(const char *at, struct event *event)
 
 static void read_rail(const char *at, struct event *event)
 {
-	char server[sizeof(event->peer)];
-
-	if (!take(&at, " of ") || !take_word(&at, server, sizeof(server)))
+	if (!take(&at, " of ") || !take_word(&at, event->server, sizeof(event->server)))
 		return;
 	if (take(&at, " is down: ")) {
 		event_set(event, EVENT_FAULT, "a rail is down");
@@ -167,8 +165,8 @@ void read_log_line(const struct message *message, struct event *event)
 		return;
 	if (!take(&at, "other peers"))
 		take_word(&at, event->peer, sizeof(event->peer));
-	if (take(&at, " via "))
-		take_word(&at, device, sizeof(device));
+	if (take(&at, " via ") && take_word(&at, device, sizeof(device)))
+		event->via_rdma_name = devices_is_rdma_name(device);
 	if (take_number(&at, ", QP ", 10, &qp))
 		event->qp = qp;
 	if (take(&at, ": "))

@@ -22,7 +22,10 @@ static const struct {
 	{ "timeout. Will cause a leak", false },
 	{ "PCI slot is unavailable", false },
 	{ "pci_err_detected", false },
-	{ "internal error", false },		/* and mlx4 */
+	{ "Health issue observed", false },
+	{ "firmware internal error", false },
+	{ "device is in internal error", false },
+	{ "internal error detected", false },	/* mlx4 */
 	{ "device is going to be reset", false },
 	{ "go bit not cleared", false },
 	{ "catastrophic error detected", false },	/* mthca */
@@ -69,9 +72,15 @@ void read_device_line(const struct message *message, struct event *event)
 
 	if (index < 0)
 		return;
-	kind = devices_note(&message->context->devices, index,
-			    last_name(has_domain ? message->marker : message->before).text);
-	for (size_t i = 0; kind > DEVICE_OTHER && i < ARRAY_SIZE(failures); i++) {
+	kind = devices_kind_of_driver(last_name(has_domain ? message->marker : message->before).text);
+	/* Any word can come before an address. A driver's name has a colon after that. */
+	if (kind != DEVICE_OTHER || at[ADDRESS_SIZE - 1] == ':')
+		devices_note(&message->context->devices, index, kind);
+	if (kind <= DEVICE_OTHER)
+		return;
+	event->adapter = kind;
+	text_copy_sized(event->detail, ADDRESS_SIZE, at);
+	for (size_t i = 0; i < ARRAY_SIZE(failures); i++) {
 		if (!mentions(at, failures[i].words))
 			continue;
 		set_device(event, MACHINE_ADAPTER, "the driver reports a failure", at);
@@ -106,7 +115,7 @@ void read_report_heading(const struct message *message, struct event *event)
 {
 	const char *at = message->marker, *before = message->before;
 
-	if (take(&at, "---[ end")) {
+	if (take(&at, "---[ end") || take(&at, "</TASK>")) {
 		event_set(event, EVENT_REPORT, NULL);
 	} else if (take(&at, "INFO: task")) {
 		event_set(event, EVENT_REPORT, "a task is blocked in the transport");

@@ -1,40 +1,79 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <search.h>
 #include <stdlib.h>
+#include <sys/queue.h>
 
 #include "causes/machine.h"
 #include "relevance.h"
 
-/* Of different hosts or kinds. The oldest makes room. */
-#define MOST_PENDING	64
+/* Two kinds for each host of a large cluster, within a minute. The oldest makes room. */
+#define MOST_PENDING	65536
 /* How soon the transport must suffer, for a fault that the input does not tie to it. */
 #define ADAPTER_US	(60 * US_PER_S)
 #define UNKNOWN_US	(10 * US_PER_S)
 /* A serial console is slow. */
 #define REPORT_US	(30 * US_PER_S)
 
+/* A host's latest entry of one kind. */
+struct pending {
+	struct log_entry entry;
+	TAILQ_ENTRY(pending) by_age;
+};
+
 struct relevance {
 	const struct devices *devices;
 	const struct entry_sink *sink;
-	struct log_entry pending[MOST_PENDING];
+	void *tree;
+	TAILQ_HEAD(, pending) by_age;
 	size_t count;
 };
 
-static struct log_entry *find_pending(struct relevance *relevance, const struct log_entry *entry,
-				  enum event_kind kind)
+static int compare_entries(const void *one, const void *other)
 {
-	for (size_t i = 0; i < min(relevance->count, MOST_PENDING); i++)
-		if (relevance->pending[i].event.kind == kind &&
-		    entry_is_of_same_host(&relevance->pending[i], entry))
-			return &relevance->pending[i];
-	return NULL;
+	const struct log_entry *ours = one, *theirs = other;
+
+	if (ours->place.machine != theirs->place.machine)
+		return ours->place.machine < theirs->place.machine ? -1 : 1;
+	return ours->event.kind - theirs->event.kind ?: strcmp(ours->stamp.host, theirs->stamp.host);
+}
+
+static struct pending *find_pending(struct relevance *relevance, const struct log_entry *entry,
+				    enum event_kind kind)
+{
+	struct log_entry key;
+	struct pending **found;
+
+	if (!relevance->count)
+		return NULL;
+	key = *entry;
+	key.event.kind = kind;
+	found = tfind(&key, &relevance->tree, compare_entries);
+	return found ? *found : NULL;
+}
+
+static void forget(struct relevance *relevance, struct pending *pending)
+{
+	tdelete(pending, &relevance->tree, compare_entries);
+	TAILQ_REMOVE(&relevance->by_age, pending, by_age);
+	relevance->count--;
+	free(pending);
 }
 
 static void remember(struct relevance *relevance, const struct log_entry *entry)
 {
-	struct log_entry *slot = find_pending(relevance, entry, entry->event.kind) ?:
-			     &relevance->pending[relevance->count++ % MOST_PENDING];
+	struct pending *pending = find_pending(relevance, entry, entry->event.kind);
 
-	*slot = *entry;
+	if (pending)
+		forget(relevance, pending);
+	while ((pending = TAILQ_FIRST(&relevance->by_age)) &&
+	       (relevance->count == MOST_PENDING ||
+		entry->place.us - pending->entry.place.us > ADAPTER_US))
+		forget(relevance, pending);
+	pending = checked(malloc(sizeof(*pending)));
+	pending->entry = *entry;
+	checked(tsearch(pending, &relevance->tree, compare_entries));
+	TAILQ_INSERT_TAIL(&relevance->by_age, pending, by_age);
+	relevance->count++;
 }
 
 static void pass_as_fault(const struct relevance *relevance, struct log_entry entry)
@@ -50,6 +89,8 @@ static bool explains(const struct relevance *relevance, const struct log_entry *
 	int64_t us = trouble->place.us - fault->place.us;
 	struct rpcrdma_cause cause;
 
+	if (fault->event.adapter == DEVICE_ETHERNET && trouble->event.via_rdma_name)
+		return false;
 	if (relevance->devices->kinds[devices_index(fault->event.detail)] > DEVICE_OTHER)
 		return us <= ADAPTER_US;
 	return us <= UNKNOWN_US &&
@@ -58,36 +99,39 @@ static bool explains(const struct relevance *relevance, const struct log_entry *
 
 static void pass_cause_of(struct relevance *relevance, const struct log_entry *trouble)
 {
-	struct log_entry *fault = find_pending(relevance, trouble, EVENT_DEVICE);
+	struct pending *fault = find_pending(relevance, trouble, EVENT_DEVICE);
 
-	if (!fault || !explains(relevance, fault, trouble))
+	if (!fault || !explains(relevance, &fault->entry, trouble))
 		return;
-	pass_as_fault(relevance, *fault);
-	fault->event.kind = EVENT_NONE;
+	pass_as_fault(relevance, fault->entry);
+	forget(relevance, fault);
 }
 
-static void take_device(struct relevance *relevance, const struct log_entry *entry)
+/* Another host's adapter at the same address makes it likely, and the host's own certain. */
+static void take_device(struct relevance *relevance, struct log_entry entry)
 {
-	int index = devices_index(entry->event.detail);
+	int index = devices_index(entry.event.detail);
 	u8 kinds = relevance->devices->kinds[index];
 	/* Bus 0 has the chipset's own devices. */
 	bool may_be_adapter = kinds > DEVICE_OTHER ||
 			      (!kinds && index >> 8 && !(relevance->devices->all_kinds & DEVICE_RDMA));
 
-	if (entry->event.is_certain || kinds == DEVICE_RDMA)
-		pass_as_fault(relevance, *entry);
+	entry.event.adapter = entry.event.adapter ?:
+			      devices_find_adapter(relevance->devices, entry.stamp.host, index);
+	if (entry.event.is_certain || entry.event.adapter == DEVICE_RDMA)
+		pass_as_fault(relevance, entry);
 	else if (may_be_adapter)
-		remember(relevance, entry);
+		remember(relevance, &entry);
 }
 
 /* A report counts once. Without its heading, only the innermost frame shows a crash. */
 static void take_frame(struct relevance *relevance, const struct log_entry *frame)
 {
-	struct log_entry *report = find_pending(relevance, frame, EVENT_REPORT);
+	struct pending *report = find_pending(relevance, frame, EVENT_REPORT);
 	struct log_entry fault = *frame;
 
-	if (report && frame->place.us - report->place.us <= REPORT_US)
-		fault = *report;
+	if (report && frame->place.us - report->entry.place.us <= REPORT_US)
+		fault = report->entry;
 	else if (!frame->event.is_certain)
 		return;
 	if (!fault.event.what)
@@ -106,7 +150,7 @@ static void take_entry(void *context, const struct log_entry *entry)
 	const struct event *event = &entry->event;
 
 	if (event->kind == EVENT_DEVICE) {
-		take_device(relevance, entry);
+		take_device(relevance, *entry);
 	} else if (event->kind == EVENT_REPORT) {
 		remember(relevance, entry);
 	} else if (event->kind == EVENT_FRAME) {
@@ -122,10 +166,9 @@ static void take_entry(void *context, const struct log_entry *entry)
 void relevance_replay(const struct order *order, const struct devices *devices,
 		      const struct entry_sink *sink)
 {
-	struct relevance *relevance = checked(calloc(1, sizeof(*relevance)));
+	struct relevance relevance = { .devices = devices, .sink = sink };
 
-	relevance->devices = devices;
-	relevance->sink = sink;
-	order_replay(order, &(struct entry_sink){ take_entry, relevance });
-	free(relevance);
+	TAILQ_INIT(&relevance.by_age);
+	order_replay(order, &(struct entry_sink){ take_entry, &relevance });
+	tdestroy(relevance.tree, free);
 }

@@ -29,6 +29,8 @@ static const struct marker {
 	{ "00000030: ", SIDE_UNKNOWN, read_cqe_row },
 	{ "nfsd: ", SIDE_SERVER, read_nfsd_line },
 	{ "could not insert ", SIDE_UNKNOWN, read_modprobe_line },
+	{ "Failed to insert ", SIDE_UNKNOWN, read_modprobe_line },
+	{ "Failed to find module ", SIDE_UNKNOWN, read_modprobe_line },
 	{ "FATAL: Module ", SIDE_UNKNOWN, read_modprobe_line },
 	{ "mlx5_core ", SIDE_UNKNOWN, read_device_line },
 	{ " 0000:", SIDE_UNKNOWN, read_device_line },
@@ -42,9 +44,11 @@ static const struct marker {
 	{ "WARNING: CPU", SIDE_UNKNOWN, read_report_heading },
 	{ "INFO: task ", SIDE_UNKNOWN, read_report_heading },
 	{ "---[ end trace", SIDE_UNKNOWN, read_report_heading },
-	{ "[rpcrdma]", SIDE_UNKNOWN, read_frame },
-	{ "[xprtrdma]", SIDE_CLIENT, read_frame },
-	{ "[svcrdma]", SIDE_SERVER, read_frame },
+	{ "</TASK>", SIDE_UNKNOWN, read_report_heading },
+	/* A build id can follow the name. */
+	{ "[rpcrdma", SIDE_UNKNOWN, read_frame },
+	{ "[xprtrdma", SIDE_CLIENT, read_frame },
+	{ "[svcrdma", SIDE_SERVER, read_frame },
 };
 
 static bool is_gap(char byte)
@@ -65,19 +69,19 @@ static bool begins_with(const char *at, const char *text)
 static const struct marker *find_marker(const char **at, const char *end)
 {
 	/* The first two bytes rule out nearly every position. There is a bit for each marker. */
-	static u32 candidates[128][128];
+	static u64 candidates[128][128];
 
-	_Static_assert(ARRAY_SIZE(markers) <= 32, "too many markers");
+	_Static_assert(ARRAY_SIZE(markers) <= 64, "too many markers");
 	if (!candidates['x']['p']) {
 		for (size_t i = 0; i < ARRAY_SIZE(markers); i++)
-			candidates[(u8)markers[i].text[0]][(u8)markers[i].text[1]] |= 1U << i;
+			candidates[(u8)markers[i].text[0]][(u8)markers[i].text[1]] |= 1ULL << i;
 		memcpy(candidates['\n'], candidates[' '], sizeof(*candidates));
 	}
 	for (const char *byte = *at; byte < end; byte++) {
-		for (u32 left = candidates[(u8)byte[0]][(u8)byte[1]]; left; left &= left - 1) {
-			if (begins_with(byte, markers[__builtin_ctz(left)].text)) {
+		for (u64 left = candidates[(u8)byte[0]][(u8)byte[1]]; left; left &= left - 1) {
+			if (begins_with(byte, markers[__builtin_ctzll(left)].text)) {
 				*at = byte;
-				return &markers[__builtin_ctz(left)];
+				return &markers[__builtin_ctzll(left)];
 			}
 		}
 	}
@@ -117,14 +121,19 @@ static void read_message(struct scanner *scanner, const struct marker *marker, c
 	if (form == FIELDS_JSON)
 		*strchrnul(text, '"') = '\0';
 	marker->read(&message, &event);
-	if (!event.kind)
+	if (!event.kind && !event.adapter)
 		return;
 	if (!form || !fields_set_stamp(&stamp, form, window, at, window + scanner->length)) {
 		/* These markers come late in their lines, which may well have been wrapped. */
-		line = event.kind >= EVENT_DEVICE ? at - strlen(before) : start_of_line(window, at);
+		line = event.adapter || event.kind >= EVENT_DEVICE ? at - strlen(before) :
+								     start_of_line(window, at);
 		stamp_set(&stamp, line, at - line);
 	}
-	order_add(&scanner->order, &event, &stamp);
+	if (event.adapter)
+		devices_note_adapter(&scanner->context.devices, stamp.host,
+				     devices_index(event.detail), event.adapter);
+	if (event.kind)
+		order_add(&scanner->order, &event, &stamp);
 }
 
 /* Reads the messages that start before @limit. Each ends where the next begins. */

@@ -12,7 +12,8 @@
 #define BUFFER_SIZE	(4 * MOST_PACKED)
 #define TEXTS_OF(entry) {							\
 	(entry)->event.cause, (entry)->event.peer, (entry)->event.procedure,	\
-	(entry)->event.detail, (entry)->stamp.time, (entry)->stamp.host		\
+	(entry)->event.detail, (entry)->event.server, (entry)->stamp.time,	\
+	(entry)->stamp.host							\
 }
 
 /* A part of the file that is in order. */

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "devices.h"
 #include "stamp.h"
 
 #define DIGITS		"0123456789"
@@ -155,13 +156,20 @@ static bool is_delta(const char *prefix, const char *time)
 	return time > prefix && time[-1] == '<';
 }
 
+/* The end of "0000:41:00.0" looks like a time of day. */
+static bool is_pci_address(const char *prefix, const char *time)
+{
+	return time - prefix >= 2 && isxdigit(time[-2]) && isxdigit(time[-1]) && time[2] == ':' &&
+	       devices_index(time + 3) >= 0 && !isdigit(time[10]);
+}
+
 static void find_last_time(struct stamp *stamp, const char *prefix)
 {
 	for (const char *at = prefix; *at;) {
 		struct instant instant = {};
 		const char *end = match_time(at, &instant);
 
-		if (end && !is_delta(prefix, at)) {
+		if (end && !is_delta(prefix, at) && !is_pci_address(prefix, at)) {
 			stamp->instant = instant;
 			text_copy_sized(stamp->time, min(sizeof(stamp->time), (size_t)(end - at + 1)),
 					at);
@@ -183,6 +191,19 @@ static char *find_program_tag(char *text)
 	char *end = strstr(text, "]: "), *tag = end ? memrchr(text, ' ', end - text) : NULL;
 
 	return tag && isalpha(tag[1]) && memchr(tag, '[', end - tag) ? tag : NULL;
+}
+
+/* pdsh and clush put it before each line of dmesg, as in "node1: [ 100.000000]". */
+static void find_leading_host(struct stamp *stamp, const char *prefix, size_t length)
+{
+	const char *end = prefix + length, *newline = memrchr(prefix, '\n', length);
+	const char *line = newline ? newline + 1 : prefix, *at = line;
+
+	while (at < end && (isalnum(*at) || *at == '.' || *at == '-'))
+		at++;
+	if (end - at >= 3 && !memcmp(at, ": [", 3) && strncmp(line, "kernel:", 7) &&
+	    *stamp->time && memmem(at, end - at, stamp->time, strlen(stamp->time)))
+		text_copy_sized(stamp->host, min(sizeof(stamp->host), (size_t)(at - line + 1)), line);
 }
 
 void stamp_set(struct stamp *stamp, const char *prefix, size_t length)
@@ -208,6 +229,8 @@ void stamp_set(struct stamp *stamp, const char *prefix, size_t length)
 		}
 	}
 	find_last_time(stamp, text);
+	if (!tag)
+		find_leading_host(stamp, prefix, length);
 }
 
 static struct tm parts_of(int64_t us)

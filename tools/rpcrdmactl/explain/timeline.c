@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "base/doc.h"
 #include "causes/machine.h"
 #include "timeline.h"
 
 /* How long before an outage its cause can show, and how long after it on another host. */
-#define NEAR_US (60 * US_PER_S)
+#define NEAR_US		(60 * US_PER_S)
+/* A crash so long before an outage that is still open is another matter. */
+#define OLD_CRASH_US	(3600 * US_PER_S)
+#define MOST_SERVERS	4096
 
 static size_t slot_of(u64 number)
 {
@@ -94,9 +98,15 @@ static void note_cause(struct timeline *timeline, const char *cause)
 	}
 }
 
-/* A server's fault can be its client's cause. Another client's cannot. */
-static bool bears_on(const struct focus *focus, const struct log_entry *entry, u64 number)
+static struct phrase name_host(const struct log_entry *entry)
 {
+	return text_format("%u %s", entry->place.machine, entry->stamp.host);
+}
+
+/* A server's fault can be its client's cause. Another client's cannot. */
+static bool bears_on(const struct timeline *timeline, const struct log_entry *entry, u64 number)
+{
+	const struct focus *focus = &timeline->focus;
 	int64_t after = entry->place.us - focus->start.place.us;
 
 	if (!focus->exists)
@@ -105,7 +115,8 @@ static bool bears_on(const struct focus *focus, const struct log_entry *entry, u
 		return false;
 	if (!entry_is_of_same_host(entry, &focus->start))
 		return entry->event.side != SIDE_CLIENT && after <= NEAR_US &&
-		       !machine_cause_find(entry->event.cause);
+		       (!machine_cause_find(entry->event.cause) ||
+			doc_get(timeline->servers, name_host(entry).text));
 	return number >= focus->number || entry->event.side != SIDE_CLIENT ||
 	       event_may_have_peer(&entry->event, focus->start.event.peer);
 }
@@ -118,12 +129,19 @@ static void note_recovery(struct timeline *timeline, const struct event *event, 
 		timeline->first = (struct log_entry){};
 }
 
+/* Only a module that was loaded after all has a queue pair. */
+static bool disproves(const struct log_entry *entry, const struct log_entry *first)
+{
+	return entry->event.qp && entry->event.side && entry->event.side == first->event.side &&
+	       entry_is_of_same_host(entry, first) && machine_cause_is_of_loading(first->event.cause);
+}
+
 static void add_entry(void *context, const struct log_entry *entry)
 {
 	struct timeline *timeline = context;
 	const struct event *event = &entry->event;
 	u64 number = timeline->next_number++;
-	bool is_related = bears_on(&timeline->focus, entry, number);
+	bool is_related = bears_on(timeline, entry, number);
 
 	outages_fill(&timeline->outages, entry, number);
 	if (is_related || timeline->entries <= TIMELINE_HEAD + TIMELINE_TAIL)
@@ -137,6 +155,8 @@ static void add_entry(void *context, const struct log_entry *entry)
 		note_cause(timeline, event->cause);
 	if (!is_related)
 		return;
+	if (disproves(entry, &timeline->first))
+		timeline->first = (struct log_entry){};
 	if (event_is_trouble(event) && *event->cause)
 		consider_as_first(timeline, entry);
 	if (event->kind == EVENT_CONNECTED || event->recovered)
@@ -154,6 +174,9 @@ static void survey_entry(void *context, const struct log_entry *entry)
 	u64 number = timeline->entries++;
 
 	outages_add(&timeline->outages, entry, number);
+	if (entry->event.side == SIDE_SERVER && entry->event.kind == EVENT_LOST &&
+	    json_object_object_length(timeline->servers) < MOST_SERVERS)
+		doc_set_flag(timeline->servers, name_host(entry).text, true);
 	if (!timeline->focus.exists && text_is(entry->event.cause, machine_causes[MACHINE_CRASH].name))
 		timeline->focus = (struct focus){ true, number, *entry };
 }
@@ -161,14 +184,19 @@ static void survey_entry(void *context, const struct log_entry *entry)
 void timeline_build(struct timeline *timeline, const struct order *order,
 		    const struct devices *devices)
 {
+	const struct focus *worst = &timeline->outages.worst;
+
+	timeline->servers = doc_new();
 	relevance_replay(order, devices, &(struct entry_sink){ survey_entry, timeline });
 	outages_finish(&timeline->outages);
-	if (!timeline->focus.exists)
-		timeline->focus = timeline->outages.worst;
+	if (!timeline->focus.exists ||
+	    (worst->exists && worst->start.place.us - timeline->focus.start.place.us > OLD_CRASH_US))
+		timeline->focus = *worst;
 	relevance_replay(order, devices, &(struct entry_sink){ add_entry, timeline });
 }
 
 void timeline_free(struct timeline *timeline)
 {
 	outages_free(&timeline->outages);
+	json_object_put(timeline->servers);
 }

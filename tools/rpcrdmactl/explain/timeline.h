@@ -21,6 +21,7 @@ struct timeline_row {
 /* Starts out as zeroes. */
 struct timeline {
 	u64 entries, next_number;
+	struct json_object *servers;	/* the hosts on which a server lost a connection */
 	struct outages outages;
 	struct focus focus;
 

@@ -125,7 +125,8 @@ static const char *find_server_problem(const char *root)
 	bool listens = false;
 
 	doc_for_each(listener, listeners)
-		listens |= text_is(doc_text(listener, "state"), "listening");
+		listens |= text_is(doc_text(listener, "state"), "listening") &&
+			   !text_is(doc_text(listener, "threads"), "0");
 	json_object_put(listeners);
 	if (serves && !ports_count_devices(root))
 		return "This server has no RDMA device. 'rpcrdmactl doctor' has the remedy.";
