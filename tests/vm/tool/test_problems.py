@@ -93,18 +93,18 @@ def test_storm_at_nfsds_limit(cluster, tool):
     server.override("/proc/fs/nfsd/max_connections", 38)
     server.override("/proc/sys/sunrpc/svc_rdma/max_requests", 4)
     client.mount("3", "nconnect=16")
-    touch = "for i in $(seq 16); do stat -f /mnt/* >/dev/null; done"
+    touch = "for i in $(seq 16); do stat -f /mnt/*/ /mnt/*/ >/dev/null & done; wait"
     client.run(touch)
     assert tool.doctor(server) == {}
-    client.mount("3", "nconnect=16", path="/mnt/second", server=server.addresses[1])
+    server.run("echo 19 > /proc/fs/nfsd/max_connections")
     client.run(touch)
-    assert "max_connections of 38" in tool.doctor(server)["connection-limit"]
+    assert "max_connections of 19" in tool.doctor(server)["connection-limit"]
     assert server.causes() == []
 
-    server.run("echo 20 > /proc/fs/nfsd/max_connections")
-    client.mount("4.2", path="/mnt/third")
+    client.mount("3", "nconnect=16", path="/mnt/second", server=server.addresses[1])
     while sum(int(record.get("lost", 0)) for record in client.records("totals")) < STORM:
         client.run(touch)
+        print(time.time(), client.records("totals"))
     assert set(server.causes()) == {"EVICTED"}
     assert "most of them to EVICTED" in tool.doctor(server)["reconnect-storm"]
     assert tool.doctor(client)["reconnect-storm"].startswith("At least ")
