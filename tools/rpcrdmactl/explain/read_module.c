@@ -55,13 +55,12 @@ void read_modprobe_line(const struct message *message, struct event *event)
 	if (take(&at, ".ko"))
 		at += strcspn(at, ": ");
 	at += strspn(at, "'\": ");
-	if (take(&at, "not found") || strstr(message->marker, "find")) {
+	if (take(&at, "not found") || strstr(message->marker, "find"))
 		set_failure(event, MACHINE_NO_MODULE);
-	} else if (take(&at, "Key was rejected") || take(&at, "Required key not")) {
+	else if (take(&at, "Key was rejected") || take(&at, "Required key not"))
 		set_failure(event, MACHINE_UNSIGNED);
-	} else if (take(&at, "Exec format error") || take(&at, "Invalid module format")) {
+	else if (take(&at, "Exec format error") || take(&at, "Invalid module format"))
 		set_failure(event, MACHINE_OTHER_KERNEL);
-	} else if (!take(&at, "is in use") && !take(&at, "is builtin") && !take(&at, "File exists")) {
+	else if (!take(&at, "is in use") && !take(&at, "is builtin") && !take(&at, "File exists"))
 		set_unnamed_failure(event, "The kernel's log says why: run 'dmesg | rpcrdmactl explain'. With OFED installed, the module is often built for another RDMA stack.");
-	}
 }

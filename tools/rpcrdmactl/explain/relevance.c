@@ -17,6 +17,7 @@
 /* A host's latest entry of one kind. */
 struct pending {
 	struct log_entry entry;
+
 	TAILQ_ENTRY(pending) by_age;
 };
 
@@ -24,8 +25,9 @@ struct relevance {
 	const struct devices *devices;
 	const struct entry_sink *sink;
 	void *tree;
-	TAILQ_HEAD(, pending) by_age;
 	size_t count;
+
+	TAILQ_HEAD(, pending) by_age;
 };
 
 static int compare_entries(const void *one, const void *other)
