@@ -5,13 +5,11 @@ import time
 
 import pytest
 
-from features.recovery import ours_on_both_ends
+from features.recovery import full, ours_on_both_ends
 from harness.machine import GuestError
 from harness.server import PORT
 
 pytestmark = [ours_on_both_ends, pytest.mark.nfs("3"), pytest.mark.usefixtures("no_past_losses")]
-
-STORM = 120
 
 
 def test_frozen_export_and_a_ping_that_gives_up(cluster, tool, mount):
@@ -87,7 +85,8 @@ def test_age_is_the_connections(cluster, tool, mount):
 
 
 @pytest.mark.cluster(kernels=["6.1"])
-def test_storm_at_nfsds_limit(cluster, tool):
+@pytest.mark.parametrize("losses", [120, full(2000)])
+def test_storm_at_nfsds_limit(cluster, tool, losses):
     """Each of the links is evicted too seldom to be a storm of its own."""
     client, server = cluster.client, cluster.server
     server.override("/proc/fs/nfsd/max_connections", 38)
@@ -102,9 +101,8 @@ def test_storm_at_nfsds_limit(cluster, tool):
     assert server.causes() == []
 
     client.mount("3", "nconnect=16", path="/mnt/second", server=server.addresses[1])
-    while sum(int(record.get("lost", 0)) for record in client.records("totals")) < STORM:
+    while sum(int(record.get("lost", 0)) for record in client.records("totals")) < losses:
         client.run(touch)
-        print(time.time(), client.records("totals"))
     assert set(server.causes()) == {"EVICTED"}
     assert "most of them to EVICTED" in tool.doctor(server)["reconnect-storm"]
     assert tool.doctor(client)["reconnect-storm"].startswith("At least ")
