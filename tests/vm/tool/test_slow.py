@@ -120,16 +120,12 @@ def test_percentiles_agree_with_fios(cluster, tool, mount):
     # With a rate, netem keeps the order. A packet out of order costs a retransmission's timeout.
     server.shape("delay 12ms 6ms rate 1gbit")
     job = json.loads(client.run(f"{FIO} --filename={mount.path}/data --size=4M --rw=randread"
-                                " --runtime=10 --lat_percentiles=1"
-                                " --percentile_list=49:50:51:89:90:91:98:99:99.5")
-                     )["jobs"][0]["read"]
+                                " --runtime=10 --lat_percentiles=1"))["jobs"][0]["read"]
     ours, = tool.json(client, "top --root /")["client"]["peers"]
-    # We also count the mount's own calls, so a percentile can fall on a neighbouring sample.
-    for ranks in (49, 50, 51), (89, 90, 91), (98, 99, 99.5):
-        below, theirs, above = (job["lat_ns"]["percentile"][f"{rank:f}"] / 1000 for rank in ranks)
-        value = ours["total"][f"p{ranks[1]}_us"]
-        print(f"P{ranks[1]}: {value} us, and fio has {theirs:.0f} ({below:.0f} to {above:.0f})")
-        assert below / 2 <= value <= 2 * above
+    for percent in (50, 90, 99):
+        theirs = job["lat_ns"]["percentile"][f"{percent}.000000"] / 1000
+        print(f"P{percent}: {ours['total'][f'p{percent}_us']} us, and fio has {theirs:.0f}")
+        assert 0.5 <= ours["total"][f"p{percent}_us"] / theirs <= 2
     assert 6000 < ours["path"]["mean_us"] < 2 * ours["round_trip"]["mean_us"]
 
     counted = [node.records("stats")[1] for node in (client, server)]
