@@ -5,6 +5,7 @@
 #ifndef RPCRDMA_COMPAT_H
 #define RPCRDMA_COMPAT_H
 
+#include <linux/bvec.h>
 #include <linux/ctype.h>
 #include <linux/gfp.h>
 #include <linux/kthread.h>
@@ -76,20 +77,20 @@ static inline unsigned long compat_unowned_page_index(struct page *page)
 #define compat_for_each_child(child, dir) list_for_each_entry(child, &(dir)->d_subdirs, d_child)
 #endif
 
-/* The socket takes a reference to the page in place of a copy. */
-#ifdef RPCRDMA_HAVE_KERNEL_SENDPAGE
-#define compat_send_page kernel_sendpage
-#else
-static inline int compat_send_page(struct socket *sock, struct page *page, int offset, size_t length,
-				   int flags)
+/* The socket takes references to the pages in place of a copy. Like any send, this may stop short. */
+static inline int compat_send_pages(struct socket *sock, struct bio_vec *pieces, u32 count,
+				    u32 length, int flags)
 {
-	struct bio_vec piece = { .bv_page = page, .bv_len = length, .bv_offset = offset };
+#ifdef RPCRDMA_HAVE_KERNEL_SENDPAGE
+	return kernel_sendpage(sock, pieces->bv_page, pieces->bv_offset, pieces->bv_len,
+			       count > 1 ? flags | MSG_MORE : flags);
+#else
 	struct msghdr message = { .msg_flags = flags | MSG_SPLICE_PAGES };
 
-	iov_iter_bvec(&message.msg_iter, WRITE, &piece, 1, length);
+	iov_iter_bvec(&message.msg_iter, WRITE, pieces, count, length);
 	return sock_sendmsg(sock, &message);
-}
 #endif
+}
 
 /* We can be sending within a page fault of another socket's sender. Older kernels go by the GFP. */
 static inline void compat_avoid_task_frag(struct sock *sk)

@@ -106,19 +106,28 @@ static void append(struct stream *stream, const void *bytes, u32 length)
 	stream->length += length;
 }
 
-int xprtrdma_socket_send(struct xprtrdma_socket *user, struct page *page, u32 offset, u32 length,
+int xprtrdma_socket_send(struct xprtrdma_socket *user, struct bio_vec *pieces, u32 count, u32 length,
 			 bool more)
 {
 	struct socket *socket = user->sock;
+	u32 left, described = 0;
 
 	might_sleep();
-	fake_check(length && offset + length <= PAGE_SIZE, "a send leaves its page");
+	for (u32 i = 0; i < count; described += pieces[i++].bv_len)
+		fake_check(pieces[i].bv_len && pieces[i].bv_offset + pieces[i].bv_len <= PAGE_SIZE,
+			   "a send leaves its page");
+	fake_check(length && length == described, "a send's pieces do not add up to it");
 	if (socket->status)
 		return socket->status;
 	if (tcp.window)
 		length = min(length, tcp.window - (socket->calls.length - socket->calls.taken));
 	length = min(length, tcp.step ?: length);
-	append(&socket->calls, page_address(page) + offset, length);
+	for (left = length; left; pieces++) {
+		u32 step = min(left, pieces->bv_len);
+
+		append(&socket->calls, page_address(pieces->bv_page) + pieces->bv_offset, step);
+		left -= step;
+	}
 	return length;
 }
 

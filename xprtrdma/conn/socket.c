@@ -186,11 +186,11 @@ struct sockaddr_storage xprtrdma_socket_source(const struct xprtrdma_socket *soc
 	return source;
 }
 
-int xprtrdma_socket_send(struct xprtrdma_socket *socket, struct page *page, u32 offset, u32 length,
-			 bool more)
+int xprtrdma_socket_send(struct xprtrdma_socket *socket, struct bio_vec *pieces, u32 count,
+			 u32 length, bool more)
 {
-	int sent = compat_send_page(socket->sock, page, offset, length,
-				    MSG_DONTWAIT | MSG_NOSIGNAL | (more ? MSG_MORE : 0));
+	int sent = compat_send_pages(socket->sock, pieces, count, length,
+				     MSG_DONTWAIT | MSG_NOSIGNAL | (more ? MSG_MORE : 0));
 
 	return sent == -EAGAIN || sent == -ENOBUFS || sent == -ENOMEM ? 0 : sent;
 }

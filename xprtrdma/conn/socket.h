@@ -2,6 +2,7 @@
 #ifndef XPRTRDMA_CONN_SOCKET_H
 #define XPRTRDMA_CONN_SOCKET_H
 
+#include <linux/bvec.h>
 #include <linux/net.h>
 #include <linux/workqueue.h>
 
@@ -38,8 +39,8 @@ int xprtrdma_socket_status(const struct xprtrdma_socket *socket);
 struct sockaddr_storage xprtrdma_socket_source(const struct xprtrdma_socket *socket);
 
 /* These return a count of bytes, which is zero if they would have to wait, or an error. */
-int xprtrdma_socket_send(struct xprtrdma_socket *socket, struct page *page, u32 offset, u32 length,
-			 bool more);
+int xprtrdma_socket_send(struct xprtrdma_socket *socket, struct bio_vec *pieces, u32 count,
+			 u32 length, bool more);
 int xprtrdma_socket_receive(struct xprtrdma_socket *socket, struct kvec *pieces, u32 count,
 			    u32 length);
 

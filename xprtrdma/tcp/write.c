@@ -10,11 +10,14 @@
 /* Calls wait while so much is not yet in the socket. */
 #define MAX_UNWRITTEN		RPCRDMA_MAX_PAYLOAD
 #define NULL_CALL_SIZE		(10 * XDR_UNIT)
+/* About what TCP puts into one buffer. */
+#define PIECES			16
 
 struct xprtrdma_tcp_record {
 	struct list_head node;
 	struct rpcrdma_pages memory;
 	u32 length;			/* with the marker */
+	u32 filled;			/* all of it, by the time that write_mutex is let go */
 	u32 written;
 };
 
@@ -39,18 +42,38 @@ static struct xprtrdma_tcp_record *xprtrdma_write_alloc_record(const struct xdr_
 	}
 	rpcrdma_put(&(struct rpcrdma_cursor){ record->memory.pages, .end = XDR_UNIT },
 		    XPRTRDMA_LAST_FRAGMENT | length);
-	if (message)
-		rpcrdma_copy_from_xdr(record->memory.pages, XDR_UNIT, message, 0, length);
+	record->filled = message ? XDR_UNIT : record->length;
 	return record;
 }
 
-static int xprtrdma_write_page(struct xprtrdma_tcp_conn *conn, struct xprtrdma_tcp_record *record)
+/* Copies a slice, or all that is left if the socket lags. Returns true if there is more. */
+static bool xprtrdma_write_fill(struct xprtrdma_tcp_record *record, const struct xdr_buf *message)
 {
-	u32 offset = record->written % PAGE_SIZE, left = record->length - record->written;
-	u32 length = min_t(u32, left, PAGE_SIZE - offset);
+	u32 end = min_t(u32, record->length, round_up(record->filled + 1, PIECES * PAGE_SIZE));
 
-	return xprtrdma_socket_send(&conn->socket, record->memory.pages[record->written / PAGE_SIZE],
-				    offset, length, length < left);
+	if (record->written + XDR_UNIT < record->filled)
+		end = record->length;
+	rpcrdma_copy_from_xdr(record->memory.pages, record->filled, message, record->filled - XDR_UNIT,
+			      end - record->filled);
+	record->filled = end;
+	return end < record->length;
+}
+
+static int xprtrdma_write_pages(struct xprtrdma_tcp_conn *conn, struct xprtrdma_tcp_record *record)
+{
+	struct bio_vec pieces[PIECES];
+	u32 count, at = record->written;
+
+	for (count = 0; count < PIECES && at < record->filled; count++) {
+		pieces[count] = (struct bio_vec){
+			.bv_page = record->memory.pages[at / PAGE_SIZE],
+			.bv_offset = at % PAGE_SIZE,
+			.bv_len = min_t(u32, record->filled - at, PAGE_SIZE - at % PAGE_SIZE),
+		};
+		at += pieces[count].bv_len;
+	}
+	return xprtrdma_socket_send(&conn->socket, pieces, count, at - record->written,
+				    at < record->length);
 }
 
 /* Returns true if a sender has been waiting for this. */
@@ -61,8 +84,9 @@ static bool xprtrdma_write_flush(struct xprtrdma_tcp_conn *conn)
 	u32 total = 0;
 
 	lockdep_assert_held(&conn->write_mutex);
-	while ((record = list_first_entry_or_null(&conn->unwritten, typeof(*record), node))) {
-		int sent = xprtrdma_write_page(conn, record);
+	while ((record = list_first_entry_or_null(&conn->unwritten, typeof(*record), node)) &&
+	       record->written < record->filled) {
+		int sent = xprtrdma_write_pages(conn, record);
 
 		if (sent < 0)
 			xprtrdma_tcp_fail(conn, sent);
@@ -98,16 +122,25 @@ void xprtrdma_write_resume(struct xprtrdma_tcp_conn *conn)
 		xprtrdma_conn_note_room(&conn->base);
 }
 
-static void xprtrdma_write_submit(struct xprtrdma_tcp_conn *conn, struct xprtrdma_tcp_record *record)
+/* The start of a long message is on its way while the rest is copied. */
+static void xprtrdma_write_submit(struct xprtrdma_tcp_conn *conn, struct xprtrdma_tcp_record *record,
+				  const struct xdr_buf *message)
 {
+	bool has_room = false, has_more;
+
 	spin_lock(&conn->base.lock);
 	conn->unwritten_bytes += record->length;
 	spin_unlock(&conn->base.lock);
 
 	mutex_lock(&conn->write_mutex);
 	list_add_tail(&record->node, &conn->unwritten);
+	do {
+		has_more = message && xprtrdma_write_fill(record, message);
+		has_room |= xprtrdma_write_flush(conn);
+	} while (has_more);
 	mutex_unlock(&conn->write_mutex);
-	xprtrdma_write_resume(conn);
+	if (has_room)
+		xprtrdma_conn_note_room(&conn->base);
 }
 
 /* TCP has no credits, but ours bound the calls that tasks have abandoned. */
@@ -141,6 +174,7 @@ static struct xprtrdma_tcp_call *xprtrdma_write_begin(struct xprtrdma_tcp_conn *
 		conn->base.owner->counters.failed_marshals++;
 		return ERR_PTR(-ENOBUFS);
 	}
+	call->message = message;
 	call->entry.xid = xid;
 	call->entry.timeout_ms = timeout_ms;
 	conn->base.owner->counters.bytes_copied_out += call->record->length;
@@ -160,15 +194,17 @@ struct xprtrdma_pending_entry *xprtrdma_write_prepare(struct xprtrdma_conn *base
 	return IS_ERR(call) ? ERR_CAST(call) : &call->entry;
 }
 
-/* Once the call is pending, a reply can free it. */
+/* Once the call is pending, a reply can free it. Its message stays: SUNRPC pins what it sends. */
 void xprtrdma_write_post(struct xprtrdma_conn *base, struct xprtrdma_pending_entry *entry)
 {
-	struct xprtrdma_tcp_record *record = container_of(entry, struct xprtrdma_tcp_call, entry)->record;
+	const struct xprtrdma_tcp_call *call = container_of(entry, struct xprtrdma_tcp_call, entry);
+	struct xprtrdma_tcp_record *record = call->record;
+	const struct xdr_buf *message = call->message;
 
 	spin_lock(&base->lock);
 	xprtrdma_calls_add(base, entry);
 	spin_unlock(&base->lock);
-	xprtrdma_write_submit(xprtrdma_tcp_of(base), record);
+	xprtrdma_write_submit(xprtrdma_tcp_of(base), record, message);
 }
 
 int xprtrdma_write_own_call(struct xprtrdma_conn *base, const struct xprtrdma_own_call *own)
@@ -201,7 +237,7 @@ int xprtrdma_write_callback_reply(struct xprtrdma_conn *base, u32 xid, const str
 	if (!record)
 		return -ENOBUFS;
 	trace_xprtrdma_cb_reply(base->id, xid, reply->len);
-	xprtrdma_write_submit(conn, record);
+	xprtrdma_write_submit(conn, record, reply);
 	return 0;
 }
 

@@ -8,6 +8,7 @@
 struct xprtrdma_tcp_call {
 	struct xprtrdma_pending_entry entry;
 	struct xprtrdma_tcp_record *record;	/* until it is posted */
+	const struct xdr_buf *message;		/* likewise */
 };
 
 /* These are xprtrdma_protocol's. */

@@ -27,6 +27,10 @@ struct kvec {
 };
 
 struct sock;
+struct socket;
+
+/* Only compat.h names this: the socket's stand-in is a level above. */
+int kernel_sendpage(struct socket *sock, struct page *page, int offset, size_t length, int flags);
 
 struct xdr_buf {
 	struct kvec head[1], tail[1];
