@@ -62,6 +62,8 @@ struct xprtrdma_conn_ops {
 	void (*on_full)(struct xprtrdma_conn *conn);
 	/* A call or a send has completed. */
 	void (*on_room)(struct xprtrdma_conn *conn);
+	/* An answered call has given back its memory regions and mappings. */
+	void (*on_unmapped)(struct xprtrdma_conn *conn);
 	/* The peer's adapter has taken so long to acknowledge a request. */
 	void (*on_path_time)(struct xprtrdma_conn *conn, ktime_t time);
 };

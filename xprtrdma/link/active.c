@@ -77,6 +77,7 @@ static void xprtrdma_active_announce(struct xprtrdma_link *link)
 	xprt_wake_pending_tasks(xprt, -EAGAIN);
 	spin_unlock(&xprt->transport_lock);
 	xprt_write_space(xprt);
+	rpc_wake_up(&link->starved);
 	rpc_wake_up(&link->parked);
 
 	link->session.opened_at = now;

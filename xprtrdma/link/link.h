@@ -45,6 +45,7 @@ struct xprtrdma_link {
 	struct xprtrdma_session session;
 	struct xprtrdma_mounts mounts;
 	struct rpc_wait_queue parked;	/* tasks whose call is held back */
+	struct rpc_wait_queue starved;	/* or lacks what a call in flight may give back */
 	wait_queue_head_t fenced;	/* tasks whose pages the server can still reach */
 	u64 bytes_copied_in;		/* under xprt.queue_lock */
 	struct rpcrdma_stats stats;	/* likewise, but the path's times are under @lock */

@@ -231,6 +231,15 @@ static void xprtrdma_paths_on_room(struct xprtrdma_conn *conn)
 		xprtrdma_move_check_quiet(link);
 }
 
+/* Left to its timer, a starved call would find that newer ones had taken the regions. */
+static void xprtrdma_paths_on_unmapped(struct xprtrdma_conn *conn)
+{
+	struct xprtrdma_link *link = xprtrdma_link_of_conn(conn);
+
+	if (READ_ONCE(link->starved.qlen))
+		rpc_wake_up_next(&link->starved);
+}
+
 static void xprtrdma_paths_on_path_time(struct xprtrdma_conn *conn, ktime_t time)
 {
 	struct xprtrdma_link *link = xprtrdma_link_of_conn(conn);
@@ -249,6 +258,7 @@ static const struct xprtrdma_conn_ops xprtrdma_paths_conn_ops = {
 	.on_callback	= xprtrdma_backchannel_receive,
 	.on_full	= xprtrdma_transmit_on_full,
 	.on_room	= xprtrdma_paths_on_room,
+	.on_unmapped	= xprtrdma_paths_on_unmapped,
 	.on_path_time	= xprtrdma_paths_on_path_time,
 };
 

@@ -114,7 +114,9 @@ int xprtrdma_slot_attach(struct rpc_task *task)
 	slot->park_ms = 0;
 	slot->awaits_path = false;
 	slot->times_out_at = 0;
-	slot->shortages = 0;
+	slot->is_starved = false;
+	slot->starved_ms = 0;
+	slot->starved_at = 0;
 	slot->quarantined = false;
 	rqst->rq_buffer = slot->buffer;
 	rqst->rq_rbuffer = slot->buffer + rqst->rq_callsize;
@@ -153,7 +155,7 @@ void xprtrdma_slot_note_sent(struct xprtrdma_link *link, struct xprtrdma_slot *s
 	slot->was_lost_on_rdma &= !xprtrdma_conn_is_tcp(conn);
 	slot->xid = be32_to_cpu(slot->rqst->rq_xid);
 	slot->sent_at = xprtrdma_now();
-	slot->shortages = 0;
+	slot->starved_ms = 0;
 	list_add_tail(&slot->node, &link->sent_slots);
 }
 
@@ -243,8 +245,8 @@ void xprtrdma_slot_wait_for_reply(struct rpc_task *task)
 	    rqst->rq_connect_cookie == READ_ONCE(rqst->rq_xprt->connect_cookie))
 		park_ms = XPRTRDMA_RETRY_MS;
 	if (park_ms)
-		rpc_sleep_on_timeout(&link->parked, task, xprtrdma_slot_unpark,
-				     jiffies + msecs_to_jiffies(park_ms));
+		rpc_sleep_on_timeout(slot->is_starved ? &link->starved : &link->parked, task,
+				     xprtrdma_slot_unpark, jiffies + msecs_to_jiffies(park_ms));
 	else
 		xprt_wait_for_reply_request_def(task);
 	/* That may have opened when there was nobody to wake. */

@@ -21,7 +21,9 @@ struct xprtrdma_slot {
 	u32 park_ms;			/* not sent: sleep this long and try again */
 	bool awaits_path;		/* not sent: or until the one that it is bound to opens */
 	unsigned long times_out_at;	/* zero until it has */
-	u32 shortages;			/* how often it has lacked memory or a mapping */
+	bool is_starved;		/* not sent: or until another call is unmapped */
+	u32 starved_ms;			/* for how long it has lacked memory or a mapping */
+	u64 starved_at;			/* when it last did */
 	bool quarantined;		/* not sent: wait for its turn as a suspect */
 
 	/* Under link->lock. */

@@ -24,8 +24,8 @@
 #define GPU_WAIT_MS 20000
 /* Those that queue for its session slot would each wait as long, ahead of the lease's renewal. */
 #define GPU_GIVE_UP_MS 60000
-/* A shortage that passes within 5 s is not worth a report. */
-#define QUIET_SHORTAGES (5000 / XPRTRDMA_RETRY_MS)
+/* A shortage that passes so soon is not worth a report. */
+#define QUIET_SHORTAGE_MS 5000
 
 int xprtrdma_transmit_greeting(struct xprtrdma_link *link, struct xprtrdma_conn *conn,
 			       bool takes_over)
@@ -77,6 +77,7 @@ static struct xprtrdma_conn *xprtrdma_transmit_admit(struct xprtrdma_link *link,
 	lockdep_assert_held(&link->lock);
 	slot->park_ms = 0;
 	slot->awaits_path = false;
+	slot->is_starved = false;
 	slot->quarantined = false;
 	/* An XID is never sent twice on one connection. If it is lost, the timer will tell. */
 	if (READ_ONCE(slot->rqst->rq_reply_bytes_recvd) || slot->conn)
@@ -194,8 +195,16 @@ static void xprtrdma_transmit_check(struct xprtrdma_link *link, struct xprtrdma_
 /* Has a call that could not be prepared tried again later, if that can help. */
 static void xprtrdma_transmit_defer(struct xprtrdma_conn *conn, struct xprtrdma_slot *slot, int error)
 {
+	u64 now = xprtrdma_now();
+
 	slot->park_ms = XPRTRDMA_RETRY_MS;
-	if (error == -EAGAIN || (error == -ENOBUFS && ++slot->shortages < QUIET_SHORTAGES))
+	slot->is_starved = error == -ENOBUFS;
+	if (slot->is_starved) {
+		/* After a longer gap it has waited for something else. */
+		slot->starved_ms += min_t(u64, now - slot->starved_at, XPRTRDMA_RETRY_MS);
+		slot->starved_at = now;
+	}
+	if (error == -EAGAIN || (slot->is_starved && slot->starved_ms < QUIET_SHORTAGE_MS))
 		return;
 	if (slot->is_gpu && error != -ENOBUFS)
 		xprtrdma_transmit_fail_gpu(conn, slot->rqst, error);

@@ -99,6 +99,7 @@ static void xprtrdma_transport_close(struct rpc_xprt *xprt)
 static void xprtrdma_transport_free(struct xprtrdma_link *link)
 {
 	rpc_destroy_wait_queue(&link->parked);
+	rpc_destroy_wait_queue(&link->starved);
 	xprtrdma_keys_put(link->xprt.xprt_net);
 	xprtrdma_slot_free_all(link);
 	rpcrdma_address_free(&link->xprt);
@@ -156,6 +157,7 @@ static void xprtrdma_transport_init(struct xprtrdma_link *link)
 {
 	get_random_bytes(link->lineage_name, sizeof(link->lineage_name));
 	rpc_init_wait_queue(&link->parked, "xprtrdma_parked");
+	rpc_init_wait_queue(&link->starved, "xprtrdma_starved");
 	init_waitqueue_head(&link->fenced);
 	mutex_init(&link->send_mutex);
 	link->agreed = rpcrdma_handshake_decode(NULL, 0);

@@ -48,6 +48,8 @@ static void xprtrdma_reply_finish(struct xprtrdma_rdma_conn *conn, struct xprtrd
 		xprtrdma_reply_reject(conn, RPCRDMA_CAUSE(BAD_REPLY, .xid = xid));
 		return;
 	}
+	if (call->has_chunks && conn->base.owner->ops)
+		conn->base.owner->ops->on_unmapped(&conn->base);
 	xprtrdma_calls_complete(&conn->base, &call->entry, answer);
 	xprtrdma_call_put(conn, call);
 	xprtrdma_conn_note_room(&conn->base);

@@ -122,7 +122,7 @@ struct rpc_rqst {
 };
 
 struct rpc_wait_queue {
-	int unused;
+	unsigned short qlen;
 };
 
 struct rpc_xprt {
@@ -214,6 +214,7 @@ void xprt_wait_for_reply_request_def(struct rpc_task *task);
 #define rpc_init_wait_queue(...) ((void)0)
 #define rpc_destroy_wait_queue(...) ((void)0)
 #define rpc_wake_up(...) ((void)0)
+#define rpc_wake_up_next(...) ((void)0)
 #define rpc_wake_up_queued_task(...) ((void)0)
 #define rpc_sleep_on_timeout(queue, task, action, ...) ((void)(queue), (void)(task), (void)(action))
 

@@ -3,8 +3,8 @@
 
 import pytest
 
-from features.recovery import (LIGHT, MANY, assert_unharmed, either_side, full, our_client,
-                               our_server, ours_on_both_ends, ours_on_that_side)
+from features.recovery import (AT_ONCE, LIGHT, MANY, assert_unharmed, either_side, full,
+                               our_client, our_server, ours_on_both_ends, ours_on_that_side)
 
 pytestmark = [ours_on_that_side, pytest.mark.nfs("3")]
 
@@ -54,8 +54,10 @@ def test_reconnect_outlasts_failing_allocations(cluster, mount, side, fault):
 def test_shortage_of_memory_regions_costs_no_connection(cluster, mount):
     cluster.client.inject(fail_mr=MANY)
     with cluster.verified_load([262144] * 12) as load:
-        pass
-    assert_unharmed(load)
+        for _ in range(5):
+            load.await_progress()
+    # Calls take turns with the few regions, and none is overtaken again and again.
+    assert_unharmed(load, AT_ONCE)
     assert cluster.client.faults_left("fail_mr") < MANY
     assert mount.stats().failed_marshals > 0 and mount.stats().connects == 1
 
