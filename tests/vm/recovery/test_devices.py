@@ -134,10 +134,15 @@ def test_bond_fails_over(cluster, nfs_version, side):
     # queue pair for good. With a teardown as slow as an adapter's, they all come after it.
     for each in cluster.nodes:
         each.inject(teardown_ms=100 * cluster.kernel.slowdown)
+    # The bond forgets its neighbours too. The RDMA core can miss the answer to a lookup for a
+    # second, and a ping that is so slow leaves the verdict to the adapter's retries.
+    peer = cluster.client if side == "server" else cluster.server
+    neighbour = f"{peer.addresses[1]} lladdr {peer.run('cat /sys/class/net/eth1/address').strip()}"
     ports = ["second", "first"] * 3
     with cluster.verified_load(LIGHT) as load:
         for port in ports:
-            node.run(f"ip link set team type bond active_slave {port}")
+            node.run(f"printf '%s\\n' 'link set team type bond active_slave {port}'"
+                     f" 'neigh replace {neighbour} dev team' | ip -batch -")
             load.await_progress()
     # A client that is told nothing probes after 2 s, and then waits for three ACK timeouts.
     # Before 6.12 those are twice as long.
