@@ -40,7 +40,8 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line(
-        "markers", "cluster(kernels, pairings, mixed_on, ours, spread, **config): where it runs")
+        "markers",
+        "cluster(kernels, pairings, mixed_on, ours, in_tree, spread, **config): where it runs")
     config.addinivalue_line(
         "markers", "nfs(*versions, full): what the mount fixture mounts, and also with --full")
     config.addinivalue_line("markers", "full: runs only with --full")
@@ -62,7 +63,7 @@ def _sanitized(config):
 
 
 def _configs(option, module, kernels=SERIES, pairings=PAIRINGS, mixed_on=SERIES, ours=None,
-             spread=None, **settings):
+             in_tree=None, spread=None, **settings):
     if option.cpus:
         settings["cpus"] = option.cpus
     settings["cmdline"] = f"{settings.get('cmdline', '')} {option.cmdline}".strip()
@@ -105,7 +106,9 @@ def _our_sides(item):
 
 
 def _can_run(item, config):
+    in_tree = _wishes(item).get("in_tree")
     return (config and all(config.transport(side) == OURS for side in _our_sides(item))
+            and not (in_tree and config.transport(in_tree) == OURS)
             and not (config.kernel == SANITIZED and item.get_closest_marker("unsanitized"))
             and not (config.kernel == OWN and item.get_closest_marker("debian_only")))
 

@@ -15,7 +15,8 @@ FAILOVERS = 50
 SIZE, LATE = 65536, 8
 READS = "/proc/sys/sunrpc/svc_rdma/rdma_stat_read"
 without_sessions = pytest.mark.nfs("3", full=["4.0"])
-with_another_server = pytest.mark.cluster(pairings=["ours/in-tree"], ours="client", spread=1)
+with_another_server = pytest.mark.cluster(pairings=["ours/in-tree"], ours="client",
+                                          in_tree="server", spread=1)
 
 
 @pytest.fixture

@@ -105,7 +105,7 @@ def test_link_that_takes_callbacks_is_not_closed_when_idle(cluster):
 
 
 @pytest.mark.full
-@pytest.mark.cluster(pairings=["in-tree/ours"], ours="server")
+@pytest.mark.cluster(pairings=["in-tree/ours"], ours="server", in_tree="client")
 def test_other_client_keeps_its_connection_through_an_idle_cut(cluster, mount):
     """It would neither notice the loss nor bind again until it renews its lease."""
     cluster.client.run(f"stat -f {mount.path}")

@@ -33,7 +33,7 @@ def test_our_client_closes_and_reopens(cluster, nfs_version):
 
 # Its timeout is fixed, and on NFSv4 lease renewals come sooner.
 @pytest.mark.full
-@pytest.mark.cluster(pairings=["in-tree/ours"])
+@pytest.mark.cluster(pairings=["in-tree/ours"], in_tree="client")
 @pytest.mark.timeout(IN_TREE_IDLE_TIMEOUT + 180, func_only=True)
 @pytest.mark.nfs("3")
 def test_five_idle_minutes(cluster, mount):
