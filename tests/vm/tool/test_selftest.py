@@ -47,6 +47,24 @@ def test_sound_mount_passes(cluster, tool, mount):
     assert client.run(f"cat {mount.path}/other") == "precious\n"
 
 
+@pytest.mark.nfs("3")
+@pytest.mark.cluster(pairings=["ours/in-tree"], ours="client", in_tree="server")
+def test_server_that_drops_a_resent_call_passes(cluster, tool, mount):
+    """nfsd does so while the original runs, which is no fault of the fabric's."""
+    client = cluster.client
+    # One must be left to accept the next connection.
+    cluster.server.override("/proc/fs/nfsd/threads", 32)
+    client.after_test("rm /run/said")
+    selftest = client.start(f"{tool.program} --json selftest --yes {mount.path} 2>/run/said")
+    client.run("until grep -qs '] reconnects' /run/said; do sleep 0.1; done")
+    with cluster.server.frozen():
+        cluster.server.await_frozen_call()
+        client.run(f"echo drop {cluster.server.addresses[0]} > /proc/net/xprtrdma/rails")
+        client.await_event("lost", cause="RESEND_IGNORED")
+    report = json.loads(selftest.wait(check=False))
+    assert (report["verdict"], report["faults"]) == ("passed", [])
+
+
 def test_mount_is_not_disturbed_without_leave(cluster, tool, mount):
     report = tool.json(cluster.client, f"selftest {mount.path}")
     assert results(report) == dict(zip(STEPS, ["passed"] * 3 + ["skipped"] * 3))

@@ -5,7 +5,10 @@
 
 #define MAX_FAULTS 8
 
-/* Our own reconnects are none, nor is it if one is so quick that it has to ask twice. */
+/*
+ * Our own reconnects are none, nor is what follows from one: it is so quick that it has to ask
+ * twice, or another server drops a resent call whose original still runs.
+ */
 static bool is_fault(struct json_object *event)
 {
 	struct rpcrdma_cause cause;
@@ -13,7 +16,8 @@ static bool is_fault(struct json_object *event)
 	if (!doc_get(event, "cause") || text_is(doc_text(event, "event"), "closed"))
 		return false;
 	return !cause_find(doc_text(event, "cause"), &cause) ||
-	       !(rpcrdma_cause_is_move(&cause) || cause.reason == RPCRDMA_CAUSE_STALE_CONNECTION);
+	       !(rpcrdma_cause_is_move(&cause) || cause.reason == RPCRDMA_CAUSE_STALE_CONNECTION ||
+		 cause.reason == RPCRDMA_CAUSE_RESEND_IGNORED);
 }
 
 static void add_faults(struct run *run)
