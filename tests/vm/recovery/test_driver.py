@@ -53,7 +53,7 @@ def test_reconnect_outlasts_failing_allocations(cluster, mount, side, fault):
 @our_client
 def test_shortage_of_memory_regions_costs_no_connection(cluster, mount):
     cluster.client.inject(fail_mr=MANY)
-    with cluster.verified_load([262144] * 12) as load:
+    with cluster.verified_load([65536] * 32) as load:
         for _ in range(5):
             load.await_progress()
     # Calls take turns with the few regions, and none is overtaken again and again.
