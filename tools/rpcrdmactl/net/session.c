@@ -11,6 +11,9 @@
 #define RETRY_COUNT			6
 #define IWARP_FULL_SIZE			4096U
 
+/* The kernel can miss a neighbour's answer that comes at once, and looks again only after this. */
+#define LOOKUP_MS 500
+
 /* Memory that user space has registered cannot be invalidated by the peer. */
 static const struct rpcrdma_handshake offer = {
 	RPCRDMA_DEFAULT_INLINE, RPCRDMA_DEFAULT_INLINE, false
@@ -64,6 +67,19 @@ bool session_await(struct session *session, enum rdma_cm_event_type wanted, int6
 	return arrived;
 }
 
+static bool find_address(struct session *session, int64_t deadline)
+{
+	do {
+		session->cause = (struct rpcrdma_cause){};
+		if (rdma_resolve_addr(session->id, session->from.any.sa_family ? &session->from.any : NULL,
+				      &session->server.any, LOOKUP_MS))
+			return library_failed(session, "rdma_resolve_addr", RPCRDMA_CAUSE_NO_ROUTE);
+		if (session_await(session, RDMA_CM_EVENT_ADDR_RESOLVED, deadline))
+			return true;
+	} while (session->cause.error == -ETIMEDOUT);
+	return false;
+}
+
 static bool find_route(struct session *session, int64_t deadline)
 {
 	int wait_ms = deadline_left_ms(deadline) + 1;
@@ -76,10 +92,7 @@ static bool find_route(struct session *session, int64_t deadline)
 	if (rdma_create_id(session->events, &session->id, NULL, RDMA_PS_TCP))
 		return library_failed(session, "rdma_create_id", RPCRDMA_CAUSE_SETUP_FAILED);
 	id = session->id;
-	if (rdma_resolve_addr(id, session->from.any.sa_family ? &session->from.any : NULL,
-			      &session->server.any, wait_ms))
-		return library_failed(session, "rdma_resolve_addr", RPCRDMA_CAUSE_NO_ROUTE);
-	if (!session_await(session, RDMA_CM_EVENT_ADDR_RESOLVED, deadline))
+	if (!find_address(session, deadline))
 		return false;
 
 	text_copy(session->device, text_escape(ibv_get_device_name(id->verbs->device)).text);
