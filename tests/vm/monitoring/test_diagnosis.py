@@ -27,8 +27,10 @@ def client_length_error(cluster):
 
 
 def server_length_error(cluster):
-    """The client's Send is unsignalled."""
+    """The client's Send is unsignalled. Soft-RoCE refuses it unless the server closes first."""
+    cluster.server.inject(teardown_ms=250)
     cluster.server.overrun_next_receive()
+    cluster.server.await_event("lost")
     return {cluster.server: "connection lost: LOC_LEN_ERR on Receive",
             cluster.client: f"connection lost: REM_(OP|INV_REQ)_ERR on Send, {CALL}"}
 
