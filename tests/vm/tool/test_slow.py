@@ -2,6 +2,7 @@
 """A mount is made slow in each of five ways, and the doctor names that one."""
 
 import json
+import re
 from contextlib import contextmanager
 
 import pytest
@@ -66,6 +67,28 @@ def test_healthy_and_busy(cluster, tool, mount, options):
         assert diagnose(cluster, tool) == [[], []]
         for node in cluster.nodes:
             print(tool.run(node, "top"))
+
+
+def looks_like_a_slow_disk(report):
+    """By the service time and the threads alone."""
+    summary = " ".join(note["summary"] for note in report["notes"])
+    found = re.search(r"([\d.]+)ms in service.* ([\d.]+) run and ([\d.]+) are blocked", summary)
+    return found and float(found[1]) > 21 and float(found[3]) > 3 * float(found[2])
+
+
+@pytest.mark.nfs("4.2")
+def test_busy_processors_are_not_taken_for_a_slow_disk(cluster, tool, mount):
+    """Writers to one file block on its lock, however fast the disk is."""
+    server, reports = cluster.server, []
+    with load(cluster, mount, "--rw=randwrite --iodepth=32"):
+        server.impair("for i in 1 2 3; do sha1sum /dev/zero >/dev/null 2>&1 & echo $!;"
+                      " done > /run/hogs", "kill $(cat /run/hogs)")
+        while len(reports) < 10 and not any(map(looks_like_a_slow_disk, reports)):
+            reports.append(tool.json(server, "doctor"))
+            assert reports[-1]["findings"] == []
+        server.heal()
+    print(len(reports), reports[-1]["notes"])
+    assert looks_like_a_slow_disk(reports[-1])
 
 
 @pytest.mark.nfs("3")

@@ -31,10 +31,10 @@ static bool are_all_busy(const struct nfsd_watch *threads)
 	return threads->count && 3 * threads->idle <= threads->running + threads->blocked;
 }
 
-/* Threads also block on each other's locks, while those wait for a processor. */
+/* Threads also block on one that holds a file's lock and waits for a processor. */
 static bool are_mostly_blocked(const struct nfsd_watch *threads)
 {
-	return threads->blocked >= 3 * threads->running;
+	return threads->blocked >= 3 * threads->running && !nfsd_watch_lacked_processors(threads);
 }
 
 /* A copy gives only one look, at which any thread may be blocked for a moment. */

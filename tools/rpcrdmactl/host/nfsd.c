@@ -58,8 +58,24 @@ static char read_thread(const char *root, int pid, u64 *switches)
 	return state;
 }
 
+/* A processor that only waits for I/O is idle. */
+static struct cpu_ticks read_ticks(const char *root)
+{
+	u64 user, nice, system, idle, iowait, irq, softirq, steal;
+
+	if (sscanf(records_first_line(root, "proc/stat").text,
+		   "cpu %llu %llu %llu %llu %llu %llu %llu %llu", &user, &nice, &system, &idle,
+		   &iowait, &irq, &softirq, &steal) != 8)
+		return (struct cpu_ticks){};
+	return (struct cpu_ticks){ user + nice + system + idle + iowait + irq + softirq + steal,
+				   idle + iowait };
+}
+
 void nfsd_watch_look(struct nfsd_watch *watch)
 {
+	watch->last = read_ticks(watch->root);
+	if (!watch->looks)
+		watch->first = watch->last;
 	for (struct nfsd_thread *thread = watch->threads; thread != watch->threads + watch->count;
 	     thread++) {
 		u64 switches = 0;
@@ -81,6 +97,12 @@ unsigned int nfsd_watch_count_stuck(const struct nfsd_watch *watch)
 	for (unsigned int i = 0; i < watch->count; i++)
 		stuck += watch->threads[i].is_stuck;
 	return stuck;
+}
+
+/* Were they idle for less than a third of the time? One look cannot tell. */
+bool nfsd_watch_lacked_processors(const struct nfsd_watch *watch)
+{
+	return 3 * (watch->last.idle - watch->first.idle) < watch->last.all - watch->first.all;
 }
 
 void nfsd_watch_end(struct nfsd_watch *watch)

@@ -13,12 +13,18 @@ struct nfsd_thread {
 	bool is_stuck;		/* blocked at each look, and never woken */
 };
 
+/* Of all processors, since the boot. */
+struct cpu_ticks {
+	u64 all, idle;
+};
+
 /* Over all looks at all threads. */
 struct nfsd_watch {
 	const char *root;
 	struct nfsd_thread *threads;
 	unsigned int count, looks;
 	unsigned int running, blocked, idle;
+	struct cpu_ticks first, last;
 };
 
 /* In this network namespace. */
@@ -27,6 +33,7 @@ bool nfsd_is_running(const char *root);
 struct nfsd_watch nfsd_watch_begin(const char *root);
 void nfsd_watch_look(struct nfsd_watch *watch);
 unsigned int nfsd_watch_count_stuck(const struct nfsd_watch *watch);
+bool nfsd_watch_lacked_processors(const struct nfsd_watch *watch);
 void nfsd_watch_end(struct nfsd_watch *watch);
 
 #endif
