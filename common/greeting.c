@@ -28,7 +28,7 @@ void rpcrdma_put_greeting(struct rpcrdma_cursor *cursor, struct rpcrdma_greeting
 /* Returns false for any other message. */
 bool rpcrdma_greeting_decode(const struct rpcrdma_header *header, struct rpcrdma_greeting *greeting)
 {
-	struct rpcrdma_cursor cursor = { header->pages, header->length, header->message_length };
+	struct rpcrdma_cursor cursor = { header->pages, header->body, header->end };
 	u32 i;
 
 	if (!rpcrdma_carries(header, RPC_CALL))
@@ -47,15 +47,15 @@ bool rpcrdma_greeting_decode(const struct rpcrdma_header *header, struct rpcrdma
 	return !cursor.overrun;
 }
 
-bool rpcrdma_has_trailer(struct page *const *pages, u32 length, u64 proof)
+bool rpcrdma_has_trailer(struct page *const *pages, u32 start, u32 length, u64 proof)
 {
-	struct rpcrdma_cursor cursor = { pages, .end = length };
+	struct rpcrdma_cursor cursor = { pages, start, start + length };
 	u32 xid, wrong;
 
 	if (length <= RPCRDMA_TRAILER_SIZE || rpcrdma_pad(length))
 		return false;
 	xid = rpcrdma_get(&cursor);
-	cursor.offset = length - RPCRDMA_TRAILER_SIZE;
+	cursor.offset = cursor.end - RPCRDMA_TRAILER_SIZE;
 	wrong = rpcrdma_get(&cursor) ^ (u32)(proof >> 32);
 	wrong |= rpcrdma_get(&cursor) ^ (u32)(proof + xid);
 	return !wrong;

@@ -6,21 +6,6 @@
 #include <linux/nfs_fs.h>
 #include <rpcrdma/internals.h>
 
-static void rpcrdma_cq_ignore_interrupt(struct ib_cq *cq, void *context)
-{
-}
-
-/*
- * Completions that come late must not be polled: irdma's point into the queue pair,
- * and with most drivers an interrupt would queue the CQ's work after it is freed.
- */
-void rpcrdma_cq_stop_polling(struct ib_cq *cq)
-{
-	WRITE_ONCE(cq->comp_handler, rpcrdma_cq_ignore_interrupt);
-	synchronize_rcu();
-	cancel_work_sync(&cq->work);
-}
-
 struct page **rpcrdma_rqst_data_pages(const struct rpc_rqst *rqst, u32 *count)
 {
 	const struct xdr_buf *buf = rqst->rq_snd_buf.page_len ? &rqst->rq_snd_buf : &rqst->rq_rcv_buf;
@@ -58,6 +43,16 @@ bool rpcrdma_clnt_has_session(const struct rpc_clnt *client)
 	has_session = READ_ONCE(rcu_dereference(client->cl_xprt)->bc_serv);
 	rcu_read_unlock();
 	return has_session;
+}
+
+u32 rpcrdma_clnt_transports(const struct rpc_clnt *client)
+{
+	u32 count;
+
+	rcu_read_lock();
+	count = READ_ONCE(rcu_dereference(client->cl_xpi.xpi_xpswitch)->xps_nxprts);
+	rcu_read_unlock();
+	return count;
 }
 
 bool rpcrdma_serv_is_listening(struct svc_serv *serv)

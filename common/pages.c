@@ -2,6 +2,7 @@
 /*
  * Filling vectors of pages, and walking XDR buffers page by page.
  */
+#include <linux/highmem.h>
 #include <rpcrdma/pages.h>
 
 /*
@@ -33,6 +34,19 @@ int rpcrdma_pages_reserve(struct rpcrdma_pages *vector, u32 count, gfp_t gfp)
 	return vector->pages ? 0 : -ENOMEM;
 }
 
+/* Adds fresh pages until it has @count, for which it has room, or else leaves it empty. */
+int rpcrdma_pages_extend(struct rpcrdma_pages *vector, u32 count, gfp_t gfp)
+{
+	struct page **fresh = vector->pages + vector->count;
+
+	memset(fresh, 0, (count - vector->count) * sizeof(*fresh));
+	vector->count += rpcrdma_pages_fill(fresh, count - vector->count, gfp);
+	if (vector->count == count)
+		return 0;
+	rpcrdma_pages_put(vector);
+	return -ENOMEM;
+}
+
 /* Fills an empty vector with fresh pages for @length bytes, or leaves it empty. */
 int rpcrdma_pages_alloc(struct rpcrdma_pages *vector, u32 length, gfp_t gfp)
 {
@@ -41,14 +55,7 @@ int rpcrdma_pages_alloc(struct rpcrdma_pages *vector, u32 length, gfp_t gfp)
 	WARN_ON_ONCE(vector->count);
 	if (!count)
 		return 0;
-	if (rpcrdma_pages_reserve(vector, count, gfp))
-		return -ENOMEM;
-	memset(vector->pages, 0, count * sizeof(*vector->pages));
-	vector->count = rpcrdma_pages_fill(vector->pages, count, gfp);
-	if (vector->count == count)
-		return 0;
-	rpcrdma_pages_put(vector);
-	return -ENOMEM;
+	return rpcrdma_pages_reserve(vector, count, gfp) ?: rpcrdma_pages_extend(vector, count, gfp);
 }
 
 /* Views @length bytes from @offset of @pages as a head, up to the page's end, and pages. */
@@ -63,46 +70,6 @@ void rpcrdma_xdr_view(struct xdr_buf *buf, struct page **pages, u32 offset, u32 
 	buf->page_len = length - buf->head[0].iov_len;
 	buf->buflen = length;
 	buf->len = length;
-}
-
-/* Most messages lie in the head alone, and SUNRPC's helpers would cost more than their copy. */
-static bool rpcrdma_xdr_is_in_head(const struct xdr_buf *buf, u32 offset, u32 length)
-{
-	return (u64)offset + length <= buf->head[0].iov_len;
-}
-
-void rpcrdma_copy_to_xdr(const struct xdr_buf *buf, u32 to, struct page *const *pages, u32 from,
-			 u32 length)
-{
-	while (length) {
-		u32 step = min_t(u32, length, PAGE_SIZE - from % PAGE_SIZE);
-		void *bytes = page_address(pages[from / PAGE_SIZE]) + from % PAGE_SIZE;
-
-		if (rpcrdma_xdr_is_in_head(buf, to, step))
-			memcpy(buf->head[0].iov_base + to, bytes, step);
-		else
-			write_bytes_to_xdr_buf(buf, to, bytes, step);
-		to += step;
-		from += step;
-		length -= step;
-	}
-}
-
-void rpcrdma_copy_from_xdr(struct page *const *pages, u32 to, const struct xdr_buf *buf, u32 from,
-			   u32 length)
-{
-	while (length) {
-		u32 step = min_t(u32, length, PAGE_SIZE - to % PAGE_SIZE);
-		void *bytes = page_address(pages[to / PAGE_SIZE]) + to % PAGE_SIZE;
-
-		if (rpcrdma_xdr_is_in_head(buf, from, step))
-			memcpy(bytes, buf->head[0].iov_base + from, step);
-		else
-			read_bytes_from_xdr_buf(buf, from, bytes, step);
-		to += step;
-		from += step;
-		length -= step;
-	}
 }
 
 /* The bytes from @offset of @buf that lie together in one page, up to @length of them. */
@@ -133,6 +100,78 @@ static struct bio_vec rpcrdma_xdr_piece(const struct xdr_buf *buf, u32 offset, u
 }
 
 /*
+ * Copies as much of @length bytes as lies together in @buf, and returns how much that was.
+ * SUNRPC's helpers would cost more than the copy of a short message.
+ */
+static __always_inline u32 rpcrdma_xdr_copy(const struct xdr_buf *buf, u32 offset, void *bytes,
+					    u32 length, bool is_to_xdr)
+{
+	const struct kvec *head = buf->head;
+	struct bio_vec piece;
+	void *page;
+
+	if (offset < head->iov_len) {
+		length = min_t(u32, length, head->iov_len - offset);
+		memcpy(is_to_xdr ? head->iov_base + offset : bytes,
+		       is_to_xdr ? bytes : head->iov_base + offset, length);
+	} else if (offset - head->iov_len < buf->page_len) {
+		piece = rpcrdma_xdr_piece(buf, offset, length);
+		length = piece.bv_len;
+		page = kmap_local_page(piece.bv_page);
+		memcpy(is_to_xdr ? page + piece.bv_offset : bytes,
+		       is_to_xdr ? bytes : page + piece.bv_offset, length);
+		kunmap_local(page);
+		if (is_to_xdr)
+			flush_dcache_page(piece.bv_page);
+	} else if (is_to_xdr) {
+		write_bytes_to_xdr_buf(buf, offset, bytes, length);
+	} else {
+		read_bytes_from_xdr_buf(buf, offset, bytes, length);
+	}
+	return length;
+}
+
+void rpcrdma_copy_to_xdr(const struct xdr_buf *buf, u32 to, struct page *const *pages, u32 from,
+			 u32 length)
+{
+	u32 step;
+
+	for (; length; to += step, from += step, length -= step)
+		step = rpcrdma_xdr_copy(buf, to, page_address(pages[from / PAGE_SIZE]) + from % PAGE_SIZE,
+					min_t(u32, length, PAGE_SIZE - from % PAGE_SIZE), true);
+}
+
+void rpcrdma_copy_from_xdr(struct page *const *pages, u32 to, const struct xdr_buf *buf, u32 from,
+			   u32 length)
+{
+	u32 step;
+
+	for (; length; to += step, from += step, length -= step)
+		step = rpcrdma_xdr_copy(buf, from, page_address(pages[to / PAGE_SIZE]) + to % PAGE_SIZE,
+					min_t(u32, length, PAGE_SIZE - to % PAGE_SIZE), false);
+}
+
+/* How many whole pages from @offset of @buf lie in its array, within @length bytes. */
+static u32 rpcrdma_xdr_whole_pages(const struct xdr_buf *buf, u32 offset, u32 length,
+				   struct page ***pages)
+{
+	u32 at = offset - buf->head[0].iov_len;
+
+	if (offset < buf->head[0].iov_len || at >= buf->page_len || offset_in_page(buf->page_base + at))
+		return 0;
+	*pages = buf->pages + (buf->page_base + at) / PAGE_SIZE;
+	return min(length, buf->page_len - at) / PAGE_SIZE;
+}
+
+static struct scatterlist *rpcrdma_sg_add(struct scatterlist *sg, struct page *page, u32 length,
+					  u32 offset)
+{
+	compat_sg_reuse(sg);
+	sg_set_page(sg, page, length, offset);
+	return sg_next(sg);
+}
+
+/*
  * Describes as much of a range of @buf as one memory region can cover: at most
  * @max_entries pages, with no gap between them. Returns the number of entries,
  * and lowers @length to the bytes in them.
@@ -143,13 +182,22 @@ u32 rpcrdma_xdr_to_sg(const struct xdr_buf *buf, u32 offset, u32 *length, struct
 	u32 entries = 0, done = 0;
 
 	while (done < *length && entries < max_entries) {
-		struct bio_vec piece = rpcrdma_xdr_piece(buf, offset + done, *length - done);
+		struct page **pages = NULL;
+		u32 run = rpcrdma_xdr_whole_pages(buf, offset + done, *length - done, &pages);
+		struct bio_vec piece;
 
+		run = min(run, max_entries - entries);
+		if (run) {
+			entries += run;
+			done += run * PAGE_SIZE;
+			while (run--)
+				sg = rpcrdma_sg_add(sg, *pages++, PAGE_SIZE, 0);
+			continue;
+		}
+		piece = rpcrdma_xdr_piece(buf, offset + done, *length - done);
 		if (entries && piece.bv_offset)
 			break;
-		compat_sg_reuse(sg);
-		sg_set_page(sg, piece.bv_page, piece.bv_len, piece.bv_offset);
-		sg = sg_next(sg);
+		sg = rpcrdma_sg_add(sg, piece.bv_page, piece.bv_len, piece.bv_offset);
 		entries++;
 		done += piece.bv_len;
 		if (piece.bv_offset + piece.bv_len < PAGE_SIZE)

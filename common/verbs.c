@@ -52,9 +52,8 @@ static int rpcrdma_verbs_create_qp(struct rpcrdma_verbs *verbs, struct rdma_cm_i
 }
 
 /*
- * One CQ serves both queues, with room for every work request to be flushed.
- * Its handlers run one at a time, in process context. On failure the caller
- * still calls rpcrdma_verbs_stop() and rpcrdma_verbs_free().
+ * One CQ serves both queues, with room for every work request to be flushed. On
+ * failure the caller still calls rpcrdma_verbs_stop() and rpcrdma_verbs_free().
  *
  * mlx5 counts its limit in blocks, of which a request takes several. So a deep
  * Send Queue that is refused is halved, in @capacity too.
@@ -64,12 +63,11 @@ int rpcrdma_verbs_create(struct rpcrdma_verbs *verbs, struct rdma_cm_id *id,
 {
 	struct ib_qp_init_attr attr = {
 		.event_handler = on_event,
-		.qp_context = id->context,
+		.qp_context = &verbs->poller,
 		.sq_sig_type = IB_SIGNAL_REQ_WR,
 		.qp_type = IB_QPT_RC,
 	};
 	struct ib_pd *pd;
-	struct ib_cq *cq;
 	int error;
 
 	pd = ib_alloc_pd(id->device, 0);
@@ -77,15 +75,13 @@ int rpcrdma_verbs_create(struct rpcrdma_verbs *verbs, struct rdma_cm_id *id,
 		return PTR_ERR(pd);
 	verbs->pd = pd;
 
-	cq = ib_alloc_cq_any(id->device, id->context, capacity->max_send_wr + capacity->max_recv_wr,
-			     IB_POLL_WORKQUEUE);
-	if (IS_ERR(cq))
-		return PTR_ERR(cq);
-	rpcrdma_cq_set_event_handler(cq, on_event);
-	verbs->cq = cq;
+	error = rpcrdma_poller_create_cq(&verbs->poller, id->device,
+					 capacity->max_send_wr + capacity->max_recv_wr, on_event);
+	if (error)
+		return error;
 
-	attr.send_cq = cq;
-	attr.recv_cq = cq;
+	attr.send_cq = verbs->poller.cq;
+	attr.recv_cq = verbs->poller.cq;
 	for (;; capacity->max_send_wr /= 2) {
 		attr.cap = *capacity;
 		error = rpcrdma_verbs_create_qp(verbs, id, &attr);
@@ -124,19 +120,19 @@ void rpcrdma_verbs_disconnect(struct rpcrdma_verbs *verbs, struct rdma_cm_id *id
 		rpcrdma_verbs_note_completed(verbs);
 }
 
-/* The fence: afterwards the peer reaches no memory, and no completion handler runs. */
+/*
+ * The fence: afterwards the peer reaches no memory, and no completion handler runs.
+ * Polling stops first, because irdma's late completions point into the queue pair.
+ */
 void rpcrdma_verbs_stop(struct rpcrdma_verbs *verbs, struct rdma_cm_id *id)
 {
-	if (verbs->qp && atomic_read(&verbs->unflushed))
-		rpcrdma_cq_stop_polling(verbs->cq);
+	rpcrdma_poller_stop(&verbs->poller);
 	if (verbs->qp && verbs->by_hand)
 		ib_destroy_qp(verbs->qp);
 	else if (verbs->qp)
 		rdma_destroy_qp(id);
-	if (verbs->cq)
-		ib_free_cq(verbs->cq);
 	verbs->qp = NULL;
-	verbs->cq = NULL;
+	rpcrdma_poller_destroy_cq(&verbs->poller);
 }
 
 void rpcrdma_verbs_free(struct rpcrdma_verbs *verbs)
@@ -144,4 +140,7 @@ void rpcrdma_verbs_free(struct rpcrdma_verbs *verbs)
 	if (verbs->pd)
 		ib_dealloc_pd(verbs->pd);
 	verbs->pd = NULL;
+	if (verbs->shared_page)
+		put_page(verbs->shared_page);
+	verbs->shared_page = NULL;
 }

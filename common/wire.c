@@ -21,8 +21,8 @@ bool rpcrdma_carries(const struct rpcrdma_header *header, u32 direction)
 {
 	struct rpcrdma_cursor cursor = {
 		.pages = header->pages,
-		.offset = header->length,
-		.end = header->message_length,
+		.offset = header->body,
+		.end = header->end,
 	};
 
 	return header->type == RPCRDMA_MSG && rpcrdma_get(&cursor) == header->xid &&
@@ -95,17 +95,36 @@ static bool rpcrdma_decode_lists(struct rpcrdma_header *header, struct rpcrdma_c
 	return !header->has_reply || rpcrdma_decode_counted(header, &header->reply, cursor);
 }
 
+/* Most messages are that. */
+static bool rpcrdma_decode_plain(struct rpcrdma_header *header, struct rpcrdma_cursor cursor)
+{
+	const __be32 *words = rpcrdma_next_words(&cursor, RPCRDMA_MIN_HEADER / RPCRDMA_WORD);
+
+	if (!words || words[1] != cpu_to_be32(RPCRDMA_VERSION) ||
+	    words[3] != cpu_to_be32(RPCRDMA_MSG) || words[4] || words[5] || words[6])
+		return false;
+	header->xid = be32_to_cpu(words[0]);
+	header->version = RPCRDMA_VERSION;
+	header->credits = be32_to_cpu(words[2]);
+	header->body = cursor.offset;
+	return true;
+}
+
 /* Unless the verdict is RPCRDMA_DECODED, only the four fixed words are meaningful. */
 enum rpcrdma_verdict rpcrdma_decode(struct rpcrdma_header *header, struct page *const *pages,
-				    u32 length)
+				    u32 start, u32 length)
 {
-	struct rpcrdma_cursor cursor = { .pages = pages, .end = length };
+	struct rpcrdma_cursor cursor = { .pages = pages, .offset = start, .end = start + length };
 	bool known = true;
 
 	memset(header, 0, offsetof(struct rpcrdma_header, reads));
 	memset(&header->reply, 0, sizeof(header->reply));
 	header->pages = pages;
-	header->message_length = length;
+	header->start = start;
+	header->body = start;
+	header->end = cursor.end;
+	if (rpcrdma_decode_plain(header, cursor))
+		return RPCRDMA_DECODED;
 	header->xid = rpcrdma_get(&cursor);
 	header->version = rpcrdma_get(&cursor);
 	header->credits = rpcrdma_get(&cursor);
@@ -123,6 +142,6 @@ enum rpcrdma_verdict rpcrdma_decode(struct rpcrdma_header *header, struct page *
 		header->error = rpcrdma_get(&cursor);
 	else
 		known = header->type == RPCRDMA_DONE;
-	header->length = cursor.offset;
+	header->body = cursor.offset;
 	return known && !cursor.overrun ? RPCRDMA_DECODED : RPCRDMA_MALFORMED;
 }

@@ -6,6 +6,7 @@
 #include <linux/proc_fs.h>
 #include <linux/seq_file.h>
 #include <linux/string_helpers.h>
+#include <linux/sunrpc/clnt.h>
 #include <linux/sunrpc/svc_xprt.h>
 #include <linux/sysctl.h>
 #include <net/sock.h>
@@ -30,6 +31,18 @@ static void __maybe_unused probe(struct svc_rqst *rqstp, struct svc_serv *serv,
 #endif
 #ifdef PROBE_SV_CB_WAITQ
 	wake_up(&serv->sv_cb_waitq);
+#endif
+#ifdef PROBE_SP_XPRTS
+	lwq_empty(&serv->sv_pools->sp_xprts);
+#endif
+#ifdef PROBE_TIMER_DELETE_SYNC
+	timer_delete_sync(NULL);
+#endif
+#ifdef PROBE_CL_COUNT_REFCOUNT
+	refcount_inc(&((struct rpc_clnt *)serv)->cl_count);
+#endif
+#ifdef PROBE_WQ_PERCPU
+	alloc_workqueue("", WQ_PERCPU, 0);
 #endif
 #ifdef PROBE_RQ_PAGES_NFREE
 	rqstp->rq_pages_nfree = 0;

@@ -35,7 +35,7 @@ static void svcrdma_backchannel_complete(struct svcrdma_conn *conn,
 	rqst = xprt_lookup_rqst(xprt, cpu_to_be32(header->xid));
 	if (rqst) {
 		length = min_t(u32, rpcrdma_inline_length(header), rqst->rq_rcv_buf.head[0].iov_len);
-		rpcrdma_copy_to_xdr(&rqst->rq_rcv_buf, 0, header->pages, header->length, length);
+		rpcrdma_copy_to_xdr(&rqst->rq_rcv_buf, 0, header->pages, header->body, length);
 		xprt_complete_rqst(rqst->rq_task, round_down(length, XDR_UNIT));
 	}
 	spin_unlock(&xprt->queue_lock);

@@ -43,6 +43,12 @@ static struct svcrdma_claim *svcrdma_account_serve(struct svcrdma_account *accou
 	return claim;
 }
 
+/* Not once it is withdrawn. */
+void svcrdma_budget_call_back(struct svcrdma_claim *claim)
+{
+	queue_work(system_highpri_wq, &claim->granted);
+}
+
 /* @taker needs no telling. */
 static void svcrdma_budget_serve(struct svcrdma_account *share, const struct svcrdma_claim *taker)
 {
@@ -62,7 +68,7 @@ static void svcrdma_budget_serve(struct svcrdma_account *share, const struct svc
 	while ((claim = svcrdma_account_serve(&svcrdma_budget, limit))) {
 		claim->state = SVCRDMA_CLAIM_GRANTED;
 		if (claim != taker)
-			queue_work(system_highpri_wq, &claim->granted);
+			svcrdma_budget_call_back(claim);
 	}
 }
 

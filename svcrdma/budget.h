@@ -31,6 +31,7 @@ struct svcrdma_claim {
 void svcrdma_account_init(struct svcrdma_account *account);
 bool svcrdma_budget_take(struct svcrdma_claim *claim, u32 bytes);
 void svcrdma_budget_return(struct svcrdma_account *share, u32 bytes);
+void svcrdma_budget_call_back(struct svcrdma_claim *claim);
 void svcrdma_budget_withdraw(struct svcrdma_claim *claim);
 
 #endif

@@ -24,7 +24,6 @@ struct svcrdma_call {
 	struct rpcrdma_header header;
 	unsigned long arrived_at;	/* zero while it is posted */
 	struct svcrdma_times times;
-	bool was_held;			/* for the pull window or the budget */
 	struct svcrdma_job pull;	/* its message is the RPC call, pulled or not */
 	u32 window;			/* its share of conn->window */
 	struct svcrdma_running *running;	/* these three are replay.c's */
@@ -47,6 +46,8 @@ static inline void svcrdma_call_count_time(struct svcrdma_call *call, ktime_t *p
 void svcrdma_call_put(struct svcrdma_call *call);
 void svcrdma_call_post(struct svcrdma_call *call);
 void svcrdma_call_recycle(struct svcrdma_call *call);
+void svcrdma_call_remove(struct svcrdma_call *call);
+void svcrdma_call_trim(struct svcrdma_conn *conn);
 void svcrdma_call_ready(struct svcrdma_call *call);
 struct svcrdma_call *svcrdma_call_take(struct svcrdma_conn *conn);
 void svcrdma_call_free_all(struct svcrdma_conn *conn);

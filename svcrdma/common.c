@@ -18,6 +18,7 @@
 #include "../common/module.c"
 #include "../common/pages.c"
 #include "../common/ping.c"
+#include "../common/poller.c"
 #include "../common/proof.c"
 #include "../common/stall.c"
 #include "../common/stats.c"

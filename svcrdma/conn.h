@@ -7,6 +7,7 @@
 #define SVCRDMA_CONN_H
 
 #include <linux/sunrpc/svc_xprt.h>
+#include <rpcrdma/compat.h>
 #include <rpcrdma/event.h>
 #include <rpcrdma/fault.h>
 #include <rpcrdma/lineage.h>
@@ -38,6 +39,7 @@ static inline const char *svcrdma_state_name(enum svcrdma_state state)
 	return names[state];
 }
 
+struct svcrdma_call;
 struct svcrdma_conn;
 
 /* Something on the Send Queue. It is retired when it, or anything later, completes. */
@@ -116,7 +118,8 @@ struct svcrdma_conn {
 	struct svcrdma_lineage *lineage;	/* set once, under the mutex, when it takes over */
 	struct list_head linger_node;		/* these two are linger.c's */
 	unsigned long lingers_until;
-	u32 credits;
+	u32 credits;			/* the most that it is granted */
+	bool grants_on_demand;
 	u32 read_depth;
 	u32 max_call;
 	bool registers_reads;
@@ -146,12 +149,17 @@ struct svcrdma_conn {
 	bool has_received;		/* the client has sent a message */
 	bool has_progress;		/* something completed since the worker last looked */
 	bool probed;			/* and nothing had the time before */
-	struct list_head calls;
+	bool last_was_pulled;		/* its latest call had Read chunks */
+	u32 grant, wanted_grant;
+	u32 ungranted;			/* Receives that are posted towards that */
+	u32 returns;			/* of a credit, so far */
+	struct list_head calls;		/* changed under @lock too */
 	u32 active_calls;
 	unsigned long served;
 	struct rpcrdma_stats stats;
 	unsigned long replied_at;	/* zero until the first reply */
 	struct list_head arrived;	/* calls that wait for the pull window or the budget */
+	struct svcrdma_call *starved;	/* is ahead of those, and waits for pages */
 	u32 window;			/* bytes being pulled, or waiting for a thread */
 	struct list_head backlog;	/* jobs that wait for the Send Queue */
 	struct list_head posted;
@@ -160,14 +168,19 @@ struct svcrdma_conn {
 	struct list_head replies;
 	struct list_head free_replies;
 	u32 reply_count;
-	u32 busy_replies;
+	u32 busy_replies, most_busy_replies;	/* since the last trim */
 	struct list_head free_transfers;
 	u32 transfer_count;
-	u32 busy_transfers;
+	u32 busy_transfers, most_busy_transfers;
 	struct svcrdma_work probe;
 	bool probe_posted;
 
-	/* Guards this group, and with it any call into SUNRPC about @xprt. */
+	/* Under verbs.poller.lock; see delegate.c. */
+	bool delegates;
+	struct compat_enqueuer enqueuer;
+	ktime_t interrupted_at;		/* stands still during a poll */
+
+	/* Guards this group, and with it any other call into SUNRPC about @xprt. */
 	spinlock_t lock;
 	bool attached;			/* between nfsd's accept and its detach */
 	bool closed;
@@ -180,6 +193,11 @@ struct svcrdma_conn {
 static inline struct svcrdma_conn *svcrdma_conn_of(struct svc_xprt *xprt)
 {
 	return container_of(xprt, struct svcrdma_conn, xprt);
+}
+
+static inline struct svcrdma_conn *svcrdma_conn_of_poller(struct rpcrdma_poller *poller)
+{
+	return container_of(poller, struct svcrdma_conn, verbs.poller);
 }
 
 static inline struct ib_device *svcrdma_conn_device(const struct svcrdma_conn *conn)

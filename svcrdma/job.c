@@ -6,10 +6,11 @@
 
 int svcrdma_job_reserve(struct svcrdma_job *job, const struct rpcrdma_header *header)
 {
-	u32 capacity = roundup_pow_of_two(svcrdma_layout_capacity(header));
+	u32 capacity = svcrdma_layout_capacity(header);
 
 	if (capacity <= job->capacity)
 		return 0;
+	capacity = roundup_pow_of_two(capacity);
 	kvfree(job->layout.moves);
 	job->layout.moves = kvmalloc_array(capacity, sizeof(*job->layout.moves), GFP_KERNEL);
 	job->capacity = job->layout.moves ? capacity : 0;
@@ -42,4 +43,7 @@ void svcrdma_job_free(struct svcrdma_conn *conn, struct svcrdma_job *job)
 	svcrdma_job_put_pages(conn, job);
 	rpcrdma_pages_free(&job->pages);
 	kvfree(job->layout.moves);
+	job->pages = (struct rpcrdma_pages){};
+	job->layout.moves = NULL;
+	job->capacity = 0;
 }

@@ -76,7 +76,7 @@ bool svcrdma_layout_call(struct svcrdma_layout *layout, const struct rpcrdma_hea
 			 u32 max_length)
 {
 	const struct rpcrdma_chunk *chunk = header->reads, *end = chunk + header->read_count;
-	struct svcrdma_stream base = { header, NULL, 0, header->length };
+	struct svcrdma_stream base = { header, NULL, 0, header->body };
 	u64 base_left = rpcrdma_inline_length(header), length = 0;
 
 	*layout = (struct svcrdma_layout){ layout->moves };
@@ -147,19 +147,30 @@ static u32 svcrdma_layout_header_size(const struct rpcrdma_header *header)
 	return size + (header->has_reply ? rpcrdma_reply_chunk_size(header->reply.segments) : 0);
 }
 
+/* For a call that has offered no chunk, as most have not. */
+static bool svcrdma_layout_plain(struct svcrdma_layout *layout, u32 xid, u32 length, u32 credits,
+				 struct rpcrdma_cursor *cursor)
+{
+	*layout = (struct svcrdma_layout){ layout->moves, .length = RPCRDMA_MIN_HEADER + length };
+	if (layout->length > cursor->end - cursor->offset)
+		return false;
+	rpcrdma_put_plain(cursor, xid, credits);
+	svcrdma_layout_add(layout, (struct svcrdma_move){ cursor->offset, 0, 0, length,
+							  SVCRDMA_MOVE_INLINE });
+	return true;
+}
+
 /*
- * Writes the reply's transport header at @cursor, whose end is what the client
- * can receive. Returns false if the client left too little room.
- *
  * A reply that fits may go inline although a Reply chunk was offered (RFC 8166,
  * 4.3.3), but Linux clients before 4.14 then fail the call.
  */
-bool svcrdma_layout_reply(struct svcrdma_layout *layout, const struct rpcrdma_header *header,
-			  const struct svcrdma_result *result, u32 credits,
-			  struct rpcrdma_cursor *cursor)
+static bool svcrdma_layout_chunked(struct svcrdma_layout *layout, const struct rpcrdma_header *header,
+				   const struct svcrdma_result *result, u32 credits,
+				   struct rpcrdma_cursor *cursor)
 {
 	u32 header_size = svcrdma_layout_header_size(header), rest = result->length, done = 0, i;
-	struct svcrdma_stream stream = { header, NULL, 0, header_size };
+	struct svcrdma_stream stream = { header, NULL, 0, cursor->offset + header_size };
+	u32 room = cursor->end - cursor->offset;
 	bool fits_inline, fits_chunk;
 
 	*layout = (struct svcrdma_layout){ layout->moves };
@@ -170,8 +181,8 @@ bool svcrdma_layout_reply(struct svcrdma_layout *layout, const struct rpcrdma_he
 			return false;
 		rest -= placed + rpcrdma_pad(placed);
 	}
-	fits_inline = header_size + rest <= cursor->end;
-	fits_chunk = header->has_reply && header_size <= cursor->end && rest <= header->reply.length;
+	fits_inline = header_size + rest <= room;
+	fits_chunk = header->has_reply && header_size <= room && rest <= header->reply.length;
 	if (fits_chunk && !(fits_inline && result->may_skip_reply_chunk))
 		stream = (struct svcrdma_stream){ header, &header->reply };
 	else if (!fits_inline)
@@ -199,6 +210,19 @@ bool svcrdma_layout_reply(struct svcrdma_layout *layout, const struct rpcrdma_he
 	else
 		rpcrdma_put(cursor, 0);
 	return true;
+}
+
+/*
+ * Writes the reply's transport header at @cursor, whose end is what the client
+ * can receive. Returns false if the client left too little room.
+ */
+bool svcrdma_layout_reply(struct svcrdma_layout *layout, const struct rpcrdma_header *header,
+			  const struct svcrdma_result *result, u32 credits,
+			  struct rpcrdma_cursor *cursor)
+{
+	if (header->write_count || header->has_reply)
+		return svcrdma_layout_chunked(layout, header, result, credits, cursor);
+	return svcrdma_layout_plain(layout, header->xid, result->length, credits, cursor);
 }
 
 static bool svcrdma_layout_chunks_use(const struct rpcrdma_header *header,

@@ -15,7 +15,7 @@ enum svcrdma_move_kind {
 
 /* Where one range of an RPC message comes from, or goes to. */
 struct svcrdma_move {
-	u64 remote;		/* offset in the client's memory, or in the buffer */
+	u64 remote;		/* offset in the client's memory, or in the buffer's pages */
 	u32 handle;
 	u32 local;		/* offset in the RPC message */
 	u32 length;

@@ -4,9 +4,11 @@
  * that none of it waits for an nfsd thread and no nfsd thread waits for it.
  */
 #include <linux/sunrpc/addr.h>
+#include <rpcrdma/credits.h>
 #include <rpcrdma/features.h>
 
 #include "accept.h"
+#include "delegate.h"
 #include "drain.h"
 #include "lifecycle.h"
 #include "lineage.h"
@@ -24,8 +26,13 @@
 #include "tunables.h"
 #include "watchdog.h"
 
-/* With the 96 that rdma_rw adds, this just fits the 256 KiB that mlx5 rounds up to. */
-#define SEND_QUEUE_DEPTH	480U
+/*
+ * A Send for each credit, and these for transfers. Drivers round up to a power of two. With what
+ * rdma_rw adds, the default takes 64 KiB of Soft-RoCE and 128 of mlx5, and the deepest 256 of both.
+ */
+#define SEND_QUEUE_SPARE	(2 * SVCRDMA_TRANSFER_REQUESTS - 1)
+#define SEND_QUEUE_LEAST	(64 + SEND_QUEUE_SPARE)
+#define SEND_QUEUE_MOST		479U
 #define MAX_SEND_SGE		16U
 /* How often to look whether probing has been switched on again. */
 #define UNPROBED_INTERVAL_MS	10000
@@ -47,7 +54,7 @@ static void svcrdma_lifecycle_free(struct kref *ref)
 
 static void svcrdma_lifecycle_on_async_event(struct ib_event *event, void *context)
 {
-	struct svcrdma_conn *conn = context;
+	struct svcrdma_conn *conn = svcrdma_conn_of_poller(context);
 
 	/* Data overtook the end of the handshake, which may have been lost. */
 	if (event->event == IB_EVENT_COMM_EST)
@@ -114,7 +121,9 @@ static bool svcrdma_lifecycle_size(struct svcrdma_conn *conn, struct rpcrdma_han
 	conn->credits = min(svcrdma_tunable(credits), depth - SVCRDMA_CALLBACK_CREDITS);
 	conn->read_depth = min3(conn->read_depth, svcrdma_tunable(read_depth),
 				(u32)device->max_qp_init_rd_atom);
-	conn->sendq.depth = min(depth, SEND_QUEUE_DEPTH);
+	conn->grant = conn->grants_on_demand ? min(conn->credits, RPCRDMA_LEAST_CREDITS) : conn->credits;
+	conn->sendq.depth = min(clamp(conn->credits + SEND_QUEUE_SPARE, SEND_QUEUE_LEAST, SEND_QUEUE_MOST),
+				depth);
 
 	*capacity = (struct ib_qp_cap){
 		.max_send_wr = conn->sendq.depth,
@@ -132,7 +141,7 @@ static int svcrdma_lifecycle_prealloc(struct svcrdma_conn *conn, u32 receives)
 
 	mutex_lock(&conn->mutex);
 	error = svcrdma_queue_prealloc(conn) ?: svcrdma_reply_prealloc(conn) ?:
-		svcrdma_receive_prealloc(conn, receives);
+		svcrdma_receive_prealloc(conn, receives - (conn->credits - conn->grant));
 	mutex_unlock(&conn->mutex);
 	return error;
 }
@@ -145,7 +154,8 @@ static int svcrdma_lifecycle_send_accept(struct svcrdma_conn *conn,
 		struct rpcrdma_features features;
 	} data = {
 		.features = rpcrdma_features_encode(RPCRDMA_HOLDS_DUPLICATES | RPCRDMA_KEEPS_REPLIES |
-						    RPCRDMA_WANTS_PROOF, conn->proof.challenge),
+						    RPCRDMA_WANTS_PROOF | RPCRDMA_GRANTS_ON_DEMAND,
+						    conn->proof.challenge),
 	};
 	struct rdma_conn_param answer = {
 		.private_data = &data,
@@ -217,6 +227,15 @@ static bool svcrdma_lifecycle_awaits_renewal(const struct svcrdma_conn *conn)
 	       time_before(jiffies, conn->replied_at + msecs_to_jiffies(SESSION_SILENCE_MS));
 }
 
+/* Gives back what a burst has taken. */
+static void svcrdma_lifecycle_trim(struct svcrdma_conn *conn)
+{
+	if (!conn->most_busy_transfers)
+		svcrdma_call_trim(conn);
+	svcrdma_transfer_trim(conn);
+	svcrdma_reply_trim(conn);
+}
+
 /* After one silent interval the client is probed, and after a second it is dead. */
 static struct rpcrdma_cause svcrdma_lifecycle_watch(struct svcrdma_conn *conn)
 {
@@ -236,6 +255,8 @@ static struct rpcrdma_cause svcrdma_lifecycle_watch(struct svcrdma_conn *conn)
 	if (!cause.reason)
 		svcrdma_reply_send_drain_notice(conn);
 	conn->has_progress = false;
+	svcrdma_receive_raise_grant(conn);
+	svcrdma_lifecycle_trim(conn);
 	mutex_unlock(&conn->mutex);
 	return cause;
 }
@@ -381,6 +402,7 @@ struct svcrdma_conn *svcrdma_lifecycle_create(struct rdma_cm_id *id,
 	/* What the client asks for, until svcrdma_lifecycle_size() applies our own limits. */
 	conn->agreed = rpcrdma_handshake_decode(request->private_data, request->private_data_len);
 	conn->claimed = rpcrdma_lineage_decode(request->private_data, request->private_data_len);
+	conn->grants_on_demand = rpcrdma_lineage_is_given(&conn->claimed);
 	conn->read_depth = request->initiator_depth;
 	conn->callback_grant = rpcrdma_lineage_is_given(&conn->claimed) ? SVCRDMA_CALLBACK_CREDITS : 1;
 	conn->is_tool = rpcrdma_is_tool(request->private_data, request->private_data_len);
@@ -394,7 +416,7 @@ struct svcrdma_conn *svcrdma_lifecycle_create(struct rdma_cm_id *id,
 	svcrdma_watchdog_init(conn, svcrdma_queue_probe);
 	init_completion(&conn->cause_replaced);
 	init_completion(&conn->drained);
-	rpcrdma_verbs_init(&conn->verbs, svcrdma_lifecycle_on_drained);
+	rpcrdma_verbs_init(&conn->verbs, svcrdma_delegate_to_nfsd, svcrdma_lifecycle_on_drained);
 	spin_lock_init(&conn->cause_lock);
 	mutex_init(&conn->mutex);
 	spin_lock_init(&conn->lock);
@@ -447,12 +469,14 @@ bool svcrdma_lifecycle_attach(struct svcrdma_conn *conn, struct svc_xprt *listen
 	if (!list_empty(&conn->ready))
 		set_bit(XPT_DATA, &conn->xprt.xpt_flags);
 	spin_unlock(&conn->lock);
+	svcrdma_delegate_start(conn);
 	return true;
 }
 
 /* Afterwards the RPC service may be gone, so it must hear nothing more. */
 void svcrdma_lifecycle_detach(struct svcrdma_conn *conn)
 {
+	svcrdma_delegate_stop(conn);
 	spin_lock(&conn->lock);
 	WRITE_ONCE(conn->attached, false);
 	spin_unlock(&conn->lock);

@@ -11,6 +11,7 @@
 #include "linger.h"
 #include "listener.h"
 #include "mtu.h"
+#include "pool.h"
 #include "proof.h"
 #include "report.h"
 #include "transport.h"
@@ -26,9 +27,12 @@ static int __init svcrdma_init(void)
 	error = svcrdma_report_start();
 	if (error)
 		return error;
-	error = svcrdma_watchdog_create_workqueue();
+	error = rpcrdma_poller_create_workqueue();
 	if (error)
 		goto stop_reports;
+	error = svcrdma_watchdog_create_workqueue();
+	if (error)
+		goto destroy_poller_queue;
 	error = svcrdma_proof_create_workqueue();
 	if (error)
 		goto destroy_watchdog_queue;
@@ -73,6 +77,8 @@ destroy_proof_queue:
 	svcrdma_proof_destroy_workqueue();
 destroy_watchdog_queue:
 	svcrdma_watchdog_destroy_workqueue();
+destroy_poller_queue:
+	rpcrdma_poller_destroy_workqueue();
 stop_reports:
 	svcrdma_report_stop();
 	return error;
@@ -90,6 +96,8 @@ static void __exit svcrdma_exit(void)
 	destroy_workqueue(svcrdma_workqueue);
 	svcrdma_proof_destroy_workqueue();
 	svcrdma_watchdog_destroy_workqueue();
+	rpcrdma_poller_destroy_workqueue();
+	svcrdma_pool_empty();
 	svcrdma_linger_stop();
 	svcrdma_lineage_forget_all();
 	svcrdma_client_forget_all();

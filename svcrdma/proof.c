@@ -235,7 +235,7 @@ static void svcrdma_delivery_start(struct svcrdma_delivery *delivery,
 	INIT_WORK(&delivery->work, svcrdma_delivery_work);
 	INIT_DELAYED_WORK(&delivery->timeout, svcrdma_delivery_on_timeout);
 	init_completion(&delivery->step_done);
-	rpcrdma_verbs_init(&delivery->verbs, svcrdma_delivery_on_drained);
+	rpcrdma_verbs_init(&delivery->verbs, NULL, svcrdma_delivery_on_drained);
 	queue_work(svcrdma_proof_queue, &delivery->work);
 }
 

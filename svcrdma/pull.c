@@ -6,6 +6,7 @@
  * No call passes one that waits for the window or the budget. That could otherwise
  * fall so far behind that RPCSEC_GSS would drop it as a replay.
  */
+#include "pool.h"
 #include "pull.h"
 #include "queue.h"
 #include "reply.h"
@@ -79,25 +80,27 @@ static bool svcrdma_pull_is_needless(const struct rpcrdma_header *header)
 {
 	return header->type == RPCRDMA_MSG && !header->read_count &&
 	       rpcrdma_inline_length(header) >= SVCRDMA_MIN_CALL &&
-	       PAGE_SIZE - header->length % PAGE_SIZE >= MIN_HEAD;
+	       PAGE_SIZE - header->body % PAGE_SIZE >= MIN_HEAD;
 }
 
 /* A shifted call gets a head of two adjacent pages, so that it is no shorter than over TCP. */
-static int svcrdma_pull_alloc(struct svcrdma_job *job)
+static int svcrdma_pull_alloc(struct svcrdma_job *job, gfp_t gfp)
 {
 	const struct svcrdma_layout *layout = &job->layout;
 	struct page *pair;
 	int i;
 
-	if (rpcrdma_pages_alloc(&job->pages, layout->start + layout->length, GFP_KERNEL))
+	if (svcrdma_pool_take(&job->pages, layout->start + layout->length, gfp))
 		return -ENOMEM;
 	rpcrdma_xdr_view(&job->message, job->pages.pages, layout->start, layout->length);
 	if (!layout->start)
 		return 0;
 
-	pair = alloc_pages(GFP_KERNEL, 1);
-	if (!pair)
+	pair = alloc_pages(gfp, 1);
+	if (!pair) {
+		rpcrdma_pages_put(&job->pages);
 		return -ENOMEM;
+	}
 	split_page(pair, 1);
 	for (i = 0; i < 2; i++) {
 		put_page(job->pages.pages[i]);
@@ -110,6 +113,25 @@ static int svcrdma_pull_alloc(struct svcrdma_job *job)
 	return 0;
 }
 
+/* For a call that has its layout and its pages. */
+static void svcrdma_pull_read(struct svcrdma_call *call)
+{
+	struct svcrdma_conn *conn = call->conn;
+	struct svcrdma_job *job = &call->pull;
+
+	if (!job->layout.uses_rdma) {
+		svcrdma_pull_finish(call);
+		return;
+	}
+	svcrdma_trace_read_list(conn, &call->header);
+	call->window = job->layout.length;
+	conn->window += call->window;
+	job->work.xid = call->header.xid;
+	job->work.retire = svcrdma_pull_retire;
+	svcrdma_queue_submit(conn, job);
+}
+
+/* To wait for so many pages under the mutex would hold up every thread that replies. */
 static void svcrdma_pull_start(struct svcrdma_call *call)
 {
 	const struct rpcrdma_header *header = &call->header;
@@ -117,35 +139,19 @@ static void svcrdma_pull_start(struct svcrdma_call *call)
 	struct svcrdma_job *job = &call->pull;
 
 	if (svcrdma_pull_is_needless(header)) {
-		rpcrdma_xdr_view(&job->message, call->receive.buffer.pages, header->length,
+		rpcrdma_xdr_view(&job->message, call->receive.buffer.pages, header->body,
 				 rpcrdma_inline_length(header));
 		svcrdma_pull_check(call);
-		return;
-	}
-
-	if (svcrdma_job_reserve(job, header))
-		goto no_memory;
-	if (!svcrdma_layout_call(&job->layout, header, conn->max_call)) {
+	} else if (svcrdma_job_reserve(job, header)) {
+		svcrdma_conn_fault(conn, RPCRDMA_CAUSE(NO_MEMORY, .xid = header->xid));
+	} else if (!svcrdma_layout_call(&job->layout, header, conn->max_call)) {
 		svcrdma_reply_refuse(call, RPCRDMA_ERR_CHUNK);
-		return;
+	} else if (svcrdma_pull_alloc(job, GFP_NOWAIT | __GFP_NOWARN)) {
+		conn->starved = call;
+		svcrdma_budget_call_back(&conn->claim);
+	} else {
+		svcrdma_pull_read(call);
 	}
-	if (svcrdma_pull_alloc(job))
-		goto no_memory;
-	if (!job->layout.uses_rdma) {
-		svcrdma_pull_finish(call);
-		return;
-	}
-
-	svcrdma_trace_read_list(conn, header);
-	call->window = job->layout.length;
-	conn->window += call->window;
-	job->work.xid = header->xid;
-	job->work.retire = svcrdma_pull_retire;
-	svcrdma_queue_submit(conn, job);
-	return;
-
-no_memory:
-	svcrdma_conn_fault(conn, RPCRDMA_CAUSE(NO_MEMORY, .xid = header->xid));
 }
 
 /* The most pages that a call and its reply can hold beyond the connection's buffers, in bytes. */
@@ -183,15 +189,31 @@ static void svcrdma_pull_admit(struct svcrdma_conn *conn)
 	struct svcrdma_call *call;
 
 	lockdep_assert_held(&conn->mutex);
-	while ((call = list_first_entry_or_null(&conn->arrived, struct svcrdma_call, node)) &&
+	while (!conn->starved && !conn->shut &&
+	       (call = list_first_entry_or_null(&conn->arrived, struct svcrdma_call, node)) &&
 	       svcrdma_pull_may_start(call)) {
 		list_del(&call->node);
 		/* If whole calls are waiting, it is nfsd that has held this one up. */
-		if (call->was_held)
-			svcrdma_call_count_time(call, list_empty(&conn->ready) ? &call->times.pull :
-										 &call->times.queue);
+		svcrdma_call_count_time(call, list_empty(&conn->ready) ? &call->times.pull :
+									 &call->times.queue);
 		svcrdma_pull_start(call);
 	}
+}
+
+/* The fence cancels this before it frees the call. */
+static void svcrdma_pull_feed_starved(struct svcrdma_conn *conn)
+{
+	struct svcrdma_call *call = conn->starved;
+	int error;
+
+	mutex_unlock(&conn->mutex);
+	error = svcrdma_pull_alloc(&call->pull, GFP_KERNEL);
+	mutex_lock(&conn->mutex);
+	conn->starved = NULL;
+	if (error)
+		svcrdma_conn_fault(conn, RPCRDMA_CAUSE(NO_MEMORY, .xid = call->header.xid));
+	else if (!conn->shut)
+		svcrdma_pull_read(call);
 }
 
 static void svcrdma_pull_on_grant(struct work_struct *work)
@@ -199,8 +221,9 @@ static void svcrdma_pull_on_grant(struct work_struct *work)
 	struct svcrdma_conn *conn = container_of(work, struct svcrdma_conn, claim.granted);
 
 	mutex_lock(&conn->mutex);
-	if (!conn->shut)
-		svcrdma_pull_admit(conn);
+	if (conn->starved)
+		svcrdma_pull_feed_starved(conn);
+	svcrdma_pull_admit(conn);
 	mutex_unlock(&conn->mutex);
 }
 
@@ -212,11 +235,15 @@ void svcrdma_pull_init(struct svcrdma_conn *conn)
 
 void svcrdma_pull_submit(struct svcrdma_call *call)
 {
-	lockdep_assert_held(&call->conn->mutex);
-	call->was_held = false;
-	list_add_tail(&call->node, &call->conn->arrived);
-	svcrdma_pull_admit(call->conn);
-	call->was_held = !list_empty(&call->conn->arrived);
+	struct svcrdma_conn *conn = call->conn;
+
+	lockdep_assert_held(&conn->mutex);
+	WRITE_ONCE(conn->last_was_pulled, call->header.read_count > 0);
+	/* Whatever lets the first of those go on also admits the others. */
+	if (list_empty(&conn->arrived) && !conn->starved && svcrdma_pull_may_start(call))
+		svcrdma_pull_start(call);
+	else
+		list_add_tail(&call->node, &conn->arrived);
 }
 
 /* A thread has the call, which makes room for the next. */
@@ -229,7 +256,6 @@ void svcrdma_pull_taken(struct svcrdma_call *call)
 		return;
 	mutex_lock(&conn->mutex);
 	svcrdma_pull_leave_window(call);
-	if (!conn->shut)
-		svcrdma_pull_admit(conn);
+	svcrdma_pull_admit(conn);
 	mutex_unlock(&conn->mutex);
 }

@@ -69,6 +69,24 @@ static bool svcrdma_queue_fits_port(struct svcrdma_conn *conn, const struct svcr
 	return false;
 }
 
+/* Bounce buffers can run out. A transfer that is in use will free some, and retry. */
+static void svcrdma_queue_lack_mapping(struct svcrdma_conn *conn, const struct svcrdma_work *work,
+				       int error)
+{
+	if (!conn->busy_transfers)
+		svcrdma_conn_fault(conn, RPCRDMA_CAUSE(MAPPING_FAILED, work->operation, .error = error,
+						       .xid = work->xid));
+}
+
+static bool svcrdma_queue_map_send(struct svcrdma_conn *conn, struct svcrdma_job *job)
+{
+	if (job->layout.length <= rpcrdma_buffer_capacity(job->send) ||
+	    !rpcrdma_buffer_map(job->send, conn->verbs.pd, job->layout.length))
+		return true;
+	svcrdma_queue_lack_mapping(conn, &job->work, -ENOMEM);
+	return false;
+}
+
 /* Chains the next part of @move. Returns false if that has to wait, or has failed. */
 static bool svcrdma_queue_add_transfer(struct svcrdma_conn *conn, struct svcrdma_job *job,
 				       const struct svcrdma_move *move, struct rpcrdma_chain *chain)
@@ -98,17 +116,15 @@ static bool svcrdma_queue_add_transfer(struct svcrdma_conn *conn, struct svcrdma
 		 svcrdma_transfer_shorten(conn, transfer, &job->message, move->local + job->moved,
 					  &length));
 	if (IS_ERR(requests)) {
-		/* Bounce buffers can run out. A transfer that is in use will free some, and retry. */
-		if (conn->busy_transfers)
-			return false;
-		svcrdma_conn_fault(conn, RPCRDMA_CAUSE(MAPPING_FAILED, transfer->work.operation,
-						       .error = PTR_ERR(requests), .xid = job->work.xid));
+		svcrdma_queue_lack_mapping(conn, &transfer->work, PTR_ERR(requests));
 		return false;
 	}
 	svcrdma_queue_add(conn, &transfer->work, chain, requests);
 	if (conn->watchdog.is_slow && rpcrdma_sendq_signal(&conn->sendq, true))
 		chain->last->send_flags |= IB_SEND_SIGNALED;
-	conn->busy_transfers++;
+	WRITE_ONCE(conn->busy_transfers, conn->busy_transfers + 1);
+	rpcrdma_poller_recall(&conn->verbs.poller);
+	conn->most_busy_transfers = max(conn->most_busy_transfers, conn->busy_transfers);
 	job->moved += length;
 	if (job->send)
 		svcrdma_count(writes);
@@ -136,15 +152,14 @@ static bool svcrdma_queue_add_transfers(struct svcrdma_conn *conn, struct svcrdm
  */
 static bool svcrdma_queue_post_job(struct svcrdma_conn *conn, struct svcrdma_job *job)
 {
-	struct ib_sge sges[RPCRDMA_BUFFER_PAGES];
 	struct ib_send_wr send = {
-		.sg_list = sges,
 		.opcode = job->invalidates ? IB_WR_SEND_WITH_INV : IB_WR_SEND,
 		.ex.invalidate_rkey = job->handle,
 	};
 	struct rpcrdma_chain chain = {};
 
-	if (job->send && !svcrdma_queue_fits_port(conn, &job->work, job->layout.length))
+	if (job->send && (!svcrdma_queue_fits_port(conn, &job->work, job->layout.length) ||
+			  !svcrdma_queue_map_send(conn, job)))
 		return false;
 	if (rpcrdma_sendq_room(&conn->sendq) < KEPT_FREE ||
 	    !svcrdma_queue_add_transfers(conn, job, &chain)) {
@@ -152,8 +167,9 @@ static bool svcrdma_queue_post_job(struct svcrdma_conn *conn, struct svcrdma_job
 		return false;
 	}
 	if (job->send) {
-		send.num_sge = rpcrdma_buffer_lend(job->send, conn->verbs.pd, job->layout.length,
-						   sges);
+		send.sg_list = job->send->sges;
+		send.num_sge = rpcrdma_buffer_lend(job->send, svcrdma_conn_device(conn),
+						   job->layout.length);
 		trace_svcrdma_post_send(conn, job->work.xid, job->layout.length,
 					job->invalidates ? job->handle : 0);
 	}
@@ -214,7 +230,7 @@ static void svcrdma_queue_retire(struct svcrdma_conn *conn, const struct svcrdma
 static void svcrdma_queue_on_completion(struct ib_cq *cq, struct ib_wc *wc)
 {
 	struct svcrdma_work *work = container_of(wc->wr_cqe, struct svcrdma_work, cqe);
-	struct svcrdma_conn *conn = cq->cq_context;
+	struct svcrdma_conn *conn = svcrdma_conn_of_poller(cq->cq_context);
 	bool had_write_space;
 
 	svcrdma_trace_completion(conn, wc, work->operation, work->xid);

@@ -5,5 +5,6 @@
 #include "conn.h"
 
 int svcrdma_receive_prealloc(struct svcrdma_conn *conn, u32 count);
+void svcrdma_receive_raise_grant(struct svcrdma_conn *conn);
 
 #endif

@@ -5,6 +5,7 @@
  * our own page references.
  */
 #include <rpcrdma/compat.h>
+#include <rpcrdma/credits.h>
 #include <rpcrdma/drain.h>
 
 #include "queue.h"
@@ -13,8 +14,8 @@
 #include "report.h"
 #include "trace.h"
 
-/* With these, most Sends can go unsignalled. */
-#define PREALLOC_REPLIES 8
+/* Each has its first page, so that a shortage of memory or mappings stops no short reply. */
+#define PREALLOC_REPLIES 8U
 
 struct svcrdma_reply {
 	struct svcrdma_job job;
@@ -41,8 +42,11 @@ static int svcrdma_reply_add(struct svcrdma_conn *conn)
 {
 	struct svcrdma_reply *reply = kzalloc(sizeof(*reply), GFP_KERNEL);
 
-	if (!reply || rpcrdma_buffer_alloc(&reply->buffer, svcrdma_conn_device(conn),
-					   conn->agreed.send_size, DMA_TO_DEVICE, GFP_KERNEL)) {
+	if (!reply)
+		return -ENOMEM;
+	rpcrdma_buffer_init(&reply->buffer, conn->agreed.send_size, DMA_TO_DEVICE);
+	if (rpcrdma_buffer_grow(&reply->buffer, &conn->verbs, 1, GFP_KERNEL)) {
+		rpcrdma_buffer_free(&reply->buffer);
 		kfree(reply);
 		return -ENOMEM;
 	}
@@ -64,6 +68,37 @@ int svcrdma_reply_prealloc(struct svcrdma_conn *conn)
 	return 0;
 }
 
+static void svcrdma_reply_free(struct svcrdma_conn *conn, struct svcrdma_reply *reply)
+{
+	list_del(&reply->sibling);
+	rpcrdma_buffer_unmap(&reply->buffer, svcrdma_conn_device(conn));
+	rpcrdma_buffer_free(&reply->buffer);
+	svcrdma_job_free(conn, &reply->job);
+	kfree(reply);
+	conn->reply_count--;
+}
+
+/* Frees those that were not needed since the last time, and the further pages of the rest. */
+void svcrdma_reply_trim(struct svcrdma_conn *conn)
+{
+	u32 index = conn->busy_replies;
+	struct svcrdma_reply *reply, *next;
+
+	lockdep_assert_held(&conn->mutex);
+	list_for_each_entry_safe(reply, next, &conn->free_replies, job.work.node) {
+		if (index++ < conn->most_busy_replies)
+			continue;
+		if (index > PREALLOC_REPLIES) {
+			list_del(&reply->job.work.node);
+			svcrdma_reply_free(conn, reply);
+		} else {
+			rpcrdma_buffer_shrink(&reply->buffer, svcrdma_conn_device(conn));
+			svcrdma_job_free(conn, &reply->job);
+		}
+	}
+	conn->most_busy_replies = conn->busy_replies;
+}
+
 /* A plain Send is not among them: it can arrive and be left without a completion. */
 u32 svcrdma_reply_count_unfinished(const struct svcrdma_conn *conn)
 {
@@ -81,16 +116,26 @@ void svcrdma_reply_free_all(struct svcrdma_conn *conn)
 	struct svcrdma_reply *reply, *next;
 
 	WARN_ON_ONCE(conn->verbs.qp);
-	list_for_each_entry_safe(reply, next, &conn->replies, sibling) {
-		rpcrdma_buffer_unmap(&reply->buffer, svcrdma_conn_device(conn));
-		rpcrdma_buffer_free(&reply->buffer);
-		svcrdma_job_free(conn, &reply->job);
-		kfree(reply);
-	}
+	list_for_each_entry_safe(reply, next, &conn->replies, sibling)
+		svcrdma_reply_free(conn, reply);
 }
 
-/* nfsd stops at half the limit, so only a client that ignores its credits can reach it. */
-static struct svcrdma_reply *svcrdma_reply_get(struct svcrdma_conn *conn, u32 xid)
+/* Further pages are mapped when it is posted. Returns false if the connection is to end. */
+static bool svcrdma_reply_fit(struct svcrdma_conn *conn, struct svcrdma_reply *reply, u32 length)
+{
+	if (length <= rpcrdma_buffer_capacity(&reply->buffer) ||
+	    !rpcrdma_buffer_fill(&reply->buffer, &conn->verbs, min(length, conn->agreed.send_size),
+				 GFP_KERNEL))
+		return true;
+	svcrdma_conn_fault(conn, RPCRDMA_CAUSE(NO_MEMORY, .xid = reply->job.work.xid));
+	return false;
+}
+
+/*
+ * Returns one with memory for @length bytes. nfsd stops at half the limit, so only a
+ * client that ignores its credits can reach it.
+ */
+static struct svcrdma_reply *svcrdma_reply_get(struct svcrdma_conn *conn, u32 xid, u32 length)
 {
 	struct svcrdma_reply *reply;
 
@@ -106,12 +151,18 @@ static struct svcrdma_reply *svcrdma_reply_get(struct svcrdma_conn *conn, u32 xi
 		}
 	}
 	reply = list_first_entry(&conn->free_replies, struct svcrdma_reply, job.work.node);
+	reply->job.work.xid = xid;
+	if (!svcrdma_reply_fit(conn, reply, length))
+		return NULL;
 	list_del(&reply->job.work.node);
 	WRITE_ONCE(conn->busy_replies, conn->busy_replies + 1);
-	reply->job.work.xid = xid;
+	/* Without another to follow, its Send would have to be signalled. */
+	if (list_empty(&conn->free_replies) && conn->reply_count < RPCRDMA_SIGNAL_INTERVAL)
+		svcrdma_reply_add(conn);
+	conn->most_busy_replies = max(conn->most_busy_replies, conn->busy_replies);
 	reply->job.work.procedure = NULL;
 	reply->job.invalidates = false;
-	reply->cursor = (struct rpcrdma_cursor){ reply->buffer.pages, .end = conn->agreed.send_size };
+	reply->cursor = rpcrdma_buffer_cursor(&reply->buffer, conn->agreed.send_size);
 	return reply;
 }
 
@@ -120,7 +171,8 @@ static void svcrdma_reply_submit_plain(struct svcrdma_conn *conn, struct svcrdma
 {
 	struct svcrdma_layout *layout = &reply->job.layout;
 
-	*layout = (struct svcrdma_layout){ layout->moves, .length = reply->cursor.offset };
+	*layout = (struct svcrdma_layout){ layout->moves,
+					   .length = reply->cursor.offset - reply->buffer.start };
 	svcrdma_queue_submit(conn, &reply->job);
 }
 
@@ -130,7 +182,7 @@ static void svcrdma_reply_submit_error(struct svcrdma_reply *reply, struct svcrd
 	struct svcrdma_conn *conn = call->conn;
 
 	trace_svcrdma_refuse(conn, call->header.xid, error);
-	rpcrdma_put_error(&reply->cursor, call->header.xid, call->header.version, conn->credits,
+	rpcrdma_put_error(&reply->cursor, call->header.xid, call->header.version, conn->grant,
 			  error);
 	svcrdma_call_recycle(call);
 	svcrdma_reply_submit_plain(conn, reply);
@@ -138,7 +190,7 @@ static void svcrdma_reply_submit_error(struct svcrdma_reply *reply, struct svcrd
 
 void svcrdma_reply_refuse(struct svcrdma_call *call, enum rpcrdma_error error)
 {
-	struct svcrdma_reply *reply = svcrdma_reply_get(call->conn, call->header.xid);
+	struct svcrdma_reply *reply = svcrdma_reply_get(call->conn, call->header.xid, RPCRDMA_MIN_HEADER);
 
 	if (reply)
 		svcrdma_reply_submit_error(reply, call, error);
@@ -147,7 +199,7 @@ void svcrdma_reply_refuse(struct svcrdma_call *call, enum rpcrdma_error error)
 /* The caller has checked that it fits. */
 void svcrdma_reply_send_callback(struct svcrdma_conn *conn, u32 xid, const struct xdr_buf *message)
 {
-	struct svcrdma_reply *reply = svcrdma_reply_get(conn, xid);
+	struct svcrdma_reply *reply = svcrdma_reply_get(conn, xid, RPCRDMA_MIN_HEADER + message->len);
 
 	if (!reply)
 		return;
@@ -165,10 +217,20 @@ void svcrdma_reply_send_drain_notice(struct svcrdma_conn *conn)
 	if (!READ_ONCE(conn->owes_drain_notice))
 		return;
 	WRITE_ONCE(conn->owes_drain_notice, false);
-	reply = svcrdma_reply_get(conn, 0);
+	reply = svcrdma_reply_get(conn, 0, RPCRDMA_MIN_HEADER);
 	if (!reply)
 		return;
-	rpcrdma_put_drain_notice(&reply->cursor, conn->credits);
+	rpcrdma_put_drain_notice(&reply->cursor, conn->grant);
+	svcrdma_reply_submit_plain(conn, reply);
+}
+
+void svcrdma_reply_send_grant_notice(struct svcrdma_conn *conn)
+{
+	struct svcrdma_reply *reply = svcrdma_reply_get(conn, 0, RPCRDMA_MIN_HEADER);
+
+	if (!reply)
+		return;
+	rpcrdma_put_grant_notice(&reply->cursor, conn->returns, conn->grant);
 	svcrdma_reply_submit_plain(conn, reply);
 }
 
@@ -271,7 +333,8 @@ static void svcrdma_reply_submit(struct svcrdma_call *call, const struct xdr_buf
 	struct svcrdma_conn *conn = call->conn;
 	struct svcrdma_result result = { call->payloads, call->payload_count, message->len,
 					 rpcrdma_lineage_is_given(&conn->claimed) };
-	struct svcrdma_reply *reply = svcrdma_reply_get(conn, header->xid);
+	/* Its header is no longer than the call's. */
+	struct svcrdma_reply *reply = svcrdma_reply_get(conn, header->xid, header->body - header->start);
 	struct svcrdma_job *job;
 
 	if (!reply)
@@ -280,17 +343,19 @@ static void svcrdma_reply_submit(struct svcrdma_call *call, const struct xdr_buf
 	job->work.procedure = svcrdma_report_procedure(header);
 	if (svcrdma_job_reserve(job, header))
 		goto no_memory;
-	if (!svcrdma_layout_reply(&job->layout, header, &result, conn->credits, &reply->cursor)) {
+	if (!svcrdma_layout_reply(&job->layout, header, &result, conn->grant, &reply->cursor)) {
 		svcrdma_reply_submit_error(reply, call, RPCRDMA_ERR_CHUNK);
 		return;
 	}
+	if (!svcrdma_reply_fit(conn, reply, job->layout.length))
+		return;
 	if (job->layout.uses_rdma && svcrdma_reply_hold(job, message, next_page))
 		goto no_memory;
 	if (job->layout.uses_rdma)
 		swap(job->charge, call->pull.charge);
-	svcrdma_trace_reply_chunks(conn, reply->buffer.pages, job->layout.length);
+	svcrdma_trace_reply_chunks(conn, &reply->buffer, job->layout.length);
 	svcrdma_reply_copy_inline(reply, message);
-	job->invalidates = conn->agreed.remote_invalidation &&
+	job->invalidates = header->segments && conn->agreed.remote_invalidation &&
 			   svcrdma_layout_sole_handle(header, &job->handle);
 	svcrdma_reply_count(call, job, message->len);
 
@@ -348,6 +413,7 @@ int svcrdma_reply_send(struct svc_rqst *rqstp)
 	svcrdma_replay_keep(call, &rqstp->rq_res);
 	svcrdma_reply_check_payloads(call, &rqstp->rq_res);
 	svcrdma_reply_finish(call, &rqstp->rq_res, &rqstp->rq_next_page);
+	compat_refill_reply_pages(rqstp);
 	svcrdma_call_put(call);
 	return 0;
 }

@@ -32,17 +32,15 @@ const char *svcrdma_report_procedure(const struct rpcrdma_header *header)
 		"CREATE", "MKDIR", "SYMLINK", "MKNOD", "REMOVE", "RMDIR", "RENAME", "LINK",
 		"READDIR", "READDIRPLUS", "FSSTAT", "FSINFO", "PATHCONF", "COMMIT",
 	};
-	struct rpcrdma_cursor cursor = { header->pages, header->length, header->message_length };
+	struct rpcrdma_cursor cursor = { header->pages, header->body, header->end };
+	const __be32 *words = rpcrdma_next_words(&cursor, 6);
 	u32 version, procedure;
 
-	if (header->type != RPCRDMA_MSG)
+	if (header->type != RPCRDMA_MSG || !words || be32_to_cpu(words[1]) != RPC_CALL ||
+	    be32_to_cpu(words[2]) != RPC_VERSION || be32_to_cpu(words[3]) != NFS_PROGRAM)
 		return NULL;
-	rpcrdma_get(&cursor);	/* the XID */
-	if (rpcrdma_get(&cursor) != RPC_CALL || rpcrdma_get(&cursor) != RPC_VERSION ||
-	    rpcrdma_get(&cursor) != NFS_PROGRAM)
-		return NULL;
-	version = rpcrdma_get(&cursor);
-	procedure = rpcrdma_get(&cursor);
+	version = be32_to_cpu(words[4]);
+	procedure = be32_to_cpu(words[5]);
 	if (version == 4 && procedure == 1)
 		return "COMPOUND";
 	return version == 3 && procedure < ARRAY_SIZE(version3) ? version3[procedure] : NULL;

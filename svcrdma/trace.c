@@ -55,17 +55,23 @@ void svcrdma_trace_read_list(const struct svcrdma_conn *conn, const struct rpcrd
 		svcrdma_trace_chunk(conn, header, &header->reads[i]);
 }
 
-/* The chunks that a reply uses, as it is about to return them. */
-void svcrdma_trace_reply_chunks(const struct svcrdma_conn *conn, struct page *const *pages,
-				u32 length)
+/* Apart, so that only a traced reply has to clear the header on its stack. */
+static noinline void svcrdma_trace_sent_chunks(const struct svcrdma_conn *conn,
+					       const struct rpcrdma_buffer *buffer, u32 length)
 {
 	struct rpcrdma_header header;
 	u32 i;
 
-	if (!trace_svcrdma_chunk_write_enabled() && !trace_svcrdma_chunk_reply_enabled())
-		return;
-	rpcrdma_decode(&header, pages, length);
+	rpcrdma_decode(&header, buffer->pages, buffer->start, length);
 	for (i = 0; i < header.write_count; i++)
 		svcrdma_trace_chunk(conn, &header, &header.writes[i]);
 	svcrdma_trace_chunk(conn, &header, &header.reply);
+}
+
+/* The chunks that a reply uses, as it is about to return them. */
+void svcrdma_trace_reply_chunks(const struct svcrdma_conn *conn, const struct rpcrdma_buffer *buffer,
+				u32 length)
+{
+	if (trace_svcrdma_chunk_write_enabled() || trace_svcrdma_chunk_reply_enabled())
+		svcrdma_trace_sent_chunks(conn, buffer, length);
 }

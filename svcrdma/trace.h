@@ -9,6 +9,7 @@
 #define SVCRDMA_TRACE_H
 
 #include <linux/tracepoint.h>
+#include <rpcrdma/buffer.h>
 #include <rpcrdma/trace.h>
 
 #include "conn.h"
@@ -17,7 +18,7 @@
 void svcrdma_trace_completion(const struct svcrdma_conn *conn, const struct ib_wc *wc,
 			      enum rpcrdma_operation operation, u32 xid);
 void svcrdma_trace_read_list(const struct svcrdma_conn *conn, const struct rpcrdma_header *header);
-void svcrdma_trace_reply_chunks(const struct svcrdma_conn *conn, struct page *const *pages,
+void svcrdma_trace_reply_chunks(const struct svcrdma_conn *conn, const struct rpcrdma_buffer *buffer,
 				u32 length);
 #endif
 
@@ -87,7 +88,7 @@ TRACE_EVENT(svcrdma_decode_rqst,
 		__entry->version = header->version;
 		__entry->credits = header->credits;
 		__entry->type = header->type;
-		__entry->length = header->message_length;
+		__entry->length = header->end - header->start;
 	),
 	TP_printk("conn=%u xid=0x%08x vers=%u credits=%u type=%s length=%u", __entry->conn,
 		  __entry->xid, __entry->version, __entry->credits,
@@ -192,7 +193,7 @@ TRACE_EVENT(svcrdma_post_send,
 	TP_fast_assign(
 		__entry->conn = conn->id;
 		__entry->xid = xid;
-		__entry->credits = conn->credits;
+		__entry->credits = conn->grant;
 		__entry->length = length;
 		__entry->invalidate = invalidate;
 	),

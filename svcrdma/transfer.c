@@ -43,7 +43,7 @@ static void svcrdma_transfer_retire(struct svcrdma_conn *conn, struct svcrdma_wo
 		ib_dma_unmap_sg(svcrdma_conn_device(conn), transfer->table.sgl, transfer->entries,
 				direction);
 	list_move(&work->node, &conn->free_transfers);
-	conn->busy_transfers--;
+	WRITE_ONCE(conn->busy_transfers, conn->busy_transfers - 1);
 }
 
 static void svcrdma_transfer_free(struct svcrdma_transfer *transfer)
@@ -75,6 +75,20 @@ int svcrdma_transfer_prealloc(struct svcrdma_conn *conn)
 	lockdep_assert_held(&conn->mutex);
 	conn->registers_reads = rpcrdma_qp_has_rw_mrs(conn->verbs.qp);
 	return svcrdma_transfer_add(conn);
+}
+
+/* Frees those that were not needed since the last time, but for one. */
+void svcrdma_transfer_trim(struct svcrdma_conn *conn)
+{
+	lockdep_assert_held(&conn->mutex);
+	for (; conn->transfer_count > max(conn->most_busy_transfers, 1U); conn->transfer_count--) {
+		struct svcrdma_transfer *transfer = list_last_entry(&conn->free_transfers,
+								    struct svcrdma_transfer, work.node);
+
+		list_del(&transfer->work.node);
+		svcrdma_transfer_free(transfer);
+	}
+	conn->most_busy_transfers = conn->busy_transfers;
 }
 
 /* It stays on the free list. If there is none, one is in use and will come back. */

@@ -25,6 +25,7 @@ struct svcrdma_transfer {
 };
 
 int svcrdma_transfer_prealloc(struct svcrdma_conn *conn);
+void svcrdma_transfer_trim(struct svcrdma_conn *conn);
 struct svcrdma_transfer *svcrdma_transfer_peek(struct svcrdma_conn *conn);
 u32 svcrdma_transfer_cover(struct svcrdma_conn *conn, struct svcrdma_transfer *transfer,
 			   const struct xdr_buf *message, u32 offset, u32 length);

@@ -72,7 +72,7 @@ static enum rpcrdma_stall_verdict svcrdma_watchdog_look(struct svcrdma_conn *con
 
 	lockdep_assert_held(&conn->mutex);
 	if (conn->sendq.completed == watchdog->stall.completed &&
-	    rpcrdma_verbs_is_polling(&conn->verbs)) {
+	    rpcrdma_poller_is_busy(&conn->verbs.poller)) {
 		svcrdma_watchdog_look_later(watchdog);
 		return RPCRDMA_STALL_WAITING;
 	}

@@ -18,3 +18,10 @@ def built():
 @pytest.mark.parametrize("program", PROGRAMS)
 def test_fakeverbs(built, program):
     assert "[  PASSED  ]" in host.run(built / program, cwd=built)
+
+
+@pytest.mark.parametrize("program", ["test_server_memory", "test_server_polling",
+                                     "test_client_credits", "test_client_polling"])
+def test_buffers_share_pages_of_64_kib(program):
+    built = build.programs("tests/fakeverbs", 65536)
+    assert "[  PASSED  ]" in host.run(built / program, cwd=built)

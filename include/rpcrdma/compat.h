@@ -8,6 +8,7 @@
 #include <linux/bvec.h>
 #include <linux/ctype.h>
 #include <linux/gfp.h>
+#include <linux/interrupt.h>
 #include <linux/kthread.h>
 #include <linux/proc_fs.h>
 #include <linux/scatterlist.h>
@@ -43,6 +44,18 @@ static inline unsigned long compat_alloc_pages_bulk(gfp_t gfp, unsigned long cou
 }
 #endif
 
+#ifdef RPCRDMA_HAVE_TIMER_DELETE_SYNC
+#define compat_timer_delete_sync timer_delete_sync
+#else
+#define compat_timer_delete_sync del_timer_sync
+#endif
+
+#ifdef RPCRDMA_HAVE_WQ_PERCPU
+#define COMPAT_WQ_PERCPU WQ_PERCPU
+#else
+#define COMPAT_WQ_PERCPU 0
+#endif
+
 /* For a task's own allocations. rpciod must not wait in reclaim, nor anyone for writeback. */
 #ifdef RPCRDMA_EXPORTS_RPC_TASK_GFP_MASK
 #define compat_task_gfp_mask rpc_task_gfp_mask
@@ -51,6 +64,13 @@ static inline gfp_t compat_task_gfp_mask(void)
 {
 	return current->flags & PF_WQ_WORKER ? GFP_NOFS | __GFP_NORETRY | __GFP_NOWARN : GFP_NOFS;
 }
+#endif
+
+/* For one that a task holds. SUNRPC exports only rpc_release_client(). */
+#ifdef RPCRDMA_HAVE_CL_COUNT_REFCOUNT
+#define compat_hold_client(client) refcount_inc(&(client)->cl_count)
+#else
+#define compat_hold_client(client) atomic_inc(&(client)->cl_count)
 #endif
 
 /* What a driver has put in a single page that no file or process owns. Zero for any other. */
@@ -238,6 +258,57 @@ static inline void compat_start_reply_pages(struct svc_rqst *rqstp)
 	rqstp->rq_next_page = rqstp->rq_respages;
 #endif
 }
+
+/*
+ * Older kernels free a reply's pages, and then look through all of the thread's for the gaps. So
+ * a short reply leaves none. It keeps its head, but the others may be the page cache's.
+ */
+static inline void compat_refill_reply_pages(struct svc_rqst *rqstp)
+{
+#ifndef RPCRDMA_HAVE_RQ_PAGES_NFREE
+	struct page **head = rqstp->rq_respages;
+
+	if (rqstp->rq_next_page <= head || rqstp->rq_next_page > head + 3 || page_ref_count(*head) != 1)
+		return;
+	while (rqstp->rq_next_page > head + 1) {
+		struct page *fresh = alloc_page(GFP_NOWAIT | __GFP_NOWARN);
+
+		if (!fresh)
+			return;
+		swap(fresh, rqstp->rq_next_page[-1]);
+		rqstp->rq_next_page--;
+		if (fresh)
+			put_page(fresh);
+	}
+	rqstp->rq_next_page = head;
+#endif
+}
+
+/*
+ * Enqueues an svc_xprt with interrupts disabled. Newer kernels take no lock for that.
+ * Older ones take one that only a softirq may.
+ */
+struct compat_enqueuer {
+#ifndef RPCRDMA_HAVE_SP_XPRTS
+	struct tasklet_struct tasklet;
+#endif
+};
+
+#ifdef RPCRDMA_HAVE_SP_XPRTS
+#define compat_enqueuer_init(...) ((void)0)
+#define compat_enqueuer_run(enqueuer, xprt) ((void)(enqueuer), svc_xprt_enqueue(xprt))
+#define compat_enqueuer_flush(...) ((void)0)
+#else
+static inline void compat_enqueuer_on_softirq(unsigned long xprt)
+{
+	svc_xprt_enqueue((struct svc_xprt *)xprt);
+}
+
+#define compat_enqueuer_init(enqueuer, xprt) \
+	tasklet_init(&(enqueuer)->tasklet, compat_enqueuer_on_softirq, (unsigned long)(xprt))
+#define compat_enqueuer_run(enqueuer, ...) tasklet_schedule(&(enqueuer)->tasklet)
+#define compat_enqueuer_flush(enqueuer) tasklet_kill(&(enqueuer)->tasklet)
+#endif
 
 static inline void compat_wake_callback_service(struct svc_serv *serv, struct rpc_rqst *rqst)
 {

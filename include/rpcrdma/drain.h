@@ -25,10 +25,7 @@ static inline bool rpcrdma_is_rail_check(const u8 *data, u32 length)
 /* It is padded, as anything shorter than a plain header is dropped unread. */
 static inline void rpcrdma_put_drain_notice(struct rpcrdma_cursor *cursor, u32 credits)
 {
-	rpcrdma_put_fixed(cursor, RPCRDMA_DRAIN_XID, RPCRDMA_VERSION, credits, RPCRDMA_DONE);
-	rpcrdma_put(cursor, 0);
-	rpcrdma_put(cursor, 0);
-	rpcrdma_put(cursor, 0);
+	rpcrdma_put_chunkless(cursor, RPCRDMA_DRAIN_XID, credits, RPCRDMA_DONE);
 }
 
 static inline bool rpcrdma_is_drain_notice(const struct rpcrdma_header *header)

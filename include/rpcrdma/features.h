@@ -18,6 +18,8 @@
 #define RPCRDMA_WANTS_PROOF		0x04
 /* Only in a rejection; see drain.h. */
 #define RPCRDMA_DRAINING		0x08
+/* See credits.h. */
+#define RPCRDMA_GRANTS_ON_DEMAND	0x10
 
 struct rpcrdma_features {
 	u8 magic[RPCRDMA_HANDSHAKE_MAGIC_SIZE];

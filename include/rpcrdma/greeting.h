@@ -46,6 +46,11 @@ static inline u32 rpcrdma_credits_and_slot(u32 credits, u32 slot)
 	return credits | (slot + 1) << 16;
 }
 
+static inline u32 rpcrdma_header_credits(const struct rpcrdma_header *header)
+{
+	return header->credits & 0xffff;
+}
+
 static inline u32 rpcrdma_header_slot(const struct rpcrdma_header *header)
 {
 	u32 slot = (header->credits >> 16) - 1;
@@ -57,6 +62,6 @@ void rpcrdma_put_null_call(struct rpcrdma_cursor *cursor, u32 xid, u32 program, 
 void rpcrdma_put_greeting(struct rpcrdma_cursor *cursor, struct rpcrdma_greeting greeting);
 bool rpcrdma_greeting_decode(const struct rpcrdma_header *header,
 			     struct rpcrdma_greeting *greeting);
-bool rpcrdma_has_trailer(struct page *const *pages, u32 length, u64 proof);
+bool rpcrdma_has_trailer(struct page *const *pages, u32 start, u32 length, u64 proof);
 
 #endif

@@ -11,21 +11,24 @@
 #include <linux/sunrpc/xprt.h>
 #include <rdma/ib_verbs.h>
 
-/* ib_alloc_cq() installs no handler, so an overrun would go unreported. */
-static inline void rpcrdma_cq_set_event_handler(struct ib_cq *cq,
-						void (*handler)(struct ib_event *, void *))
+/*
+ * For a CQ with no queue pair yet. ib_create_cq() would take handlers, but not set up adaptive
+ * moderation. ib_alloc_cq() has its own for interrupts, and none that would report an overrun.
+ */
+static inline void rpcrdma_cq_set_handlers(struct ib_cq *cq,
+					   void (*on_interrupt)(struct ib_cq *, void *),
+					   void (*on_event)(struct ib_event *, void *))
 {
-	cq->event_handler = handler;
+	WRITE_ONCE(cq->comp_handler, on_interrupt);
+	cq->event_handler = on_event;
 }
 
-/* Only the core's work item shows that completions are waiting for a processor. */
-static inline bool rpcrdma_cq_is_polling(struct ib_cq *cq)
+/* Only the core's own pollers feed that moderation. */
+static inline void rpcrdma_cq_moderate(struct ib_cq *cq, u32 completions)
 {
-	return work_busy(&cq->work);
+	if (cq->dim)
+		rdma_dim(cq->dim, completions);
 }
-
-/* The core stops polling only in ib_free_cq(), which must follow the queue pair's end. */
-void rpcrdma_cq_stop_polling(struct ib_cq *cq);
 
 /* No capability flag tells how Soft-iWARP treats the pages of a Send. */
 static inline bool rpcrdma_device_is_siw(const struct ib_device *device)
@@ -34,11 +37,11 @@ static inline bool rpcrdma_device_is_siw(const struct ib_device *device)
 }
 
 /* ib_dma_unmap_page() takes no attributes, and so always syncs. */
-static inline void rpcrdma_dma_unmap_page_unsynced(struct ib_device *device, u64 address,
+static inline void rpcrdma_dma_unmap_page_unsynced(struct ib_device *device, u64 address, u32 size,
 						   enum dma_data_direction direction)
 {
 	if (!ib_uses_virt_dma(device))
-		dma_unmap_page_attrs(device->dma_device, address, PAGE_SIZE, direction,
+		dma_unmap_page_attrs(device->dma_device, address, size, direction,
 				     DMA_ATTR_SKIP_CPU_SYNC);
 }
 
@@ -77,6 +80,14 @@ static inline const char *rpcrdma_task_procedure(const struct rpc_task *task)
 	return task->tk_msg.rpc_proc->p_name ?: "NULL";
 }
 
+static inline bool rpcrdma_task_moves_data(const struct rpc_task *task)
+{
+	const char *procedure = rpcrdma_task_procedure(task);
+
+	return !strcmp(procedure, "READ") || !strcmp(procedure, "READ_PLUS") ||
+	       !strcmp(procedure, "WRITE");
+}
+
 /* SUNRPC calls a transport's timer without saying whether the reply has come meanwhile. */
 static inline bool rpcrdma_task_awaits_reply(const struct rpc_task *task)
 {
@@ -109,6 +120,9 @@ u32 rpcrdma_xprt_next_xid(struct rpc_xprt *xprt);
  * transport has a service for callbacks.
  */
 bool rpcrdma_clnt_has_session(const struct rpc_clnt *client);
+
+/* SUNRPC can only walk them, and that sleeps. */
+u32 rpcrdma_clnt_transports(const struct rpc_clnt *client);
 
 /* nfsd does not tell a transport of its sessions, but each registers as its user. */
 static inline bool rpcrdma_svc_xprt_has_session(const struct svc_xprt *xprt)

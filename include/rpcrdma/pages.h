@@ -40,6 +40,7 @@ static inline void rpcrdma_pages_free(struct rpcrdma_pages *vector)
 
 u32 rpcrdma_pages_fill(struct page **pages, u32 count, gfp_t gfp);
 int rpcrdma_pages_reserve(struct rpcrdma_pages *vector, u32 count, gfp_t gfp);
+int rpcrdma_pages_extend(struct rpcrdma_pages *vector, u32 count, gfp_t gfp);
 int rpcrdma_pages_alloc(struct rpcrdma_pages *vector, u32 length, gfp_t gfp);
 void rpcrdma_xdr_view(struct xdr_buf *buf, struct page **pages, u32 offset, u32 length);
 void rpcrdma_copy_to_xdr(const struct xdr_buf *buf, u32 to, struct page *const *pages, u32 from,

@@ -8,6 +8,7 @@
 #include <rdma/ib_verbs.h>
 #include <rdma/rdma_cm.h>
 #include <rpcrdma/internals.h>
+#include <rpcrdma/poller.h>
 
 /* Seven would mean retrying for ever. */
 #define RPCRDMA_RETRY_COUNT	6
@@ -25,17 +26,21 @@
 
 struct rpcrdma_verbs {
 	struct ib_pd *pd;
-	struct ib_cq *cq;
+	struct rpcrdma_poller poller;	/* also the context of the queue pair */
 	struct ib_qp *qp;
 	bool by_hand;			/* the CM does not know @qp; see rpcrdma_verbs_advance() */
+	struct page *shared_page;	/* from which small buffers are being cut */
+	u32 shared_bytes;
 	struct ib_cqe marker;
 	atomic_t unflushed;		/* posted Receives, and one for the Send Queue */
 	void (*on_drained)(struct rpcrdma_verbs *verbs);
 };
 
 static inline void rpcrdma_verbs_init(struct rpcrdma_verbs *verbs,
+				      bool (*delegate)(struct rpcrdma_poller *),
 				      void (*on_drained)(struct rpcrdma_verbs *))
 {
+	rpcrdma_poller_init(&verbs->poller, delegate);
 	atomic_set(&verbs->unflushed, 1);
 	verbs->on_drained = on_drained;
 }
@@ -98,12 +103,6 @@ static inline struct ib_rdma_wr rpcrdma_verbs_probe(struct ib_cqe *cqe)
 static inline bool rpcrdma_verbs_must_signal(const struct rpcrdma_verbs *verbs, u32 send_length)
 {
 	return send_length >= PAGE_SIZE && rpcrdma_device_is_siw(verbs->pd->device);
-}
-
-/* Completions may be waiting for a processor, so their absence proves nothing. */
-static inline bool rpcrdma_verbs_is_polling(const struct rpcrdma_verbs *verbs)
-{
-	return rpcrdma_cq_is_polling(verbs->cq);
 }
 
 int rpcrdma_verbs_advance(struct rpcrdma_verbs *verbs, struct rdma_cm_id *id,

@@ -60,15 +60,14 @@ struct rpcrdma_segment {
 struct rpcrdma_chunk {
 	u64 length;
 	u32 position;		/* Read chunks only */
-	u32 first;		/* where in the message the first segment is */
+	u32 first;		/* offset of the first segment */
 	u16 stride;
 	u16 segments;
 };
 
 struct rpcrdma_header {
 	struct page *const *pages;
-	u32 message_length;
-	u32 length;		/* of this header; the RPC message follows */
+	u32 start, body, end;	/* offsets in those: of this header, of the RPC message, of its end */
 	u32 xid;
 	u32 version;
 	u32 credits;
@@ -97,6 +96,17 @@ static inline __be32 *rpcrdma_next_word(struct rpcrdma_cursor *cursor)
 		return NULL;
 	}
 	cursor->offset += RPCRDMA_WORD;
+	return page_address(cursor->pages[at / PAGE_SIZE]) + at % PAGE_SIZE;
+}
+
+/* For many words at once. Returns NULL, and stays, if they pass the end of a page or its own. */
+static inline __be32 *rpcrdma_next_words(struct rpcrdma_cursor *cursor, u32 count)
+{
+	u32 at = cursor->offset, length = count * RPCRDMA_WORD;
+
+	if (cursor->end - at < length || PAGE_SIZE - at % PAGE_SIZE < length)
+		return NULL;
+	cursor->offset += length;
 	return page_address(cursor->pages[at / PAGE_SIZE]) + at % PAGE_SIZE;
 }
 
@@ -135,22 +145,37 @@ static inline void rpcrdma_put_segment(struct rpcrdma_cursor *cursor,
 	rpcrdma_put(cursor, segment.offset);
 }
 
+/* These two begin a message, and so lie in one page. */
 static inline void rpcrdma_put_fixed(struct rpcrdma_cursor *cursor, u32 xid, u32 version,
 				     u32 credits, enum rpcrdma_type type)
 {
-	rpcrdma_put(cursor, xid);
-	rpcrdma_put(cursor, version);
-	rpcrdma_put(cursor, credits);
-	rpcrdma_put(cursor, type);
+	__be32 *words = rpcrdma_next_words(cursor, 4);
+
+	cursor->overrun |= !words;
+	if (!words)
+		return;
+	words[0] = cpu_to_be32(xid);
+	words[1] = cpu_to_be32(version);
+	words[2] = cpu_to_be32(credits);
+	words[3] = cpu_to_be32(type);
 }
 
-/* The header of a message that has no chunks. */
+/* A header that has no chunks. */
+static inline void rpcrdma_put_chunkless(struct rpcrdma_cursor *cursor, u32 xid, u32 credits,
+					 enum rpcrdma_type type)
+{
+	__be32 *lists;
+
+	rpcrdma_put_fixed(cursor, xid, RPCRDMA_VERSION, credits, type);
+	lists = rpcrdma_next_words(cursor, 3);
+	cursor->overrun |= !lists;
+	if (lists)
+		memset(lists, 0, 3 * RPCRDMA_WORD);
+}
+
 static inline void rpcrdma_put_plain(struct rpcrdma_cursor *cursor, u32 xid, u32 credits)
 {
-	rpcrdma_put_fixed(cursor, xid, RPCRDMA_VERSION, credits, RPCRDMA_MSG);
-	rpcrdma_put(cursor, 0);
-	rpcrdma_put(cursor, 0);
-	rpcrdma_put(cursor, 0);
+	rpcrdma_put_chunkless(cursor, xid, credits, RPCRDMA_MSG);
 }
 
 /* Bytes that a Write chunk adds to a header. A Reply chunk adds one word less. */
@@ -170,7 +195,7 @@ static inline struct rpcrdma_segment rpcrdma_segment(const struct rpcrdma_header
 	struct rpcrdma_cursor cursor = {
 		.pages = header->pages,
 		.offset = chunk->first + index * chunk->stride,
-		.end = header->length,
+		.end = header->body,
 	};
 
 	return rpcrdma_get_segment(&cursor);
@@ -178,13 +203,13 @@ static inline struct rpcrdma_segment rpcrdma_segment(const struct rpcrdma_header
 
 static inline u32 rpcrdma_inline_length(const struct rpcrdma_header *header)
 {
-	return header->message_length - header->length;
+	return header->end - header->body;
 }
 
 void rpcrdma_put_error(struct rpcrdma_cursor *cursor, u32 xid, u32 version, u32 credits,
 		       enum rpcrdma_error error);
 bool rpcrdma_carries(const struct rpcrdma_header *header, u32 direction);
 enum rpcrdma_verdict rpcrdma_decode(struct rpcrdma_header *header, struct page *const *pages,
-				    u32 length);
+				    u32 start, u32 length);
 
 #endif

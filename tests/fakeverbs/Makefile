@@ -9,8 +9,8 @@ CFLAGS ?= -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 # All but loading, files in /proc, NFS itself, sockets, listening and watching network devices.
 LEFT_OUT := %/main svcrdma/report %/status %/common %.mod common/history common/log common/module \
 	xprtrdma/link/changes xprtrdma/link/dentries \
-	xprtrdma/link/mounts xprtrdma/link/session xprtrdma/rails/control \
-	xprtrdma/conn/socket svcrdma/control svcrdma/listener svcrdma/mtu svcrdma/transport
+	xprtrdma/link/mounts xprtrdma/link/session xprtrdma/link/siblings \
+	xprtrdma/rails/control xprtrdma/conn/socket svcrdma/control svcrdma/listener svcrdma/mtu svcrdma/transport
 module = $(filter-out $(LEFT_OUT),$(patsubst $(ROOT)/%.c,%,$(wildcard $(ROOT)/$(1)/*.c)))
 COMMON := $(call module,common)
 CLIENT := $(call module,xprtrdma/*)

@@ -4,6 +4,7 @@
 #include <rpcrdma/log.h>
 #include <xprtrdma/link/changes.h>
 #include <xprtrdma/link/session.h>
+#include <xprtrdma/link/siblings.h>
 #include <xprtrdma/link/status.h>
 #include <xprtrdma/link/transport.h>
 #include <xprtrdma/rails/control.h>
@@ -353,4 +354,6 @@ bool rpcrdma_log(const struct rpcrdma_event *event, const char *format, ...)
 }
 
 void xprtrdma_session_init(struct xprtrdma_link *link) {}
+void xprtrdma_siblings_init(struct xprtrdma_link *link) {}
+void xprtrdma_siblings_attend(struct xprtrdma_link *link, struct rpc_task *task) {}
 void xprtrdma_status_mountstats(struct rpc_xprt *xprt, struct seq_file *seq) {}

@@ -41,7 +41,7 @@ struct client {
 	u32 answered, resent, longest_wait_ms, last_outage_ms;
 
 	/* The server. */
-	u32 grant;
+	u32 grant, asked_for, returns;
 	bool invalidates;
 	bool busy;			/* it answers only greetings, and rail checks */
 	struct rpcrdma_greeting greeting;	/* the last */
@@ -102,7 +102,7 @@ void client_load(u32 ms);
 
 void rpc_end(struct rpc *rpc);
 
-/* Checks a call, writes its chunks, and prepares the reply. Returns false if the wire broke. */
+/* Checks a call, writes its chunks, and prepares the reply. Returns false if none is to go. */
 bool responder_prepare(const struct message *call, struct message *reply);
 /* Answers each call that has arrived. */
 void responder_serve(void);

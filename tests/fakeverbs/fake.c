@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The start and the end of a scenario, and the faults in between. */
+#include <rpcrdma/poller.h>
 #include <sanitizer/asan_interface.h>
 #include <stdarg.h>
 
@@ -67,6 +68,7 @@ void fake_start(const struct fake_adapter *adapter)
 		}, (struct device *)&fake.rails[i], i };
 		INIT_WORK(&fake.rails[i].pacer, fake_qp_share_bandwidth);
 	}
+	rpcrdma_poller_create_workqueue();
 	jiffies = FAKE_BOOT_TIME;
 	fake_last_random = 0;
 }

@@ -105,6 +105,7 @@ struct fake {
 	bool stalled;			/* the Send Queue executes nothing */
 	bool acks_delayed;		/* it executes, and completes nothing */
 	u32 work_latency;		/* ms for which a queued worker does not get to run */
+	u32 reclaim_ms;			/* that the next page takes, unless it may not wait */
 	u32 countdown[FAKE_FAULTS];	/* the operation that brings it to zero fails */
 	char scenario[80];		/* named along with a broken rule */
 
@@ -124,7 +125,9 @@ struct fake {
 	u32 connections, merges, gaps, local_invalidations, registrations, partial_posts;
 	u32 lost_flushes, repeated_flushes, fullest_send_queue;
 	u32 late_flushes, refused_qps, creating_qps, most_creating_qps, probes, bounce_pages;
-	u64 bytes_copied, most_copied_by_handler;
+	u64 pages_copied, most_copied_by_handler;
+	const struct page *last_copied_page;
+	u32 polled_by_workers, polled_by_threads, moderated;
 
 	u32 next_page, next_mapping, next_key;
 };

@@ -80,7 +80,7 @@ static void transmit(struct request *request)
 	u32 length = call_length(shape);
 	u8 *rpc = request->call_memory;
 
-	message_init(call, request->xid, rpcrdma_credits_and_slot(128, request->slot));
+	message_init(call, request->xid, rpcrdma_credits_and_slot(server.caller->asks_for, request->slot));
 	offer_for_reply(request);
 	if (message_header_size(call) + length + trailer <= fake.offer.receive_size) {
 		message_append(call, rpc, length);
@@ -154,10 +154,14 @@ void requester_collect(void)
 	static struct message reply;
 
 	while (message_receive(&reply)) {
-		struct request *request = request_find(reply.xid);
+		struct request *request;
 
-		check_reply(request, &reply);
 		server.caller->grant = reply.credits;
+		server.notices += reply.type == RPCRDMA_DONE;
+		if (reply.type == RPCRDMA_DONE)
+			continue;
+		request = request_find(reply.xid);
+		check_reply(request, &reply);
 		request_end(request);
 	}
 }

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The server that the client meets. It checks every byte of every call. */
+#include <rpcrdma/credits.h>
+
 #include "client.h"
 #include "nfsd.h"
 #include "socket.h"
@@ -102,6 +104,27 @@ static struct message *without_trailer(struct message *call)
 	return call;
 }
 
+/* As our server does, with a limit of 64. Returns false for a credit that is returned. */
+static bool adjust_grant(const struct message *call)
+{
+	static struct message notice;
+
+	client.asked_for = call->credits & 0xffff;
+	if (call->type == RPCRDMA_DONE) {
+		fake_check(fake.features & RPCRDMA_GRANTS_ON_DEMAND && call->xid == RPCRDMA_RETURN_XID &&
+			   client.grant-- > RPCRDMA_LEAST_CREDITS, "a credit is returned wrongly");
+		client.returns++;
+		return false;
+	}
+	if (fake.features & RPCRDMA_GRANTS_ON_DEMAND && min(client.asked_for, 64U) > client.grant) {
+		client.grant = min(client.asked_for, 64U);
+		message_init(&notice, client.returns, client.grant);
+		notice.type = RPCRDMA_DONE;
+		message_send(&notice);
+	}
+	return true;
+}
+
 bool responder_prepare(const struct message *call, struct message *reply)
 {
 	static const struct shape greeting;
@@ -109,6 +132,8 @@ bool responder_prepare(const struct message *call, struct message *reply)
 	struct kvec query;
 	const u8 *rpc;
 
+	if (!adjust_grant(call))
+		return false;
 	message_init(reply, call->xid, client.grant);
 	count_chunks(call);
 	note_extensions(call);

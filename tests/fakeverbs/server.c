@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the listener and nfsd do with a connection, and what the server's reports would say. */
+#include <svcrdma/delegate.h>
 #include <svcrdma/dispatch.h>
 #include <svcrdma/lineage.h>
 #include <svcrdma/linger.h>
 #include <svcrdma/mtu.h>
+#include <svcrdma/pool.h>
 #include <svcrdma/proof.h>
 #include <svcrdma/reply.h>
 #include <svcrdma/report.h>
@@ -37,6 +39,7 @@ struct caller *server_add_caller(u8 host)
 
 	fake_check(server.caller_count++ < MAX_CALLERS, "too many callers");
 	caller->host = host;
+	caller->asks_for = 128;
 	INIT_LIST_HEAD(&caller->requests);
 	server_turn_to(caller);
 	return caller;
@@ -110,6 +113,9 @@ struct caller *server_accept(void)
 			svcrdma_conn_put(conn);
 			continue;
 		}
+		/* Most tests want a call looked at without running a thread. */
+		if (!server.threads_poll)
+			svcrdma_delegate_stop(conn);
 		while (caller->conn != conn)
 			caller++;
 		caller->accepted = true;
@@ -139,7 +145,7 @@ bool server_greet(u32 flags)
 	static struct message message;
 	struct svc_rqst *thread;
 
-	message_init(&message, GREETING_XID, 128);
+	message_init(&message, GREETING_XID, server.caller->asks_for);
 	message_append(&message, call, sizeof(call));
 	message_append_trailer(&message, proof);
 	server.caller->proof = proof;
@@ -193,6 +199,7 @@ void server_finish(void)
 		while (!list_empty(&caller->requests))
 			request_end(list_first_entry(&caller->requests, struct request, node));
 	}
+	svcrdma_pool_empty();
 	svcrdma_linger_stop();
 	svcrdma_lineage_forget_all();
 	svcrdma_client_forget_all();

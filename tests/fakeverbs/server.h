@@ -16,7 +16,7 @@
 struct caller {
 	struct svcrdma_conn *conn;
 	u8 host;
-	u32 connections, grant;
+	u32 connections, grant, asks_for;
 	bool accepted;			/* by nfsd */
 	u32 greeted_on;			/* the connection's number */
 	u64 proof;
@@ -38,7 +38,8 @@ struct server {
 	struct svc_xprt listener;
 	struct svcrdma_accept_queue *queue;	/* NULL once the listener is closed */
 	struct rpcrdma_cause first_loss;
-	u32 losses, insecure, unkept;
+	u32 losses, insecure, unkept, notices;
+	bool threads_poll;
 
 	/* The clients. All functions below work on @caller and its @conn. */
 	struct caller callers[MAX_CALLERS], *caller;

@@ -104,7 +104,7 @@ static void test_no_handler_copies_a_long_reply(void **state)
 			rpc_start(1 + i, (struct shape){ 0, payload_sizes[i], .whole = true }, 0);
 		client_complete();
 		assert_true(client_link()->bytes_copied_in > 2 * MIB);
-		assert_in_range(fake.most_copied_by_handler, 20480, 65536);
+		assert_in_range(fake.most_copied_by_handler, 20480 / PAGE_SIZE, 65536 / PAGE_SIZE + 1);
 		client_finish();
 	}
 }

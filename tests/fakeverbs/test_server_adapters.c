@@ -10,13 +10,13 @@ static void exchange_each_shape(void)
 	requester_complete();
 }
 
-/* rdma_rw adds three requests for each context, and mlx5 would double its memory at 577. */
+/* rdma_rw adds three requests for each context, and mlx5 would double its memory at 205. */
 static void test_send_queue_fits_what_mlx5_rounds_up_to(void **state)
 {
 	server_start(&fake_mlx5);
 	exchange_each_shape();
 	assert_true(fake.registrations);
-	assert_in_range(fake.capacity.max_send_wr + 3 * fake.capacity.max_rdma_ctxs, 512, 576);
+	assert_in_range(fake.capacity.max_send_wr + 3 * fake.capacity.max_rdma_ctxs, 128, 204);
 	server_finish();
 }
 

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Data in flight stays within data_budget_mib. server_finish() checks that none of it is lost. */
+#include <svcrdma/pool.h>
+
 #include "server.h"
 #include "suite.h"
 
@@ -10,10 +12,21 @@
 static const struct shape large_read = { 0, MIB }, large_write = { MIB, 0 };
 static u32 idle_pages;
 
-/* Bounce pages are the adapter's. */
+/* Bounce pages are the adapter's, and neither the pool's nor a connection's own are in flight. */
+static u32 count_pages(void)
+{
+	struct caller *caller;
+	u32 replies = 0;
+
+	for (caller = server.callers; caller < server.callers + server.caller_count; caller++)
+		replies += caller->conn ? caller->conn->reply_count : 0;
+	svcrdma_pool_empty();
+	return fake.live[FAKE_PAGES] - fake.bounce_pages - replies;
+}
+
 static u32 held_mib(void)
 {
-	return DIV_ROUND_UP((fake.live[FAKE_PAGES] - fake.bounce_pages - idle_pages) * PAGE_SIZE, MIB);
+	return DIV_ROUND_UP((count_pages() - idle_pages) * PAGE_SIZE, MIB);
 }
 
 /* Callers take turns among @hosts addresses. */
@@ -27,7 +40,7 @@ static void start(u32 callers, u32 hosts)
 	for_each_caller(caller)
 		request_start(1000, each_shape[0], 1);
 	requester_complete();
-	idle_pages = fake.live[FAKE_PAGES] - fake.bounce_pages;
+	idle_pages = count_pages();
 }
 
 static void send_deep(struct caller *caller, struct shape shape)
@@ -110,7 +123,7 @@ static void serve_beside_stuck_hosts(u32 hosts, u32 least_mib, u32 most_mib)
 	other = server_add_caller(2 + hosts);
 	request_start(1000, each_shape[0], 1);
 	requester_complete();
-	idle_pages = fake.live[FAKE_PAGES] - fake.bounce_pages;
+	idle_pages = count_pages();
 	for (struct caller *caller = server.callers; caller < other; caller++)
 		send_deep(caller, large_write);
 	assert_in_range(held_mib(), least_mib, most_mib);

@@ -83,8 +83,8 @@ static void expect_end(const struct audit *audit, u32 length)
 
 static void check_call(struct svcrdma_layout *layout, const struct rpcrdma_header *header, u32 limit)
 {
-	struct progress base = { .offset = header->length };
-	u64 base_left = header->message_length - header->length;
+	struct progress base = { .offset = header->body };
+	u64 base_left = header->end - header->body;
 	struct audit audit = { header, layout };
 	u32 i = 0, length;
 
@@ -139,7 +139,7 @@ static void check_sharing(const struct svcrdma_layout *layout, const struct rpcr
 			  const struct rpcrdma_header *reply, const struct svcrdma_result *result,
 			  u32 rest)
 {
-	struct progress base = { .offset = reply->length };
+	struct progress base = { .offset = reply->body };
 	struct audit audit = { call, layout };
 
 	if (reply->type == RPCRDMA_NOMSG)
@@ -167,7 +167,7 @@ static void check_reply(struct svcrdma_layout *layout, const struct rpcrdma_head
 {
 	struct page **pages = pages_alloc(NULL, threshold);
 	struct rpcrdma_cursor cursor = { pages, .end = threshold };
-	u32 header_size = call->length, rest = result->length;
+	u32 header_size = call->body, rest = result->length;
 	bool has_room = true, fits_inline, fits_chunk, goes_inline;
 	struct rpcrdma_header reply;
 
@@ -186,8 +186,8 @@ static void check_reply(struct svcrdma_layout *layout, const struct rpcrdma_head
 	assert(svcrdma_layout_reply(layout, call, result, 32, &cursor) == has_room);
 	if (has_room) {
 		assert(!cursor.overrun && cursor.offset == header_size && layout->length <= threshold);
-		assert(rpcrdma_decode(&reply, pages, layout->length) == RPCRDMA_DECODED);
-		assert(reply.xid == call->xid && reply.credits == 32 && reply.length == header_size);
+		assert(rpcrdma_decode(&reply, pages, 0, layout->length) == RPCRDMA_DECODED);
+		assert(reply.xid == call->xid && reply.credits == 32 && reply.body == header_size);
 		assert(reply.type == (goes_inline ? RPCRDMA_MSG : RPCRDMA_NOMSG));
 		check_sharing(layout, call, &reply, result, rest);
 	}
@@ -253,8 +253,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	struct rpcrdma_header header;
 	struct svcrdma_layout layout;
 
-	if (rpcrdma_decode(&header, pages, size) == RPCRDMA_DECODED && header.type <= RPCRDMA_NOMSG) {
-		assert(header.length <= size && header.segments <= RPCRDMA_MAX_SEGMENTS);
+	if (rpcrdma_decode(&header, pages, 0, size) == RPCRDMA_DECODED && header.type <= RPCRDMA_NOMSG) {
+		assert(header.body <= size && header.segments <= RPCRDMA_MAX_SEGMENTS);
 		layout.moves = malloc(svcrdma_layout_capacity(&header) * sizeof(*layout.moves));
 		check_call(&layout, &header, (4 * RPCRDMA_MAX_PAYLOAD) >> choose(&choices, 1) % 12);
 		check_chosen_reply(&layout, &header, &choices);

@@ -90,7 +90,7 @@ static void add_offer(u32 length)
 /* The moves get exactly the promised room, so that the sanitizer sees any excess. */
 static void decode(void)
 {
-	assert_int_equal(rpcrdma_decode(&header, message.pages, message.length), RPCRDMA_DECODED);
+	assert_int_equal(rpcrdma_decode(&header, message.pages, 0, message.length), RPCRDMA_DECODED);
 	free(layout.moves);
 	layout.moves = calloc(svcrdma_layout_capacity(&header), sizeof(*layout.moves));
 }
@@ -207,19 +207,19 @@ static void replies_are_shared_out(void **state)
 				*(m->kind == SVCRDMA_MOVE_RDMA ? &remote[m->remote + i] :
 				  message_byte(&answer, m->remote + i)) = whole[m->local + i];
 
-		assert_int_equal(rpcrdma_decode(&reply, answer.pages, layout.length),
+		assert_int_equal(rpcrdma_decode(&reply, answer.pages, 0, layout.length),
 				 RPCRDMA_DECODED);
 		assert_int_equal(reply.segments, header.segments);
 		for (u32 i = 0; i < item_count; i++)
 			assert_chunk_holds(&reply, &reply.writes[i], whole + items[i].offset,
 					   items[i].length);
-		fits_inline = reply.length + reduced <= cursor.end;
+		fits_inline = reply.body + reduced <= cursor.end;
 		assert_int_equal(reply.type == RPCRDMA_MSG,
 				 fits_inline && (result.may_skip_reply_chunk || room < reduced));
 		seen[result.may_skip_reply_chunk][!fits_inline ? LONG : room < reduced ? CRAMPED : SHORT]++;
 		assert_chunk_holds(&reply, &reply.reply, rebuilt, reply.type ? reduced : 0);
 		assert_int_equal(rpcrdma_inline_length(&reply), reply.type ? 0 : reduced);
-		assert_memory_equal(message_byte(&answer, reply.length), rebuilt,
+		assert_memory_equal(message_byte(&answer, reply.body), rebuilt,
 				    rpcrdma_inline_length(&reply));
 	}
 	for (int kind = 0; kind < KINDS; kind++)

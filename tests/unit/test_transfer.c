@@ -202,7 +202,7 @@ static int push_reply(struct svcrdma_layout *layout, const struct rpcrdma_header
 
 	assert_true(svcrdma_layout_reply(layout, header, &result, 1, &cursor));
 	assert_in_range(layout->length, RPCRDMA_MIN_HEADER, threshold);
-	assert_int_equal(rpcrdma_decode(&echo, reply_send.pages, layout->length), RPCRDMA_DECODED);
+	assert_int_equal(rpcrdma_decode(&echo, reply_send.pages, 0, layout->length), RPCRDMA_DECODED);
 	target_reset(&reply_inline, rpcrdma_inline_length(&echo));
 	for (struct svcrdma_move *move = layout->moves; move < layout->moves + layout->count; move++)
 		if (move->kind == SVCRDMA_MOVE_RDMA)
@@ -263,7 +263,7 @@ static void exchange(void)
 
 	send_call(&plan);
 	assert_in_range(call_send.length, RPCRDMA_MIN_HEADER, agreed.send_size);
-	assert_int_equal(rpcrdma_decode(&header, call_send.pages, call_send.length), RPCRDMA_DECODED);
+	assert_int_equal(rpcrdma_decode(&header, call_send.pages, 0, call_send.length), RPCRDMA_DECODED);
 	layout.moves = calloc(svcrdma_layout_capacity(&header), sizeof(*layout.moves));
 	pull_call(&layout, &header);
 	forms_seen[plan.long_call ? LONG : plan.read_chunk ? CHUNKED : INLINE]

@@ -9,7 +9,7 @@ static struct rpcrdma_header header;
 
 static enum rpcrdma_verdict decode(void)
 {
-	return rpcrdma_decode(&header, message.pages, message.length);
+	return rpcrdma_decode(&header, message.pages, 0, message.length);
 }
 
 static void begin(u32 version, u32 type)
@@ -34,7 +34,7 @@ static void every_list_is_decoded(void **state)
 	length = message.length;
 	WORDS(&message, 0xabcd, 0);
 	assert_int_equal(decode(), RPCRDMA_DECODED);
-	assert_int_equal(header.length, length);
+	assert_int_equal(header.body, length);
 	assert_int_equal(header.read_count, 2);
 	assert_int_equal(header.reads[0].length, 150);
 	assert_int_equal(header.reads[1].position, 200);

@@ -226,7 +226,7 @@ TRACE_EVENT(xprtrdma_reply,
 		__entry->xid = header->xid;
 		__entry->type = header->type;
 		__entry->credits = header->credits;
-		__entry->length = header->message_length;
+		__entry->length = header->end - header->start;
 		__entry->invalidation = invalidation;
 	),
 	TP_printk("conn=%u xid=0x%08x type=%s credits=%u length=%u invalidation=%s", __entry->conn,

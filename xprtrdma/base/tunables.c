@@ -28,6 +28,8 @@ struct xprtrdma_tunables xprtrdma_tunables = {
 	.rail_check_ms		= 5000,
 	.rail_ping_ms		= 10000,
 	.rail_hold_ms		= 10000,
+	.connections		= 1,
+	.reply_wait_ms		= 20,
 	.remote_invalidation	= true,
 };
 
@@ -49,6 +51,8 @@ PARAMETER(move_timeout_ms, 0, 600000, "Wait for replies before a connection move
 PARAMETER(rail_check_ms, 100, 3600000, "Pause between tests of a rail that is not up");
 PARAMETER(rail_ping_ms, 0, 3600000, "Pause between pings of the rails that work; 0 for none");
 PARAMETER(rail_hold_ms, 0, 3600000, "Time that a rail must work before connections return to it");
+PARAMETER(connections, 1, 16, "Connections that a mount gets once it reads or writes");
+PARAMETER(reply_wait_ms, 0, 100, "Time for which a task fetches its reply itself; 0 for never");
 PARAMETER(traffic_class, 0, 255, "Traffic class of new connections; 0 for the port's default");
 
 module_param_named(remote_invalidation, xprtrdma_tunables.remote_invalidation, bool, 0644);

@@ -24,6 +24,8 @@ struct xprtrdma_tunables {
 	unsigned int rail_check_ms;
 	unsigned int rail_ping_ms;
 	unsigned int rail_hold_ms;
+	unsigned int connections;
+	unsigned int reply_wait_ms;
 	unsigned int traffic_class;
 	bool remote_invalidation;
 	bool tcp_fallback;

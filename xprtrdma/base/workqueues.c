@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <rpcrdma/poller.h>
+
 #include "workqueues.h"
 
 struct workqueue_struct *xprtrdma_workqueue;
@@ -10,15 +12,20 @@ int xprtrdma_workqueues_create(void)
 	if (!xprtrdma_workqueue)
 		return -ENOMEM;
 	xprtrdma_reaper_queue = alloc_workqueue("xprtrdma_reaper", WQ_UNBOUND, 0);
-	if (!xprtrdma_reaper_queue) {
-		destroy_workqueue(xprtrdma_workqueue);
-		return -ENOMEM;
-	}
-	return 0;
+	if (!xprtrdma_reaper_queue)
+		goto destroy_queue;
+	if (!rpcrdma_poller_create_workqueue())
+		return 0;
+
+	destroy_workqueue(xprtrdma_reaper_queue);
+destroy_queue:
+	destroy_workqueue(xprtrdma_workqueue);
+	return -ENOMEM;
 }
 
 void xprtrdma_workqueues_destroy(void)
 {
 	destroy_workqueue(xprtrdma_reaper_queue);
 	destroy_workqueue(xprtrdma_workqueue);
+	rpcrdma_poller_destroy_workqueue();
 }

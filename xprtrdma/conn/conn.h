@@ -119,6 +119,8 @@ struct xprtrdma_protocol {
 	/* Raises ESTABLISHED. */
 	void (*connect)(struct xprtrdma_conn *conn);
 	void (*probe)(struct xprtrdma_conn *conn);
+	/* Optional. Now and then while it is open, to give back what a burst has taken. */
+	void (*trim)(struct xprtrdma_conn *conn);
 	/* A sender may still be at work, but nothing more goes out. Raises DRAINED, if it can. */
 	void (*shut)(struct xprtrdma_conn *conn);
 	/*
@@ -139,6 +141,13 @@ struct xprtrdma_protocol {
 	void (*post)(struct xprtrdma_conn *conn, struct xprtrdma_pending_entry *call);
 	/* With no @reply, the callback is refused. */
 	int (*answer_callback)(struct xprtrdma_conn *conn, u32 xid, const struct xdr_buf *reply);
+
+	/*
+	 * Optional, for the task of a call in flight, under the lock that guards *@in_flight_on.
+	 * After true the connection stays for wait(), which polls until that is NULL.
+	 */
+	bool (*begin_wait)(struct xprtrdma_conn *conn, u32 xid, u32 timeout_ms);
+	void (*wait)(struct xprtrdma_conn *conn, struct xprtrdma_conn *const *in_flight_on);
 };
 
 /* One attempt to connect. Never reused. Each protocol keeps the rest in a structure around it. */

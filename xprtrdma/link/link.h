@@ -24,6 +24,13 @@ struct xprtrdma_mounts {
 	u64 asked_at;			/* zero unless it is under way */
 };
 
+/* The adding of further links to its mount. */
+struct xprtrdma_siblings {
+	struct work_struct work;	/* holds references to the link and to @client */
+	struct rpc_clnt *client;	/* NULL unless it is under way */
+	u64 due;
+};
+
 /* The failures since calls last had a connection. */
 struct xprtrdma_outage {
 	u64 since;			/* zero unless calls wait; also written under link->lock */
@@ -44,6 +51,7 @@ struct xprtrdma_link {
 	struct xprtrdma_rail_check rail_check;
 	struct xprtrdma_session session;
 	struct xprtrdma_mounts mounts;
+	struct xprtrdma_siblings siblings;
 	struct rpc_wait_queue parked;	/* tasks whose call is held back */
 	struct rpc_wait_queue starved;	/* or lacks what a call in flight may give back */
 	wait_queue_head_t fenced;	/* tasks whose pages the server can still reach */

@@ -227,6 +227,33 @@ static u32 xprtrdma_slot_quarantine_left(struct xprtrdma_link *link, struct xprt
 }
 
 /*
+ * Has the task fetch a quick reply itself. To SUNRPC and the workers that is no different
+ * from a task that was preempted before it took the lock. Returns true if the reply has come.
+ */
+static bool xprtrdma_slot_poll_for_reply(struct xprtrdma_link *link, struct xprtrdma_slot *slot)
+	__must_hold(&link->xprt.queue_lock)
+{
+	u32 timeout_ms = xprtrdma_tunable(reply_wait_ms);
+	struct xprtrdma_conn *conn;
+	bool waits;
+
+	/* Not if it may be starved, nor in a rescuer, whose other tasks would wait during reclaim. */
+	if (!timeout_ms || task_nice(current))
+		return false;
+	spin_lock(&link->lock);
+	conn = slot->conn;
+	waits = conn && conn->protocol->begin_wait &&
+		conn->protocol->begin_wait(conn, slot->xid, timeout_ms);
+	spin_unlock(&link->lock);
+	if (!waits)
+		return false;
+	spin_unlock(&link->xprt.queue_lock);
+	conn->protocol->wait(conn, &slot->conn);
+	spin_lock(&link->xprt.queue_lock);
+	return !rpcrdma_task_awaits_reply(slot->rqst->rq_task);
+}
+
+/*
  * SUNRPC's send queue is ordered, so refusing one call would stop them all. We
  * accept it instead, and its task sleeps here until it is time to send it again.
  */
@@ -235,11 +262,12 @@ void xprtrdma_slot_wait_for_reply(struct rpc_task *task)
 	struct rpc_rqst *rqst = task->tk_rqstp;
 	struct xprtrdma_slot *slot = xprtrdma_slot_of(rqst);
 	struct xprtrdma_link *link = xprtrdma_link_of(rqst->rq_xprt);
-	u32 park_ms = slot->quarantined ? xprtrdma_slot_quarantine_left(link, slot) : slot->park_ms;
+	u32 park_ms;
 
 	lockdep_assert_held(&link->xprt.queue_lock);
-	if (compat_exit_if_failed(task))
+	if (xprtrdma_slot_poll_for_reply(link, slot) || compat_exit_if_failed(task))
 		return;
+	park_ms = slot->quarantined ? xprtrdma_slot_quarantine_left(link, slot) : slot->park_ms;
 	/* Its reply has come and was of no use, as with a bad GSS verifier. No other will. */
 	if (!park_ms && !READ_ONCE(slot->conn) && xprt_connected(rqst->rq_xprt) &&
 	    rqst->rq_connect_cookie == READ_ONCE(rqst->rq_xprt->connect_cookie))

@@ -16,6 +16,7 @@
 #include "rdma/keys.h"
 #include "resend.h"
 #include "session.h"
+#include "siblings.h"
 #include "slot.h"
 #include "status.h"
 #include "transmit.h"
@@ -58,6 +59,12 @@ static void xprtrdma_transport_connect(struct rpc_xprt *xprt, struct rpc_task *t
 		task->tk_status = refusal;
 		rpc_wake_up_queued_task(&xprt->pending, task);
 	}
+}
+
+static int xprtrdma_transport_alloc_buffer(struct rpc_task *task)
+{
+	xprtrdma_siblings_attend(xprtrdma_link_of(task->tk_rqstp->rq_xprt), task);
+	return xprtrdma_slot_attach(task);
 }
 
 /* A move may be waiting for a bound call, which is that until its task ends. */
@@ -135,7 +142,7 @@ static const struct rpc_xprt_ops xprtrdma_transport_ops = {
 	.rpcbind		= rpcb_getport_async,
 	.set_port		= xprtrdma_transport_set_port,
 	.connect		= xprtrdma_transport_connect,
-	.buf_alloc		= xprtrdma_slot_attach,
+	.buf_alloc		= xprtrdma_transport_alloc_buffer,
 	.buf_free		= xprtrdma_transport_free_buffer,
 	.send_request		= xprtrdma_transport_send,
 	.wait_for_reply_request	= xprtrdma_slot_wait_for_reply,
@@ -165,6 +172,7 @@ static void xprtrdma_transport_init(struct xprtrdma_link *link)
 	INIT_LIST_HEAD(&link->free_slots);
 	INIT_LIST_HEAD(&link->sent_slots);
 	xprtrdma_session_init(link);
+	xprtrdma_siblings_init(link);
 	xprtrdma_paths_init(link);
 }
 

@@ -118,6 +118,8 @@ static void xprtrdma_path_watch(struct xprtrdma_path *path)
 		xprtrdma_selector_note_drain(&path->selector);
 	xprtrdma_conn_fault(path->conn, xprtrdma_calls_find_overdue(path->conn, xprtrdma_now()));
 	xprtrdma_path_do_as_asked(path);
+	if (path->conn->protocol->trim)
+		path->conn->protocol->trim(path->conn);
 	if (path->ops->watch)
 		path->ops->watch(path);
 }

@@ -42,6 +42,9 @@ struct xprtrdma_rdma_conn {
 	int listen_error;
 	u32 mr_pages;			/* of ours, in one memory region */
 	u32 mr_page_size;
+	u64 returns_credits_at;
+	u32 awaited_xid;		/* by the poller's waiter */
+	struct rpcrdma_header header;	/* of the message that is being handled */
 	struct xprtrdma_watchdog watchdog;
 	struct xprtrdma_iwarp_probe iwarp;
 	struct work_struct delivery;	/* of long replies */
@@ -66,6 +69,11 @@ struct xprtrdma_rdma_conn {
 static inline struct xprtrdma_rdma_conn *xprtrdma_rdma_of(const struct xprtrdma_conn *conn)
 {
 	return container_of(conn, struct xprtrdma_rdma_conn, base);
+}
+
+static inline struct xprtrdma_rdma_conn *xprtrdma_rdma_of_poller(struct rpcrdma_poller *poller)
+{
+	return container_of(poller, struct xprtrdma_rdma_conn, verbs.poller);
 }
 
 static inline struct ib_device *xprtrdma_rdma_device(const struct xprtrdma_rdma_conn *conn)

@@ -12,6 +12,7 @@
 #include "base/tunables.h"
 #include "base/workqueues.h"
 #include "connect.h"
+#include "credits.h"
 #include "iwarp.h"
 #include "keys.h"
 #include "reply.h"
@@ -27,7 +28,7 @@
 
 static void xprtrdma_rdma_on_async_event(struct ib_event *event, void *context)
 {
-	struct xprtrdma_rdma_conn *conn = context;
+	struct xprtrdma_rdma_conn *conn = xprtrdma_rdma_of_poller(context);
 
 	xprtrdma_conn_fault(&conn->base, rpcrdma_async_cause(event));
 }
@@ -106,6 +107,7 @@ static void xprtrdma_rdma_reap(struct work_struct *work)
 	}
 	if (conn->cm_id)
 		rdma_destroy_id(conn->cm_id);
+	rpcrdma_poller_await_waiter(&conn->verbs.poller);
 	kfree(conn);
 	if (atomic_dec_and_test(conns))
 		wake_up_var(conns);
@@ -122,7 +124,7 @@ static struct xprtrdma_conn *xprtrdma_rdma_alloc(void)
 	INIT_WORK(&conn->delivery, xprtrdma_reply_deliver_long);
 	INIT_WORK(&conn->reaper, xprtrdma_rdma_reap);
 	init_completion(&conn->drained);
-	rpcrdma_verbs_init(&conn->verbs, xprtrdma_rdma_on_drained);
+	rpcrdma_verbs_init(&conn->verbs, xprtrdma_reply_delegate, xprtrdma_rdma_on_drained);
 	INIT_LIST_HEAD(&conn->long_replies);
 	INIT_LIST_HEAD(&conn->free_calls);
 	INIT_LIST_HEAD(&conn->free_mrs);
@@ -319,6 +321,7 @@ const struct xprtrdma_protocol xprtrdma_rdma_protocol = {
 	.build			= xprtrdma_rdma_build,
 	.connect		= xprtrdma_rdma_connect,
 	.probe			= xprtrdma_rdma_probe,
+	.trim			= xprtrdma_credits_return_unused,
 	.shut			= xprtrdma_rdma_shut,
 	.fence			= xprtrdma_rdma_fence,
 	.destroy		= xprtrdma_rdma_destroy,
@@ -326,4 +329,6 @@ const struct xprtrdma_protocol xprtrdma_rdma_protocol = {
 	.prepare		= xprtrdma_send_prepare,
 	.post			= xprtrdma_send_post,
 	.answer_callback	= xprtrdma_send_callback_reply,
+	.begin_wait		= xprtrdma_reply_begin_wait,
+	.wait			= xprtrdma_reply_wait,
 };

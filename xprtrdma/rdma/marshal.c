@@ -12,7 +12,12 @@
 #include "base/trace.h"
 #include "marshal.h"
 
-static struct xprtrdma_plan xprtrdma_marshal_plan(const struct xprtrdma_rdma_conn *conn,
+/* Room for any header that a plan can have. */
+#define LONGEST_HEADER RPCRDMA_MIN_INLINE
+
+/* If @send cannot grow for what would go inline, that goes in a chunk. */
+static struct xprtrdma_plan xprtrdma_marshal_plan(struct xprtrdma_rdma_conn *conn,
+						  struct xprtrdma_send *send,
 						  const struct xprtrdma_request *request)
 {
 	const struct rpc_rqst *rqst = request->rqst;
@@ -25,6 +30,8 @@ static struct xprtrdma_plan xprtrdma_marshal_plan(const struct xprtrdma_rdma_con
 		.force_reply_chunk = request->force_reply_chunk,
 		.is_direct = request->is_gpu,
 	};
+	struct xprtrdma_plan plan;
+	u32 length;
 
 	if (auth->au_ops->au_flavor == RPC_AUTH_GSS)
 		shape.reply_length += XPRTRDMA_REPLY_SLACK;
@@ -33,7 +40,10 @@ static struct xprtrdma_plan xprtrdma_marshal_plan(const struct xprtrdma_rdma_con
 		shape.call_payload = call->flags & XDRBUF_WRITE ? call->page_len : 0;
 		shape.reply_payload = reply->flags & XDRBUF_READ ? reply->page_len : 0;
 	}
-	return xprtrdma_plan_make(&shape, &room);
+	plan = xprtrdma_plan_make(&shape, &room);
+	length = min(LONGEST_HEADER + call->len - plan.read_chunk, room.send_size);
+	room.send_size = xprtrdma_queue_fit_send(conn, send, length);
+	return room.send_size >= length ? plan : xprtrdma_plan_make(&shape, &room);
 }
 
 static u32 xprtrdma_marshal_position(const struct rpc_rqst *rqst, const struct xprtrdma_plan *plan)
@@ -142,11 +152,11 @@ static void xprtrdma_marshal_inline(struct xprtrdma_rdma_conn *conn, const struc
 	conn->base.owner->counters.bytes_copied_out += to - from;
 }
 
-static u32 xprtrdma_marshal_credits(const struct xprtrdma_rdma_conn *conn, u32 slot)
+static u32 xprtrdma_marshal_credits(const struct xprtrdma_rdma_conn *conn, u32 credits, u32 slot)
 {
 	if (slot != RPCRDMA_NO_SLOT && conn->base.features & RPCRDMA_KEEPS_REPLIES)
-		return rpcrdma_credits_and_slot(conn->base.pending.requested, slot);
-	return conn->base.pending.requested;
+		return rpcrdma_credits_and_slot(credits, slot);
+	return credits;
 }
 
 /* -ENOBUFS is worth another try. After any failure the caller still unmaps the call. */
@@ -154,15 +164,15 @@ int xprtrdma_marshal_call(struct xprtrdma_rdma_conn *conn, struct xprtrdma_call 
 			  const struct xprtrdma_request *request)
 {
 	const struct rpc_rqst *rqst = request->rqst;
-	const struct xprtrdma_plan plan = xprtrdma_marshal_plan(conn, request);
+	const struct xprtrdma_plan plan = xprtrdma_marshal_plan(conn, call->send, request);
 	enum rpcrdma_type type = plan.long_call ? RPCRDMA_NOMSG : RPCRDMA_MSG;
-	u32 credits = xprtrdma_marshal_credits(conn, request->slot);
+	u32 credits = xprtrdma_marshal_credits(conn, call->send->credits, request->slot);
 	u32 position = xprtrdma_marshal_position(rqst, &plan);
 	struct rpcrdma_cursor *cursor = &call->send->cursor;
 	const struct xdr_buf *buf = &rqst->rq_snd_buf;
 	int error;
 
-	trace_xprtrdma_marshal(conn->base.id, rqst, request->procedure, conn->base.pending.requested, type,
+	trace_xprtrdma_marshal(conn->base.id, rqst, request->procedure, call->send->credits, type,
 			       plan.read_chunk, plan.write_chunk, plan.reply_chunk);
 	if (request->is_gpu && !plan.read_chunk && !plan.write_chunk)
 		return -EOPNOTSUPP;
@@ -194,10 +204,12 @@ int xprtrdma_marshal_call(struct xprtrdma_rdma_conn *conn, struct xprtrdma_call 
 	return cursor->overrun ? -EMSGSIZE : 0;
 }
 
-void xprtrdma_marshal_own_call(struct xprtrdma_rdma_conn *conn, struct rpcrdma_cursor *cursor,
+void xprtrdma_marshal_own_call(struct xprtrdma_rdma_conn *conn, struct xprtrdma_send *send,
 			       const struct xprtrdma_own_call *call)
 {
-	rpcrdma_put_plain(cursor, call->xid, conn->base.pending.requested);
+	struct rpcrdma_cursor *cursor = &send->cursor;
+
+	rpcrdma_put_plain(cursor, call->xid, send->credits);
 	if (call->message) {
 		xprtrdma_marshal_inline(conn, call->message, 0, call->message->len, cursor);
 		return;

@@ -6,7 +6,7 @@
 
 int xprtrdma_marshal_call(struct xprtrdma_rdma_conn *conn, struct xprtrdma_call *call,
 			  const struct xprtrdma_request *request);
-void xprtrdma_marshal_own_call(struct xprtrdma_rdma_conn *conn, struct rpcrdma_cursor *cursor,
+void xprtrdma_marshal_own_call(struct xprtrdma_rdma_conn *conn, struct xprtrdma_send *send,
 			       const struct xprtrdma_own_call *call);
 
 #endif

@@ -6,12 +6,14 @@
  * A failed completion only reports a fault. It frees nothing, so it may be lost
  * or come twice. Counting and posting happen together, under conn->base.lock.
  */
+#include <rpcrdma/credits.h>
+
 #include "base/trace.h"
 #include "base/workqueues.h"
 #include "queue.h"
 
-/* Enough to keep writeback going when no more can be allocated. */
-#define PREALLOC_SENDS 8
+/* Each starts with a page. With these no Send is signalled early, and writeback needs no more. */
+#define PREALLOC_SENDS RPCRDMA_SIGNAL_INTERVAL
 
 /* Handles any Receive Queue completion. Returns NULL unless it has brought a message. */
 struct xprtrdma_receive *xprtrdma_queue_take_receive(struct xprtrdma_rdma_conn *conn,
@@ -54,9 +56,8 @@ int xprtrdma_queue_add_receive(struct xprtrdma_rdma_conn *conn,
 {
 	struct xprtrdma_receive *receive = kzalloc(sizeof(*receive), XPRTRDMA_GFP);
 
-	if (!receive || rpcrdma_buffer_alloc(&receive->message.buffer, xprtrdma_rdma_device(conn),
-					     conn->offered.receive_size, DMA_FROM_DEVICE,
-					     XPRTRDMA_GFP)) {
+	if (!receive || rpcrdma_receive_alloc(&receive->message, &conn->verbs,
+					      conn->offered.receive_size, XPRTRDMA_GFP)) {
 		kfree(receive);
 		return -ENOMEM;
 	}
@@ -103,7 +104,7 @@ bool xprtrdma_queue_complete(struct xprtrdma_rdma_conn *conn, const struct ib_wc
 static void xprtrdma_queue_on_send(struct ib_cq *cq, struct ib_wc *wc)
 {
 	struct xprtrdma_work *work = container_of(wc->wr_cqe, struct xprtrdma_work, cqe);
-	struct xprtrdma_rdma_conn *conn = cq->cq_context;
+	struct xprtrdma_rdma_conn *conn = xprtrdma_rdma_of_poller(cq->cq_context);
 
 	trace_xprtrdma_wc_send(conn->base.id, wc, work->xid);
 	xprtrdma_queue_complete(conn, wc, RPCRDMA_OP_SEND);
@@ -113,8 +114,11 @@ static struct xprtrdma_send *xprtrdma_queue_alloc_send(struct xprtrdma_rdma_conn
 {
 	struct xprtrdma_send *send = kzalloc(sizeof(*send), XPRTRDMA_GFP);
 
-	if (!send || rpcrdma_buffer_alloc(&send->buffer, xprtrdma_rdma_device(conn),
-					  conn->offered.send_size, DMA_TO_DEVICE, XPRTRDMA_GFP)) {
+	if (!send)
+		return NULL;
+	rpcrdma_buffer_init(&send->buffer, conn->offered.send_size, DMA_TO_DEVICE);
+	if (rpcrdma_buffer_grow(&send->buffer, &conn->verbs, 1, XPRTRDMA_GFP)) {
+		rpcrdma_buffer_free(&send->buffer);
 		kfree(send);
 		return NULL;
 	}
@@ -134,14 +138,44 @@ static bool xprtrdma_queue_has_room(struct xprtrdma_rdma_conn *conn, u32 request
 	return false;
 }
 
+/* What a message in @send can take at present, less our server's trailer. */
+static u32 xprtrdma_queue_send_room(struct xprtrdma_rdma_conn *conn, const struct xprtrdma_send *send)
+{
+	u32 room = xprtrdma_conn_room(&conn->base).send_size, agreed = conn->base.agreed.send_size;
+
+	return room - (agreed - min(agreed, rpcrdma_buffer_capacity(&send->buffer)));
+}
+
+static void xprtrdma_queue_empty_send(struct xprtrdma_rdma_conn *conn, struct xprtrdma_send *send,
+				      u32 xid)
+{
+	if (send->cursor.offset)
+		rpcrdma_buffer_claim(&send->buffer, xprtrdma_rdma_device(conn),
+				     xprtrdma_send_length(send));
+	send->work.xid = xid;
+	send->cursor = rpcrdma_buffer_cursor(&send->buffer, xprtrdma_queue_send_room(conn, send));
+}
+
+struct xprtrdma_send *xprtrdma_queue_take_send(struct xprtrdma_rdma_conn *conn, u32 xid)
+{
+	struct xprtrdma_send *send = list_first_entry(&conn->free_sends, struct xprtrdma_send, node);
+
+	lockdep_assert_held(&conn->base.lock);
+	list_del(&send->node);
+	xprtrdma_queue_empty_send(conn, send, xid);
+	return send;
+}
+
 /*
  * Returns an empty buffer if the Send Queue has room for @requests. That room
- * stays, because whatever others post has a reservation.
+ * stays, because whatever others post has a reservation or leaves it free.
  */
 struct xprtrdma_send *xprtrdma_queue_get_send(struct xprtrdma_rdma_conn *conn, u32 requests,
 					      bool needs_credit, u32 xid)
 {
+	const struct xprtrdma_pending *pending = &conn->base.pending;
 	struct xprtrdma_send *send;
+	u32 credits;
 
 	spin_lock(&conn->base.lock);
 	if (!xprtrdma_queue_has_room(conn, requests, needs_credit)) {
@@ -149,6 +183,8 @@ struct xprtrdma_send *xprtrdma_queue_get_send(struct xprtrdma_rdma_conn *conn, u
 		spin_unlock(&conn->base.lock);
 		return ERR_PTR(-EAGAIN);
 	}
+	credits = conn->base.features & RPCRDMA_GRANTS_ON_DEMAND ?
+		  xprtrdma_pending_demand(pending, RPCRDMA_LEAST_CREDITS) : pending->requested;
 	send = list_first_entry_or_null(&conn->free_sends, struct xprtrdma_send, node);
 	if (send)
 		list_del(&send->node);
@@ -158,12 +194,22 @@ struct xprtrdma_send *xprtrdma_queue_get_send(struct xprtrdma_rdma_conn *conn, u
 		send = xprtrdma_queue_alloc_send(conn);
 	if (!send)
 		return ERR_PTR(-ENOBUFS);
-	rpcrdma_buffer_claim(&send->buffer, xprtrdma_rdma_device(conn), send->cursor.offset);
-	send->work.xid = xid;
-	send->cursor = (struct rpcrdma_cursor){
-		send->buffer.pages, .end = xprtrdma_conn_room(&conn->base).send_size
-	};
+	xprtrdma_queue_empty_send(conn, send, xid);
+	send->credits = credits;
 	return send;
+}
+
+/* Grows an empty buffer for @length bytes, as far as the threshold and memory allow. Returns its room. */
+u32 xprtrdma_queue_fit_send(struct xprtrdma_rdma_conn *conn, struct xprtrdma_send *send, u32 length)
+{
+	if (length > send->cursor.end - send->cursor.offset) {
+		rpcrdma_buffer_grow(&send->buffer, &conn->verbs,
+				    min(length + RPCRDMA_TRAILER_SIZE, conn->base.agreed.send_size),
+				    XPRTRDMA_GFP);
+		send->cursor = rpcrdma_buffer_cursor(&send->buffer,
+						     xprtrdma_queue_send_room(conn, send));
+	}
+	return send->cursor.end - send->cursor.offset;
 }
 
 void xprtrdma_queue_put_send(struct xprtrdma_rdma_conn *conn, struct xprtrdma_send *send)
@@ -245,26 +291,51 @@ void xprtrdma_queue_post_signalled(struct xprtrdma_rdma_conn *conn, struct xprtr
 	xprtrdma_queue_post(conn, work, chain, true);
 }
 
+/* Ends the message, and gives its buffer to the device until a completion covers it. */
+static struct ib_send_wr xprtrdma_queue_seal(struct xprtrdma_rdma_conn *conn,
+					     struct xprtrdma_send *send)
+{
+	if (conn->base.features & RPCRDMA_WANTS_PROOF)
+		rpcrdma_put_trailer(&send->cursor, conn->proof, send->work.xid);
+	list_add_tail(&send->node, &conn->posted_sends);
+	return (struct ib_send_wr){
+		.wr_cqe = &send->work.cqe,
+		.sg_list = send->buffer.sges,
+		.num_sge = rpcrdma_buffer_lend(&send->buffer, xprtrdma_rdma_device(conn),
+					       xprtrdma_send_length(send)),
+		.opcode = IB_WR_SEND,
+	};
+}
+
 /* Posts @chain, then @send. Taking the last buffer asks for a completion, to get them back. */
 void xprtrdma_queue_post_send(struct xprtrdma_rdma_conn *conn, struct xprtrdma_send *send,
 			      struct rpcrdma_chain chain)
 {
-	struct ib_sge sges[RPCRDMA_BUFFER_PAGES];
-	struct ib_send_wr wr = { .wr_cqe = &send->work.cqe, .sg_list = sges, .opcode = IB_WR_SEND };
+	struct ib_send_wr wr = xprtrdma_queue_seal(conn, send);
 
-	if (conn->base.features & RPCRDMA_WANTS_PROOF)
-		rpcrdma_put_trailer(&send->cursor, conn->proof, send->work.xid);
-	wr.num_sge = rpcrdma_buffer_lend(&send->buffer, conn->verbs.pd, send->cursor.offset, sges);
 	rpcrdma_chain_add(&chain, &wr);
-	list_add_tail(&send->node, &conn->posted_sends);
-	trace_xprtrdma_post_send(conn->base.id, send->work.xid, send->cursor.offset, chain.length);
+	trace_xprtrdma_post_send(conn->base.id, send->work.xid, xprtrdma_send_length(send), chain.length);
 	xprtrdma_queue_post(conn, &send->work, chain, list_empty(&conn->free_sends) ||
-			    rpcrdma_verbs_must_signal(&conn->verbs, send->cursor.offset));
+			    rpcrdma_verbs_must_signal(&conn->verbs, xprtrdma_send_length(send)));
+}
+
+/* Sends a short message @count times. @requests has room for as many. */
+void xprtrdma_queue_post_copies(struct xprtrdma_rdma_conn *conn, struct xprtrdma_send *send,
+				struct ib_send_wr *requests, u32 count)
+{
+	struct ib_send_wr wr = xprtrdma_queue_seal(conn, send);
+	struct rpcrdma_chain chain = {};
+
+	while (count--) {
+		*requests = wr;
+		rpcrdma_chain_add(&chain, requests++);
+	}
+	xprtrdma_queue_post(conn, &send->work, chain, true);
 }
 
 static void xprtrdma_queue_on_probe(struct ib_cq *cq, struct ib_wc *wc)
 {
-	struct xprtrdma_rdma_conn *conn = cq->cq_context;
+	struct xprtrdma_rdma_conn *conn = xprtrdma_rdma_of_poller(cq->cq_context);
 
 	trace_xprtrdma_wc_probe(conn->base.id, wc, 0);
 	if (!xprtrdma_queue_complete(conn, wc, RPCRDMA_OP_PROBE))

@@ -24,7 +24,13 @@ struct xprtrdma_send {
 	struct xprtrdma_work work;
 	struct rpcrdma_cursor cursor;	/* ends up at the end of the message */
 	struct rpcrdma_buffer buffer;
+	u32 credits;			/* to ask for */
 };
+
+static inline u32 xprtrdma_send_length(const struct xprtrdma_send *send)
+{
+	return send->cursor.offset - send->buffer.start;
+}
 
 int xprtrdma_queue_prealloc(struct xprtrdma_rdma_conn *conn);
 void xprtrdma_queue_free_all(struct xprtrdma_rdma_conn *conn);
@@ -38,12 +44,18 @@ bool xprtrdma_queue_complete(struct xprtrdma_rdma_conn *conn, const struct ib_wc
 /* For the one sender. */
 struct xprtrdma_send *xprtrdma_queue_get_send(struct xprtrdma_rdma_conn *conn, u32 requests,
 					      bool needs_credit, u32 xid);
+u32 xprtrdma_queue_fit_send(struct xprtrdma_rdma_conn *conn, struct xprtrdma_send *send, u32 length);
 void xprtrdma_queue_put_send(struct xprtrdma_rdma_conn *conn, struct xprtrdma_send *send);
+
+/* Under conn->base.lock, if one is free. */
+struct xprtrdma_send *xprtrdma_queue_take_send(struct xprtrdma_rdma_conn *conn, u32 xid);
 
 /* A failure comes back as a fault. */
 void xprtrdma_queue_post_receive(struct xprtrdma_rdma_conn *conn, struct xprtrdma_receive *receive);
 void xprtrdma_queue_post_send(struct xprtrdma_rdma_conn *conn, struct xprtrdma_send *send,
 			      struct rpcrdma_chain chain);
+void xprtrdma_queue_post_copies(struct xprtrdma_rdma_conn *conn, struct xprtrdma_send *send,
+				struct ib_send_wr *requests, u32 count);
 void xprtrdma_queue_post_probe(struct xprtrdma_rdma_conn *conn);
 void xprtrdma_queue_post_signalled(struct xprtrdma_rdma_conn *conn, struct xprtrdma_work *work,
 				   struct rpcrdma_chain chain);

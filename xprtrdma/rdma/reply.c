@@ -12,6 +12,7 @@
 #include "base/workqueues.h"
 #include "call.h"
 #include "conn/calls.h"
+#include "credits.h"
 #include "reply.h"
 
 enum { NOTHING_TO_INVALIDATE, INVALIDATED_REMOTELY, INVALIDATING_LOCALLY };
@@ -51,6 +52,8 @@ static void xprtrdma_reply_finish(struct xprtrdma_rdma_conn *conn, struct xprtrd
 	if (call->has_chunks && conn->base.owner->ops)
 		conn->base.owner->ops->on_unmapped(&conn->base);
 	xprtrdma_calls_complete(&conn->base, &call->entry, answer);
+	if (READ_ONCE(conn->awaited_xid) == xid)
+		rpcrdma_poller_wake_waiter(&conn->verbs.poller);
 	xprtrdma_call_put(conn, call);
 	xprtrdma_conn_note_room(&conn->base);
 }
@@ -87,7 +90,7 @@ void xprtrdma_reply_on_invalidation(struct ib_cq *cq, struct ib_wc *wc)
 {
 	struct xprtrdma_call *call = container_of(wc->wr_cqe, struct xprtrdma_call,
 						  invalidation.cqe);
-	struct xprtrdma_rdma_conn *conn = cq->cq_context;
+	struct xprtrdma_rdma_conn *conn = xprtrdma_rdma_of_poller(cq->cq_context);
 
 	trace_xprtrdma_wc_li(conn->base.id, wc, call->invalidation.xid);
 	if (xprtrdma_queue_complete(conn, wc, RPCRDMA_OP_INVALIDATE))
@@ -138,7 +141,7 @@ static bool xprtrdma_reply_check(struct xprtrdma_call *call, const struct rpcrdm
 
 	if (header->type == RPCRDMA_MSG) {
 		answer->pages = header->pages;
-		answer->offset = header->length;
+		answer->offset = header->body;
 		answer->length = rpcrdma_inline_length(header);
 	} else if (xprtrdma_reply_echo_fits(header, &header->reply, reply)) {
 		answer->pages = reply->staged.pages;
@@ -179,7 +182,7 @@ static void xprtrdma_reply_fence(struct xprtrdma_rdma_conn *conn, struct xprtrdm
 	spin_lock(&conn->base.lock);
 	/* An error's direction is unknown, so its credits mean nothing (RFC 8167, 4.1). */
 	if (header->type != RPCRDMA_ERROR)
-		xprtrdma_pending_grant(&conn->base.pending, header->credits);
+		xprtrdma_pending_regrant(&conn->base.pending, header->credits, call->entry.returns);
 	conn->reserved -= segments;
 	if (invalidations.length)
 		xprtrdma_queue_post_signalled(conn, &call->invalidation, invalidations);
@@ -197,7 +200,7 @@ static void xprtrdma_reply_pass_callback(struct xprtrdma_conn *conn,
 
 	if (conn->owner->ops)
 		conn->owner->ops->on_callback(conn, header->xid, &(struct xprtrdma_answer){
-			header->pages, header->length, rpcrdma_inline_length(header),
+			header->pages, header->body, rpcrdma_inline_length(header),
 			.error = has_chunks ? RPCRDMA_ERR_CHUNK : 0,
 		});
 }
@@ -215,6 +218,11 @@ static struct xprtrdma_call *xprtrdma_reply_match(struct xprtrdma_rdma_conn *con
 	}
 	if (verdict != RPCRDMA_RUNT && rpcrdma_is_drain_notice(header)) {
 		WRITE_ONCE(conn->base.is_asked_to_leave, true);
+		return NULL;
+	}
+	if (verdict == RPCRDMA_DECODED && header->type == RPCRDMA_DONE &&
+	    conn->base.features & RPCRDMA_GRANTS_ON_DEMAND) {
+		xprtrdma_credits_take_notice(conn, header);
 		return NULL;
 	}
 	/* Silently discarded (RFC 8166, 4.5 and 4.6). */
@@ -239,14 +247,14 @@ static struct xprtrdma_call *xprtrdma_reply_match(struct xprtrdma_rdma_conn *con
 static void xprtrdma_reply_receive(struct xprtrdma_rdma_conn *conn, struct xprtrdma_receive *receive,
 				   const struct ib_wc *wc)
 {
-	struct rpcrdma_header header;
-	enum rpcrdma_verdict verdict = rpcrdma_decode(&header, receive->message.buffer.pages,
-						      wc->byte_len);
-	struct xprtrdma_call *call = xprtrdma_reply_match(conn, &header, verdict);
+	const struct rpcrdma_buffer *buffer = &receive->message.buffer;
+	struct rpcrdma_header *header = &conn->header;
+	enum rpcrdma_verdict verdict = rpcrdma_decode(header, buffer->pages, buffer->start, wc->byte_len);
+	struct xprtrdma_call *call = xprtrdma_reply_match(conn, header, verdict);
 
 	if ((wc->wc_flags & IB_WC_WITH_INVALIDATE) &&
 	    !(call && xprtrdma_reply_owns_key(call, wc->ex.invalidate_rkey))) {
-		xprtrdma_reply_reject(conn, RPCRDMA_CAUSE(BAD_INVALIDATION, .xid = header.xid));
+		xprtrdma_reply_reject(conn, RPCRDMA_CAUSE(BAD_INVALIDATION, .xid = header->xid));
 		return;
 	}
 	if (!call) {
@@ -258,16 +266,45 @@ static void xprtrdma_reply_receive(struct xprtrdma_rdma_conn *conn, struct xprtr
 
 	/* Waiting for a better reply would cost an RPC timeout, so a bad one ends the connection. */
 	call->receive = receive;
-	if (verdict == RPCRDMA_DECODED && xprtrdma_reply_check(call, &header))
-		xprtrdma_reply_fence(conn, call, &header);
+	if (verdict == RPCRDMA_DECODED && xprtrdma_reply_check(call, header))
+		xprtrdma_reply_fence(conn, call, header);
 	else
-		xprtrdma_reply_reject(conn, RPCRDMA_CAUSE(BAD_REPLY, .xid = header.xid));
+		xprtrdma_reply_reject(conn, RPCRDMA_CAUSE(BAD_REPLY, .xid = header->xid));
 }
 
 void xprtrdma_reply_on_receive(struct ib_cq *cq, struct ib_wc *wc)
 {
-	struct xprtrdma_receive *receive = xprtrdma_queue_take_receive(cq->cq_context, wc);
+	struct xprtrdma_rdma_conn *conn = xprtrdma_rdma_of_poller(cq->cq_context);
+	struct xprtrdma_receive *receive = xprtrdma_queue_take_receive(conn, wc);
 
 	if (receive)
-		xprtrdma_reply_receive(cq->cq_context, receive, wc);
+		xprtrdma_reply_receive(conn, receive, wc);
+}
+
+/* No other call's reply is to depend on a process. The worker also finds many at a time. */
+bool xprtrdma_reply_delegate(struct rpcrdma_poller *poller)
+{
+	return READ_ONCE(xprtrdma_rdma_of_poller(poller)->base.pending.count) == 1 &&
+	       !poller->is_neglected && rpcrdma_poller_wake(poller);
+}
+
+bool xprtrdma_reply_begin_wait(struct xprtrdma_conn *base, u32 xid, u32 timeout_ms)
+{
+	struct xprtrdma_rdma_conn *conn = xprtrdma_rdma_of(base);
+
+	if (READ_ONCE(base->pending.count) > 1 ||
+	    !rpcrdma_poller_begin_wait(&conn->verbs.poller, timeout_ms))
+		return false;
+	WRITE_ONCE(conn->awaited_xid, xid);
+	return true;
+}
+
+void xprtrdma_reply_wait(struct xprtrdma_conn *base, struct xprtrdma_conn *const *in_flight_on)
+{
+	struct rpcrdma_poller *poller = &xprtrdma_rdma_of(base)->verbs.poller;
+
+	rpcrdma_poller_run(poller);
+	while (READ_ONCE(*in_flight_on) && rpcrdma_poller_wait(poller))
+		;
+	rpcrdma_poller_end_wait(poller);
 }

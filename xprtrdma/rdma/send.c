@@ -14,7 +14,7 @@
 static void xprtrdma_send_on_registration(struct ib_cq *cq, struct ib_wc *wc)
 {
 	struct xprtrdma_work *work = container_of(wc->wr_cqe, struct xprtrdma_work, cqe);
-	struct xprtrdma_rdma_conn *conn = cq->cq_context;
+	struct xprtrdma_rdma_conn *conn = xprtrdma_rdma_of_poller(cq->cq_context);
 
 	trace_xprtrdma_wc_fastreg(conn->base.id, wc, work->xid);
 	if (wc->status != IB_WC_SUCCESS)
@@ -127,7 +127,7 @@ int xprtrdma_send_own_call(struct xprtrdma_conn *base, const struct xprtrdma_own
 	call->entry.is_own = true;
 	call->entry.timeout_ms = own->timeout_ms;
 	base->has_taken_over |= own->takes_over;
-	xprtrdma_marshal_own_call(conn, &call->send->cursor, own);
+	xprtrdma_marshal_own_call(conn, call->send, own);
 	xprtrdma_send_post(base, &call->entry);
 	return 0;
 }
@@ -161,12 +161,13 @@ int xprtrdma_send_callback_reply(struct xprtrdma_conn *base, u32 xid, const stru
 {
 	struct xprtrdma_rdma_conn *conn = xprtrdma_rdma_of(base);
 	struct xprtrdma_send *send = xprtrdma_queue_get_send(conn, 1, false, xid);
+	u32 length = RPCRDMA_MIN_HEADER + (reply ? reply->len : 0);
 
 	if (IS_ERR(send))
 		return PTR_ERR(send);
 	if (reply)
 		trace_xprtrdma_cb_reply(conn->base.id, xid, reply->len);
-	if (reply && RPCRDMA_MIN_HEADER + reply->len <= send->cursor.end) {
+	if (reply && length <= xprtrdma_queue_fit_send(conn, send, length)) {
 		rpcrdma_put_plain(&send->cursor, xid, XPRTRDMA_CALLBACK_CREDITS);
 		rpcrdma_copy_from_xdr(send->buffer.pages, send->cursor.offset, reply, 0, reply->len);
 		send->cursor.offset += reply->len;

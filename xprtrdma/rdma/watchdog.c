@@ -21,7 +21,7 @@ static enum rpcrdma_stall_verdict xprtrdma_watchdog_look(struct xprtrdma_rdma_co
 	if (!watchdog->armed)
 		return RPCRDMA_STALL_MOVING;
 	if (conn->sendq.completed == watchdog->stall.completed &&
-	    rpcrdma_verbs_is_polling(&conn->verbs)) {
+	    rpcrdma_poller_is_busy(&conn->verbs.poller)) {
 		xprtrdma_queue_watch_later(conn);
 		return RPCRDMA_STALL_WAITING;
 	}

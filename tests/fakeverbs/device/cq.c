@@ -13,39 +13,15 @@ struct cq_entry {
 
 struct cq {
 	struct ib_cq cq;
-	struct list_head node, entries;
+	struct list_head entries;
 	u32 size;
-	bool attached, broken, polling;
+	bool attached, broken, polling, armed;
 	bool owes_flush;
 };
-
-static LIST_HEAD(cqs);
 
 static struct cq *cq_of(struct ib_cq *cq)
 {
 	return container_of(cq, struct cq, cq);
-}
-
-/* Only a late flush takes the way of an interrupt. All else is polled by fake_cq_step(). */
-static void on_interrupt(struct ib_cq *cq, void *context)
-{
-	queue_work(NULL, &cq->work);
-}
-
-static void poll_late_flush(struct work_struct *work)
-{
-	fake_violation("a flush entry is polled while or after its queue pair is destroyed");
-}
-
-/* An interrupt may have read the handler just before that was replaced. */
-void synchronize_rcu(void)
-{
-	struct cq *cq;
-
-	might_sleep();
-	list_for_each_entry(cq, &cqs, node)
-		if (cq->owes_flush && cq->cq.comp_handler != on_interrupt)
-			on_interrupt(&cq->cq, cq->cq.cq_context);
 }
 
 struct ib_cq *ib_alloc_cq_any(struct ib_device *device, void *context, int entries, int polling)
@@ -56,12 +32,30 @@ struct ib_cq *ib_alloc_cq_any(struct ib_device *device, void *context, int entri
 	if (!cq)
 		return ERR_PTR(-ENOMEM);
 	cq->cq.cq_context = context;
-	cq->cq.comp_handler = on_interrupt;
-	INIT_WORK(&cq->cq.work, poll_late_flush);
+	cq->cq.dim = &fake.moderated;
 	cq->size = entries;
+	cq->armed = true;
 	INIT_LIST_HEAD(&cq->entries);
-	list_add_tail(&cq->node, &cqs);
 	return &cq->cq;
+}
+
+/* Entries that are there already raise no interrupt. */
+int ib_req_notify_cq(struct ib_cq *cq, int flags)
+{
+	cq_of(cq)->armed = true;
+	return flags & IB_CQ_REPORT_MISSED_EVENTS && !list_empty(&cq_of(cq)->entries);
+}
+
+static void interrupt(struct cq *cq)
+{
+	struct mutex disabled = {};
+
+	if (!cq->armed)
+		return;
+	cq->armed = false;
+	spin_lock(&disabled);
+	cq->cq.comp_handler(&cq->cq, cq->cq.cq_context);
+	spin_unlock(&disabled);
 }
 
 static void discard_entries(struct cq *cq)
@@ -79,8 +73,6 @@ void ib_free_cq(struct ib_cq *ib_cq)
 
 	fake_check(!cq->attached, "a CQ is freed before its queue pair");
 	fake_check(!cq->polling, "a CQ is freed by its own handler");
-	cancel_work_sync(&ib_cq->work);
-	list_del(&cq->node);
 	kfree(cq);
 }
 
@@ -100,7 +92,7 @@ void fake_cq_detach(struct ib_cq *cq)
 
 	cq_of(cq)->owes_flush = false;
 	fake.late_flushes++;
-	cq->comp_handler(cq, cq->cq_context);
+	interrupt(cq_of(cq));
 	fake_run(1);
 }
 
@@ -124,6 +116,7 @@ void fake_cq_add(struct ib_cq *ib_cq, struct ib_wc wc, struct fake_queue *queue,
 	entry = malloc(sizeof(*entry));
 	*entry = (struct cq_entry){ .queue = queue, .serial = serial, .wc = wc };
 	list_add_tail(&entry->node, &cq->entries);
+	interrupt(cq);
 	if (flushed && queue && fake.flush == FAKE_FLUSH_TWICE) {
 		fake.repeated_flushes++;
 		fake_cq_add(ib_cq, wc, NULL, 0);
@@ -133,7 +126,7 @@ void fake_cq_add(struct ib_cq *ib_cq, struct ib_wc wc, struct fake_queue *queue,
 static void deliver(struct cq *cq, struct cq_entry *entry)
 {
 	struct ib_wc *wc = &entry->wc;
-	u64 copied = fake.bytes_copied;
+	u64 copied = fake.pages_copied;
 
 	list_del(&entry->node);
 	if (entry->queue)
@@ -142,22 +135,23 @@ static void deliver(struct cq *cq, struct cq_entry *entry)
 		fake_mr_release(wc->ex.invalidate_rkey);
 	if (wc->status != IB_WC_SUCCESS)
 		ASAN_POISON_MEMORY_REGION(&wc->byte_len, sizeof(*wc) - offsetof(struct ib_wc, byte_len));
-	cq->polling = true;
 	wc->wr_cqe->done(&cq->cq, wc);
-	cq->polling = false;
-	fake.most_copied_by_handler = max(fake.most_copied_by_handler, fake.bytes_copied - copied);
+	fake.most_copied_by_handler = max(fake.most_copied_by_handler, fake.pages_copied - copied);
 	free(entry);
 }
 
-bool fake_cq_step(void)
+int ib_process_cq_direct(struct ib_cq *ib_cq, int budget)
 {
-	struct cq *cq;
+	struct cq *cq = cq_of(ib_cq);
+	int count;
 
-	list_for_each_entry(cq, &cqs, node) {
-		if (!list_empty(&cq->entries) && !cq->polling && cq->cq.comp_handler == on_interrupt) {
-			deliver(cq, list_first_entry(&cq->entries, struct cq_entry, node));
-			return true;
-		}
-	}
-	return false;
+	might_sleep();
+	fake_check(cq->attached, "a CQ is polled while or after its queue pair is destroyed");
+	fake_check(!cq->polling, "a CQ is polled twice at once");
+	cq->polling = true;
+	for (count = 0; count < budget && !list_empty(&cq->entries); count++)
+		deliver(cq, list_first_entry(&cq->entries, struct cq_entry, node));
+	cq->polling = false;
+	*(fake_in_worker() ? &fake.polled_by_workers : &fake.polled_by_threads) += count;
+	return count;
 }

@@ -88,7 +88,6 @@ void fake_cq_add(struct ib_cq *cq, struct ib_wc wc, struct fake_queue *queue, u3
 void fake_cq_attach(struct ib_cq *cq, u32 requests);
 void fake_cq_detach(struct ib_cq *cq);
 void fake_cq_break(struct ib_cq *cq);
-bool fake_cq_step(void);
 
 void fake_queue_retire(struct fake_queue *queue, u32 serial);
 void fake_qp_copy(const struct fake_request *request, void *data, u32 length,

@@ -16,6 +16,7 @@
 #define __packed fake_attribute(packed)
 #define fallthrough fake_attribute(__fallthrough__)
 #define __printf(string, first) fake_attribute(format(printf, string, first))
+#define noinline
 #define __must_hold(...)
 #undef static_assert
 #define static_assert(condition) _Static_assert(condition, #condition)

@@ -3,6 +3,7 @@
 #ifndef KERNEL_INERT_H
 #define KERNEL_INERT_H
 
+#define KBUILD_MODNAME "fake"
 #define THIS_MODULE NULL
 #define __module_get(...) ((void)0)
 #define module_put(...) ((void)0)

@@ -11,7 +11,7 @@
 #define JUNK	0xa5
 /* A page, the second of a pair, and a guard. */
 #define STRIDE	3
-#define PAGES	(STRIDE * 16384)
+#define PAGES	(STRIDE * (PAGE_SIZE > 4096 ? 4096 : 16384))
 
 /* The most fresh pages that one bulk allocation gives. */
 #define BULK	3
@@ -91,8 +91,10 @@ struct page *alloc_pages(gfp_t gfp, u32 order)
 {
 	might_sleep();
 	fake_check(order <= 1, "a large contiguous allocation");
-	if (fake_strikes(FAKE_ALLOCATION))
+	if (fake_strikes(FAKE_ALLOCATION) || (fake.reclaim_ms && gfp & GFP_NOWAIT))
 		return NULL;
+	if (fake.reclaim_ms)
+		fake_run(fake.reclaim_ms);
 	return take_pages(1 << order, gfp & __GFP_ZERO ? 0 : JUNK);
 }
 
@@ -130,4 +132,10 @@ void put_page(struct page *page)
 	fake_check(!page->mappings, "a page is freed while the device can reach it");
 	ASAN_POISON_MEMORY_REGION(arena[page - pages], PAGE_SIZE);
 	fake.live[FAKE_PAGES]--;
+}
+
+void flush_dcache_page(struct page *page)
+{
+	fake.pages_copied += page != fake.last_copied_page;
+	fake.last_copied_page = page;
 }

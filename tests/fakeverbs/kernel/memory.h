@@ -10,7 +10,7 @@
 
 #define gfp_t unsigned int
 enum { GFP_KERNEL = 1, GFP_KERNEL_ACCOUNT = 1, GFP_NOFS = 1 };
-enum { __GFP_ZERO = 2, __GFP_NORETRY = 4, __GFP_NOWARN = 8 };
+enum { __GFP_ZERO = 2, __GFP_NORETRY = 4, __GFP_NOWARN = 8, GFP_NOWAIT = 16 };
 
 void *kmalloc(size_t size, gfp_t gfp);
 void kfree(const void *memory);
@@ -20,6 +20,7 @@ char *kasprintf(gfp_t gfp, const char *format, ...);
 #define kmalloc_array(count, size, gfp) kmalloc((size_t)(count) * (size), gfp)
 #define kvmalloc_array kmalloc_array
 #define kvcalloc(count, size, gfp) kmalloc_array(count, size, (gfp) | __GFP_ZERO)
+#define kcalloc kvcalloc
 #define kvfree kfree
 #define kfree_sensitive kfree
 #define kstrdup(text, gfp) kasprintf(gfp, "%s", text)
@@ -44,7 +45,11 @@ void *page_address(const struct page *page);
 struct page *virt_to_page(const void *address);
 
 #define alloc_page(gfp) alloc_pages(gfp, 0)
-#define __free_page put_page
+#define page_ref_count(page) ((page)->references)
+#define kmap_local_page page_address
+#define kunmap_local(address) ((void)(address))
+/* That follows each copy into SUNRPC's pages, so it counts them. */
+void flush_dcache_page(struct page *page);
 
 struct bio_vec {
 	struct page *bv_page;

@@ -4,6 +4,7 @@
 #define RPCRDMA_HAVE_ESCAPE_APPEND
 #define RPCRDMA_HAVE_KERNEL_SENDPAGE
 #define RPCRDMA_HAVE_PDE_DATA
+#define RPCRDMA_HAVE_SP_XPRTS
 #define RPCRDMA_EXPORTS_RPC_TASK_GFP_MASK
 /* This nfsd evicts connections, and marks the calls that it replays as secure. */
 #define RPCRDMA_HAVE_XPT_PEER_VALID

@@ -32,6 +32,7 @@ enum {
 enum {
 	DMA_ATTR_SKIP_CPU_SYNC = 1, DMA_ATTR_NO_WARN, IB_DEVICE_MEM_MGT_EXTENSIONS = 1, IB_SEND_SIGNALED = 1,
 	IB_WC_WITH_INVALIDATE = 1, IB_QP_STATE = 1, IB_QPT_RC, IB_SIGNAL_REQ_WR,
+	IB_CQ_NEXT_COMP = 1, IB_CQ_REPORT_MISSED_EVENTS,
 	IB_POLL_WORKQUEUE, IB_MR_TYPE_MEM_REG, IB_RNR_TIMER_040_96, RDMA_PS_TCP
 };
 
@@ -74,7 +75,7 @@ struct ib_cq {
 	void *cq_context;
 	void (*event_handler)(struct ib_event *event, void *context);
 	void (*comp_handler)(struct ib_cq *cq, void *context);
-	struct work_struct work;
+	u32 *dim;
 };
 
 struct ib_wc {
@@ -224,6 +225,9 @@ void ib_update_fast_reg_key(struct ib_mr *mr, u8 key);
 
 struct ib_cq *ib_alloc_cq_any(struct ib_device *device, void *context, int entries, int polling);
 void ib_free_cq(struct ib_cq *cq);
+#define rdma_dim(dim, completions) (*(dim) += (completions))
+int ib_req_notify_cq(struct ib_cq *cq, int flags);
+int ib_process_cq_direct(struct ib_cq *cq, int budget);
 int rdma_create_qp(struct rdma_cm_id *id, struct ib_pd *pd, struct ib_qp_init_attr *attr);
 void rdma_destroy_qp(struct rdma_cm_id *id);
 int ib_modify_qp(struct ib_qp *qp, struct ib_qp_attr *attr, int mask);

@@ -44,7 +44,6 @@ void read_bytes_from_xdr_buf(const struct xdr_buf *buf, u32 offset, void *to, u3
 
 void write_bytes_to_xdr_buf(const struct xdr_buf *buf, u32 offset, const void *from, u32 length)
 {
-	fake.bytes_copied += length;
 	xdr_copy(buf, offset, (void *)from, length, true);
 }
 
@@ -118,5 +117,5 @@ void xprt_complete_rqst(struct rpc_task *task, int length)
 
 void xprt_wait_for_reply_request_def(struct rpc_task *task)
 {
-	fake_violation("there is no scheduler for a task to sleep in");
+	task->is_asleep = true;
 }

@@ -64,7 +64,9 @@ struct rpc_clnt {
 	const struct rpc_timeout *cl_timeout;
 	u32 cl_prog, cl_vers;
 	struct {
-		void *xpi_xpswitch;
+		struct {
+			u32 xps_nxprts;
+		} *xpi_xpswitch;
 	} cl_xpi;
 	struct rpc_xprt *cl_xprt;
 };
@@ -103,7 +105,7 @@ struct rpc_task {
 	int tk_status, tk_rpc_status;
 	unsigned long tk_runstate;
 	ktime_t tk_start;
-	bool async, soft_connect, soft;
+	bool async, soft_connect, soft, is_asleep;
 	u32 tk_flags;
 };
 

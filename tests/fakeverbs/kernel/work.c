@@ -3,6 +3,8 @@
 #include "device/device.h"
 #include "fiber.h"
 
+#define URGENT 0
+
 /* A stack on which work items run. */
 struct worker {
 	struct list_head node;
@@ -13,6 +15,8 @@ struct worker {
 };
 
 unsigned long jiffies;
+bool fake_is_task_woken;
+int fake_nice;
 
 static LIST_HEAD(queued);
 static LIST_HEAD(busy);
@@ -45,7 +49,10 @@ void fake_work_queue(struct workqueue_struct *queue, struct work_struct *work, u
 {
 	if (work->node.next)
 		return;
-	work->due = jiffies + delay + msecs_to_jiffies(fake.work_latency);
+	if ((uintptr_t)queue & WQ_HIGHPRI)
+		work->due = delay ? jiffies + delay : URGENT;
+	else
+		work->due = jiffies + delay + msecs_to_jiffies(fake.work_latency);
 	list_add_tail(&work->node, &queued);
 	fake.live[FAKE_WORK_ITEMS]++;
 }
@@ -58,6 +65,24 @@ void fake_work_cancel(struct work_struct *work)
 	fake.live[FAKE_WORK_ITEMS]--;
 }
 
+static void fire(struct work_struct *work)
+{
+	struct timer_list *timer = container_of(work, struct timer_list, work);
+
+	timer->function(timer);
+}
+
+void timer_setup(struct timer_list *timer, void (*function)(struct timer_list *), int flags)
+{
+	*timer = (struct timer_list){ { .function = fire }, function };
+}
+
+void mod_timer(struct timer_list *timer, unsigned long expires)
+{
+	fake_work_cancel(&timer->work);
+	fake_work_queue((struct workqueue_struct *)WQ_HIGHPRI, &timer->work, expires - jiffies);
+}
+
 static bool is_running(const struct work_struct *work)
 {
 	struct worker *worker;
@@ -68,9 +93,9 @@ static bool is_running(const struct work_struct *work)
 	return false;
 }
 
-bool work_busy(const struct work_struct *work)
+bool fake_in_worker(void)
 {
-	return work->node.next || is_running(work);
+	return running;
 }
 
 void cancel_work_sync(struct work_struct *work)
@@ -167,13 +192,13 @@ bool fake_step(unsigned long deadline)
 	fake_check(!spinlocks && !mutexes, "waiting with a lock held");
 	if (running)
 		return sleep_until(deadline);
-	if (fake_qp_step() || fake_cq_step())
+	if (fake_qp_step())
 		return true;
 
 	work = earliest_work();
 	sleeper = earliest_sleeper();
 	next = work ? min(max(work->due, jiffies), deadline) : deadline;
-	if (sleeper && wakes_at(sleeper) <= next) {
+	if (sleeper && wakes_at(sleeper) <= next && !(work && work->due == URGENT)) {
 		resume(sleeper, wakes_at(sleeper));
 	} else if (work && work->due <= deadline) {
 		start(work);

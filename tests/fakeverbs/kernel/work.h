@@ -59,8 +59,6 @@ void might_sleep(void);
 #define spin_lock_irqsave(lock, flags) ((flags) = 0, spin_lock(lock))
 #define spin_unlock_irqrestore(lock, flags) ((void)(flags), spin_unlock(lock))
 
-void synchronize_rcu(void);
-
 struct work_struct {
 	struct list_head node;
 	void (*function)(struct work_struct *work);
@@ -77,12 +75,36 @@ struct workqueue_struct;
 void fake_work_queue(struct workqueue_struct *queue, struct work_struct *work, unsigned long delay);
 void fake_work_cancel(struct work_struct *work);
 void cancel_work_sync(struct work_struct *work);
-bool work_busy(const struct work_struct *work);
+bool fake_in_worker(void);
+
+enum { WQ_UNBOUND = 1, WQ_MEM_RECLAIM = 2, WQ_HIGHPRI = 4 };
+
+/* The test is the only task. */
+struct task_struct;
+#define current ((struct task_struct *)(fake_in_worker() ? NULL : &jiffies))
+#define task_nice(...) fake_nice
+#define set_current_state(...) ((void)0)
+#define __set_current_state set_current_state
+#define wake_up_process(...) (fake_is_task_woken = true)
+#define schedule() (fake_is_task_woken = false, fake_await(fake_is_task_woken))
+
+extern bool fake_is_task_woken;
+extern int fake_nice;
+
+struct timer_list {
+	struct work_struct work;
+	void (*function)(struct timer_list *timer);
+};
+
+void timer_setup(struct timer_list *timer, void (*function)(struct timer_list *), int flags);
+void mod_timer(struct timer_list *timer, unsigned long expires);
+#define timer_pending(timer) ((timer)->work.node.next != NULL)
+#define del_timer_sync(timer) cancel_work_sync(&(timer)->work)
 
 #define system_long_wq NULL
 #define system_highpri_wq NULL
 #define system_power_efficient_wq NULL
-#define alloc_workqueue(...) ((struct workqueue_struct *)&jiffies)
+#define alloc_workqueue(name, flags, ...) ((void)(name), (struct workqueue_struct *)(flags))
 #define destroy_workqueue(queue) ((void)(queue))
 #define INIT_WORK(work, run) (*(work) = (struct work_struct){ .function = (run) })
 #define INIT_DELAYED_WORK(delayed, run) INIT_WORK(&(delayed)->work, run)
@@ -123,6 +145,7 @@ struct completion {
 };
 
 #define init_completion(completion) ((completion)->done = 0)
+#define reinit_completion init_completion
 #define complete(completion) ((completion)->done++, fake_wake())
 #define wait_for_completion(completion) (fake_await((completion)->done), (completion)->done--)
 #define wait_for_completion_interruptible(completion) (wait_for_completion(completion), 0)

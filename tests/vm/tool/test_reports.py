@@ -21,7 +21,7 @@ def test_status_history_and_metrics_agree(cluster, tool, no_past_losses, mount):
 
     row, = tool.json(client, "status")["connections"]
     expected = {"side": "client", "peer": f"{server.address}:{PORT}", "device": "rxe0",
-                "state": "READY", "credits": 64, "inline_send": 20480, "mtu": 4096,
+                "state": "READY", "credits": 4, "inline_send": 20480, "mtu": 4096,
                 "reconnects": 1, "last_cause": "LOC_LEN_ERR"}
     assert {key: row[key] for key in expected} == expected
     assert f"{client.address}:" in tool.run(server, "status")

@@ -43,7 +43,7 @@ static void check_nconnect(struct doctor *doctor, struct json_object *mount, str
 	doctor_report(doctor, FINDING, "nconnect-ignored",
 		      text_format("%s was to have nconnect=%d, but has %d connection%s.",
 				  doc_text(mount, "point"), wanted, transports, text_plural(transports)),
-		      text_format("The first mount of a server decides for all, so unmount them all first. Older kernels, such as EL 8's, EL 9.4's and Ubuntu 24.04's, ignore the option for NFSv4 over RDMA: use NFSv3 there, or leave it out."));
+		      text_format("The first mount of a server decides for all, so unmount them all first. Older kernels, such as EL 8's, EL 9.4's and Ubuntu 24.04's, ignore the option for NFSv4 over RDMA: there, set the xprtrdma parameter connections in its place."));
 }
 
 void check_mounts(struct doctor *doctor)

@@ -94,7 +94,7 @@ static bool take_reply(struct session *session, const struct ibv_wc *completion)
 	struct rpcrdma_header header;
 
 	cursor_over(session->buffers->replies[completion->wr_id], completion->byte_len, pages);
-	if (rpcrdma_decode(&header, pages, completion->byte_len) != RPCRDMA_DECODED ||
+	if (rpcrdma_decode(&header, pages, 0, completion->byte_len) != RPCRDMA_DECODED ||
 	    header.xid != session->xid)
 		return session_fail(session, RPCRDMA_CAUSE_BAD_REPLY, 0);
 	if (header.type == RPCRDMA_ERROR)
