@@ -20,6 +20,8 @@ from inguest.effort import VERBS
 from jobs import JOBS
 
 COUNTING_SECONDS = 2
+TALLY_SECONDS = 5
+PARTS = ("rates", "instructions")
 COSTS = ("packets", "switches", "cpu_ms")
 
 
@@ -35,8 +37,9 @@ def parse():
     parser.add_argument("--rounds", type=int, default=15)
     parser.add_argument("--seconds", type=float, default=1, help="of each turn")
     parser.add_argument("--chart", type=Path, default=PROJECT / "build/performance.svg")
+    parser.add_argument("--only", choices=PARTS, help="leave out the other table")
     parser.add_argument("--scale", action="store_true",
-                        help="measure 16 to 160 connections instead")
+                        help="measure 16 and 2,000 connections instead; takes 7 GiB of memory")
     options = parser.parse_args()
     if options.rounds < 2:
         parser.error("a spread takes at least 2 rounds")
@@ -94,17 +97,53 @@ def run_jobs(stack, options):
     print(f"The chart is in {options.chart}")
 
 
+def count_instructions(options, pairing, contender=contenders.Nfs):
+    """Counts hardly depend on the host's speed, so the contenders need not take turns."""
+    with ExitStack() as stack:
+        cluster = contenders.boot(stack, options.kernel, pairing, counted=True)
+        nfs, counts = contender(cluster, options.nfs), {}
+        for tally in cluster.tallies:
+            tally.start()
+        for name in options.job or JOBS:
+            with nfs.ready(JOBS[name]):
+                before = [tally.so_far() for tally in cluster.tallies]
+                rpcs = nfs.run(JOBS[name], TALLY_SECONDS).effort["rpcs"]
+                counts[name] = [(tally.so_far() - was) / rpcs
+                                for tally, was in zip(cluster.tallies, before)]
+    return counts
+
+
+def run_instructions(_, options):
+    stock = count_instructions(options, BASELINE)
+    field = {pairing: count_instructions(options, pairing)
+             for pairing in options.pairing or PAIRINGS[:1]}
+    if "tuned" in options.rivals:
+        field["tuned"] = count_instructions(options, BASELINE, contenders.TunedNfs)
+    print(f"Instructions for each RPC, and the in-tree module's divided by them\n{'job':30}"
+          f"{'client':>9}{'server':>16}")
+    for name in stock:
+        for label, counts in {**field, BASELINE: stock}.items():
+            print(f"{name:14}{label:16}" + "".join(f"{count:9.0f}{base / count:7.2f}" for
+                                                   count, base in zip(counts[name], stock[name])))
+
+
 def run_scale(stack, options):
-    cluster = contenders.boot(stack, options.kernel, (options.pairing or PAIRINGS)[0])
-    print("connections  client KiB each  server KiB each  microseconds an RPC")
+    cluster = contenders.boot(stack, options.kernel, (options.pairing or PAIRINGS)[0], counted=True,
+                              **scale.MEMORY)
+    print(f"{'KiB for each':>29}{'Instructions of the server':>42}\nconnections"
+          + "".join(f"{title:>12}" for title in ("client", "server", "idle second", "RPC",
+                                                 "less idle")))
     for row in scale.measure(cluster):
-        print("{:11}{:17}{:17}{:21.0f}".format(*row), flush=True)
+        print("{:11}{:12}{:12}{:12.0f}{:12.0f}{:12.0f}".format(*row), flush=True)
 
 
 if __name__ == "__main__":
     chosen = parse()
     try:
-        with ExitStack() as guests:
-            (run_scale if chosen.scale else run_jobs)(guests, chosen)
+        for part, run in {"rates": run_jobs, "instructions": run_instructions,
+                          "scale": run_scale}.items():
+            if part in (["scale"] if chosen.scale else [chosen.only] if chosen.only else PARTS):
+                with ExitStack() as guests:
+                    run(guests, chosen)
     except HarnessError as error:
         raise SystemExit(error) from None

@@ -11,6 +11,7 @@ from harness.config import BASELINE, Config
 from harness.machine import GuestError
 from harness.server import PORT
 from inguest import effort
+from instructions import Tally
 
 TUNED_INLINE = 32768
 RIVALS = ("tuned", "TCP", "verbs")
@@ -93,9 +94,11 @@ class RawVerbs:
         return Run(int(count) / float(took), None)
 
 
-def boot(stack, kernel, pairing):
-    cluster = Cluster(Config(kernel=kernel, pairing=pairing, rails=1, netem=False))
+def boot(stack, kernel, pairing, counted=False, **settings):
+    cluster = Cluster(Config(kernel=kernel, pairing=pairing, rails=1, netem=False, **settings))
     stack.callback(cluster.close)
+    if counted:
+        cluster.tallies = [Tally(node) for node in (cluster.client, cluster.server)]
     cluster.boot()
     return cluster
 

@@ -28,6 +28,7 @@ JOBS = {
     "write-4k-qd1": Job("write", 4 * KIB, 1),
     "write-4k-qd16": Job("write", 4 * KIB, 16),
     "write-16k-qd1": Job("write", 16 * KIB, 1),
+    "read-64k-qd1": Job("read", 64 * KIB, 1),
     "read-1m-qd4": Job("read", MIB, 4),
     "write-1m-qd4": Job("write", MIB, 4),
 }

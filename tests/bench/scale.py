@@ -1,48 +1,59 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Memory, and time for an RPC, as the connections to one server grow in number."""
+"""Memory, and the server's work for an RPC, as the connections to it grow in number."""
 
-import json
-import statistics
+import time
 
+from contenders import Nfs
 from harness.network import address
+from inguest import crowd, effort
+from jobs import JOBS
 
 PER_MOUNT = 16
-MOUNTS = (1, 4, 10)
+MOUNTS = (1, 125)
+MEMORY = {"client_mib": 4096, "server_mib": 2560}
 FIRST_ALIAS = 100
-ROUNDS = 5
+JOB = JOBS["read-4k-qd16"]
+# Two of the server's intervals between probes.
+SECONDS = 20
 
 
-def _free_kib(node):
-    return int(node.run("sync; echo 3 > /proc/sys/vm/drop_caches; sleep 3;"
-                        " grep MemFree /proc/meminfo").split()[1])
+def _mount(cluster, index, export):
+    alias = address(FIRST_ALIAS + index, 0)
+    cluster.server.run(f"ip addr add {alias}/24 dev eth0")
+    mount = cluster.client.mount("3", f"nconnect={PER_MOUNT},noacl", f"/mnt/{index}", export, alias)
+    cluster.client.run(crowd.statfs, [mount.path], PER_MOUNT)
+    return mount
 
 
-def _microseconds(client, mounts):
-    """Small reads, one at a time, that take turns among all the connections."""
-    files = ":".join(f"{mount.path}/data" for mount in mounts)
-    output = client.run(f"fio --name=job --filename={files} --filesize=4M --direct=1 --rw=randread"
-                        " --bs=4k --time_based --runtime=3 --output-format=json")
-    return 1e6 / json.loads(output[output.index("{"):])["jobs"][0]["read"]["iops"]
+def _idle_instructions(tally):
+    before = tally.so_far()
+    time.sleep(SECONDS)
+    return (tally.so_far() - before) / SECONDS
 
 
 def measure(cluster):
-    """Yields connections, KiB for each on the client and on the server, and microseconds."""
-    client, server = cluster.client, cluster.server
-    export = server.export_tmpfs("memory")
-    server.run(f"head -c 4M /dev/urandom > {export}/data")
+    """Yields connections, KiB for each on both sides, and the server's instructions: for an
+    idle second, and for an RPC of the first mount, with and without that upkeep."""
+    client, server = nodes = cluster.client, cluster.server
+    if client.ours:
+        client.run("echo 0 > /sys/module/xprtrdma/parameters/idle_timeout_s")
     # What only the first mount and the first fio cost is no connection's.
-    first = client.mount("3", export=export)
-    _microseconds(client, [first])
-    first.unmount()
-    idle, mounts = [_free_kib(node) for node in (client, server)], []
+    nfs = Nfs(cluster, "3")
+    with nfs.ready(JOB):
+        pass
+    nfs.mount.unmount()
+    _, tally = cluster.tallies
+    tally.start()
+    before, mounts = [node.run(effort.unreclaimable_kib) for node in nodes], []
     for count in MOUNTS:
-        for index in range(len(mounts), count):
-            alias = address(FIRST_ALIAS + index, 0)
-            server.run(f"ip addr add {alias}/24 dev eth0")
-            mounts.append(client.mount("3", f"nconnect={PER_MOUNT}", f"/mnt/{index}", export,
-                                       alias))
-        times = [_microseconds(client, mounts) for _ in range(ROUNDS)]
-        connections = sum(mount.stats().connects for mount in mounts)
-        yield (connections, *((before - _free_kib(node)) // connections
-                              for before, node in zip(idle, (client, server))),
-               statistics.median(times))
+        mounts += [_mount(cluster, index, nfs.mount.export) for index in range(len(mounts), count)]
+        connections = int(server.run("rdma resource show qp | grep -c 'type RC.*state RTS'"))
+        memory = [(node.run(effort.unreclaimable_kib) - was) // connections
+                  for was, node in zip(before, nodes)]
+        nfs.mount = mounts[0]
+        with nfs.ready(JOB):
+            began, counted = time.monotonic(), tally.so_far()
+            rpcs = nfs.run(JOB, SECONDS).effort["rpcs"]
+            took, counted = time.monotonic() - began, tally.so_far() - counted
+        idle = _idle_instructions(tally)
+        yield connections, *memory, idle, counted / rpcs, (counted - idle * took) / rpcs

@@ -2,6 +2,7 @@
 """The work that a guest has done since its boot, and its rate of RPCs."""
 
 import os
+import re
 import signal
 import time
 from pathlib import Path
@@ -32,6 +33,18 @@ def rate_while_running(pid, seconds):
     os.kill(pid, signal.SIGSTOP)
     time.sleep(SETTLING_SECONDS)
     return rate
+
+
+def unreclaimable_kib():
+    """The kernel's own memory once its caches are gone. Pages on a CPU's list are free too."""
+    os.sync()
+    Path("/proc/sys/vm/drop_caches").write_text("3")
+    time.sleep(SETTLING_SECONDS)
+    Path("/proc/sys/vm/stat_refresh").write_text("1")
+    memory = {name: int(words[0]) for name, words in _fields("/proc/meminfo").items()}
+    listed = sum(map(int, re.findall(r"count: +(\d+)", Path("/proc/zoneinfo").read_text())))
+    return (memory["MemTotal:"] - memory["MemFree:"] - memory["Cached:"] - memory["AnonPages:"]
+            - listed * os.sysconf("SC_PAGE_SIZE") // 1024)
 
 
 def verbs():
