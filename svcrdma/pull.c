@@ -239,11 +239,13 @@ void svcrdma_pull_submit(struct svcrdma_call *call)
 
 	lockdep_assert_held(&conn->mutex);
 	WRITE_ONCE(conn->last_was_pulled, call->header.read_count > 0);
-	/* Whatever lets the first of those go on also admits the others. */
-	if (list_empty(&conn->arrived) && !conn->starved && svcrdma_pull_may_start(call))
+	if (list_empty(&conn->arrived) && !conn->starved && svcrdma_pull_may_start(call)) {
 		svcrdma_pull_start(call);
-	else
-		list_add_tail(&call->node, &conn->arrived);
+		return;
+	}
+	list_add_tail(&call->node, &conn->arrived);
+	/* The share may have grown since the first of them asked. */
+	svcrdma_pull_admit(conn);
 }
 
 /* A thread has the call, which makes room for the next. */

@@ -78,7 +78,10 @@ static void svcrdma_reply_free(struct svcrdma_conn *conn, struct svcrdma_reply *
 	conn->reply_count--;
 }
 
-/* Frees those that were not needed since the last time, and the further pages of the rest. */
+/*
+ * Frees those that were not needed since the last time, and the further pages of the rest.
+ * One stays free, as the busy ones may be waiting for a signalled Send.
+ */
 void svcrdma_reply_trim(struct svcrdma_conn *conn)
 {
 	u32 index = conn->busy_replies;
@@ -88,7 +91,7 @@ void svcrdma_reply_trim(struct svcrdma_conn *conn)
 	list_for_each_entry_safe(reply, next, &conn->free_replies, job.work.node) {
 		if (index++ < conn->most_busy_replies)
 			continue;
-		if (index > PREALLOC_REPLIES) {
+		if (index > PREALLOC_REPLIES && !list_is_singular(&conn->free_replies)) {
 			list_del(&reply->job.work.node);
 			svcrdma_reply_free(conn, reply);
 		} else {

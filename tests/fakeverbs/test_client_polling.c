@@ -103,14 +103,37 @@ static void test_one_of_several_does_not_wait(void **state)
 	finish(0);
 }
 
-static void test_rescuer_and_nice_process_do_not_wait(void **state)
+static void test_rescuer_and_process_of_low_priority_do_not_wait(void **state)
 {
-	for (fake_nice = -20; fake_nice < 20; fake_nice += 39) {
+	const struct task_struct tasks[] = { { .nice = -20 }, { .nice = 19 }, { .policy = SCHED_IDLE } };
+
+	for (u32 i = 0; i < ARRAY_SIZE(tasks); i++) {
 		start();
+		fake_task = tasks[i];
 		assert_int_equal(wait_for_reply(rpc_start(1, each_shape[0], 0), serve, 3), 0);
 		finish(0);
 	}
-	fake_nice = 0;
+	fake_task = (struct task_struct){};
+}
+
+static void test_second_call_does_not_wait_for_a_waiter_that_was_woken(void **state)
+{
+	struct xprtrdma_conn *conn;
+	struct rpc *first, *second;
+
+	start();
+	conn = client_link()->open;
+	first = rpc_start(1, each_shape[0], 0);
+	client_transmit();
+	assert_true(conn->protocol->begin_wait(conn, first->xid, WAIT_MS));
+	responder_serve();
+	assert_false(rpc_is_answered(first));
+	second = rpc_start(2, each_shape[0], 0);
+	client_transmit();
+	responder_serve();
+	assert_true(rpc_is_answered(second));
+	conn->protocol->wait(conn, &(struct xprtrdma_conn *){ NULL });
+	finish(0);
 }
 
 /* The test is that process, and does not come back to the poller for a second. */
@@ -158,7 +181,8 @@ int main(void)
 		cmocka_unit_test(test_long_reply_wakes_the_task_at_once),
 		cmocka_unit_test(test_slow_reply_is_left_to_sunrpc),
 		cmocka_unit_test(test_one_of_several_does_not_wait),
-		cmocka_unit_test(test_rescuer_and_nice_process_do_not_wait),
+		cmocka_unit_test(test_rescuer_and_process_of_low_priority_do_not_wait),
+		cmocka_unit_test(test_second_call_does_not_wait_for_a_waiter_that_was_woken),
 		cmocka_unit_test(test_throttled_waiter_holds_up_neither_replies_nor_the_fence),
 		cmocka_unit_test(test_fence_ends_the_wait),
 	};

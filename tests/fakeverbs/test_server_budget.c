@@ -184,6 +184,20 @@ static void test_share_grows_when_others_have_finished(void **state)
 	server_finish();
 }
 
+static void test_new_call_finds_that_its_share_has_grown(void **state)
+{
+	start(1, 1);
+	send_deep(server.caller, large_read);
+	request_start(1, large_read, 1);
+	requester_transmit();
+	assert_int_equal(server.conn->claim.state, SVCRDMA_CLAIM_AWAITS_SHARE);
+	svcrdma_tunables.data_budget_mib = 4 * BUDGET_MIB;
+	request_start(2, each_shape[0], 1);
+	requester_transmit();
+	assert_true(list_empty(&server.conn->arrived));
+	finish_within_budget();
+}
+
 static void turn_to_claim(enum svcrdma_claim_state state)
 {
 	for_each_caller(caller)
@@ -254,6 +268,7 @@ int main(void)
 		cmocka_unit_test(test_one_address_gets_only_its_share),
 		cmocka_unit_test(test_several_stuck_clients_leave_budget_for_others),
 		cmocka_unit_test(test_share_grows_when_others_have_finished),
+		cmocka_unit_test(test_new_call_finds_that_its_share_has_grown),
 		cmocka_unit_test(test_closing_in_each_state_of_a_claim_loses_no_budget),
 		cmocka_unit_test(test_call_that_outlives_its_connection_stays_charged),
 	};

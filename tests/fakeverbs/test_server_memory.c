@@ -137,6 +137,25 @@ static void test_long_inline_reply_waits_for_a_mapping(void **state)
 	finish_unharmed();
 }
 
+/* With no probe, nothing retires the replies whose Sends were not signalled. */
+static void test_trimming_leaves_a_reply_that_needs_no_mapping(void **state)
+{
+	for (u32 calls = 1; calls <= 2 * RPCRDMA_SIGNAL_INTERVAL; calls++) {
+		start_with_ours();
+		describe("after %u calls", calls);
+		svcrdma_tunables.probe_interval_ms = 0;
+		for (u32 xid = 1; xid <= calls; xid++) {
+			request_start(xid, each_shape[0], 1);
+			requester_complete();
+		}
+		fake_run(TRIMS_MS);
+		fake.countdown[FAKE_MAPPING] = 1;
+		request_start(100, each_shape[0], 1);
+		requester_complete();
+		finish_unharmed();
+	}
+}
+
 static void test_least_credits_cannot_be_returned(void **state)
 {
 	start_with_ours();
@@ -250,6 +269,7 @@ int main(void)
 		cmocka_unit_test(test_grant_waits_for_all_of_its_receives),
 		cmocka_unit_test(test_grant_that_failed_is_made_up_for),
 		cmocka_unit_test(test_long_inline_reply_waits_for_a_mapping),
+		cmocka_unit_test(test_trimming_leaves_a_reply_that_needs_no_mapping),
 		cmocka_unit_test(test_least_credits_cannot_be_returned),
 		cmocka_unit_test(test_other_clients_have_every_credit_and_share_pages),
 		cmocka_unit_test(test_pulled_pages_are_used_again_and_then_freed),

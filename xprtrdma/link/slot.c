@@ -238,7 +238,7 @@ static bool xprtrdma_slot_poll_for_reply(struct xprtrdma_link *link, struct xprt
 	bool waits;
 
 	/* Not if it may be starved, nor in a rescuer, whose other tasks would wait during reclaim. */
-	if (!timeout_ms || task_nice(current))
+	if (!timeout_ms || task_nice(current) || current->policy == SCHED_IDLE)
 		return false;
 	spin_lock(&link->lock);
 	conn = slot->conn;

@@ -111,6 +111,9 @@ void xprtrdma_send_post(struct xprtrdma_conn *base, struct xprtrdma_pending_entr
 	conn->reserved += registrations.length;
 	xprtrdma_queue_post_send(conn, call->send, registrations);
 	spin_unlock(&conn->base.lock);
+	/* Until a waiter that was woken has polled, this call's reply would raise no interrupt. */
+	if (READ_ONCE(base->pending.count) > 1)
+		rpcrdma_poller_recall(&conn->verbs.poller);
 }
 
 /*

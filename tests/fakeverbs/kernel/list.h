@@ -14,6 +14,7 @@ struct list_head {
 #define LIST_HEAD(name) struct list_head name = LIST_HEAD_INIT(name)
 #define INIT_LIST_HEAD(head) ((head)->next = (head)->prev = (head))
 #define list_empty(head) ((head)->next == (head))
+#define list_is_singular(head) (!list_empty(head) && (head)->next == (head)->prev)
 #define list_add(node, head) insque(node, head)
 #define list_add_tail(node, head) insque(node, (head)->prev)
 #define list_del_init(node) (list_del(node), INIT_LIST_HEAD(node))

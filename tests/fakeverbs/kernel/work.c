@@ -16,7 +16,7 @@ struct worker {
 
 unsigned long jiffies;
 bool fake_is_task_woken;
-int fake_nice;
+struct task_struct fake_task, fake_worker;
 
 static LIST_HEAD(queued);
 static LIST_HEAD(busy);

@@ -80,16 +80,20 @@ bool fake_in_worker(void);
 enum { WQ_UNBOUND = 1, WQ_MEM_RECLAIM = 2, WQ_HIGHPRI = 4 };
 
 /* The test is the only task. */
-struct task_struct;
-#define current ((struct task_struct *)(fake_in_worker() ? NULL : &jiffies))
-#define task_nice(...) fake_nice
+struct task_struct {
+	int nice, policy;
+};
+
+#define SCHED_IDLE 5
+#define current (fake_in_worker() ? &fake_worker : &fake_task)
+#define task_nice(task) ((task)->nice)
 #define set_current_state(...) ((void)0)
 #define __set_current_state set_current_state
 #define wake_up_process(...) (fake_is_task_woken = true)
 #define schedule() (fake_is_task_woken = false, fake_await(fake_is_task_woken))
 
 extern bool fake_is_task_woken;
-extern int fake_nice;
+extern struct task_struct fake_task, fake_worker;
 
 struct timer_list {
 	struct work_struct work;
