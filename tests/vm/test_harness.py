@@ -128,3 +128,23 @@ def test_no_impairment_outlives_its_test(cluster):
     assert server.run(show) != before
     server.heal()
     assert server.run(show).partition(" seed ")[0] == before.partition(" seed ")[0]
+
+
+@pytest.mark.cluster(spread=1)
+@pytest.mark.nfs("3")
+def test_load_notices_a_write_that_was_undone(cluster, mount):
+    """The block is written anew before the end, so only the late read can have noticed."""
+    with cluster.verified_load((), reread_after=5) as load:
+        cluster.server.run(f"""cd {mount.export}; set -- *-twice-1021
+            dd if=/dev/zero of="$1" bs=1021 count=1 conv=notrunc
+            while cmp -sn 1021 "$1" /dev/zero; do sleep 0.2; done""")
+    assert (load.errors, load.mismatches) == ([], 1) and load.rereads
+
+
+@pytest.mark.cluster(spread=1)
+@pytest.mark.nfs("4.2")
+def test_load_notices_a_lock_that_was_lost(cluster, mount):
+    with cluster.verified_load((), lock=True) as load:
+        cluster.server.run("echo expire | tee /proc/fs/nfsd/clients/*/ctl")
+        load.await_progress()
+    assert load.errors and all("Input/output error" in error for error in load.errors)

@@ -3,6 +3,7 @@
 
 import json
 import time
+from itertools import product
 
 from harness.machine import GuestError
 
@@ -39,12 +40,12 @@ class Rails:
         for node in (self.server, self.client):
             node.shape(rail=rail)
 
-    def drop_roce(self):
-        """On the first rail. The qdisc stays, for the reason that `Node.shape` gives."""
-        for node in (self.server, self.client):
-            node.impair("tc filter add dev eth0 ingress protocol ip u32 match ip protocol 17 0xff"
-                        f" match ip dport {ROCE_PORT} 0xffff action drop",
-                        "tc filter del dev eth0 ingress")
+    def drop_roce(self, rails=(0,)):
+        """The qdisc stays, for the reason that `Node.shape` gives."""
+        for node, rail in product((self.server, self.client), rails):
+            node.impair(f"tc filter add dev eth{rail} ingress protocol ip u32 match ip protocol 17"
+                        f" 0xff match ip dport {ROCE_PORT} 0xffff action drop",
+                        f"tc filter del dev eth{rail} ingress")
 
     def delete_devices(self, node):
         for rail in range(len(node.addresses)):

@@ -155,9 +155,12 @@ class Cluster:
             for job in [node.dump_state() for node in self.nodes if node.powered]:
                 job.wait(timeout=20, check=False)
 
-    def verified_load(self, sizes=SIZES, client=None, names=False):
+    def verified_load(self, sizes=SIZES, client=None, names=False, lock=False, reread_after=0):
         """One thread per size writes blocks to a mount with O_DIRECT and reads them back.
 
-        With `names` another loops over operations that fail if they are run twice.
+        With `names` another loops over operations that fail if they are run twice, and with
+        `lock` one writes under a lock. With `reread_after` two notice a write that is undone
+        within so many seconds.
         """
-        return VerifiedLoad(client or self.client, self.server, MOUNT_POINT, EXPORT, sizes, names)
+        return VerifiedLoad(client or self.client, self.server, MOUNT_POINT, EXPORT, sizes, names,
+                            lock, reread_after)

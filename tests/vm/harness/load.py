@@ -16,17 +16,19 @@ class VerifiedLoad:
 
     Afterwards `errors` lists the failed system calls, `mismatches` counts wrong blocks read by
     the client or stored on the server, and `stall` is the slowest round in seconds.
-    `longest_outage` is the longest of the `outage` blocks.
+    `longest_outage` is the longest of the `outage` blocks, and `rereads` counts the late reads.
     """
 
-    def __init__(self, client, server, path, export, sizes, names):
+    def __init__(self, client, server, path, export, sizes, names, lock, reread_after):
         self.client, self.server = client, server
-        self.path, self.export, self.sizes, self.names = path, export, sizes, names
+        self.path, self.export, self.sizes = path, export, sizes
+        self.names, self.lock, self.reread_after = names, lock, reread_after
         self.control = f"/run/load-{id(self):x}"
         self.longest_outage = 0
 
     def __enter__(self):
-        self.job = self.client.start(load.run, self.path, self.sizes, self.names, self.control)
+        self.job = self.client.start(load.run, self.path, self.sizes, self.names, self.lock,
+                                     self.reread_after, self.control)
         self._await_control("flowing", "exited")
         if "exited" in self.client.run(f"ls {self.control}").split():
             raise GuestError(f"the load ended before it began: {self.job.wait()}")
@@ -47,12 +49,14 @@ class VerifiedLoad:
         self.longest_outage = max(self.longest_outage, time.monotonic() - began)
 
     @contextmanager
-    def names_held(self):
-        """No operation on names is in progress during the block."""
+    def state_released(self):
+        """During the block no operation on names is in progress, and no lock is held."""
+        flags = [load.Renamer.held_flag] * self.names + [load.Locker.held_flag] * self.lock
         self.client.run(f"touch {self.control}/hold")
-        self._await_control("held")
+        for flag in flags:
+            self._await_control(flag)
         yield
-        self.client.run(f"rm {self.control}/hold {self.control}/held")
+        self.client.run(f"cd {self.control}; rm hold {' '.join(flags)}")
 
     def __exit__(self, failure, *_):
         if failure:
@@ -61,6 +65,7 @@ class VerifiedLoad:
         workers = self.job.wait()
         self.client.run(f"rm -r {self.control}")
         self.rounds = sum(worker["rounds"] for worker in workers)
+        self.rereads = sum(worker["rereads"] for worker in workers)
         self.stall = max(worker["stall"] for worker in workers)
         self.errors = [error for worker in workers for error in worker["errors"]]
         self.mismatches = (sum(worker["mismatches"] for worker in workers)

@@ -240,9 +240,10 @@ class Node(Machine):
         """
         self.fire(awaited_status=IB_WC_REM_ACCESS_ERR if self.ours else 0, bad_rkey=1)
 
-    def replug(self, seconds):
-        """Take away the first rail's RDMA device for a while."""
-        self.run(f"rdma link delete rxe0; sleep {seconds}; rdma link add rxe0 type rxe netdev eth0")
+    def replug(self, seconds, rail=0):
+        """Take away a rail's RDMA device for a while."""
+        self.run(f"rdma link delete rxe{rail}; sleep {seconds}\n"
+                 f"rdma link add rxe{rail} type rxe netdev eth{rail}")
 
     def dump_state(self):
         """Write daemons' logs, blocked tasks, RPC tasks and RDMA resources to the console."""

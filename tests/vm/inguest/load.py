@@ -1,17 +1,22 @@
 # SPDX-License-Identifier: GPL-2.0
 """Work whose every result is checked, until told to stop."""
 
+import fcntl
 import mmap
 import os
 import threading
 import time
 import zlib
+from collections import deque
 
+from .held import pause
 from .waiting import until
 
 BLOCKS_PER_FILE = 4
 # A prime, so that a block never gets the content that it had on its last few turns.
 VARIANTS = 251
+# One goes inline, and the other in a chunk.
+REWRITTEN_SIZES = (1021, 32768)
 
 
 class Worker(threading.Thread):
@@ -19,7 +24,8 @@ class Worker(threading.Thread):
         super().__init__(daemon=True)
         self.control = control
         self.flowing = threading.Event()
-        self.report = {"name": name, "rounds": 0, "stall": 0, "errors": [], "mismatches": 0}
+        self.report = {"name": name, "rounds": 0, "stall": 0, "errors": [], "mismatches": 0,
+                       "rereads": 0}
 
     def run(self):
         os.read(self.gate, 1)
@@ -36,6 +42,12 @@ class Worker(threading.Thread):
             self.report["stall"] = max(self.report["stall"], time.monotonic() - began)
             self.rounds[0] = self.report["rounds"] = self.report["rounds"] + 1
             self.flowing.set()
+
+    def is_to_hold(self):
+        return os.path.exists(f"{self.control}/hold")
+
+    def hold(self):
+        pause(f"{self.control}/{self.held_flag}")
 
     def begin(self, rounds, gate):
         self.rounds, self.gate = rounds, gate
@@ -57,33 +69,77 @@ class Writer(Worker):
         self.noise = memoryview(os.urandom(size + VARIANTS))
         self.stored = {}
 
-    def do_round(self, turn):
-        offset = turn % BLOCKS_PER_FILE * self.size
+    def write(self, offset, turn):
         self.source[:] = data = self.noise[turn % VARIANTS:][:self.size]
         self.stored.pop(offset, None)
-        written = os.pwrite(self.fd, self.source, offset)
+        self.report["mismatches"] += os.pwrite(self.fd, self.source, offset) != self.size
         self.stored[offset] = data
+
+    def check(self, offset):
         read = os.preadv(self.fd, [self.sink], offset)
-        if (written, read) != (self.size, self.size) or self.sink[:] != self.source[:]:
-            self.report["mismatches"] += 1
+        self.report["mismatches"] += self.sink[:read] != self.stored[offset].tobytes()
+
+    def do_round(self, turn):
+        offset = turn % BLOCKS_PER_FILE * self.size
+        self.write(offset, turn)
+        self.check(offset)
 
     def finish(self):
         return super().finish() | {"size": self.size, "checksums": [
             (offset, zlib.crc32(data)) for offset, data in self.stored.items()]}
 
 
+class Rewriter(Writer):
+    """Writes a block twice, and reads it only `age` seconds later.
+
+    A first write that runs again in that time undoes the second.
+    """
+
+    def __init__(self, directory, name, size, control, age):
+        super().__init__(directory, name, size, control)
+        self.age, self.written = age, deque()
+
+    def do_round(self, turn):
+        if self.written and self.written[0][0] < time.monotonic() - self.age:
+            _, offset = self.written.popleft()
+            self.check(offset)
+            self.report["rereads"] += 1
+        else:
+            offset = len(self.stored) * self.size
+        self.write(offset, 2 * turn)
+        self.write(offset, 2 * turn + 1)
+        self.written.append((time.monotonic(), offset))
+
+
+class Locker(Writer):
+    """Writes under a lock. NFSv4 fails them with EIO once that is lost."""
+
+    held_flag = "lock-held"
+
+    def __init__(self, directory, name, control):
+        super().__init__(directory, name, REWRITTEN_SIZES[0], control)
+        fcntl.lockf(self.fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+    def do_round(self, turn):
+        if self.is_to_hold():
+            fcntl.lockf(self.fd, fcntl.LOCK_UN)
+            self.hold()
+            fcntl.lockf(self.fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        super().do_round(turn)
+
+
 class Renamer(Worker):
     """One operation a round. Each fails if it is run twice, and the next if it is not run."""
+
+    held_flag = "names-held"
 
     def __init__(self, directory, name, control):
         super().__init__(name, control)
         self.stem = f"{directory}/{name}"
 
     def do_round(self, turn):
-        if os.path.exists(f"{self.control}/hold"):
-            open(f"{self.control}/held", "w").close()
-            while os.path.exists(f"{self.control}/held"):
-                time.sleep(0.05)
+        if self.is_to_hold():
+            self.hold()
         cycle, step = divmod(turn, 7)
         old, new = f"{self.stem}-{cycle}-old", f"{self.stem}-{cycle}-new"
         operation, *arguments = [
@@ -99,7 +155,7 @@ def _counters(control):
         return memoryview(mmap.mmap(file.fileno(), 0)).cast("Q")
 
 
-def run(directory, sizes, names, control):
+def run(directory, sizes, names, lock, reread_after, control):
     """Creates `flowing` and `exited` in the directory `control`, and watches it for `stop`."""
     os.mkdir(control)
     try:
@@ -108,6 +164,11 @@ def run(directory, sizes, names, control):
                    for index, size in enumerate(sizes)]
         if names:
             workers.append(Renamer(directory, f"{prefix}-names", control))
+        if lock:
+            workers.append(Locker(directory, f"{prefix}-locked", control))
+        if reread_after:
+            workers += [Rewriter(directory, f"{prefix}-twice-{size}", size, control, reread_after)
+                        for size in REWRITTEN_SIZES]
         with open(f"{control}/rounds", "wb") as file:
             file.write(bytes(8 * len(workers)))
         # Busy workers delay the start of the rest. Closing a pipe lets all go at once, where
