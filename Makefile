@@ -9,7 +9,7 @@ PYTEST := $(PYTHON) -m pytest --verbose
 # Installs what a target lacks, and runs its command on Debian 12 whatever this host is.
 WITH := tools/in-debian
 
-.PHONY: all modules tools clean demo lint check check-full check-kernel fuzz coverage bench help
+.PHONY: all modules tools clean demo lint check check-full soak check-kernel fuzz coverage bench help
 
 all: modules tools ## build the modules and the tool
 
@@ -39,8 +39,12 @@ lint: ## run checkpatch, sparse, W=1, flake8 and shellcheck, and check the layer
 check: ## run lint, the unit tests and a spread of the VM tests; ARGS= goes to pytest
 	$(WITH) check $(PYTEST) --numprocesses 2 --dist loadgroup $(ARGS)
 
-check-full: ## the same, with every VM test on every kernel and in every pairing
-	$(WITH) full $(PYTEST) --full $(ARGS)
+check-full: ## the same, with every configuration; it resumes, and ARGS=--left shows what is left
+	$(WITH) full $(PYTEST) --full --resume $(ARGS)
+
+soak: ## inject 10,000 random faults under verified I/O; it resumes too
+	RPCRDMA_SOAK_FAULTS=$${RPCRDMA_SOAK_FAULTS:-625} $(WITH) check $(PYTEST) --full --resume -s \
+		tests/vm/stress/test_soak.py $(ARGS)
 
 check-kernel: ## run the data and recovery suites on KERNEL=running, or on a kernel's folder
 	RPCRDMA_KERNEL="$(KERNEL)" $(WITH) check $(PYTEST) --full --kernel own \

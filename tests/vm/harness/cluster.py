@@ -88,9 +88,8 @@ class Cluster:
         return {node.name: leaks for node, leaks in zip(nodes, found) if leaks}
 
     def leaked_memory(self):
-        """On the sanitized kernel: what nothing points to once the transports are unloaded."""
-        self.unload_transports()
-        scans = [node.start(checkers.unreferenced_objects) for node in self.nodes]
+        """On the sanitized kernel: what nothing points to."""
+        scans = [node.start(checkers.unreferenced_objects) for node in self.nodes if node.powered]
         return "".join(scan.wait() for scan in scans)
 
     def close(self, keep_consoles=False):

@@ -1,12 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0
 """pytest plug-in: lends booted guests to tests, and fails a test whose guests complain or leak."""
 
+import time
+
 import pytest
 
 from .cluster import Cluster
+from .matrix import config_of
+from .results import SCANNED
 
 CLUSTER = pytest.StashKey[Cluster]()
 FAILED = pytest.StashKey[bool]()
+NEXT_TEST = pytest.StashKey[pytest.Item]()
+# A scan for leaks is slow, and ends the guests. Yet a run that is stopped loses all since the last.
+SCAN_INTERVAL = 1200
 
 
 class Pool:
@@ -17,10 +24,10 @@ class Pool:
 
     def prepare(self, item, config):
         if self.cluster and not self.cluster.config.boots_like(config):
-            self.retire()
+            self.discard()
         fresh = not self.cluster
         if fresh:
-            self.cluster = Cluster(config)
+            self.cluster, self.scan_due = Cluster(config), time.monotonic() + SCAN_INTERVAL
         item.stash[CLUSTER] = self.cluster
         if fresh:
             self.cluster.boot()
@@ -28,17 +35,12 @@ class Pool:
             self.cluster.switch(config)
         return self.cluster
 
-    def retire(self):
-        """Discard guests that are in good order. A scan for leaks is slow, so it comes only now."""
-        try:
-            if self.cluster and self.cluster.config.finds_leaks:
-                if leaks := self.cluster.leaked_memory():
-                    pytest.fail(f"earlier tests leaked memory:\n{leaks}", pytrace=False)
-                _fail_on_splats(self.cluster)
-        except (Exception, pytest.fail.Exception):
-            self.discard(failed=True)
-            raise
-        self.discard()
+    def is_time_to_scan(self, following):
+        """Also before a test that may take the guests, and the leaks in them, with it."""
+        config = following and config_of(following)
+        return (not config or not self.cluster.config.boots_like(config)
+                or following.get_closest_marker("uses_up_guests")
+                or time.monotonic() > self.scan_due)
 
     def discard(self, failed=False):
         cluster, self.cluster = self.cluster, None
@@ -59,7 +61,7 @@ def _fail_on_splats(cluster):
 def cluster_pool():
     pool = Pool()
     yield pool
-    pool.retire()
+    pool.discard()
 
 
 @pytest.fixture
@@ -77,6 +79,8 @@ def cluster(request, cluster_pool, cluster_config):
         cluster_pool.discard(failed=bool(failed))
         return
     used_up = cluster.used_up or request.node.get_closest_marker("uses_up_guests")
+    scans = cluster.config.finds_leaks and (
+        used_up or cluster_pool.is_time_to_scan(request.node.stash[NEXT_TEST]))
     try:
         if used_up:
             cluster.wind_down()
@@ -84,11 +88,17 @@ def cluster(request, cluster_pool, cluster_config):
             cluster.reset()
         if leaks := cluster.leaks():
             pytest.fail(f"RDMA resources were leaked: {leaks}", pytrace=False)
+        if scans and not used_up:
+            cluster.unload_transports()
+        if scans and (leaks := cluster.leaked_memory()):
+            pytest.fail(f"this test or an earlier one leaked memory:\n{leaks}", pytrace=False)
         _fail_on_splats(cluster)
     except (Exception, pytest.fail.Exception):
         cluster_pool.discard(failed=True)
         raise
-    if used_up:
+    if cluster.config.finds_leaks:
+        request.node.user_properties.append((SCANNED, bool(scans)))
+    if used_up or scans:
         cluster_pool.discard()
         return
     for node in cluster.nodes:
@@ -106,6 +116,11 @@ def pytest_runtest_call(item):
     """Runs after a test's body has passed."""
     if CLUSTER in item.stash:
         _fail_on_splats(item.stash[CLUSTER])
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_teardown(item, nextitem):
+    item.stash[NEXT_TEST] = nextitem
 
 
 @pytest.hookimpl(hookwrapper=True)

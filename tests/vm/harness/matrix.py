@@ -97,6 +97,10 @@ def _parameters(item):
     return item.callspec.params if hasattr(item, "callspec") else {}
 
 
+def config_of(item):
+    return _parameters(item).get("cluster_config")
+
+
 def _our_sides(item):
     ours = _wishes(item).get("ours")
     if ours == "side":

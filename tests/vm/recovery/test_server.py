@@ -39,6 +39,7 @@ def test_path_that_dies_while_calls_wait_is_noticed(cluster, version):
     assert_unharmed(load, AFTER_A_RETRY)
 
 
+@pytest.mark.uses_up_guests
 @pytest.mark.parametrize("version", ["3", full("4.2")])
 def test_server_that_loses_power_is_found_again(cluster, version):
     server, mount = cluster.server, cluster.client.mount(version)
