@@ -209,7 +209,7 @@ static int push_reply(struct svcrdma_layout *layout, const struct rpcrdma_header
 			target_write(&offered[move->handle / XPRTRDMA_CHUNK_SEGMENTS], resolve(move),
 				     reply.bytes + move->local, move->length);
 		else
-			target_write(&reply_inline, move->remote - echo.length,
+			target_write(&reply_inline, move->remote - echo.body,
 				     reply.bytes + move->local, move->length);
 
 	if (!result.may_skip_reply_chunk)
