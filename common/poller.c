@@ -65,7 +65,7 @@ static void rpcrdma_poller_schedule(struct rpcrdma_poller *poller)
 	lockdep_assert_held(&poller->lock);
 	if (poller->is_stopped)
 		return;
-	WRITE_ONCE(poller->is_delegated, poller->delegate && poller->delegate(poller));
+	poller->is_delegated = poller->delegate && poller->delegate(poller);
 	if (!poller->is_delegated)
 		queue_work(rpcrdma_poller_queue, &poller->work);
 	else if (!poller->waiter || !timer_pending(&poller->timer))
@@ -99,7 +99,7 @@ static void rpcrdma_poller_poll(struct rpcrdma_poller *poller, bool is_worker)
 	}
 	WRITE_ONCE(poller->is_polling, true);
 	WRITE_ONCE(poller->is_due, false);
-	WRITE_ONCE(poller->is_delegated, false);
+	poller->is_delegated = false;
 	spin_unlock_irq(&poller->lock);
 
 	count = ib_process_cq_direct(poller->cq, budget);
@@ -124,11 +124,12 @@ void rpcrdma_poller_run(struct rpcrdma_poller *poller)
 		rpcrdma_poller_poll(poller, false);
 }
 
-/* What has been delegated can no longer wait for its thread. */
+/*
+ * What has been delegated can no longer wait for its thread. Always takes the lock: an
+ * interrupt that is delegating may not have seen the caller's reason.
+ */
 void rpcrdma_poller_recall(struct rpcrdma_poller *poller)
 {
-	if (!READ_ONCE(poller->is_delegated))
-		return;
 	spin_lock_irq(&poller->lock);
 	if (poller->is_delegated)
 		queue_work(rpcrdma_poller_queue, &poller->work);
@@ -236,7 +237,7 @@ void rpcrdma_poller_stop(struct rpcrdma_poller *poller)
 {
 	spin_lock_irq(&poller->lock);
 	WRITE_ONCE(poller->is_stopped, true);
-	WRITE_ONCE(poller->is_delegated, false);
+	poller->is_delegated = false;
 	rpcrdma_poller_wake(poller);
 	if (poller->is_polling) {
 		spin_unlock_irq(&poller->lock);

@@ -136,6 +136,28 @@ static void test_second_call_does_not_wait_for_a_waiter_that_was_woken(void **st
 	finish(0);
 }
 
+static void test_later_call_does_not_wait_for_a_waiter_that_has_its_reply(void **state)
+{
+	struct xprtrdma_conn *conn;
+	struct rpc *first, *last;
+
+	start();
+	conn = client_link()->open;
+	first = rpc_start(1, each_shape[0], 0);
+	client_transmit();
+	assert_true(conn->protocol->begin_wait(conn, first->xid, WAIT_MS));
+	rpc_start(2, each_shape[0], 0);
+	client_transmit();
+	responder_serve();
+	assert_true(rpc_is_answered(first));
+	last = rpc_start(3, each_shape[0], 0);
+	client_transmit();
+	responder_serve();
+	assert_true(rpc_is_answered(last));
+	conn->protocol->wait(conn, &(struct xprtrdma_conn *){ NULL });
+	finish(0);
+}
+
 /* The test is that process, and does not come back to the poller for a second. */
 static void test_throttled_waiter_holds_up_neither_replies_nor_the_fence(void **state)
 {
@@ -183,6 +205,7 @@ int main(void)
 		cmocka_unit_test(test_one_of_several_does_not_wait),
 		cmocka_unit_test(test_rescuer_and_process_of_low_priority_do_not_wait),
 		cmocka_unit_test(test_second_call_does_not_wait_for_a_waiter_that_was_woken),
+		cmocka_unit_test(test_later_call_does_not_wait_for_a_waiter_that_has_its_reply),
 		cmocka_unit_test(test_throttled_waiter_holds_up_neither_replies_nor_the_fence),
 		cmocka_unit_test(test_fence_ends_the_wait),
 	};

@@ -281,11 +281,14 @@ void xprtrdma_reply_on_receive(struct ib_cq *cq, struct ib_wc *wc)
 		xprtrdma_reply_receive(conn, receive, wc);
 }
 
-/* No other call's reply is to depend on a process. The worker also finds many at a time. */
+/*
+ * No other call's reply is to depend on a process, and the one call may be another's once
+ * the waiter has been woken. The worker also finds many replies at a time.
+ */
 bool xprtrdma_reply_delegate(struct rpcrdma_poller *poller)
 {
 	return READ_ONCE(xprtrdma_rdma_of_poller(poller)->base.pending.count) == 1 &&
-	       !poller->is_neglected && rpcrdma_poller_wake(poller);
+	       !poller->is_neglected && !poller->is_woken && rpcrdma_poller_wake(poller);
 }
 
 bool xprtrdma_reply_begin_wait(struct xprtrdma_conn *base, u32 xid, u32 timeout_ms)
