@@ -13,6 +13,7 @@ from statistics import median, quantiles
 import chart
 import contenders
 import scale
+import stalls
 from harness.config import BASELINE, PAIRINGS
 from harness.host import PROJECT, HarnessError
 from harness.kernel import SERIES
@@ -37,12 +38,17 @@ def parse():
     parser.add_argument("--rounds", type=int, default=15)
     parser.add_argument("--seconds", type=float, default=1, help="of each turn")
     parser.add_argument("--chart", type=Path, default=PROJECT / "build/performance.svg")
-    parser.add_argument("--only", choices=PARTS, help="leave out the other table")
-    parser.add_argument("--scale", action="store_true",
-                        help="measure 16 and 2,000 connections instead; takes 7 GiB of memory")
+    instead = parser.add_mutually_exclusive_group()
+    instead.add_argument("--only", choices=PARTS, help="leave out the other table")
+    instead.add_argument("--scale", action="store_const", const="scale", dest="only",
+                         help="measure 16 and 2,000 connections instead; takes 7 GiB of memory")
+    instead.add_argument("--faults", nargs="*", choices=stalls.FAULTS, metavar="FAULT",
+                         help="measure what all faults cost instead, or these of: %(choices)s")
     options = parser.parse_args()
     if options.rounds < 2:
         parser.error("a spread takes at least 2 rounds")
+    if options.faults is not None:
+        options.only = "faults"
     return options
 
 
@@ -137,12 +143,31 @@ def run_scale(stack, options):
         print("{:11}{:12}{:12}{:12.0f}{:12.0f}{:12.0f}".format(*row), flush=True)
 
 
+def cost_of_fault(options, pairing, fault):
+    with ExitStack() as stack:
+        cluster = contenders.boot(stack, options.kernel, pairing, netem=True)
+        try:
+            outcome = stalls.measure(cluster, options.nfs, fault)
+        except stalls.Hang:
+            return f"no I/O for {stalls.PATIENCE} s"
+    return "{:9.1f}{:12}{:12}  {}".format(outcome.stall, outcome.reconnects, outcome.mismatches,
+                                          ", ".join(sorted(set(outcome.errors))) or "none")
+
+
+def run_faults(_, options):
+    print(f"{'fault':43}resumes, s  reconnects  mismatches  errors")
+    for name in options.faults or stalls.FAULTS:
+        for pairing in (*(options.pairing or PAIRINGS[:1]), BASELINE):
+            print(f"{name:28}{pairing:16}{cost_of_fault(options, pairing, stalls.FAULTS[name])}",
+                  flush=True)
+
+
 if __name__ == "__main__":
     chosen = parse()
     try:
         for part, run in {"rates": run_jobs, "instructions": run_instructions,
-                          "scale": run_scale}.items():
-            if part in (["scale"] if chosen.scale else [chosen.only] if chosen.only else PARTS):
+                          "scale": run_scale, "faults": run_faults}.items():
+            if part in ([chosen.only] if chosen.only else PARTS):
                 with ExitStack() as guests:
                     run(guests, chosen)
     except HarnessError as error:

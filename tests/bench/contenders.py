@@ -94,8 +94,8 @@ class RawVerbs:
         return Run(int(count) / float(took), None)
 
 
-def boot(stack, kernel, pairing, counted=False, **settings):
-    cluster = Cluster(Config(kernel=kernel, pairing=pairing, rails=1, netem=False, **settings))
+def boot(stack, kernel, pairing, counted=False, netem=False, **settings):
+    cluster = Cluster(Config(kernel=kernel, pairing=pairing, rails=1, netem=netem, **settings))
     stack.callback(cluster.close)
     if counted:
         cluster.tallies = [Tally(node) for node in (cluster.client, cluster.server)]
