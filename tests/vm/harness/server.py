@@ -84,7 +84,8 @@ class Server(Node):
         self.run(f"fsfreeze -u {EXPORT}")
 
     def await_frozen_call(self):
-        self.await_true("grep -qs percpu_rwsem_wait /proc/[0-9]*/wchan")
+        # EL 8's wchan needs frame pointers, which that kernel is built without.
+        self.await_true("grep -qs percpu_rwsem_wait /proc/[0-9]*/stack")
 
     def causes(self):
         # A loss is recorded after the fence, which the client's reconnect can overtake.
