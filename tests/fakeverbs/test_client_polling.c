@@ -116,16 +116,25 @@ static void test_rescuer_and_process_of_low_priority_do_not_wait(void **state)
 	fake_task = (struct task_struct){};
 }
 
+/* The test plays the task of @first, which has begun to wait and does not run. */
+static struct xprtrdma_conn *start_with_a_waiter(struct rpc **first)
+{
+	struct xprtrdma_conn *conn;
+
+	start();
+	conn = client_link()->open;
+	*first = rpc_start(1, each_shape[0], 0);
+	client_transmit();
+	assert_true(conn->protocol->begin_wait(conn, (*first)->xid, WAIT_MS));
+	return conn;
+}
+
 static void test_second_call_does_not_wait_for_a_waiter_that_was_woken(void **state)
 {
 	struct xprtrdma_conn *conn;
 	struct rpc *first, *second;
 
-	start();
-	conn = client_link()->open;
-	first = rpc_start(1, each_shape[0], 0);
-	client_transmit();
-	assert_true(conn->protocol->begin_wait(conn, first->xid, WAIT_MS));
+	conn = start_with_a_waiter(&first);
 	responder_serve();
 	assert_false(rpc_is_answered(first));
 	second = rpc_start(2, each_shape[0], 0);
@@ -141,11 +150,7 @@ static void test_later_call_does_not_wait_for_a_waiter_that_has_its_reply(void *
 	struct xprtrdma_conn *conn;
 	struct rpc *first, *last;
 
-	start();
-	conn = client_link()->open;
-	first = rpc_start(1, each_shape[0], 0);
-	client_transmit();
-	assert_true(conn->protocol->begin_wait(conn, first->xid, WAIT_MS));
+	conn = start_with_a_waiter(&first);
 	rpc_start(2, each_shape[0], 0);
 	client_transmit();
 	responder_serve();
@@ -164,11 +169,7 @@ static void test_throttled_waiter_holds_up_neither_replies_nor_the_fence(void **
 	struct xprtrdma_conn *conn;
 	struct rpc *first, *second;
 
-	start();
-	conn = client_link()->open;
-	first = rpc_start(1, each_shape[0], 0);
-	client_transmit();
-	assert_true(conn->protocol->begin_wait(conn, first->xid, WAIT_MS));
+	conn = start_with_a_waiter(&first);
 	second = rpc_start(2, each_shape[0], 0);
 	client_transmit();
 	responder_serve();
