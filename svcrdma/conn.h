@@ -119,7 +119,6 @@ struct svcrdma_conn {
 	struct list_head linger_node;		/* these two are linger.c's */
 	unsigned long lingers_until;
 	u32 credits;			/* the most that it is granted */
-	bool grants_on_demand;
 	u32 read_depth;
 	u32 max_call;
 	bool registers_reads;
@@ -203,6 +202,12 @@ static inline struct svcrdma_conn *svcrdma_conn_of_poller(struct rpcrdma_poller 
 static inline struct ib_device *svcrdma_conn_device(const struct svcrdma_conn *conn)
 {
 	return conn->cm_id->device;
+}
+
+/* Only our client asks for credits, and returns them. */
+static inline bool svcrdma_conn_grants_on_demand(const struct svcrdma_conn *conn)
+{
+	return rpcrdma_lineage_is_given(&conn->claimed);
 }
 
 static inline u32 svcrdma_conn_generation(const struct svcrdma_conn *conn)

@@ -121,7 +121,8 @@ static bool svcrdma_lifecycle_size(struct svcrdma_conn *conn, struct rpcrdma_han
 	conn->credits = min(svcrdma_tunable(credits), depth - SVCRDMA_CALLBACK_CREDITS);
 	conn->read_depth = min3(conn->read_depth, svcrdma_tunable(read_depth),
 				(u32)device->max_qp_init_rd_atom);
-	conn->grant = conn->grants_on_demand ? min(conn->credits, RPCRDMA_LEAST_CREDITS) : conn->credits;
+	conn->grant = svcrdma_conn_grants_on_demand(conn) ? min(conn->credits, RPCRDMA_LEAST_CREDITS) :
+							    conn->credits;
 	conn->sendq.depth = min(clamp(conn->credits + SEND_QUEUE_SPARE, SEND_QUEUE_LEAST, SEND_QUEUE_MOST),
 				depth);
 
@@ -402,7 +403,6 @@ struct svcrdma_conn *svcrdma_lifecycle_create(struct rdma_cm_id *id,
 	/* What the client asks for, until svcrdma_lifecycle_size() applies our own limits. */
 	conn->agreed = rpcrdma_handshake_decode(request->private_data, request->private_data_len);
 	conn->claimed = rpcrdma_lineage_decode(request->private_data, request->private_data_len);
-	conn->grants_on_demand = rpcrdma_lineage_is_given(&conn->claimed);
 	conn->read_depth = request->initiator_depth;
 	conn->callback_grant = rpcrdma_lineage_is_given(&conn->claimed) ? SVCRDMA_CALLBACK_CREDITS : 1;
 	conn->is_tool = rpcrdma_is_tool(request->private_data, request->private_data_len);

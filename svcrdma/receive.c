@@ -71,7 +71,7 @@ static void svcrdma_receive_discard(struct svcrdma_call *call, enum rpcrdma_verd
 	struct svcrdma_conn *conn = call->conn;
 
 	if (verdict != RPCRDMA_DECODED || !rpcrdma_is_credit_return(&call->header) ||
-	    !conn->grants_on_demand || conn->grant <= RPCRDMA_LEAST_CREDITS) {
+	    !svcrdma_conn_grants_on_demand(conn) || conn->grant <= RPCRDMA_LEAST_CREDITS) {
 		svcrdma_call_recycle(call);
 		return;
 	}
