@@ -117,11 +117,29 @@ static void rpcrdma_poller_poll(struct rpcrdma_poller *poller, bool is_worker)
 	spin_unlock_irq(&poller->lock);
 }
 
-/* Handles completions if any are due, and nobody else is doing so. */
+static bool rpcrdma_poller_wants_thread(const struct rpcrdma_poller *poller)
+{
+	return rpcrdma_poller_awaits_poll(poller) || READ_ONCE(poller->is_neglected);
+}
+
+/* For a kernel thread. Handles completions if any are due, and nobody else is doing so. */
 void rpcrdma_poller_run(struct rpcrdma_poller *poller)
 {
-	if (rpcrdma_poller_awaits_poll(poller) || READ_ONCE(poller->is_neglected))
+	if (rpcrdma_poller_wants_thread(poller))
 		rpcrdma_poller_poll(poller, false);
+}
+
+/*
+ * A process may be throttled for long, and would hold up all later completions and the fence.
+ * So it is not preempted during a poll. Unlike preempt_disable(), this suits PREEMPT_RT too.
+ */
+void rpcrdma_poller_run_atomic(struct rpcrdma_poller *poller)
+{
+	if (!rpcrdma_poller_wants_thread(poller))
+		return;
+	local_bh_disable();
+	rpcrdma_poller_poll(poller, false);
+	local_bh_enable();
 }
 
 /*
@@ -141,7 +159,10 @@ static void rpcrdma_poller_work(struct work_struct *work)
 	rpcrdma_poller_poll(container_of(work, struct rpcrdma_poller, work), true);
 }
 
-/* For up to twice @timeout_ms. Returns false if another task waits already. */
+/*
+ * For up to twice @timeout_ms. Returns false if another task waits already. The poller may be
+ * stopped meanwhile, and the caller keeps its memory until rpcrdma_poller_end_wait() has returned.
+ */
 bool rpcrdma_poller_begin_wait(struct rpcrdma_poller *poller, u32 timeout_ms)
 {
 	bool may_wait;
@@ -166,7 +187,7 @@ bool rpcrdma_poller_wait(struct rpcrdma_poller *poller)
 	__set_current_state(TASK_RUNNING);
 	WRITE_ONCE(poller->is_woken, false);
 	smp_mb();	/* news that we do not see from here on wakes us again */
-	rpcrdma_poller_run(poller);
+	rpcrdma_poller_run_atomic(poller);
 	return !READ_ONCE(poller->is_stopped) && time_before(jiffies, poller->waits_until);
 }
 
@@ -176,9 +197,7 @@ void rpcrdma_poller_end_wait(struct rpcrdma_poller *poller)
 	spin_lock_irq(&poller->lock);
 	WRITE_ONCE(poller->waiter, NULL);
 	WRITE_ONCE(poller->is_woken, false);
-	if (poller->is_stopped)
-		complete(&poller->waited);
-	else if (poller->is_delegated)
+	if (poller->is_delegated)
 		rpcrdma_poller_schedule(poller);
 	spin_unlock_irq(&poller->lock);
 }
@@ -195,27 +214,11 @@ void rpcrdma_poller_wake_waiter(struct rpcrdma_poller *poller)
 	spin_unlock_irq(&poller->lock);
 }
 
-/*
- * Before a stopped poller is freed. A process may not get to run for long, so the fence
- * does not wait for this. The second hold of the lock waits for the end of the waiter's.
- */
-void rpcrdma_poller_await_waiter(struct rpcrdma_poller *poller)
-{
-	spin_lock_irq(&poller->lock);
-	if (poller->waiter) {
-		spin_unlock_irq(&poller->lock);
-		wait_for_completion(&poller->waited);
-		spin_lock_irq(&poller->lock);
-	}
-	spin_unlock_irq(&poller->lock);
-}
-
 void rpcrdma_poller_init(struct rpcrdma_poller *poller, bool (*delegate)(struct rpcrdma_poller *))
 {
 	INIT_WORK(&poller->work, rpcrdma_poller_work);
 	timer_setup(&poller->timer, rpcrdma_poller_on_timer, 0);
 	init_completion(&poller->polled);
-	init_completion(&poller->waited);
 	poller->delegate = delegate;
 	spin_lock_init(&poller->lock);
 }
@@ -232,7 +235,7 @@ int rpcrdma_poller_create_cq(struct rpcrdma_poller *poller, struct ib_device *de
 	return 0;
 }
 
-/* Afterwards no handler runs, and nothing is delegated. */
+/* Afterwards no handler runs, and nothing is delegated. It does not wait for the waiter. */
 void rpcrdma_poller_stop(struct rpcrdma_poller *poller)
 {
 	spin_lock_irq(&poller->lock);

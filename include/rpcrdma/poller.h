@@ -4,7 +4,7 @@
  * completions anyway, which saves waking a worker first. A worker polls if there is no such
  * thread, or if it has not come within 20 ms, or by a waiter's deadline.
  *
- * Handlers run one at a time, in process context.
+ * Handlers run one at a time, in process context. Those of a poller that has waiters do not sleep.
  */
 #ifndef RPCRDMA_POLLER_H
 #define RPCRDMA_POLLER_H
@@ -19,7 +19,7 @@ struct rpcrdma_poller {
 	struct ib_cq *cq;
 	struct work_struct work;
 	struct timer_list timer;	/* ends a delegation, or a wait */
-	struct completion polled, waited;	/* once it is stopped */
+	struct completion polled;	/* once it is stopped */
 	/* Optional. Under @lock, in any context. True if a thread will call rpcrdma_poller_run(). */
 	bool (*delegate)(struct rpcrdma_poller *poller);
 
@@ -54,6 +54,7 @@ void rpcrdma_poller_init(struct rpcrdma_poller *poller, bool (*delegate)(struct 
 int rpcrdma_poller_create_cq(struct rpcrdma_poller *poller, struct ib_device *device, u32 entries,
 			     void (*on_event)(struct ib_event *, void *));
 void rpcrdma_poller_run(struct rpcrdma_poller *poller);
+void rpcrdma_poller_run_atomic(struct rpcrdma_poller *poller);
 void rpcrdma_poller_recall(struct rpcrdma_poller *poller);
 void rpcrdma_poller_stop(struct rpcrdma_poller *poller);
 void rpcrdma_poller_destroy_cq(struct rpcrdma_poller *poller);
@@ -63,6 +64,5 @@ bool rpcrdma_poller_wait(struct rpcrdma_poller *poller);
 void rpcrdma_poller_end_wait(struct rpcrdma_poller *poller);
 bool rpcrdma_poller_wake(struct rpcrdma_poller *poller);
 void rpcrdma_poller_wake_waiter(struct rpcrdma_poller *poller);
-void rpcrdma_poller_await_waiter(struct rpcrdma_poller *poller);
 
 #endif

@@ -38,6 +38,7 @@ void client_start(const struct fake_adapter *adapter)
 		defaults = xprtrdma_tunables;
 	xprtrdma_tunables = defaults;
 	fake_start(adapter);
+	fake.polls_atomically = true;
 	client = (struct client){ .grant = 128, .invalidates = true, .has_session = true };
 	tcp = (struct tcp){};
 	nfsd_start();

@@ -127,6 +127,7 @@ struct fake {
 	u32 late_flushes, refused_qps, creating_qps, most_creating_qps, probes, bounce_pages;
 	u64 pages_copied, most_copied_by_handler;
 	const struct page *last_copied_page;
+	bool polls_atomically;		/* processes do, so no handler may sleep */
 	u32 polled_by_workers, polled_by_threads, moderated;
 
 	u32 next_page, next_mapping, next_key;

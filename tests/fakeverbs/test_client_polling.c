@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A lone call's task polls for its own reply, and otherwise goes to sleep in SUNRPC. */
 #include "client.h"
+#include "rdma/conn.h"
 #include "suite.h"
 
 #define WAIT_MS		20
@@ -75,6 +76,34 @@ static void test_long_reply_wakes_the_task_at_once(void **state)
 	rpc = rpc_start(1, (struct shape){ 0, MIB, .whole = true }, 0);
 	assert_int_equal(wait_for_reply(rpc, serve, 3), 3);
 	assert_true(rpc_is_answered(rpc));
+	finish(0);
+}
+
+static void call_back_and_serve(struct work_struct *work)
+{
+	static struct message callback;
+
+	message_init(&callback, 77, XPRTRDMA_CALLBACK_CREDITS);
+	message_append(&callback, call_bytes(77, each_shape), CALL_HEAD);
+	assert_true(message_send(&callback));
+	serve(work);
+}
+
+/* The adapter stops if a handler sleeps. */
+static void test_callback_that_a_task_has_polled_is_answered(void **state)
+{
+	static struct message answer;
+
+	start();
+	for (u32 xid = 1; xid <= 3 * XPRTRDMA_CALLBACK_CREDITS; xid++) {
+		assert_int_equal(wait_for_reply(rpc_start(xid, each_shape[0], 0), call_back_and_serve, 3), 3);
+		fake_run(0);
+		client_serve_callbacks();
+		fake_run(0);
+		assert_true(message_receive(&answer));
+		assert_int_equal(answer.xid, 77);
+		client_complete();
+	}
 	finish(0);
 }
 
@@ -178,6 +207,8 @@ static void test_throttled_waiter_holds_up_neither_replies_nor_the_fence(void **
 	fake_raise(IB_EVENT_QP_FATAL);
 	client_idle(1000);
 	assert_int_equal(fake.connections, 2);
+	assert_true(xprtrdma_rdma_of(conn)->reaper.runs);
+	assert_false(fake_work_is_running(&xprtrdma_rdma_of(conn)->reaper));
 	conn->protocol->wait(conn, &(struct xprtrdma_conn *){ NULL });
 	finish(1);
 }
@@ -202,6 +233,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_quick_reply_needs_no_worker),
 		cmocka_unit_test(test_long_reply_wakes_the_task_at_once),
+		cmocka_unit_test(test_callback_that_a_task_has_polled_is_answered),
 		cmocka_unit_test(test_slow_reply_is_left_to_sunrpc),
 		cmocka_unit_test(test_one_of_several_does_not_wait),
 		cmocka_unit_test(test_rescuer_and_process_of_low_priority_do_not_wait),

@@ -54,7 +54,10 @@ struct xprtrdma_answer {
 	u32 error;			/* enum rpcrdma_error, or zero */
 };
 
-/* How a connection reaches those who send on it. All run in process context. */
+/*
+ * How a connection reaches those who send on it. All run in process context, and
+ * only on_callback() may sleep.
+ */
 struct xprtrdma_conn_ops {
 	void (*on_reply)(struct xprtrdma_conn *conn, u32 xid, const struct xprtrdma_answer *answer);
 	void (*on_callback)(struct xprtrdma_conn *conn, u32 xid, const struct xprtrdma_answer *call);

@@ -2,6 +2,8 @@
 #ifndef XPRTRDMA_RDMA_CONN_H
 #define XPRTRDMA_RDMA_CONN_H
 
+#include <linux/kref.h>
+#include <linux/wait_bit.h>
 #include <rpcrdma/ping.h>
 #include <rpcrdma/sendq.h>
 #include <rpcrdma/stall.h>
@@ -33,6 +35,7 @@ struct xprtrdma_iwarp_probe {
 /* A connection's CM id and queue pair, and all that they use. */
 struct xprtrdma_rdma_conn {
 	struct xprtrdma_conn base;
+	struct kref ref;		/* the reaper's, and the waiter's */
 	struct rdma_cm_id *cm_id;
 	struct rpcrdma_verbs verbs;
 	struct rpcrdma_handshake offered;
@@ -48,11 +51,13 @@ struct xprtrdma_rdma_conn {
 	struct xprtrdma_watchdog watchdog;
 	struct xprtrdma_iwarp_probe iwarp;
 	struct work_struct delivery;	/* of long replies */
+	struct work_struct callback_delivery;
 	struct work_struct reaper;
 	struct completion drained;
 
 	/* Under base.lock. Nothing on these lists is freed before the fence. */
 	struct list_head long_replies;	/* calls whose reply is yet to be copied */
+	struct list_head callbacks;	/* Receives whose callback is yet to be passed on */
 	struct list_head free_calls;
 	struct list_head free_mrs;
 	struct list_head free_sends;
@@ -79,6 +84,21 @@ static inline struct xprtrdma_rdma_conn *xprtrdma_rdma_of_poller(struct rpcrdma_
 static inline struct ib_device *xprtrdma_rdma_device(const struct xprtrdma_rdma_conn *conn)
 {
 	return conn->cm_id->device;
+}
+
+static inline void xprtrdma_rdma_free(struct kref *ref)
+{
+	struct xprtrdma_rdma_conn *conn = container_of(ref, struct xprtrdma_rdma_conn, ref);
+	atomic_t *conns = &conn->base.owner->conns;
+
+	kfree(conn);
+	if (atomic_dec_and_test(conns))
+		wake_up_var(conns);
+}
+
+static inline void xprtrdma_rdma_put(struct xprtrdma_rdma_conn *conn)
+{
+	kref_put(&conn->ref, xprtrdma_rdma_free);
 }
 
 #endif

@@ -5,18 +5,19 @@
  * An attempt that was never established needs no fence, and the reaper takes it
  * apart. On iWARP that waits until TCP gives up, which can be minutes.
  */
-#include <linux/wait_bit.h>
 #include <rpcrdma/drain.h>
 
 #include "base/trace.h"
 #include "base/tunables.h"
 #include "base/workqueues.h"
+#include "callbacks.h"
 #include "connect.h"
 #include "credits.h"
 #include "iwarp.h"
 #include "keys.h"
 #include "reply.h"
 #include "send.h"
+#include "waiter.h"
 #include "watchdog.h"
 
 #define MAX_STUCK_ATTEMPTS 8
@@ -95,22 +96,19 @@ static void xprtrdma_rdma_free_all(struct xprtrdma_rdma_conn *conn)
 static void xprtrdma_rdma_reap(struct work_struct *work)
 {
 	struct xprtrdma_rdma_conn *conn = container_of(work, struct xprtrdma_rdma_conn, reaper);
-	atomic_t *conns = &conn->base.owner->conns;
 
 	if (!conn->base.established) {
 		rpcrdma_verbs_disconnect(&conn->verbs, conn->cm_id);
 		wait_for_completion_timeout(&conn->drained,
 					    msecs_to_jiffies(xprtrdma_tunable(fence_timeout_ms)));
 		rpcrdma_verbs_stop(&conn->verbs, conn->cm_id);
+		cancel_work_sync(&conn->callback_delivery);
 		xprtrdma_rdma_free_all(conn);
 		atomic_dec(&conn->base.owner->stuck_attempts);
 	}
 	if (conn->cm_id)
 		rdma_destroy_id(conn->cm_id);
-	rpcrdma_poller_await_waiter(&conn->verbs.poller);
-	kfree(conn);
-	if (atomic_dec_and_test(conns))
-		wake_up_var(conns);
+	xprtrdma_rdma_put(conn);
 }
 
 static struct xprtrdma_conn *xprtrdma_rdma_alloc(void)
@@ -119,13 +117,16 @@ static struct xprtrdma_conn *xprtrdma_rdma_alloc(void)
 
 	if (!conn)
 		return NULL;
+	kref_init(&conn->ref);
 	xprtrdma_iwarp_init(conn);
 	xprtrdma_watchdog_init(conn);
 	INIT_WORK(&conn->delivery, xprtrdma_reply_deliver_long);
+	INIT_WORK(&conn->callback_delivery, xprtrdma_callbacks_deliver);
 	INIT_WORK(&conn->reaper, xprtrdma_rdma_reap);
 	init_completion(&conn->drained);
-	rpcrdma_verbs_init(&conn->verbs, xprtrdma_reply_delegate, xprtrdma_rdma_on_drained);
+	rpcrdma_verbs_init(&conn->verbs, xprtrdma_waiter_delegate, xprtrdma_rdma_on_drained);
 	INIT_LIST_HEAD(&conn->long_replies);
+	INIT_LIST_HEAD(&conn->callbacks);
 	INIT_LIST_HEAD(&conn->free_calls);
 	INIT_LIST_HEAD(&conn->free_mrs);
 	INIT_LIST_HEAD(&conn->free_sends);
@@ -301,6 +302,7 @@ static void xprtrdma_rdma_fence(struct xprtrdma_conn *base)
 	WARN_ON_ONCE(!conn->base.shut);
 	rpcrdma_verbs_stop(&conn->verbs, conn->cm_id);
 	cancel_work_sync(&conn->delivery);
+	cancel_work_sync(&conn->callback_delivery);
 	xprtrdma_call_unmap_all(conn);
 }
 
@@ -329,6 +331,6 @@ const struct xprtrdma_protocol xprtrdma_rdma_protocol = {
 	.prepare		= xprtrdma_send_prepare,
 	.post			= xprtrdma_send_post,
 	.answer_callback	= xprtrdma_send_callback_reply,
-	.begin_wait		= xprtrdma_reply_begin_wait,
-	.wait			= xprtrdma_reply_wait,
+	.begin_wait		= xprtrdma_waiter_begin,
+	.wait			= xprtrdma_waiter_wait,
 };

@@ -17,6 +17,11 @@
 struct xprtrdma_receive {
 	struct list_head node;
 	struct rpcrdma_receive message;
+	struct {
+		struct list_head node;
+		struct xprtrdma_answer message;
+		u32 xid;
+	} callback;			/* that it holds; see callbacks.c */
 };
 
 struct xprtrdma_send {

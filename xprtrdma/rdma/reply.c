@@ -3,14 +3,15 @@
  * From a Receive to a completed RPC: check the reply against what its call
  * offered, fence the call's chunks, and only then hand it to the owner.
  *
- * This runs in the connection's completion handler, one message at a time. Only a
- * long reply is finished elsewhere, as the handler holds up all others on its CPU.
+ * This runs in the connection's completion handler, one message at a time, and does not
+ * sleep. A long reply is finished elsewhere, as the handler holds up all others on its CPU.
  */
 #include <rpcrdma/drain.h>
 
 #include "base/trace.h"
 #include "base/workqueues.h"
 #include "call.h"
+#include "callbacks.h"
 #include "conn/calls.h"
 #include "credits.h"
 #include "reply.h"
@@ -192,19 +193,6 @@ static void xprtrdma_reply_fence(struct xprtrdma_rdma_conn *conn, struct xprtrdm
 		xprtrdma_reply_fenced(conn, call);
 }
 
-/* A callback is inline (RFC 8167, 5.3). */
-static void xprtrdma_reply_pass_callback(struct xprtrdma_conn *conn,
-					 const struct rpcrdma_header *header)
-{
-	bool has_chunks = header->read_count || header->write_count || header->has_reply;
-
-	if (conn->owner->ops)
-		conn->owner->ops->on_callback(conn, header->xid, &(struct xprtrdma_answer){
-			header->pages, header->body, rpcrdma_inline_length(header),
-			.error = has_chunks ? RPCRDMA_ERR_CHUNK : 0,
-		});
-}
-
 /* Returns the call that awaits this message, if any, having dealt with all else. */
 static struct xprtrdma_call *xprtrdma_reply_match(struct xprtrdma_rdma_conn *conn,
 						  const struct rpcrdma_header *header,
@@ -212,10 +200,6 @@ static struct xprtrdma_call *xprtrdma_reply_match(struct xprtrdma_rdma_conn *con
 {
 	struct xprtrdma_call *call;
 
-	if (verdict == RPCRDMA_DECODED && rpcrdma_carries(header, RPC_CALL)) {
-		xprtrdma_reply_pass_callback(&conn->base, header);
-		return NULL;
-	}
 	if (verdict != RPCRDMA_RUNT && rpcrdma_is_drain_notice(header)) {
 		WRITE_ONCE(conn->base.is_asked_to_leave, true);
 		return NULL;
@@ -250,11 +234,16 @@ static void xprtrdma_reply_receive(struct xprtrdma_rdma_conn *conn, struct xprtr
 	const struct rpcrdma_buffer *buffer = &receive->message.buffer;
 	struct rpcrdma_header *header = &conn->header;
 	enum rpcrdma_verdict verdict = rpcrdma_decode(header, buffer->pages, buffer->start, wc->byte_len);
-	struct xprtrdma_call *call = xprtrdma_reply_match(conn, header, verdict);
+	bool is_callback = verdict == RPCRDMA_DECODED && rpcrdma_carries(header, RPC_CALL);
+	struct xprtrdma_call *call = is_callback ? NULL : xprtrdma_reply_match(conn, header, verdict);
 
 	if ((wc->wc_flags & IB_WC_WITH_INVALIDATE) &&
 	    !(call && xprtrdma_reply_owns_key(call, wc->ex.invalidate_rkey))) {
 		xprtrdma_reply_reject(conn, RPCRDMA_CAUSE(BAD_INVALIDATION, .xid = header->xid));
+		return;
+	}
+	if (is_callback) {
+		xprtrdma_callbacks_queue(conn, receive, header);
 		return;
 	}
 	if (!call) {
@@ -279,35 +268,4 @@ void xprtrdma_reply_on_receive(struct ib_cq *cq, struct ib_wc *wc)
 
 	if (receive)
 		xprtrdma_reply_receive(conn, receive, wc);
-}
-
-/*
- * No other call's reply is to depend on a process, and the one call may be another's once
- * the waiter has been woken. The worker also finds many replies at a time.
- */
-bool xprtrdma_reply_delegate(struct rpcrdma_poller *poller)
-{
-	return READ_ONCE(xprtrdma_rdma_of_poller(poller)->base.pending.count) == 1 &&
-	       !poller->is_neglected && !poller->is_woken && rpcrdma_poller_wake(poller);
-}
-
-bool xprtrdma_reply_begin_wait(struct xprtrdma_conn *base, u32 xid, u32 timeout_ms)
-{
-	struct xprtrdma_rdma_conn *conn = xprtrdma_rdma_of(base);
-
-	if (READ_ONCE(base->pending.count) > 1 ||
-	    !rpcrdma_poller_begin_wait(&conn->verbs.poller, timeout_ms))
-		return false;
-	WRITE_ONCE(conn->awaited_xid, xid);
-	return true;
-}
-
-void xprtrdma_reply_wait(struct xprtrdma_conn *base, struct xprtrdma_conn *const *in_flight_on)
-{
-	struct rpcrdma_poller *poller = &xprtrdma_rdma_of(base)->verbs.poller;
-
-	rpcrdma_poller_run(poller);
-	while (READ_ONCE(*in_flight_on) && rpcrdma_poller_wait(poller))
-		;
-	rpcrdma_poller_end_wait(poller);
 }

@@ -135,7 +135,11 @@ static void deliver(struct cq *cq, struct cq_entry *entry)
 		fake_mr_release(wc->ex.invalidate_rkey);
 	if (wc->status != IB_WC_SUCCESS)
 		ASAN_POISON_MEMORY_REGION(&wc->byte_len, sizeof(*wc) - offsetof(struct ib_wc, byte_len));
+	if (fake.polls_atomically)
+		local_bh_disable();
 	wc->wr_cqe->done(&cq->cq, wc);
+	if (fake.polls_atomically)
+		local_bh_enable();
 	fake.most_copied_by_handler = max(fake.most_copied_by_handler, fake.pages_copied - copied);
 	free(entry);
 }
@@ -145,7 +149,10 @@ int ib_process_cq_direct(struct ib_cq *ib_cq, int budget)
 	struct cq *cq = cq_of(ib_cq);
 	int count;
 
-	might_sleep();
+	if (fake.polls_atomically && !fake_in_worker())
+		fake_check(!preemptible(), "a process can be preempted while it polls");
+	else
+		might_sleep();
 	fake_check(cq->attached, "a CQ is polled while or after its queue pair is destroyed");
 	fake_check(!cq->polling, "a CQ is polled twice at once");
 	cq->polling = true;

@@ -22,11 +22,26 @@ static LIST_HEAD(queued);
 static LIST_HEAD(busy);
 static LIST_HEAD(idle);
 static struct worker *running;
-static u32 spinlocks, mutexes;
+static u32 spinlocks, mutexes, softirq_count;
 
 void might_sleep(void)
 {
-	fake_check(!spinlocks, "sleeping under a spinlock");
+	fake_check(preemptible(), "sleeping in atomic context");
+}
+
+bool preemptible(void)
+{
+	return !spinlocks && !softirq_count;
+}
+
+void local_bh_disable(void)
+{
+	softirq_count++;
+}
+
+void local_bh_enable(void)
+{
+	softirq_count--;
 }
 
 void fake_lock(struct mutex *lock, bool spins)
@@ -83,7 +98,7 @@ void mod_timer(struct timer_list *timer, unsigned long expires)
 	fake_work_queue((struct workqueue_struct *)WQ_HIGHPRI, &timer->work, expires - jiffies);
 }
 
-static bool is_running(const struct work_struct *work)
+bool fake_work_is_running(const struct work_struct *work)
 {
 	struct worker *worker;
 
@@ -102,7 +117,7 @@ void cancel_work_sync(struct work_struct *work)
 {
 	might_sleep();
 	fake_work_cancel(work);
-	fake_await(!is_running(work));
+	fake_await(!fake_work_is_running(work));
 	fake_work_cancel(work);
 }
 
@@ -119,7 +134,7 @@ static struct work_struct *earliest_work(void)
 	struct work_struct *work, *earliest = NULL;
 
 	list_for_each_entry(work, &queued, node)
-		if ((!earliest || work->due < earliest->due) && !is_running(work))
+		if ((!earliest || work->due < earliest->due) && !fake_work_is_running(work))
 			earliest = work;
 	return earliest;
 }

@@ -35,6 +35,9 @@ struct mutex {
 void fake_lock(struct mutex *lock, bool spins);
 void fake_unlock(struct mutex *lock, bool spins);
 void might_sleep(void);
+void local_bh_disable(void);
+void local_bh_enable(void);
+bool preemptible(void);
 
 #define __MUTEX_INITIALIZER(...) {}
 #define mutex_init(lock) ((lock)->held = false)
@@ -74,6 +77,7 @@ struct workqueue_struct;
 
 void fake_work_queue(struct workqueue_struct *queue, struct work_struct *work, unsigned long delay);
 void fake_work_cancel(struct work_struct *work);
+bool fake_work_is_running(const struct work_struct *work);
 void cancel_work_sync(struct work_struct *work);
 bool fake_in_worker(void);
 
