@@ -131,7 +131,7 @@ void rpcrdma_poller_run(struct rpcrdma_poller *poller)
 
 /*
  * A process may be throttled for long, and would hold up all later completions and the fence.
- * So it is not preempted during a poll. Unlike preempt_disable(), this suits PREEMPT_RT too.
+ * So it is not preempted during a poll. Handlers can tell by in_softirq().
  */
 void rpcrdma_poller_run_atomic(struct rpcrdma_poller *poller)
 {

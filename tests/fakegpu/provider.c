@@ -64,6 +64,7 @@ static int map(struct device *device, struct scatterlist *list, int entries,
 static int unmap(struct device *device, struct scatterlist *list, int entries,
 		 enum dma_data_direction direction)
 {
+	might_sleep();
 	WARN_ON_ONCE(!is_gpu_page(sg_page(list)) || atomic_sub_return(entries, &mappings) < 0);
 	return entries;
 }

@@ -104,6 +104,7 @@ void rpc_end(struct rpc *rpc);
 
 /* Checks a call, writes its chunks, and prepares the reply. Returns false if none is to go. */
 bool responder_prepare(const struct message *call, struct message *reply);
+void responder_call_back(u32 xid);
 /* Answers each call that has arrived. */
 void responder_serve(void);
 

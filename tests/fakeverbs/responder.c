@@ -199,6 +199,15 @@ static void serve_sockets(void)
 			serve_record(socket, call, length);
 }
 
+void responder_call_back(u32 xid)
+{
+	static struct message callback;
+
+	message_init(&callback, xid, XPRTRDMA_CALLBACK_CREDITS);
+	message_append(&callback, call_bytes(xid, &(struct shape){}), CALL_HEAD);
+	fake_check(message_send(&callback), "a callback cannot be sent");
+}
+
 /* The client gets to run only afterwards, so it needs a Receive for each reply at once. */
 void responder_serve(void)
 {

@@ -28,6 +28,7 @@ static int unmap(struct device *device, struct scatterlist *sg, int entries,
 		 enum dma_data_direction direction)
 {
 	fake_check(!gpu.has_left, "nvidia-fs is called after it has gone");
+	might_sleep();
 	gpu.mappings--;
 	ib_dma_unmap_sg(NULL, sg, entries, direction);
 	return entries;

@@ -90,6 +90,26 @@ static void test_successor_takes_over_only_after_the_last_reply(void **state)
 	client_finish();
 }
 
+static void test_move_waits_for_a_callback_that_came_with_the_last_reply(void **state)
+{
+	rails_start(1);
+	rails_settle();
+	client.busy = true;
+	assert_int_equal(rail_pin(1), 0);
+	client_load(1000);
+	fake.id = client_conn()->cm_id;
+	responder_call_back(77);
+	client.busy = false;
+	responder_serve();
+	assert_int_equal(client_conn()->base.pending.count, 0);
+	assert_int_equal(client_link()->active->state, XPRTRDMA_LEAVING);
+	client_serve_callbacks();
+	fake_run(0);
+	assert_int_equal(connections_on(0), 0);
+	client_complete();
+	client_finish();
+}
+
 static void start_slow_move(void)
 {
 	rails_start_loaded(1);
@@ -187,6 +207,7 @@ int main(void)
 		cmocka_unit_test(test_shortage_of_memory_calls_the_move_off),
 		cmocka_unit_test(test_deleted_rail_is_left_even_so),
 		cmocka_unit_test(test_successor_takes_over_only_after_the_last_reply),
+		cmocka_unit_test(test_move_waits_for_a_callback_that_came_with_the_last_reply),
 		cmocka_unit_test(test_successor_goes_on_when_the_old_connection_fails),
 		cmocka_unit_test(test_close_ends_both_connections_and_the_move),
 		cmocka_unit_test(test_unmount_does_not_wait_for_a_successor),

@@ -81,11 +81,7 @@ static void test_long_reply_wakes_the_task_at_once(void **state)
 
 static void call_back_and_serve(struct work_struct *work)
 {
-	static struct message callback;
-
-	message_init(&callback, 77, XPRTRDMA_CALLBACK_CREDITS);
-	message_append(&callback, call_bytes(77, each_shape), CALL_HEAD);
-	assert_true(message_send(&callback));
+	responder_call_back(77);
 	serve(work);
 }
 
@@ -192,6 +188,23 @@ static void test_later_call_does_not_wait_for_a_waiter_that_has_its_reply(void *
 	finish(0);
 }
 
+static void test_later_call_does_not_wait_for_a_waiter_that_fetched_its_reply(void **state)
+{
+	struct xprtrdma_conn *conn;
+	struct rpc *first, *second;
+
+	conn = start_with_a_waiter(&first);
+	responder_serve();
+	rpcrdma_poller_wait(&xprtrdma_rdma_of(conn)->verbs.poller);
+	assert_true(rpc_is_answered(first));
+	second = rpc_start(2, each_shape[0], 0);
+	client_transmit();
+	responder_serve();
+	assert_true(rpc_is_answered(second));
+	conn->protocol->wait(conn, &(struct xprtrdma_conn *){ NULL });
+	finish(0);
+}
+
 /* The test is that process, and does not come back to the poller for a second. */
 static void test_throttled_waiter_holds_up_neither_replies_nor_the_fence(void **state)
 {
@@ -239,6 +252,7 @@ int main(void)
 		cmocka_unit_test(test_rescuer_and_process_of_low_priority_do_not_wait),
 		cmocka_unit_test(test_second_call_does_not_wait_for_a_waiter_that_was_woken),
 		cmocka_unit_test(test_later_call_does_not_wait_for_a_waiter_that_has_its_reply),
+		cmocka_unit_test(test_later_call_does_not_wait_for_a_waiter_that_fetched_its_reply),
 		cmocka_unit_test(test_throttled_waiter_holds_up_neither_replies_nor_the_fence),
 		cmocka_unit_test(test_fence_ends_the_wait),
 	};

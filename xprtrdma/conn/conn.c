@@ -113,6 +113,7 @@ struct xprtrdma_traffic xprtrdma_conn_traffic(struct xprtrdma_conn *conn)
 					  node);
 	traffic = (struct xprtrdma_traffic){
 		.calls = conn->pending.count,
+		.callbacks = conn->callbacks,
 		.credits = conn->pending.granted,
 		.probes = conn->probes,
 		.oldest_sent_at = oldest ? oldest->sent_at : 0,

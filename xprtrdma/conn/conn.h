@@ -184,6 +184,7 @@ struct xprtrdma_conn {
 	u64 heard_at;			/* a message, or the answer to a probe */
 	u64 quiet_since;		/* that, or when calls began to wait */
 	u64 waiting_since;		/* the same, but probes do not count */
+	u32 callbacks;			/* that have arrived, and await on_callback() */
 	u32 probes;			/* that were acknowledged */
 	bool probing;			/* the worker waits to hear from the peer */
 };
@@ -191,6 +192,7 @@ struct xprtrdma_conn {
 /* What a connection has been doing, at one moment. */
 struct xprtrdma_traffic {
 	u32 calls;			/* in flight */
+	u32 callbacks;
 	u32 credits;
 	u32 probes;
 	u64 oldest_sent_at;

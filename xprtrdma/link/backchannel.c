@@ -13,6 +13,8 @@
 
 /* The server may use a credit again before we have freed the callback that held it. */
 #define MAX_CALLBACKS (2 * XPRTRDMA_CALLBACK_CREDITS)
+/* It tries hard, but not for ever: the fence waits for it. */
+#define CALLBACK_GFP (GFP_NOFS | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
 /* Far beyond any lease, and within the reach of a timer. */
 #define ENDLESS_IDLE_TIMEOUT (7UL * 24 * 60 * 60 * HZ)
 
@@ -70,13 +72,13 @@ static void xprtrdma_callback_free(struct xprtrdma_callback *callback)
 static struct xprtrdma_callback *xprtrdma_callback_alloc(struct xprtrdma_conn *conn, u32 xid,
 							 const struct xprtrdma_answer *call)
 {
-	struct xprtrdma_callback *callback = kzalloc(sizeof(*callback), GFP_NOFS);
+	struct xprtrdma_callback *callback = kzalloc(sizeof(*callback), CALLBACK_GFP);
 	u32 length = call->length;
 	struct rpc_rqst *rqst;
 
 	if (!callback)
 		return NULL;
-	if (rpcrdma_pages_alloc(&callback->memory, 2 * PAGE_SIZE, GFP_NOFS)) {
+	if (rpcrdma_pages_alloc(&callback->memory, 2 * PAGE_SIZE, CALLBACK_GFP)) {
 		xprtrdma_callback_free(callback);
 		return NULL;
 	}

@@ -78,9 +78,12 @@ void xprtrdma_move_review(struct xprtrdma_link *link)
 void xprtrdma_move_check_quiet(struct xprtrdma_link *link)
 {
 	spin_lock(&link->lock);
-	if (link->leaving && !link->callbacks && !link->active->selector.bound.calls &&
-	    !xprtrdma_conn_traffic(link->leaving).calls)
-		xprtrdma_conn_raise(link->leaving, XPRTRDMA_ON_QUIET);
+	if (link->leaving && !link->callbacks && !link->active->selector.bound.calls) {
+		struct xprtrdma_traffic traffic = xprtrdma_conn_traffic(link->leaving);
+
+		if (!traffic.calls && !traffic.callbacks)
+			xprtrdma_conn_raise(link->leaving, XPRTRDMA_ON_QUIET);
+	}
 	spin_unlock(&link->lock);
 }
 

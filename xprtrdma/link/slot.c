@@ -237,8 +237,11 @@ static bool xprtrdma_slot_poll_for_reply(struct xprtrdma_link *link, struct xprt
 	struct xprtrdma_conn *conn;
 	bool waits;
 
+	/* PREEMPT_RT could preempt it in mid-poll, and a GPU's reply would go to a worker anyway. */
+	if (!timeout_ms || IS_ENABLED(CONFIG_PREEMPT_RT) || slot->is_gpu)
+		return false;
 	/* Not if it may be starved, nor in a rescuer, whose other tasks would wait during reclaim. */
-	if (!timeout_ms || task_nice(current) || current->policy == SCHED_IDLE)
+	if (task_nice(current) || current->policy == SCHED_IDLE)
 		return false;
 	spin_lock(&link->lock);
 	conn = slot->conn;

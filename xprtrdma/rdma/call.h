@@ -9,7 +9,7 @@ enum { XPRTRDMA_READ_CHUNK, XPRTRDMA_WRITE_CHUNK, XPRTRDMA_REPLY_CHUNK, XPRTRDMA
 /* One transmission of an RPC. It belongs to a connection, and can outlive its task. */
 struct xprtrdma_call {
 	struct xprtrdma_pending_entry entry;
-	struct list_head long_reply;	/* on conn->long_replies */
+	struct list_head slow_reply;	/* on conn->slow_replies */
 	bool has_chunks;		/* or may have, if marshalling failed */
 	u32 head_room;			/* for the rest of a reply that uses the Write chunk */
 	struct xprtrdma_chunk chunks[XPRTRDMA_CHUNKS];

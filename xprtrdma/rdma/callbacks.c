@@ -19,6 +19,7 @@ void xprtrdma_callbacks_queue(struct xprtrdma_rdma_conn *conn, struct xprtrdma_r
 	};
 	spin_lock(&conn->base.lock);
 	list_add_tail(&receive->callback.node, &conn->callbacks);
+	conn->base.callbacks++;
 	spin_unlock(&conn->base.lock);
 	queue_work(xprtrdma_workqueue, &conn->callback_delivery);
 }
@@ -39,6 +40,9 @@ void xprtrdma_callbacks_deliver(struct work_struct *work)
 			ops->on_callback(&conn->base, receive->callback.xid, &receive->callback.message);
 		spin_lock(&conn->base.lock);
 		xprtrdma_queue_post_receive(conn, receive);
+		conn->base.callbacks--;
 		spin_unlock(&conn->base.lock);
 	}
+	/* A move may have waited for one that was refused, or has been answered already. */
+	xprtrdma_conn_note_room(&conn->base);
 }

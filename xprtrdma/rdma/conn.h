@@ -47,16 +47,17 @@ struct xprtrdma_rdma_conn {
 	u32 mr_page_size;
 	u64 returns_credits_at;
 	u32 awaited_xid;		/* by the poller's waiter */
+	bool waiter_is_served;
 	struct rpcrdma_header header;	/* of the message that is being handled */
 	struct xprtrdma_watchdog watchdog;
 	struct xprtrdma_iwarp_probe iwarp;
-	struct work_struct delivery;	/* of long replies */
+	struct work_struct delivery;	/* of slow replies */
 	struct work_struct callback_delivery;
 	struct work_struct reaper;
 	struct completion drained;
 
 	/* Under base.lock. Nothing on these lists is freed before the fence. */
-	struct list_head long_replies;	/* calls whose reply is yet to be copied */
+	struct list_head slow_replies;	/* calls whose reply a worker is to finish */
 	struct list_head callbacks;	/* Receives whose callback is yet to be passed on */
 	struct list_head free_calls;
 	struct list_head free_mrs;

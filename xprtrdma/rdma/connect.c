@@ -120,12 +120,12 @@ static struct xprtrdma_conn *xprtrdma_rdma_alloc(void)
 	kref_init(&conn->ref);
 	xprtrdma_iwarp_init(conn);
 	xprtrdma_watchdog_init(conn);
-	INIT_WORK(&conn->delivery, xprtrdma_reply_deliver_long);
+	INIT_WORK(&conn->delivery, xprtrdma_reply_deliver_slow);
 	INIT_WORK(&conn->callback_delivery, xprtrdma_callbacks_deliver);
 	INIT_WORK(&conn->reaper, xprtrdma_rdma_reap);
 	init_completion(&conn->drained);
 	rpcrdma_verbs_init(&conn->verbs, xprtrdma_waiter_delegate, xprtrdma_rdma_on_drained);
-	INIT_LIST_HEAD(&conn->long_replies);
+	INIT_LIST_HEAD(&conn->slow_replies);
 	INIT_LIST_HEAD(&conn->callbacks);
 	INIT_LIST_HEAD(&conn->free_calls);
 	INIT_LIST_HEAD(&conn->free_mrs);

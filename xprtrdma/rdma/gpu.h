@@ -16,6 +16,7 @@ struct xprtrdma_gpu_ops {
 	/* Returns @entries, or a negative number. May sleep. */
 	int (*map)(struct device *device, struct scatterlist *sg, int entries,
 		   enum dma_data_direction direction, unsigned long attributes);
+	/* Sleeps if it drops the last reference to the buffer. */
 	int (*unmap)(struct device *device, struct scatterlist *sg, int entries,
 		     enum dma_data_direction direction);
 	bool (*is_gpu_page)(struct page *page);

@@ -4,7 +4,7 @@
  * offered, fence the call's chunks, and only then hand it to the owner.
  *
  * This runs in the connection's completion handler, one message at a time, and does not
- * sleep. A long reply is finished elsewhere, as the handler holds up all others on its CPU.
+ * sleep. A reply that takes long, or may sleep, is finished by a worker.
  */
 #include <rpcrdma/drain.h>
 
@@ -53,36 +53,50 @@ static void xprtrdma_reply_finish(struct xprtrdma_rdma_conn *conn, struct xprtrd
 	if (call->has_chunks && conn->base.owner->ops)
 		conn->base.owner->ops->on_unmapped(&conn->base);
 	xprtrdma_calls_complete(&conn->base, &call->entry, answer);
-	if (READ_ONCE(conn->awaited_xid) == xid)
+	if (READ_ONCE(conn->awaited_xid) == xid) {
+		WRITE_ONCE(conn->waiter_is_served, true);
 		rpcrdma_poller_wake_waiter(&conn->verbs.poller);
+	}
 	xprtrdma_call_put(conn, call);
 	xprtrdma_conn_note_room(&conn->base);
 }
 
 /* The fence cancels this. Calls that are left are still in flight, and so are sent again. */
-void xprtrdma_reply_deliver_long(struct work_struct *work)
+void xprtrdma_reply_deliver_slow(struct work_struct *work)
 {
 	struct xprtrdma_rdma_conn *conn = container_of(work, struct xprtrdma_rdma_conn, delivery);
 	struct xprtrdma_call *call, *next;
 	LIST_HEAD(calls);
 
 	spin_lock(&conn->base.lock);
-	list_splice_tail_init(&conn->long_replies, &calls);
+	list_splice_tail_init(&conn->slow_replies, &calls);
 	spin_unlock(&conn->base.lock);
-	list_for_each_entry_safe(call, next, &calls, long_reply) {
+	list_for_each_entry_safe(call, next, &calls, slow_reply) {
 		xprtrdma_reply_finish(conn, call);
 		cond_resched();
 	}
 }
 
+/* A long copy would hold up all other handlers on this CPU, and nvidia-fs may sleep. */
+static bool xprtrdma_reply_needs_worker(struct xprtrdma_call *call)
+{
+	struct xprtrdma_chunk *chunk;
+
+	if (call->has_chunks && in_softirq())
+		xprtrdma_for_each_chunk(chunk, call)
+			if (chunk->segments && chunk->is_gpu)
+				return true;
+	return call->answer.length > RPCRDMA_MAX_INLINE;
+}
+
 static void xprtrdma_reply_fenced(struct xprtrdma_rdma_conn *conn, struct xprtrdma_call *call)
 {
-	if (call->answer.length <= RPCRDMA_MAX_INLINE) {
+	if (!xprtrdma_reply_needs_worker(call)) {
 		xprtrdma_reply_finish(conn, call);
 		return;
 	}
 	spin_lock(&conn->base.lock);
-	list_add_tail(&call->long_reply, &conn->long_replies);
+	list_add_tail(&call->slow_reply, &conn->slow_replies);
 	spin_unlock(&conn->base.lock);
 	queue_work(xprtrdma_workqueue, &conn->delivery);
 }

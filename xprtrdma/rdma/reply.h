@@ -6,6 +6,6 @@
 
 void xprtrdma_reply_on_receive(struct ib_cq *cq, struct ib_wc *wc);
 void xprtrdma_reply_on_invalidation(struct ib_cq *cq, struct ib_wc *wc);
-void xprtrdma_reply_deliver_long(struct work_struct *work);
+void xprtrdma_reply_deliver_slow(struct work_struct *work);
 
 #endif

@@ -7,11 +7,13 @@
 
 /*
  * No other call's reply is to depend on a process, and the one call may be another's once
- * the waiter has been woken. The worker also finds many replies at a time.
+ * the waiter has been woken or served. The worker also finds many replies at a time.
  */
 bool xprtrdma_waiter_delegate(struct rpcrdma_poller *poller)
 {
-	return READ_ONCE(xprtrdma_rdma_of_poller(poller)->base.pending.count) == 1 &&
+	struct xprtrdma_rdma_conn *conn = xprtrdma_rdma_of_poller(poller);
+
+	return READ_ONCE(conn->base.pending.count) == 1 && !READ_ONCE(conn->waiter_is_served) &&
 	       !poller->is_neglected && !poller->is_woken && rpcrdma_poller_wake(poller);
 }
 
@@ -24,6 +26,7 @@ bool xprtrdma_waiter_begin(struct xprtrdma_conn *base, u32 xid, u32 timeout_ms)
 		return false;
 	kref_get(&conn->ref);
 	WRITE_ONCE(conn->awaited_xid, xid);
+	WRITE_ONCE(conn->waiter_is_served, false);
 	return true;
 }
 

@@ -15,6 +15,7 @@
 #define get_random_bytes(bytes, size) memset(bytes, 0, size)
 #define get_random_once get_random_bytes
 #define cond_resched might_sleep
+#define IS_ENABLED(option) false
 #define memalloc_nofs_save() 0
 #define memalloc_nofs_restore(flags) ((void)(flags))
 #define get_net(net) (net)

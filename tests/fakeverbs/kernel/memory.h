@@ -10,7 +10,7 @@
 
 #define gfp_t unsigned int
 enum { GFP_KERNEL = 1, GFP_KERNEL_ACCOUNT = 1, GFP_NOFS = 1 };
-enum { __GFP_ZERO = 2, __GFP_NORETRY = 4, __GFP_NOWARN = 8, GFP_NOWAIT = 16 };
+enum { __GFP_ZERO = 2, __GFP_NORETRY = 4, __GFP_NOWARN = 8, GFP_NOWAIT = 16, __GFP_RETRY_MAYFAIL = 32 };
 
 void *kmalloc(size_t size, gfp_t gfp);
 void kfree(const void *memory);

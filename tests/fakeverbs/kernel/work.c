@@ -34,6 +34,11 @@ bool preemptible(void)
 	return !spinlocks && !softirq_count;
 }
 
+bool in_softirq(void)
+{
+	return softirq_count;
+}
+
 void local_bh_disable(void)
 {
 	softirq_count++;

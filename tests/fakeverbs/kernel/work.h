@@ -38,6 +38,7 @@ void might_sleep(void);
 void local_bh_disable(void);
 void local_bh_enable(void);
 bool preemptible(void);
+bool in_softirq(void);
 
 #define __MUTEX_INITIALIZER(...) {}
 #define mutex_init(lock) ((lock)->held = false)
