@@ -2,6 +2,6 @@
 #ifndef RPCRDMA_VERSION_H
 #define RPCRDMA_VERSION_H
 
-#define RPCRDMA_RELEASE "0.1.90"
+#define RPCRDMA_RELEASE "0.2.0"
 
 #endif
