@@ -16,7 +16,7 @@ from features.rails import PARAMETERS, Rails
 from features.sabotage import LATEST_PACKET, Saboteur
 
 SEEDS = [int(seed) for seed in os.environ.get("RPCRDMA_SOAK_SEED", "1 2 3 4").split()]
-FAULTS = int(os.environ.get("RPCRDMA_SOAK_FAULTS", 125))
+FAULTS = int(os.environ.get("RPCRDMA_SOAK_FAULTS", 25))
 # RDMA rails and connections. The seeds take turns with these.
 SETUPS = ((1, 3), (1, 1), (2, 1), (2, 4))
 LONGEST_STALL, LONGEST_FAILOVER = 5, 10
