@@ -28,7 +28,7 @@ static const struct rpc_timeout timeout = { 60 * HZ, 60 * HZ };
 static struct rpc_clnt nfs = { &timeout, 100003, 3 };
 static const struct rpc_authops no_security = { RPC_AUTH_NULL }, gss = { RPC_AUTH_GSS };
 static struct rpc_cred plain = { &(struct rpc_auth){ &no_security } };
-static struct rpc_cred signing = { &(struct rpc_auth){ &gss, BIT(RPCAUTH_AUTH_DATATOUCH) } };
+static struct rpc_cred signing = { &(struct rpc_auth){ &gss, RPC_AUTH_GSS_KRB5I } };
 
 void client_start(const struct fake_adapter *adapter)
 {

@@ -93,6 +93,20 @@ static void test_every_size_is_mapped_by_nvidia_fs(void **state)
 	finish();
 }
 
+/* The kernel leaves the flags of a GSS flavour uninitialised. */
+static void test_krb5_stays_direct(void **state)
+{
+	static const struct rpc_authops gss = { RPC_AUTH_GSS };
+	struct rpc_cred cred = { &(struct rpc_auth){ &gss, RPC_AUTH_GSS_KRB5, ~0UL } };
+
+	mount(FAKE_ROOMY);
+	rpc_start(1, (struct shape){ 9000, 0 }, 0)->rqst.rq_cred = &cred;
+	rpc_start(2, (struct shape){ 0, 9000 }, 0)->rqst.rq_cred = &cred;
+	client_complete();
+	assert_int_equal(gpu.bytes, 2 * 9000);
+	finish();
+}
+
 /* Such a call would otherwise be given a Reply chunk. */
 static void test_suspect_stays_direct(void **state)
 {
@@ -231,6 +245,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_mark_means_nothing_without_nvidia_fs),
 		cmocka_unit_test(test_every_size_is_mapped_by_nvidia_fs),
+		cmocka_unit_test(test_krb5_stays_direct),
 		cmocka_unit_test(test_suspect_stays_direct),
 		cmocka_unit_test(test_each_obstacle_fails_the_call),
 		cmocka_unit_test(test_data_that_comes_inline_is_not_taken),

@@ -15,6 +15,15 @@
 /* Room for any header that a plan can have. */
 #define LONGEST_HEADER RPCRDMA_MIN_INLINE
 
+/*
+ * A signed or sealed message travels whole (RFC 8166, 8.2.2.3). RPCAUTH_AUTH_DATATOUCH would
+ * tell, but GSS never clears its flags, so for plain krb5 it is whatever the memory held.
+ */
+static bool xprtrdma_marshal_is_wrapped(const struct rpc_auth *auth)
+{
+	return auth->au_ops->au_flavor == RPC_AUTH_GSS && auth->au_flavor != RPC_AUTH_GSS_KRB5;
+}
+
 /* If @send cannot grow for what would go inline, that goes in a chunk. */
 static struct xprtrdma_plan xprtrdma_marshal_plan(struct xprtrdma_rdma_conn *conn,
 						  struct xprtrdma_send *send,
@@ -35,8 +44,7 @@ static struct xprtrdma_plan xprtrdma_marshal_plan(struct xprtrdma_rdma_conn *con
 
 	if (auth->au_ops->au_flavor == RPC_AUTH_GSS)
 		shape.reply_length += XPRTRDMA_REPLY_SLACK;
-	/* A signed or sealed message travels whole (RFC 8166, 8.2.2.3). */
-	if (!test_bit(RPCAUTH_AUTH_DATATOUCH, &auth->au_flags)) {
+	if (!xprtrdma_marshal_is_wrapped(auth)) {
 		shape.call_payload = call->flags & XDRBUF_WRITE ? call->page_len : 0;
 		shape.reply_payload = reply->flags & XDRBUF_READ ? reply->page_len : 0;
 	}
