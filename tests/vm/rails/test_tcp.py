@@ -46,7 +46,6 @@ def await_rdma(rails):
     rails.await_column("connections", 1, 0)
 
 
-@pytest.mark.unsanitized  # It has no ingress filters.
 @pytest.mark.parametrize("version, fault", [
     ("4.2", roce_dropped), full("4.2", client_devices_deleted), full("4.2", server_devices_deleted),
     full("3", roce_dropped), ("3", client_devices_deleted), full("3", server_devices_deleted)])
@@ -64,7 +63,7 @@ def test_io_moves_to_tcp_and_back(cluster, rails, version, fault):
         away = time.monotonic() - healed
     print(f"stall: {load.stall:.1f} s; back after {away:.1f} s")
     assert_unharmed(load, LONGEST_STALL)
-    assert away < LONGEST_RETURN
+    assert away < LONGEST_RETURN * cluster.kernel.slowdown
     assert_carries_data(cluster, mount)
 
 
@@ -99,7 +98,6 @@ def test_one_setting_gives_every_server_the_rail(cluster, rails, nfs_version):
     assert rails.column("automatic") == [None, "1"] and rails.column("connections") == ["0", "1"]
 
 
-@pytest.mark.unsanitized
 @pytest.mark.nfs("3", full=["4.0"])
 def test_only_the_unanswered_change_waits_for_rdma(cluster, rails, tool, nfs_version):
     """A second run of the MKDIR would fail with EEXIST."""
@@ -177,7 +175,6 @@ def make_round_trips(cluster, rails, mount, count):
     assert mount.calls("LOCK") == 1 and not re.search("NFS: .*(lost|reclaim)", client.log())
 
 
-@pytest.mark.unsanitized
 @pytest.mark.nfs("4.2")
 def test_locks_delegations_and_callbacks_survive(cluster, rails, mount):
     make_round_trips(cluster, rails, mount, 1)

@@ -3,7 +3,7 @@
 
 import pytest
 
-from features.checks import assert_carries_data
+from features.checks import assert_carries_data, await_connections
 from features.recovery import (AFTER_A_RETRY, AT_ONCE, LIGHT, MANY, PROMPTLY, assert_unharmed,
                                either_side, full, our_client, ours_on_both_ends, ours_on_that_side)
 from harness.kernel import OWN
@@ -144,6 +144,8 @@ def test_bond_fails_over(cluster, nfs_version, side):
             node.run(f"printf '%s\\n' 'link set team type bond active_slave {port}'"
                      f" 'neigh replace {neighbour} dev team' | ip -batch -")
             load.await_progress()
+            # Nor must this connection's disconnect meet the next change.
+            await_connections(cluster, 1)
     # A client that is told nothing probes after 2 s, and then waits for three ACK timeouts.
     # Before 6.12 those are twice as long.
     is_slow_to_tell = side == "server" and cluster.config.kernel in ("6.1", OWN)

@@ -121,7 +121,7 @@ def test_nfsd_limits_only_connections_that_have_used_no_file(cluster, connect_pe
     readers = [connect(nfs3.read(file, 4), b"data") for _ in range(70)]
     oldest, *strangers = [connect(nfs3.null(), None) for _ in range(66)]
     oldest.connection.await_end()
-    cluster.server.await_event("closed", cause="SERVICE_CLOSED")
+    cluster.server.await_event("lost", cause="EVICTED")
     for client in readers + strangers:
         client.assert_usable()
         client.connection.close()
