@@ -110,7 +110,8 @@ def test_requests_beyond_the_backlog_are_refused(cluster, witness, peer_on_clien
 @pytest.mark.full
 @pytest.mark.cluster(kernels=["6.12"])
 @pytest.mark.timeout(900, func_only=True)
-def test_nfsd_limits_only_connections_that_have_used_no_file(cluster, connect_peer, peer_files):
+def test_nfsd_limits_only_connections_that_have_used_no_file(cluster, witness, connect_peer,
+                                                             peer_files):
     """It closes the oldest when a new one finds more than 64. The nfsd of 6.1 counts them all."""
     def connect(call, result):
         client = connect_peer(b"", receives=1)
@@ -121,7 +122,7 @@ def test_nfsd_limits_only_connections_that_have_used_no_file(cluster, connect_pe
     readers = [connect(nfs3.read(file, 4), b"data") for _ in range(70)]
     oldest, *strangers = [connect(nfs3.null(), None) for _ in range(66)]
     oldest.connection.await_end()
-    cluster.server.await_event("lost", cause="EVICTED")
+    witness.expect(cluster.server, "lost", "EVICTED")
     for client in readers + strangers:
         client.assert_usable()
         client.connection.close()
