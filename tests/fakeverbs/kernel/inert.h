@@ -15,7 +15,8 @@
 #define get_random_bytes(bytes, size) memset(bytes, 0, size)
 #define get_random_once get_random_bytes
 #define cond_resched might_sleep
-#define IS_ENABLED(option) false
+#define IS_ENABLED(CONFIG_OPTION) (CONFIG_OPTION)
+#define CONFIG_PREEMPT_RT false
 #define memalloc_nofs_save() 0
 #define memalloc_nofs_restore(flags) ((void)(flags))
 #define get_net(net) (net)

@@ -20,7 +20,8 @@ def test_throttled_job_is_never_preempted_in_a_poll(cluster, nfs_version):
     client = cluster.client
     mount = client.mount(nfs_version, "actimeo=0")
     client.run(f"""mkdir -p {GROUPS}; mount -t cgroup2 none {GROUPS}
-        echo +cpu > {GROUPS}/cgroup.subtree_control; mkdir {JOB}; echo 5000 100000 > {JOB}/cpu.max""")
+        echo +cpu > {GROUPS}/cgroup.subtree_control; mkdir {JOB}
+        echo 5000 100000 > {JOB}/cpu.max""")
     client.after_test(f"rmdir {JOB}; umount {GROUPS}")
     job = client.start(f"""exec dash -ec 'echo $$ > {JOB}/cgroup.procs
         until [ -e {mount.path}/stop ]; do :; done'""")
