@@ -133,14 +133,16 @@ def run_instructions(_, options):
                                                    count, base in zip(counts[name], stock[name])))
 
 
-def run_scale(stack, options):
-    cluster = contenders.boot(stack, options.kernel, (options.pairing or PAIRINGS)[0], counted=True,
-                              **scale.MEMORY)
-    print(f"{'KiB for each':>29}{'Instructions of the server':>42}\nconnections"
+def run_scale(_, options):
+    print(f"{'KiB for each':>45}{'Instructions of the server':>42}\n{'connections':>27}"
           + "".join(f"{title:>12}" for title in ("client", "server", "idle second", "RPC",
                                                  "less idle")))
-    for row in scale.measure(cluster):
-        print("{:11}{:12}{:12}{:12.0f}{:12.0f}{:12.0f}".format(*row), flush=True)
+    for pairing in (*(options.pairing or PAIRINGS[:1]), BASELINE):
+        with ExitStack() as stack:
+            cluster = contenders.boot(stack, options.kernel, pairing, counted=True, **scale.MEMORY)
+            for row in scale.measure(cluster):
+                print("{:16}{:11}{:12}{:12}{:12.0f}{:12.0f}{:12.0f}".format(pairing, *row),
+                      flush=True)
 
 
 def cost_of_fault(options, pairing, fault):

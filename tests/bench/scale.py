@@ -45,7 +45,8 @@ def measure(cluster):
     _, tally = cluster.tallies
     tally.start()
     before, mounts = [node.run(effort.unreclaimable_kib) for node in nodes], []
-    for count in MOUNTS:
+    # The in-tree client would need 10 GiB for all.
+    for count in MOUNTS if client.ours else MOUNTS[:1]:
         mounts += [_mount(cluster, index, nfs.mount.export) for index in range(len(mounts), count)]
         connections = int(server.run("rdma resource show qp | grep -c 'type RC.*state RTS'"))
         memory = [(node.run(effort.unreclaimable_kib) - was) // connections
