@@ -154,18 +154,24 @@ static struct xprtrdma_conn *start_with_a_waiter(struct rpc **first)
 	return conn;
 }
 
+static void assert_call_is_answered(u32 xid)
+{
+	struct rpc *rpc = rpc_start(xid, each_shape[0], 0);
+
+	client_transmit();
+	responder_serve();
+	assert_true(rpc_is_answered(rpc));
+}
+
 static void test_second_call_does_not_wait_for_a_waiter_that_was_woken(void **state)
 {
 	struct xprtrdma_conn *conn;
-	struct rpc *first, *second;
+	struct rpc *first;
 
 	conn = start_with_a_waiter(&first);
 	responder_serve();
 	assert_false(rpc_is_answered(first));
-	second = rpc_start(2, each_shape[0], 0);
-	client_transmit();
-	responder_serve();
-	assert_true(rpc_is_answered(second));
+	assert_call_is_answered(2);
 	conn->protocol->wait(conn, &(struct xprtrdma_conn *){ NULL });
 	finish(0);
 }
@@ -173,17 +179,14 @@ static void test_second_call_does_not_wait_for_a_waiter_that_was_woken(void **st
 static void test_later_call_does_not_wait_for_a_waiter_that_has_its_reply(void **state)
 {
 	struct xprtrdma_conn *conn;
-	struct rpc *first, *last;
+	struct rpc *first;
 
 	conn = start_with_a_waiter(&first);
 	rpc_start(2, each_shape[0], 0);
 	client_transmit();
 	responder_serve();
 	assert_true(rpc_is_answered(first));
-	last = rpc_start(3, each_shape[0], 0);
-	client_transmit();
-	responder_serve();
-	assert_true(rpc_is_answered(last));
+	assert_call_is_answered(3);
 	conn->protocol->wait(conn, &(struct xprtrdma_conn *){ NULL });
 	finish(0);
 }
@@ -191,16 +194,13 @@ static void test_later_call_does_not_wait_for_a_waiter_that_has_its_reply(void *
 static void test_later_call_does_not_wait_for_a_waiter_that_fetched_its_reply(void **state)
 {
 	struct xprtrdma_conn *conn;
-	struct rpc *first, *second;
+	struct rpc *first;
 
 	conn = start_with_a_waiter(&first);
 	responder_serve();
 	rpcrdma_poller_wait(&xprtrdma_rdma_of(conn)->verbs.poller);
 	assert_true(rpc_is_answered(first));
-	second = rpc_start(2, each_shape[0], 0);
-	client_transmit();
-	responder_serve();
-	assert_true(rpc_is_answered(second));
+	assert_call_is_answered(2);
 	conn->protocol->wait(conn, &(struct xprtrdma_conn *){ NULL });
 	finish(0);
 }
@@ -209,13 +209,10 @@ static void test_later_call_does_not_wait_for_a_waiter_that_fetched_its_reply(vo
 static void test_throttled_waiter_holds_up_neither_replies_nor_the_fence(void **state)
 {
 	struct xprtrdma_conn *conn;
-	struct rpc *first, *second;
+	struct rpc *first;
 
 	conn = start_with_a_waiter(&first);
-	second = rpc_start(2, each_shape[0], 0);
-	client_transmit();
-	responder_serve();
-	assert_true(rpc_is_answered(second));
+	assert_call_is_answered(2);
 
 	fake_raise(IB_EVENT_QP_FATAL);
 	client_idle(1000);
