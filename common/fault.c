@@ -35,21 +35,6 @@ struct rpcrdma_cause rpcrdma_async_cause(const struct ib_event *event)
 	}
 }
 
-/* Soft-iWARP connects inside rdma_connect(), and returns what others report as an event. */
-struct rpcrdma_cause rpcrdma_connect_cause(int error)
-{
-	switch (error) {
-	case 0:
-		return RPCRDMA_CAUSE(NONE);
-	case -ECONNREFUSED:
-		return RPCRDMA_CAUSE(NO_LISTENER);
-	case -ETIMEDOUT:
-		return RPCRDMA_CAUSE(NO_ANSWER);
-	default:
-		return RPCRDMA_CAUSE(CONNECT_ERROR, .error = error);
-	}
-}
-
 struct rpcrdma_cause rpcrdma_cm_cause(const struct rdma_cm_event *event)
 {
 	const struct rdma_conn_param *answer = &event->param.conn;

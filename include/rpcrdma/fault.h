@@ -32,7 +32,6 @@ static inline bool rpcrdma_cause_is_hangup(const struct rpcrdma_cause *cause, bo
 }
 
 struct rpcrdma_cause rpcrdma_async_cause(const struct ib_event *event);
-struct rpcrdma_cause rpcrdma_connect_cause(int error);
 struct rpcrdma_cause rpcrdma_cm_cause(const struct rdma_cm_event *event);
 
 #endif

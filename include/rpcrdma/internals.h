@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Every use of a field that another subsystem keeps for itself, and why no exported
- * function will do. A new kernel can change these in silence, so check each against it.
+ * Uses of fields that another subsystem keeps for itself, and why no exported function
+ * will do. A new kernel can change these in silence, so check each against it.
  */
 #ifndef RPCRDMA_INTERNALS_H
 #define RPCRDMA_INTERNALS_H
@@ -106,24 +106,6 @@ static inline void rpcrdma_rqst_forget_connection(struct rpc_rqst *rqst)
 	rqst->rq_connect_cookie = READ_ONCE(rqst->rq_xprt->connect_cookie) - 1;
 }
 
-/*
- * The pages that hold a call's bulk data, or else are to receive its reply's. krb5p has
- * put its own in the place of a WRITE's, which then are left only in NFS's arguments.
- */
-struct page **rpcrdma_rqst_data_pages(const struct rpc_rqst *rqst, u32 *count);
-
-/* In host order. SUNRPC gives an XID only to a task, and a call of our own has none. */
-u32 rpcrdma_xprt_next_xid(struct rpc_xprt *xprt);
-
-/*
- * A transport is not told NFS's minor version. From NFSv4.1 on, a client's first
- * transport has a service for callbacks.
- */
-bool rpcrdma_clnt_has_session(const struct rpc_clnt *client);
-
-/* SUNRPC can only walk them, and that sleeps. */
-u32 rpcrdma_clnt_transports(const struct rpc_clnt *client);
-
 /* nfsd does not tell a transport of its sessions, but each registers as its user. */
 static inline bool rpcrdma_svc_xprt_has_session(const struct svc_xprt *xprt)
 {
@@ -142,14 +124,6 @@ static inline bool rpcrdma_svc_xprt_has_aged(const struct svc_xprt *xprt)
 
 /* A service that stops marks its listeners before it closes any connection. */
 bool rpcrdma_serv_is_listening(struct svc_serv *serv);
-
-struct nfs_client;
-
-/* Only NFS knows struct nfs4_session, whose first member this is. The client must have one. */
-const u8 *rpcrdma_nfs_session_id(const struct nfs_client *client);
-
-/* NFS replaces it when it recovers its lease, and takes no lock for that or to read it. */
-const struct nfs41_server_owner *rpcrdma_nfs_server_owner(const struct nfs_client *client);
 
 /* find_module() is not exported, so this looks beside our own entry in /sys/module. */
 bool rpcrdma_module_is_loaded(const char *name);

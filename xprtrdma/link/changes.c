@@ -7,8 +7,8 @@
 #include <linux/nfs3.h>
 #include <linux/nfs4.h>
 #include <linux/nfsacl.h>
-#include <rpcrdma/internals.h>
 
+#include "base/internals.h"
 #include "changes.h"
 
 #define V3(name) BIT_ULL(NFS3PROC_##name)

@@ -10,6 +10,7 @@
 #include <linux/wait_bit.h>
 #include <rpcrdma/compat.h>
 
+#include "base/internals.h"
 #include "base/workqueues.h"
 #include "dentries.h"
 #include "mounts.h"

@@ -9,6 +9,7 @@
 #include <linux/sunrpc/clnt.h>
 #include <rpcrdma/compat.h>
 
+#include "base/internals.h"
 #include "base/tunables.h"
 #include "base/workqueues.h"
 #include "siblings.h"

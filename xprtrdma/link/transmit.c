@@ -7,9 +7,9 @@
  */
 #include <linux/sunrpc/auth.h>
 #include <rpcrdma/buffer.h>
-#include <rpcrdma/internals.h>
 #include <rpcrdma/pages.h>
 
+#include "base/internals.h"
 #include "base/tunables.h"
 #include "rdma/gpu.h"
 #include "rdma/plan.h"

@@ -24,7 +24,7 @@ void xprtrdma_callbacks_queue(struct xprtrdma_rdma_conn *conn, struct xprtrdma_r
 	queue_work(xprtrdma_workqueue, &conn->callback_delivery);
 }
 
-/* The fence cancels this. The server sends again what it has no answer to. */
+/* The fence cancels this. To the server, those callbacks were lost with the connection. */
 void xprtrdma_callbacks_deliver(struct work_struct *work)
 {
 	struct xprtrdma_rdma_conn *conn = container_of(work, struct xprtrdma_rdma_conn, callback_delivery);

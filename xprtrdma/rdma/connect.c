@@ -263,11 +263,26 @@ static bool xprtrdma_rdma_build(struct xprtrdma_conn *base)
 	return !cause.reason;
 }
 
+/* Soft-iWARP connects inside rdma_connect(), and returns what others report as an event. */
+static struct rpcrdma_cause xprtrdma_rdma_request_cause(int error)
+{
+	switch (error) {
+	case 0:
+		return RPCRDMA_CAUSE(NONE);
+	case -ECONNREFUSED:
+		return RPCRDMA_CAUSE(NO_LISTENER);
+	case -ETIMEDOUT:
+		return RPCRDMA_CAUSE(NO_ANSWER);
+	default:
+		return RPCRDMA_CAUSE(CONNECT_ERROR, .error = error);
+	}
+}
+
 static void xprtrdma_rdma_connect(struct xprtrdma_conn *base)
 {
 	struct xprtrdma_rdma_conn *conn = xprtrdma_rdma_of(base);
 
-	xprtrdma_conn_fault(&conn->base, rpcrdma_connect_cause(xprtrdma_rdma_request(conn)));
+	xprtrdma_conn_fault(&conn->base, xprtrdma_rdma_request_cause(xprtrdma_rdma_request(conn)));
 	xprtrdma_iwarp_probe(conn);
 }
 

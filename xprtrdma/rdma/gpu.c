@@ -11,6 +11,7 @@
 #include <linux/wait_bit.h>
 #include <rpcrdma/compat.h>
 
+#include "base/internals.h"
 #include "gpu.h"
 
 /* The highest bit that nvidia-fs sets in the index of each of its pages. */
