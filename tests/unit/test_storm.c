@@ -30,6 +30,8 @@ static struct storm_scenario complete(struct storm_scenario scenario, enum storm
 /* Returns the outcomes' counts added up, which show that the scenario's trouble came about. */
 static struct storm_outcome sweep(struct storm_scenario trouble, u32 grace_ms)
 {
+	/* A request whose ping alone was dropped is withdrawn, and may be set up all the same. */
+	u32 spare_setups = trouble.repost_us ? LINKS / 2 : LINKS / 4;
 	struct storm_outcome sum = {};
 
 	for (enum storm_server server = STORM_IN_TREE; server <= STORM_OURS; server++) {
@@ -43,7 +45,7 @@ static struct storm_outcome sweep(struct storm_scenario trouble, u32 grace_ms)
 				      (double)outcome.took_ms / least, outcome.setups);
 			assert_int_equal(outcome.served, scenario.links);
 			assert_in_range(outcome.took_ms, least, least * 3 / 2 + grace_ms);
-			assert_in_range(outcome.setups, scenario.links, scenario.links * 5 / 4);
+			assert_in_range(outcome.setups, scenario.links, scenario.links + spare_setups);
 			sum.lost += outcome.lost;
 			sum.refused += outcome.refused;
 			sum.overtaken += outcome.overtaken;
@@ -89,6 +91,12 @@ static void test_connection_manager_falls_behind(void **state)
 	assert_true(sweep((struct storm_scenario){ .message_us = 150 }, 0).longest_delay_ms > 3000);
 }
 
+/* In one millisecond the links send far more than the CM has Receives for. */
+static void test_crowd_overflows_the_connection_manager(void **state)
+{
+	assert_true(sweep((struct storm_scenario){ .repost_us = 2 }, 4 * RESEND_MS).lost > LINKS);
+}
+
 /* Of 8,000 links, some lose a message several times over, and each time the CM waits. */
 static void test_messages_are_lost(void **state)
 {
@@ -130,15 +138,19 @@ static void test_resent_calls_wait_for_a_slow_disk(void **state)
 	}
 }
 
+/* A server whose device goes hangs up first. */
 static void test_lone_client_is_back_soon_after_a_cut(void **state)
 {
 	for (u32 cut_ms = 500; cut_ms < 120000; cut_ms += 370) {
-		struct storm_scenario cut = complete((struct storm_scenario){
-			.links = STORM_NCONNECT, .silent_ms = cut_ms }, STORM_IN_TREE, 1);
-		struct storm_outcome outcome = storm_run(&cut);
+		for (int hangs_up = false; hangs_up <= true; hangs_up++) {
+			struct storm_scenario cut = complete((struct storm_scenario){
+				.links = STORM_NCONNECT, .silent_ms = cut_ms, .hangs_up = hangs_up,
+			}, STORM_IN_TREE, 1);
+			struct storm_outcome outcome = storm_run(&cut);
 
-		assert_int_equal(outcome.served, STORM_NCONNECT);
-		assert_in_range(outcome.took_ms, 0, 2000);
+			assert_int_equal(outcome.served, STORM_NCONNECT);
+			assert_in_range(outcome.took_ms, 0, 2000);
+		}
 	}
 }
 
@@ -159,6 +171,7 @@ int main(void)
 		cmocka_unit_test(test_cut_path_heals),
 		cmocka_unit_test(test_server_reboots),
 		cmocka_unit_test(test_connection_manager_falls_behind),
+		cmocka_unit_test(test_crowd_overflows_the_connection_manager),
 		cmocka_unit_test(test_messages_are_lost),
 		cmocka_unit_test(test_every_node_needs_a_key),
 		cmocka_unit_test(test_resent_calls_wait_for_a_slow_disk),

@@ -67,8 +67,8 @@ void xprtrdma_patience_request_unpinged(struct xprtrdma_patience *patience,
 
 /*
  * A later ping has been answered. The attempt's own rail gets a moment to do the
- * same. If it does, a crowd may have made the server drop the request, whose resend
- * by the CM then costs less than a new one.
+ * same. If it does, but slowly, the server is busy, and the request's resend by the
+ * CM costs it less than a new one.
  */
 void xprtrdma_patience_overtaken(struct xprtrdma_patience *patience, bool on_own_rail,
 				 u32 round_trip, u64 now)
@@ -79,8 +79,7 @@ void xprtrdma_patience_overtaken(struct xprtrdma_patience *patience, bool on_own
 	patience->withdraw_at = now;
 	if (!on_own_rail)
 		patience->withdraw_at += XPRTRDMA_PATIENCE_TICK + round_trip;
-	else if (patience->is_request &&
-		 (round_trip > BUSY_ROUND_TRIP || (patience->path_worked && patience->rounds == 1)))
+	else if (patience->is_request && round_trip > BUSY_ROUND_TRIP)
 		patience->withdraw_at += CM_RESEND_INTERVAL + 4ULL * round_trip;
 }
 
@@ -128,6 +127,5 @@ enum xprtrdma_patience_verdict xprtrdma_patience_review(struct xprtrdma_patience
 		patience->owes_ping = false;
 		return XPRTRDMA_PING_PATH;
 	}
-	patience->rounds++;
 	return XPRTRDMA_PING_RAILS;
 }

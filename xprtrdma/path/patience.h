@@ -11,7 +11,6 @@
 struct xprtrdma_patience {
 	u32 interval;		/* between pings of a silent server */
 	u32 limit;		/* on silence */
-	u32 rounds;		/* of pings along the rails */
 	u64 began;
 	u64 heard_at;		/* zero until the server has answered */
 	u64 pinged_at;

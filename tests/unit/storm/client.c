@@ -342,8 +342,8 @@ static void on_break(void *object, u32 unused)
 	struct link *link = object;
 
 	cm_hang_up_old();
-	link->conn.cause.reason = scenario.silent_ms ? RPCRDMA_CAUSE_PEER_SILENT :
-						       RPCRDMA_CAUSE_DISCONNECTED;
+	link->conn.cause.reason = scenario.silent_ms && !scenario.hangs_up ?
+				  RPCRDMA_CAUSE_PEER_SILENT : RPCRDMA_CAUSE_DISCONNECTED;
 	step(link, XPRTRDMA_ON_FAULT);
 }
 

@@ -13,10 +13,12 @@
 #define TRIES		16
 /* A ping resolves its address first, and so follows the request that it goes with. */
 #define PING_RESOLVE	100
+/* The default of ib_core's recv_queue_size. */
+#define RECEIVES	512
 
 enum message { REQ, MRA, REP, RTU, REJ_NO_LISTENER, REJ_BUSY, WITHDRAWAL };
 
-static u64 busy_until;
+static u64 busy_until, reposted_at;
 
 static void on_server_message(void *object, u32 message);
 static void on_client_message(void *object, u32 message);
@@ -29,6 +31,16 @@ static bool is_lost(void)
 	return lost;
 }
 
+static bool finds_no_receive(void)
+{
+	if (reposted_at > now + RECEIVES * scenario.repost_us) {
+		outcome.lost++;
+		return true;
+	}
+	reposted_at = max(reposted_at, now) + scenario.repost_us;
+	return false;
+}
+
 static void queue_at_server(void)
 {
 	busy_until = max(busy_until, now + WIRE) + scenario.message_us;
@@ -39,7 +51,7 @@ static void queue_at_server(void)
 /* With no @request, the message only takes its time. */
 static void to_server(struct request *request, enum message message)
 {
-	if (is_lost())
+	if (is_lost() || finds_no_receive())
 		return;
 	queue_at_server();
 	if (request)
@@ -182,4 +194,5 @@ static void on_client_message(void *object, u32 message)
 void cm_init(void)
 {
 	busy_until = 0;
+	reposted_at = 0;
 }

@@ -15,9 +15,11 @@ struct storm_scenario {
 	u32 links;
 	u32 noticed_ms;		/* links learn of the break at random, within this time */
 	u32 silent_ms;		/* until then nothing reaches the server */
+	bool hangs_up;		/* the server closes the connections before that silence */
 	u32 closed_ms;		/* until then it has no listener */
 	u32 setup_us;		/* of a queue pair, on the server */
 	u32 message_us;		/* of any message, in the server's CM */
+	u32 repost_us;		/* of each of the Receives that those arrive in */
 	u32 query_us;		/* if set, our server delivers every key, after a path query in turn */
 	u32 loss_permille;	/* of CM messages, each way */
 	u32 disk_ms;		/* that a call takes */
@@ -33,7 +35,7 @@ struct storm_outcome {
 	u32 deliveries;
 	u32 messages;		/* that the server's CM took */
 	u32 longest_delay_ms;	/* of a message there */
-	u32 lost;		/* to silence or by chance */
+	u32 lost;		/* to silence, by chance or for want of a Receive */
 	u32 refused;		/* requests that found no listener */
 	u32 skipped;		/* requests withdrawn in time to save their set-up */
 	u32 overtaken;
