@@ -4,6 +4,17 @@
  */
 #include <rpcrdma/stall.h>
 
+/* The connection manager resends a lost ping only after seconds, and the path may be back. */
+static enum rpcrdma_stall_verdict rpcrdma_stall_await_answer(struct rpcrdma_stall *stall)
+{
+	if (stall->waited_ms < 2 * stall->pinged_ms)
+		return RPCRDMA_STALL_OVERDUE;
+	stall->pinged_ms = stall->waited_ms;
+	stall->answered_ms = 0;
+	stall->pinged_again = false;
+	return RPCRDMA_STALL_PING_AGAIN;
+}
+
 /*
  * @windows is the data that may have to pass before the next completion, and
  * @round_trip_ms that of the ping, or zero.
@@ -28,7 +39,7 @@ enum rpcrdma_stall_verdict rpcrdma_stall_look(struct rpcrdma_stall *stall,
 
 	stall->windows = max(stall->windows, windows);
 	if (!round_trip_ms)
-		return RPCRDMA_STALL_OVERDUE;
+		return rpcrdma_stall_await_answer(stall);
 	/* After a late answer the path was down or congested, and the adapter needs its time again. */
 	if (stall->pinged_again && (round_trip_ms <= RPCRDMA_STALL_OVERDUE_MS ||
 				    stall->waited_ms >= RPCRDMA_STALL_LONGEST_MS))
@@ -39,5 +50,8 @@ enum rpcrdma_stall_verdict rpcrdma_stall_look(struct rpcrdma_stall *stall,
 		   (u64)stall->windows * (RPCRDMA_STALL_WINDOW_MS + round_trip_ms);
 	patience = clamp(patience, (u64)RPCRDMA_STALL_SHORTEST_MS, (u64)RPCRDMA_STALL_LONGEST_MS);
 	stall->pinged_again = stall->waited_ms + RPCRDMA_STALL_TICK_MS >= patience;
-	return stall->pinged_again ? RPCRDMA_STALL_PING_AGAIN : RPCRDMA_STALL_OVERDUE;
+	if (!stall->pinged_again)
+		return RPCRDMA_STALL_OVERDUE;
+	stall->pinged_ms = stall->waited_ms;
+	return RPCRDMA_STALL_PING_AGAIN;
 }

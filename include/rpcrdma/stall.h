@@ -26,7 +26,8 @@
 struct rpcrdma_stall {
 	u32 completed;			/* at the last look */
 	u32 waited_ms;			/* since that changed */
-	u32 answered_ms;		/* how much of that wait was over when the ping was */
+	u32 pinged_ms;			/* how much of that wait was over when the ping left */
+	u32 answered_ms;		/* and when it was answered */
 	u32 windows;			/* the most that stood in the way meanwhile */
 	bool pinged_again;
 };
@@ -35,8 +36,8 @@ enum rpcrdma_stall_verdict {
 	RPCRDMA_STALL_MOVING,		/* forget any ping */
 	RPCRDMA_STALL_UNSIGNALLED,	/* no completion is due: post a probe */
 	RPCRDMA_STALL_WAITING,
-	RPCRDMA_STALL_OVERDUE,		/* ping the peer, once */
-	RPCRDMA_STALL_PING_AGAIN,	/* forget that ping, and send another */
+	RPCRDMA_STALL_OVERDUE,		/* keep the ping */
+	RPCRDMA_STALL_PING_AGAIN,	/* forget any ping, and send another */
 	RPCRDMA_STALL_DEAD,
 };
 

@@ -59,11 +59,27 @@ static void test_cut_path_is_not_taken_for_a_dead_send_queue(void **state)
 	client_load(1000);
 	fake.rails[0].cut = true;
 	client_load(9000);
-	assert_int_equal(fake.rails[0].pings, 2);
+	assert_int_equal(fake.rails[0].pings, 1 + 4);
 	fake.rails[0].cut = false;
 	client_load(10000);
 	assert_int_equal(client.losses, 0);
 	client_finish();
+}
+
+/* Soft-RoCE's does, if it retransmits a registration. */
+static void test_send_queue_that_dies_of_a_short_cut_is_ended(void **state)
+{
+	for (u32 cut_ms = 100; cut_ms < 3000; cut_ms += 100) {
+		connect_by(FAKE_ROCE);
+		describe("a cut of %u ms", cut_ms);
+		client_load(1000);
+		fake_kill_send_queue();
+		fake.rails[0].cut = true;
+		client_load(cut_ms);
+		fake.rails[0].cut = false;
+		recover_within(cut_ms + 4500);
+		client_finish();
+	}
 }
 
 static void test_path_that_dies_after_the_first_ping_is_blamed(void **state)
@@ -81,20 +97,25 @@ static void test_path_that_dies_after_the_first_ping_is_blamed(void **state)
 	client_finish();
 }
 
-static void test_late_answer_to_the_second_ping_renews_the_patience(void **state)
+static void test_late_or_lost_second_ping_renews_the_patience(void **state)
 {
-	connect_by(FAKE_ROCE);
-	client_load(1000);
-	fake.stalled = true;
-	client_load(2000);
-	fake.rails[0].cut = true;
-	client_load_until(fake.rails[0].pings == 3, 2000);
-	fake.rails[0].cut = false;
-	client_load(FAKE_CM_RESEND_MS + 1000);
-	fake.stalled = false;
-	client_load(5000);
-	assert_int_equal(client.losses, 0);
-	client_finish();
+	for (int is_lost = false; is_lost <= true; is_lost++) {
+		connect_by(FAKE_ROCE);
+		client_load(1000);
+		fake.stalled = true;
+		client_load(2000);
+		fake.rails[0].cut = is_lost;
+		fake.rails[0].delay_ms = is_lost ? 0 : 500;
+		client_load_until(fake.rails[0].pings == 3, 2000);
+		fake.rails[0].cut = false;
+		if (is_lost)
+			client_load_until(fake.rails[0].pings == 4, FAKE_CM_RESEND_MS);
+		client_load(is_lost ? 1000 : 2000);
+		fake.stalled = false;
+		client_load(5000);
+		assert_int_equal(client.losses, 0);
+		client_finish();
+	}
 }
 
 static void test_idle_connection_is_not_watched(void **state)
@@ -140,8 +161,9 @@ int main(void)
 		cmocka_unit_test(test_dead_send_queue_is_ended),
 		cmocka_unit_test(test_send_queue_dies_under_a_lone_call),
 		cmocka_unit_test(test_cut_path_is_not_taken_for_a_dead_send_queue),
+		cmocka_unit_test(test_send_queue_that_dies_of_a_short_cut_is_ended),
 		cmocka_unit_test(test_path_that_dies_after_the_first_ping_is_blamed),
-		cmocka_unit_test(test_late_answer_to_the_second_ping_renews_the_patience),
+		cmocka_unit_test(test_late_or_lost_second_ping_renews_the_patience),
 		cmocka_unit_test(test_idle_connection_is_not_watched),
 		cmocka_unit_test(test_slow_send_queue_is_left_alone),
 	};

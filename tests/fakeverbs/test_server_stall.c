@@ -62,7 +62,7 @@ static void test_cut_path_is_not_taken_for_a_dead_send_queue(void **state)
 	fake.rails[0].cut = true;
 	thread_serve(thread_take());
 	fake_run(9000);
-	assert_int_equal(fake.rails[0].pings, 1);
+	assert_int_equal(fake.rails[0].pings, 4);
 	fake.rails[0].cut = false;
 	complete_within(100);
 	assert_int_equal(server.losses, 0);
