@@ -77,6 +77,30 @@ static void test_links_leave_for_tcp_and_return(void **state)
 	}
 }
 
+/* A new rail's proof takes a check of rail 0, and the cut meets that at each of its steps. */
+static void test_check_that_was_cut_short_does_not_put_off_the_return(void **state)
+{
+	for (u32 ms = 0; ms < 1500; ms += 10) {
+		client_start(&fake_adapters[FAKE_ROOMY]);
+		describe("a cut after %u ms", ms);
+		nfsd.root.version = 3;
+		client_mount();
+		rails_settle();
+		fake.rails[0].delay_ms = 20;
+		add_tcp(false);
+		client_load(ms);
+		cut_rdma(true);
+		client_load_until(links_on_tcp(), 2 * STALL_MS);
+		cut_rdma(false);
+		for (u32 waited = 0; links_on_tcp(); waited += 1000) {
+			assert_in_range(waited, 0, RETURN_MS / 2);
+			client_load(100);
+			client_idle(900);
+		}
+		client_finish();
+	}
+}
+
 static void test_full_log_only_delays_the_news(void **state)
 {
 	start(1, 1);
@@ -498,6 +522,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_links_leave_for_tcp_and_return),
+		cmocka_unit_test(test_check_that_was_cut_short_does_not_put_off_the_return),
 		cmocka_unit_test(test_full_log_only_delays_the_news),
 		cmocka_unit_test(test_every_size_crosses_however_the_stream_is_cut_up),
 		cmocka_unit_test(test_full_socket_bounds_the_copies),

@@ -70,7 +70,7 @@ void xprtrdma_checks_end(struct xprtrdma_check *check, struct rpcrdma_cause caus
 	if (server && number != XPRTRDMA_NO_RAIL) {
 		if (server->rails.rail[number].tried_at == check->began)
 			xprtrdma_checks_judge(server, number, &cause, now);
-		xprtrdma_rail_pace(&server->rails.rail[number], &cause, now - check->began);
+		xprtrdma_rail_pace(&server->rails.rail[number], &cause, check->began, now);
 	}
 	xprtrdma_selector_detach(&check->selector);
 	xprtrdma_selector_unlock(&check->selector);

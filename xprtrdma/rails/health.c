@@ -157,13 +157,18 @@ bool xprtrdma_rail_is_slowing(const struct xprtrdma_rail *rail)
 		(rail->slow_rounds < 4 * SLOW_ROUNDS && !rail->was_slow_unused));
 }
 
-/* A check that gets through costs the server a queue pair. The longer that takes, the fewer go. */
-void xprtrdma_rail_pace(struct xprtrdma_rail *rail, const struct rpcrdma_cause *cause, u32 took)
+/*
+ * A check that gets through costs the server a queue pair. The longer that takes, the fewer
+ * go. But if the rail fell meanwhile, the time was the outage's and not the server's.
+ */
+void xprtrdma_rail_pace(struct xprtrdma_rail *rail, const struct rpcrdma_cause *cause, u64 began,
+			u64 now)
 {
 	bool set_up = !cause->reason || cause->reason == RPCRDMA_CAUSE_RPC_TIMEOUT ||
 		      cause->reason == RPCRDMA_CAUSE_PROOF_DELAYED;
 
-	rail->pause = set_up ? min(CHECK_PAUSE_FACTOR * took, LONGEST_CHECK_PAUSE) : 0;
+	rail->pause = set_up && rail->fell_at <= began ?
+		      min_t(u64, CHECK_PAUSE_FACTOR * (now - began), LONGEST_CHECK_PAUSE) : 0;
 	rail->has_failed_check = cause->reason;
 }
 
