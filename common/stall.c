@@ -9,6 +9,7 @@ static enum rpcrdma_stall_verdict rpcrdma_stall_await_answer(struct rpcrdma_stal
 {
 	if (stall->waited_ms < 2 * stall->pinged_ms)
 		return RPCRDMA_STALL_OVERDUE;
+	stall->has_lost_ping = stall->pinged_ms;
 	stall->pinged_ms = stall->waited_ms;
 	stall->answered_ms = 0;
 	stall->pinged_again = false;
@@ -23,6 +24,8 @@ enum rpcrdma_stall_verdict rpcrdma_stall_look(struct rpcrdma_stall *stall,
 					      const struct rpcrdma_sendq *sendq, u32 windows,
 					      u32 round_trip_ms, u32 ack_timeout_ms)
 {
+	/* After a cut a retransmission is surely needed, and a peer on Linux 6.1 sets a late one. */
+	u64 retransmitted_ms = (stall->has_lost_ping ? 4ULL : 2ULL) * ack_timeout_ms;
 	u64 patience;
 
 	if (sendq->completed != stall->completed || sendq->completed == sendq->posted) {
@@ -46,7 +49,7 @@ enum rpcrdma_stall_verdict rpcrdma_stall_look(struct rpcrdma_stall *stall,
 		return RPCRDMA_STALL_DEAD;
 	if (stall->pinged_again || !stall->answered_ms)
 		stall->answered_ms = stall->waited_ms;
-	patience = stall->answered_ms + 2ULL * ack_timeout_ms +
+	patience = stall->answered_ms + retransmitted_ms +
 		   (u64)stall->windows * (RPCRDMA_STALL_WINDOW_MS + round_trip_ms);
 	patience = clamp(patience, (u64)RPCRDMA_STALL_SHORTEST_MS, (u64)RPCRDMA_STALL_LONGEST_MS);
 	stall->pinged_again = stall->waited_ms + RPCRDMA_STALL_TICK_MS >= patience;

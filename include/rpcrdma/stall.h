@@ -30,6 +30,7 @@ struct rpcrdma_stall {
 	u32 answered_ms;		/* and when it was answered */
 	u32 windows;			/* the most that stood in the way meanwhile */
 	bool pinged_again;
+	bool has_lost_ping;
 };
 
 enum rpcrdma_stall_verdict {

@@ -77,6 +77,16 @@ static void test_links_leave_for_tcp_and_return(void **state)
 	}
 }
 
+static void heal_and_return(void)
+{
+	cut_rdma(false);
+	for (u32 ms = 0; links_on_tcp(); ms += 1000) {
+		assert_in_range(ms, 0, RETURN_MS / 2);
+		client_load(100);
+		client_idle(900);
+	}
+}
+
 /* A new rail's proof takes a check of rail 0, and the cut meets that at each of its steps. */
 static void test_check_that_was_cut_short_does_not_put_off_the_return(void **state)
 {
@@ -91,12 +101,22 @@ static void test_check_that_was_cut_short_does_not_put_off_the_return(void **sta
 		client_load(ms);
 		cut_rdma(true);
 		client_load_until(links_on_tcp(), 2 * STALL_MS);
-		cut_rdma(false);
-		for (u32 waited = 0; links_on_tcp(); waited += 1000) {
-			assert_in_range(waited, 0, RETURN_MS / 2);
-			client_load(100);
-			client_idle(900);
-		}
+		heal_and_return();
+		client_finish();
+	}
+}
+
+/* The check that is under way connects only at the connection manager's next resend. */
+static void test_return_needs_no_pings(void **state)
+{
+	for (u32 ms = 0; ms < 17000; ms += 1000) {
+		start(1, 1);
+		describe("a cut of %u ms more", ms);
+		xprtrdma_tunables.rail_ping_ms = 0;
+		cut_rdma(true);
+		client_load_until(links_on_tcp(), STALL_MS);
+		client_idle(5000 + ms);
+		heal_and_return();
 		client_finish();
 	}
 }
@@ -523,6 +543,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_links_leave_for_tcp_and_return),
 		cmocka_unit_test(test_check_that_was_cut_short_does_not_put_off_the_return),
+		cmocka_unit_test(test_return_needs_no_pings),
 		cmocka_unit_test(test_full_log_only_delays_the_news),
 		cmocka_unit_test(test_every_size_crosses_however_the_stream_is_cut_up),
 		cmocka_unit_test(test_full_socket_bounds_the_copies),

@@ -69,6 +69,27 @@ static void test_cut_path_is_not_taken_for_a_dead_send_queue(void **state)
 	server_finish();
 }
 
+/* A client on Linux 6.1 has our adapter retransmit only every 2.15 s. */
+static void test_late_retransmission_after_a_cut_is_waited_for(void **state)
+{
+	for (u32 cut_ms = 1000; cut_ms < 7000; cut_ms += 100) {
+		start(FAKE_ROCE, 1);
+		describe("a cut of %u ms", cut_ms);
+		request_start(1, each_shape[0], 1);
+		requester_transmit();
+		fake.rails[0].cut = true;
+		fake.stalled = true;
+		thread_serve(thread_take());
+		fake_run(cut_ms);
+		fake.rails[0].cut = false;
+		fake_run(2300);
+		fake.stalled = false;
+		complete_within(100);
+		assert_int_equal(server.losses, 0);
+		server_finish();
+	}
+}
+
 static void test_path_that_dies_after_the_first_ping_is_blamed(void **state)
 {
 	start(FAKE_ROCE, 1);
@@ -164,6 +185,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_dead_send_queue_is_ended),
 		cmocka_unit_test(test_cut_path_is_not_taken_for_a_dead_send_queue),
+		cmocka_unit_test(test_late_retransmission_after_a_cut_is_waited_for),
 		cmocka_unit_test(test_path_that_dies_after_the_first_ping_is_blamed),
 		cmocka_unit_test(test_idle_connection_is_not_watched),
 		cmocka_unit_test(test_iwarp_connection_is_not_watched),

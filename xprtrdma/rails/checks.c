@@ -29,6 +29,7 @@ bool xprtrdma_checks_begin(struct xprtrdma_check *check, struct xprtrdma_selecto
 		xprtrdma_selector_attach(&check->selector, server);
 		check->selector.user.checking = rail;
 		check->began = now;
+		check->arrived_at = now;
 		server->rails.rail[rail].tried_at = now;
 		server->rails.rail[rail].has_failed_check = true;
 		*target = xprtrdma_server_target(server, rail, sibling->rdma_port);
@@ -70,7 +71,7 @@ void xprtrdma_checks_end(struct xprtrdma_check *check, struct rpcrdma_cause caus
 	if (server && number != XPRTRDMA_NO_RAIL) {
 		if (server->rails.rail[number].tried_at == check->began)
 			xprtrdma_checks_judge(server, number, &cause, now);
-		xprtrdma_rail_pace(&server->rails.rail[number], &cause, check->began, now);
+		xprtrdma_rail_pace(&server->rails.rail[number], &cause, check->arrived_at, now);
 	}
 	xprtrdma_selector_detach(&check->selector);
 	xprtrdma_selector_unlock(&check->selector);

@@ -8,6 +8,7 @@
 struct xprtrdma_check {
 	struct xprtrdma_selector selector;
 	u64 began;
+	u64 arrived_at;			/* from when its time is the server's */
 };
 
 enum xprtrdma_ping_outcome {

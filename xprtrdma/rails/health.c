@@ -161,14 +161,14 @@ bool xprtrdma_rail_is_slowing(const struct xprtrdma_rail *rail)
  * A check that gets through costs the server a queue pair. The longer that takes, the fewer
  * go. But if the rail fell meanwhile, the time was the outage's and not the server's.
  */
-void xprtrdma_rail_pace(struct xprtrdma_rail *rail, const struct rpcrdma_cause *cause, u64 began,
-			u64 now)
+void xprtrdma_rail_pace(struct xprtrdma_rail *rail, const struct rpcrdma_cause *cause,
+			u64 arrived_at, u64 now)
 {
 	bool set_up = !cause->reason || cause->reason == RPCRDMA_CAUSE_RPC_TIMEOUT ||
 		      cause->reason == RPCRDMA_CAUSE_PROOF_DELAYED;
 
-	rail->pause = set_up && rail->fell_at <= began ?
-		      min_t(u64, CHECK_PAUSE_FACTOR * (now - began), LONGEST_CHECK_PAUSE) : 0;
+	rail->pause = set_up && rail->fell_at <= arrived_at ?
+		      min_t(u64, CHECK_PAUSE_FACTOR * (now - arrived_at), LONGEST_CHECK_PAUSE) : 0;
 	rail->has_failed_check = cause->reason;
 }
 

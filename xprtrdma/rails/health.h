@@ -65,8 +65,8 @@ bool xprtrdma_rail_set_fault(struct xprtrdma_rail *rail, enum rpcrdma_reason fau
 bool xprtrdma_rail_time(struct xprtrdma_rail *rail, u32 sibling, bool is_used, u32 *tolerated,
 			u64 now);
 bool xprtrdma_rail_is_slowing(const struct xprtrdma_rail *rail);
-void xprtrdma_rail_pace(struct xprtrdma_rail *rail, const struct rpcrdma_cause *cause, u64 began,
-			u64 now);
+void xprtrdma_rail_pace(struct xprtrdma_rail *rail, const struct rpcrdma_cause *cause,
+			u64 arrived_at, u64 now);
 bool xprtrdma_rail_is_due(const struct xprtrdma_rail *rail, u32 interval, u64 now);
 
 #endif

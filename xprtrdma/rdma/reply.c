@@ -3,8 +3,8 @@
  * From a Receive to a completed RPC: check the reply against what its call
  * offered, fence the call's chunks, and only then hand it to the owner.
  *
- * This runs in the connection's completion handler, one message at a time, and does not
- * sleep. A reply that takes long, or may sleep, is finished by a worker.
+ * This runs in the connection's completion handler, one message at a time. A reply that
+ * takes long is finished by a worker, and so is one that may sleep if a task is polling.
  */
 #include <rpcrdma/drain.h>
 
