@@ -15,14 +15,18 @@ MODULES = (*BOOT_MODULES, *Kernel.sharing.modules, *Kernel.rxe_modules.split(), 
            "rpcsec_gss_krb5")
 
 
+def _pristine():
+    return cached("sandbox",
+                  lambda to: debian.bootstrap(debian.RELEASE, PACKAGES, to / "root")) / "root"
+
+
 class Sandbox:
-    def __init__(self, root):
+    def __init__(self, root, original=None):
         self.root = root
-        pristine = cached("sandbox",
-                          lambda to: debian.bootstrap(debian.RELEASE, PACKAGES, to / "root"))
-        run("rsync", "-a", "--exclude=/dev/*", f"{pristine}/root/", root)
+        run("rsync", "-a", "--exclude=/dev/*", f"{original or _pristine()}/", root)
         # The guests' kernels check no signature.
-        (root / "etc/dkms/framework.conf").write_text("sign_file=/bin/true\n")
+        if not original:
+            (root / "etc/dkms/framework.conf").write_text("sign_file=/bin/true\n")
 
     def run(self, script):
         return run("bwrap", "--unshare-user", "--uid", 0, "--gid", 0, "--unshare-net",

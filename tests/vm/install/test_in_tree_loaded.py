@@ -3,6 +3,7 @@
 
 import pytest
 
+from harness.kernel import SERIES
 from harness.matrix import MIXED
 from harness.node import TRACING
 
@@ -11,7 +12,7 @@ INVENTORY = f"""cat /proc/sys/sunrpc/rdma_* /proc/sys/sunrpc/svc_rdma/max_*
     cd {TRACING}/events/rpcrdma; ls; cat {' '.join(f'{name}/format' for name in EVENTS.values())}"""
 
 
-@pytest.mark.cluster(pairings=MIXED, spread=1)
+@pytest.mark.cluster(pairings=MIXED, mixed_on=SERIES, spread=1)
 @pytest.mark.nfs("3")
 def test_our_modules_refuse_to_load_beside_the_in_tree_one(cluster, mount):
     node, = (node for node in cluster.nodes if not node.ours)
