@@ -44,7 +44,7 @@ check-full: ## the same, with every configuration; it resumes, and ARGS=--left s
 
 soak: ## inject 10,000 random faults under verified I/O; it resumes too
 	RPCRDMA_SOAK_FAULTS=$${RPCRDMA_SOAK_FAULTS:-625} $(WITH) check $(PYTEST) --full --resume -s \
-		tests/vm/stress/test_soak.py $(ARGS)
+		--nfs 3 --nfs 4.2 tests/vm/stress/test_soak.py $(ARGS)
 
 check-kernel: ## run the data and recovery suites on KERNEL=running, or on a kernel's folder
 	RPCRDMA_KERNEL="$(KERNEL)" $(WITH) check $(PYTEST) --full --kernel own \

@@ -7,13 +7,24 @@
  * Each fault parameter counts how many are still to come.
  */
 #include <linux/module.h>
+#include <linux/slab.h>
 
 #include "wrfault.h"
+
+#define LEAK_SIZE 8192
+
+static int leaks;
+
+module_param(leaks, int, 0444);
+MODULE_PARM_DESC(leaks, "allocations to lose while loading, for a test of kmemleak");
 
 static int __init wrfault_init(void)
 {
 	int error;
 
+	for (; leaks > 0; leaks--)
+		if (!kzalloc(LEAK_SIZE, GFP_KERNEL))
+			return -ENOMEM;
 	error = wrfault_spoil_start();
 	if (error)
 		return error;

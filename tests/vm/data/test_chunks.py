@@ -5,9 +5,11 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
+from features import six_configurations
 from features.checks import assert_round_trip
 from inguest import attributes, files, transfers
 
+pytestmark = six_configurations
 LARGE = [(0, 256 * 1024, 0)]
 REMOTE, LOCAL = 1, 2
 

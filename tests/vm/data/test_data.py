@@ -9,9 +9,10 @@ import re
 
 import pytest
 
-from features import v3_first
+from features import six_configurations, v3_first
 from features.checks import MIB, assert_round_trip
 
+pytestmark = six_configurations
 PAGE = 4096
 SIZES = [*range(1, 10), 511, 1021, 1024, PAGE - 1, PAGE, PAGE + 1, 2 * PAGE - 3, 3 * PAGE + 2,
          32771, 65535, 65536, 65537, 262145, MIB - PAGE - 1, MIB - 1, MIB]

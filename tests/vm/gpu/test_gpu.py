@@ -10,7 +10,7 @@ from harness import build
 from harness.kernel import SANITIZED
 from inguest import gpu, transfers
 
-pytestmark = pytest.mark.cluster(ours="client", spread=1, mixed_on=["6.12"])
+pytestmark = pytest.mark.cluster(ours="client", spread=1)
 PARAMETERS = "/sys/module/fakegpu/parameters"
 SIZES = (512, 513, 1024, 4095, 4096, 8704, 20480, 65536, 65537, MIB, MIB + 512, 4 * MIB)
 

@@ -15,7 +15,7 @@ from .host import PROJECT, run
 from .kernel import SANITIZED
 
 MODULES = ("xprtrdma", "svcrdma")
-LEAST_PERCENT = 90
+LEAST_PERCENT = 95
 
 
 def pytest_addoption(parser):

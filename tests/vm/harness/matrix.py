@@ -19,7 +19,8 @@ MIXED = ("ours/in-tree", "in-tree/ours")
 CORE_SUITES = r"data\.test_(callbacks|chunks|data)|recovery\.test_(?!reconnect|server_outage)\w+"
 ALSO_ON = {
     NEWEST: re.compile(CORE_SUITES),
-    SANITIZED: re.compile(rf"{CORE_SUITES}|(gpu|peer|rails)\..+|setup\.test_(listeners|sysctls)"),
+    SANITIZED: re.compile(rf"{CORE_SUITES}|(gpu|peer|rails)\..+|security\.test_secure"
+                          r"|setup\.test_(listeners|network_namespaces|sysctls)"),
     OWN: re.compile(r"data\.test_(?!effort|iwarp|workloads)\w+|recovery\.\w+|tool\.test_selftest"),
 }
 
@@ -62,7 +63,7 @@ def _sanitized(config):
                    server_mib=2 * config.server_mib)
 
 
-def _configs(option, module, kernels=SERIES, pairings=PAIRINGS, mixed_on=SERIES, ours=None,
+def _configs(option, module, kernels=SERIES, pairings=PAIRINGS, mixed_on=SERIES[:1], ours=None,
              in_tree=None, spread=None, **settings):
     if option.cpus:
         settings["cpus"] = option.cpus
@@ -117,6 +118,22 @@ def _can_run(item, config):
             and not (config.kernel == OWN and item.get_closest_marker("debian_only")))
 
 
+def _take_turns(items, option):
+    """Of one test's configurations the first has every NFS version, and each other has one."""
+    if not option.full or option.nfs:
+        return items
+    versions = defaultdict(list)
+    for item in items:
+        config, wishes = config_of(item), _wishes(item)
+        first = (wishes.get("kernels", SERIES)[0], wishes.get("pairings", PAIRINGS)[0])
+        name = item.name.replace(str(config), f"{config.kernel},{config.pairing}")
+        has_all = config.kernel == OWN or (config.kernel, config.pairing) == first
+        if not has_all:
+            name = name.replace(f"-v{_parameters(item).get('nfs_version')}", "")
+        versions[f"{item.parent.nodeid}::{name}"].append(item)
+    return [each[zlib.crc32(case.encode()) % len(each)] for case, each in versions.items()]
+
+
 def _spread(case, items, option):
     """Of one case's configurations: the first, and others picked by the name of the case."""
     if option.full or option.kernel or option.pairing:
@@ -142,12 +159,14 @@ def pytest_collection_modifyitems(config, items):
         if item.get_closest_marker("full") and not config.option.full:
             continue
         if "cluster_config" not in parameters:
-            on_host.append(item)
+            # They go with one kernel, so that a run for each does no work twice.
+            if SERIES[0] in (config.option.kernel or SERIES):
+                on_host.append(item)
         elif _can_run(item, parameters["cluster_config"]) and parameters.get("nfs_version", True):
             name = item.name.replace(str(parameters["cluster_config"]), "")
             cases[f"{item.parent.nodeid}::{name}"].append(item)
-    chosen = {item for case, variants in cases.items()
-              for item in _spread(case, variants, config.option)}
+    chosen = set(_take_turns([item for case, variants in cases.items()
+                              for item in _spread(case, variants, config.option)], config.option))
     in_guests = sorted((item for item in items if item in chosen),
                        key=lambda item: (_parameters(item)["cluster_config"],
                                          bool(item.get_closest_marker("uses_up_guests"))))

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """The sanitized kernel's fault injection, leak detector and line counts."""
 
+import ctypes
 import time
 from pathlib import Path
 
@@ -18,12 +19,24 @@ def faults_left(injector):
     return int((DEBUG / injector / "times").read_text())
 
 
-def text_range(module):
-    start = int(Path(f"/sys/module/{module}/sections/.text").read_text(), 16)
+def text_range(module, prefix):
+    """Of the module's functions whose names begin so, and any between them."""
     with open("/proc/kallsyms") as symbols:
-        functions = [int(line.split()[0], 16) for line in symbols
-                     if line.endswith(f"[{module}]\n") and line.split()[1] in "tT"]
-    return start, max(functions)
+        functions = sorted((int(address, 16), name) for address, kind, name, *owner
+                           in map(str.split, symbols) if owner == [f"[{module}]"] and kind in "tT")
+    chosen = [index for index, (_, name) in enumerate(functions[:-1]) if name.startswith(prefix)]
+    return functions[chosen[0]][0], functions[chosen[-1] + 1][0]
+
+
+def load_with_a_failure(path, nth):
+    """Fails this thread's nth allocation. Returns the load's errno, and whether it got so far."""
+    image, counter = Path(path).read_bytes(), Path("/proc/thread-self/fail-nth")
+    libc = ctypes.CDLL(None, use_errno=True)
+    counter.write_text(str(nth))
+    error = libc.init_module(image, ctypes.c_ulong(len(image)), b"") and ctypes.get_errno()
+    left = int(counter.read_text())
+    counter.write_text("0")
+    return error, not left
 
 
 def unreferenced_objects():

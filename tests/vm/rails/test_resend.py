@@ -8,6 +8,7 @@ import pytest
 from features.pausing import paused
 from features.rails import Rails
 from features.recovery import PROMPTLY, assert_unharmed, full, ours_on_both_ends
+from harness.kernel import SANITIZED
 from inguest import flooding, held
 
 QUIET = "actimeo=600,nocto,noacl"
@@ -16,7 +17,7 @@ SIZE, LATE = 65536, 8
 READS = "/proc/sys/sunrpc/svc_rdma/rdma_stat_read"
 without_sessions = pytest.mark.nfs("3", full=["4.0"])
 with_another_server = pytest.mark.cluster(pairings=["ours/in-tree"], ours="client",
-                                          in_tree="server", spread=1)
+                                          in_tree="server", mixed_on=["6.12", SANITIZED], spread=1)
 
 
 @pytest.fixture

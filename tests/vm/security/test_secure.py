@@ -186,6 +186,7 @@ def test_failed_proof_delays_a_hard_mount_and_says_why(cluster, no_past_losses, 
 
 @pytest.mark.full
 @pytest.mark.cluster(kernels=["6.12"], pairings=["in-tree/in-tree"], clients=2)
+@pytest.mark.unsanitized
 @pytest.mark.uses_up_guests
 @pytest.mark.timeout(400, func_only=True)
 def test_order_of_switching_disturbs_no_job(cluster, tool):

@@ -19,7 +19,7 @@ def settled_resources(node, expected):
     return found
 
 
-@pytest.mark.cluster(spread=EVERYWHERE)
+@pytest.mark.cluster(mixed_on=SERIES, spread=EVERYWHERE)
 def test_mount_carries_data_in_megabyte_calls(cluster, mount):
     options = mount.options()
     assert (options["proto"], options["rsize"], options["wsize"]) == ("rdma", "1048576", "1048576")

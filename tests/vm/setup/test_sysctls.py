@@ -4,6 +4,7 @@
 Where a pairing runs the in-tree module, it checks the expectations themselves.
 """
 
+import re
 import time
 from collections import namedtuple
 from errno import EINVAL
@@ -80,6 +81,20 @@ def test_values_out_of_range_are_refused_and_leave_the_old_one(cluster):
             name: [[0, low], [EINVAL, low], [EINVAL, low],
                    [0, high], [EINVAL, high], [EINVAL, high]]
             for name, (_, low, high, _) in settings.items()}
+
+
+@pytest.mark.cluster(pairings=["ours/ours"], ours="both")
+def test_parameters_take_the_range_that_modinfo_gives(cluster):
+    for node in cluster.nodes:
+        text = node.run(f"modinfo -p {cluster.work}/{node.module}.ko")
+        ranges = {name: (int(low), int(high)) for name, low, high
+                  in re.findall(r"^(\w+):.*\((\d+) to (\d+)\)", text, re.MULTILINE)}
+        assert len(ranges) == len(text.splitlines()) - text.count("(bool)")
+        trials = {name: [low, high + 1, high, low - 1, "many"]
+                  for name, (low, high) in ranges.items()}
+        assert node.run(sysctls.try_values, f"/sys/module/{node.module}/parameters", trials) == {
+            name: [[0, low], [EINVAL, low], [0, high], [EINVAL, high], [EINVAL, high]]
+            for name, (low, high) in ranges.items()}
 
 
 @pytest.mark.parametrize("write, read, server, size, chunked", [

@@ -35,7 +35,7 @@ def mount_many(cluster, count=MOUNTS):
     return mounts
 
 
-@pytest.mark.cluster(spread=1, mixed_on=["6.12"], kernels=["6.12", "6.1"])
+@pytest.mark.cluster(spread=1)
 @pytest.mark.unsanitized
 def test_each_connection_is_set_up_once_after_a_restart(cluster):
     """The export is `secure`, and nfsd's caches are empty. A call that fails ends the job."""

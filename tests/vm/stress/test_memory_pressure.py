@@ -15,7 +15,7 @@ def reclaimed_pages(node):
 
 
 @pytest.mark.full
-@pytest.mark.cluster(client_mib=CLIENT_MIB, mixed_on=["6.12"])
+@pytest.mark.cluster(client_mib=CLIENT_MIB)
 @pytest.mark.nfs("4.2")
 @pytest.mark.timeout(600, func_only=True)
 def test_buffered_writes_of_four_times_the_memory_finish(cluster, mount):

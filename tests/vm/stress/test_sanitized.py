@@ -1,10 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 """Faults that only the sanitized kernel can inject: disconnects, and failing allocations."""
 
+from errno import ENOMEM
+from itertools import count
+
 import pytest
 
-from features.checks import assert_carries_data
-from features.recovery import LIGHT, assert_unharmed, either_side
+from features.checks import MIB, assert_carries_data
+from features.recovery import LIGHT, MANY, assert_unharmed, either_side
 from harness.kernel import SANITIZED
 from harness.machine import GuestError
 from inguest import checkers
@@ -14,15 +17,17 @@ pytestmark = [pytest.mark.full,
 
 # From the injector to our code, through a helper such as sg_alloc_table() at most.
 STACK_DEPTH = 8
+# Where x86-64 puts modules. One that is yet to be loaded has no address.
+MODULE_SPACE = (0xffffffffa0000000, 0xffffffffff000000)
 ALLOCATORS = {"failslab": {}, "fail_page_alloc": {"min-order": 0, "ignore-gfp-highmem": "N"}}
 
 
 class FailingAllocator:
     """Fails allocations that our module asks for, and no others."""
 
-    def __init__(self, node, name):
+    def __init__(self, node, name, functions="", text=None):
         self.node, self.name = node, name
-        start, end = node.run(checkers.text_range, node.module)
+        start, end = text or node.run(checkers.text_range, node.module, functions)
         node.after_test(f"echo 0 > /sys/kernel/debug/{name}/probability")
         self._configure({"times": 0, "verbose": 0, "ignore-gfp-wait": "N", "interval": 1,
                          "require-start": hex(start), "require-end": hex(end), "probability": 100,
@@ -37,6 +42,14 @@ class FailingAllocator:
         self.node.allocations_counted[self.name] += nth if seen + nth > 1 else 0
         self._configure({"interval": seen + nth, "times": 1})
 
+    def fail_all(self, can_wait=True):
+        self._configure({"interval": 1, "times": MANY, "ignore-gfp-wait": "N" if can_wait else "Y"})
+
+    def stop(self):
+        """After `fail_all`. Returns how many have failed."""
+        self._configure({"probability": 0})
+        return MANY - self.node.call(checkers.faults_left, self.name)
+
     @property
     def fired(self):
         return self.node.call(checkers.faults_left, self.name) == 0
@@ -47,7 +60,11 @@ def test_the_checkers_are_on(cluster):
         assert "KernelAddressSanitizer initialized" in node.run("dmesg")
         assert node.run("awk '/debug_locks:/ { print $2 }' /proc/lockdep_stats") == "1\n"
         assert node.run("cat /sys/kernel/debug/dma-api/disabled") == "N\n"
-        assert not cluster.config.finds_leaks or node.run("cat /sys/kernel/debug/kmemleak") == ""
+    if cluster.config.finds_leaks:
+        cluster.client.run(f"insmod {cluster.work}/wrfault.ko leaks=4")
+        leaks = cluster.leaked_memory().split("unreferenced object")[1:]
+        assert leaks and all('(size 8192):\n  comm "insmod"' in leak for leak in leaks), leaks
+        cluster.client.run("rmmod wrfault; echo clear > /sys/kernel/debug/kmemleak")
 
 
 @either_side
@@ -119,3 +136,61 @@ def test_failing_allocations_fail_a_mount_cleanly_or_not_at_all(cluster):
                 outcomes.add("refused")
     assert "refused" in outcomes
     assert_carries_data(cluster, cluster.client.mount("3"))
+
+
+@either_side
+def test_each_failing_allocation_fails_a_load_cleanly_or_not_at_all(cluster, side):
+    node, refusals = getattr(cluster, side), 0
+    cluster.unload_transports()
+    FailingAllocator(node, "failslab", text=MODULE_SPACE)
+    for position in count(1):
+        error, fired = node.run(checkers.load_with_a_failure, f"{node.work}/{node.module}.ko",
+                                position)
+        assert error in ((0, ENOMEM) if fired else (0,))
+        refusals += bool(error)
+        if not error:
+            node.unload_transport()
+        assert node.run("find /proc/net/ /proc/sys/sunrpc -name '*rdma*'") == ""
+        if not fired:
+            break
+    print(f"{refusals} of {position} loads were refused")
+    assert refusals
+    cluster.load_transports()
+    assert_carries_data(cluster, cluster.client.mount("3"))
+
+
+@pytest.mark.nfs("3")
+def test_server_that_must_wait_for_every_page_loses_no_connection(cluster, mount):
+    failing = FailingAllocator(cluster.server, "fail_page_alloc")
+    # Pages that an earlier test has left would be used first.
+    cluster.server.run("sleep 10")
+    failing.fail_all(can_wait=False)
+    assert_carries_data(cluster, mount)
+    assert failing.stop() and mount.stats().connects == 1
+
+
+@pytest.mark.nfs("3")
+def test_reply_that_cannot_be_kept_is_sent_and_reported(cluster, no_past_losses, mount):
+    failing = FailingAllocator(cluster.server, "failslab", "svcrdma_cache_")
+    failing.fail_all()
+    cluster.client.run(f"mkdir {mount.path}/first")
+    assert failing.stop() and mount.stats().connects == 1
+    assert {event["error"] for event in cluster.server.history("unkept")} == {str(-ENOMEM)}
+    assert "would run again if resent: out of memory" in cluster.server.log()
+
+
+@pytest.mark.nfs("3")
+def test_connection_that_is_lost_in_the_wait_for_the_budget_leaves_it_whole(cluster, mount):
+    client, server = cluster.client, cluster.server
+    server.override("/sys/module/svcrdma/parameters/data_budget_mib", 8)
+    client.run(f"head -c {4 * MIB} /dev/urandom > /run/source; touch {mount.path}/data")
+    with server.frozen():
+        writer = client.start(f"dd if=/run/source of={mount.path}/data bs=4M oflag=direct"
+                              " conv=notrunc")
+        for connects in 2, 3:
+            server.await_true("grep -q 'state=OPEN.* calls=4 ' /proc/net/svcrdma/status")
+            client.run(f"echo drop {server.address} > /proc/net/xprtrdma/rails")
+            mount.await_connects(connects)
+    writer.wait()
+    assert server.run(f"md5sum < {mount.export}/data") == client.run("md5sum < /run/source")
+    assert_carries_data(cluster, mount, "after")

@@ -2,6 +2,7 @@
 """Random faults under verified I/O, a lock, and operations that must run exactly once.
 
 RPCRDMA_SOAK_SEED lists the seeds, and RPCRDMA_SOAK_FAULTS is the length of each one's sequence.
+RPCRDMA_SOAK_KINDS can name the only kinds to draw, all equally often.
 """
 
 import os
@@ -17,6 +18,7 @@ from features.sabotage import LATEST_PACKET, Saboteur
 
 SEEDS = [int(seed) for seed in os.environ.get("RPCRDMA_SOAK_SEED", "1 2 3 4").split()]
 FAULTS = int(os.environ.get("RPCRDMA_SOAK_FAULTS", 25))
+KINDS = [getattr(Saboteur, name) for name in os.environ.get("RPCRDMA_SOAK_KINDS", "").split()]
 # RDMA rails and connections. The seeds take turns with these.
 SETUPS = ((1, 3), (1, 1), (2, 1), (2, 4))
 LONGEST_STALL, LONGEST_FAILOVER = 5, 10
@@ -25,13 +27,20 @@ REREAD_AFTER = 2 * LATEST_PACKET
 
 
 def draw(dice, rails, version):
-    weights = dict(Saboteur.WEIGHTS)
+    weights = dict.fromkeys(KINDS, 1) or dict(Saboteur.WEIGHTS)
     if rails == 1:
-        del weights[Saboteur.cut_rail]
+        weights.pop(Saboteur.cut_rail, None)
     # An unanswered write would wait for RDMA.
     if version == "3":
-        del weights[Saboteur.fall_back_to_tcp]
+        weights.pop(Saboteur.fall_back_to_tcp, None)
     return dice.choices(list(weights), weights.values(), k=FAULTS)
+
+
+def explain(cluster):
+    """The history is too short to keep these until the end."""
+    for node in cluster.nodes:
+        print(node.run(f"echo {node.name} at $(date +%s.%3N);"
+                       f" tail -n 12 /proc/net/{node.module}/history"))
 
 
 def summarize(times):
@@ -43,7 +52,8 @@ def summarize(times):
 
 @pytest.mark.full
 @pytest.mark.cluster(pairings=["ours/ours"], ours="both", cpus=2)
-@pytest.mark.parametrize("seed", SEEDS, ids=lambda seed: f"seed {seed}-{FAULTS} faults")
+@pytest.mark.parametrize("seed", SEEDS, ids=lambda seed: "-".join(
+    [f"seed {seed}", f"{FAULTS} faults", *(kind.__name__ for kind in KINDS)]))
 @pytest.mark.timeout(300 + 8 * FAULTS, func_only=True)
 def test_soak(cluster, tool, nfs_version, seed):
     rail_count, connections = SETUPS[seed % len(SETUPS)]
@@ -66,6 +76,8 @@ def test_soak(cluster, tool, nfs_version, seed):
             stalls[kind.__name__].append(stall := load.await_progress())
             print(f"fault {number}, {kind.__name__}: I/O flowed {stall:.2f} s after its end"
                   + (f", and {failover:.2f} s after its start" if failover else ""))
+            if stall > LONGEST_STALL or (failover or 0) > LONGEST_FAILOVER:
+                explain(cluster)
         time.sleep(LATEST_PACKET)
 
     connects = mount.stats().connects - connections

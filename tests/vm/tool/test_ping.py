@@ -5,8 +5,7 @@ import pytest
 
 from harness.server import PORT
 
-pytestmark = pytest.mark.cluster(pairings=["ours/ours", "ours/in-tree"], mixed_on=["6.12"],
-                                 spread=1)
+pytestmark = pytest.mark.cluster(pairings=["ours/ours", "ours/in-tree"], spread=1)
 
 
 def answered(result):

@@ -27,7 +27,7 @@ def assert_leaves_only(cluster, mount, *names):
 
 
 @pytest.mark.nfs("4.2", full=["3"])
-@pytest.mark.cluster(pairings=["ours/ours", "ours/in-tree"], ours="client", mixed_on=["6.12"])
+@pytest.mark.cluster(pairings=["ours/ours", "ours/in-tree"], ours="client")
 def test_sound_mount_passes(cluster, tool, mount):
     client, rails = cluster.client, Rails(cluster, tool)
     rails.add()
