@@ -78,6 +78,9 @@ static void __maybe_unused probe(struct svc_rqst *rqstp, struct svc_serv *serv,
 #ifdef PROBE_D_CHILDREN
 	INIT_HLIST_HEAD(&((struct dentry *)serv)->d_children);
 #endif
+#ifdef PROBE_S_ROOTS_LOCK
+	spin_lock(&((struct super_block *)serv)->s_roots_lock);
+#endif
 #ifdef PROBE_PDE_DATA
 	pde_data(NULL);
 #endif

@@ -97,6 +97,19 @@ static inline unsigned long compat_unowned_page_index(struct page *page)
 #define compat_for_each_child(child, dir) list_for_each_entry(child, &(dir)->d_subdirs, d_child)
 #endif
 
+#ifdef RPCRDMA_HAVE_S_ROOTS_LOCK
+#define compat_lock_roots(super) spin_lock(&(super)->s_roots_lock)
+#define compat_unlock_roots(super) spin_unlock(&(super)->s_roots_lock)
+#define compat_for_each_root(root, super) hlist_for_each_entry(root, &(super)->s_roots, d_sib)
+#else
+#define compat_lock_roots(super) hlist_bl_lock(&(super)->s_roots)
+#define compat_unlock_roots(super) hlist_bl_unlock(&(super)->s_roots)
+#define compat_root_at(node) hlist_entry_safe(node, struct dentry, d_hash)
+#define compat_for_each_root(root, super) \
+	for (root = compat_root_at(hlist_bl_first(&(super)->s_roots)); root; \
+	     root = compat_root_at((root)->d_hash.next))
+#endif
+
 /* The socket takes references to the pages in place of a copy. Like any send, this may stop short. */
 static inline int compat_send_pages(struct socket *sock, struct bio_vec *pieces, u32 count,
 				    u32 length, int flags)

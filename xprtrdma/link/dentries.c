@@ -17,7 +17,7 @@ static struct dentry *xprtrdma_dentries_try_get(struct dentry *dentry)
 
 	if (!spin_trylock(&dentry->d_lock))
 		return NULL;
-	found = (int)d_count(dentry) > 0 ? dget_dlock(dentry) : NULL;
+	found = (int)d_count(dentry) > 0 && d_really_is_positive(dentry) ? dget_dlock(dentry) : NULL;
 	spin_unlock(&dentry->d_lock);
 	return found;
 }
@@ -25,16 +25,15 @@ static struct dentry *xprtrdma_dentries_try_get(struct dentry *dentry)
 struct dentry *xprtrdma_dentries_get_root(struct super_block *super, u32 *index)
 {
 	struct dentry *dentry, *found = NULL;
-	struct hlist_bl_node *node;
 	u32 passed = 0;
 
-	hlist_bl_lock(&super->s_roots);
-	hlist_bl_for_each_entry(dentry, node, &super->s_roots, d_hash) {
+	compat_lock_roots(super);
+	compat_for_each_root(dentry, super) {
 		found = passed++ < *index ? NULL : xprtrdma_dentries_try_get(dentry);
 		if (found)
 			break;
 	}
-	hlist_bl_unlock(&super->s_roots);
+	compat_unlock_roots(super);
 	*index = passed - 1;
 	return found;
 }

@@ -18,7 +18,7 @@ MIXED = ("ours/in-tree", "in-tree/ours")
 # The modules whose tests for 6.12 also run on another kernel.
 CORE_SUITES = r"data\.test_(callbacks|chunks|data)|recovery\.test_(?!reconnect|server_outage)\w+"
 ALSO_ON = {
-    NEWEST: re.compile(CORE_SUITES),
+    NEWEST: re.compile(rf"{CORE_SUITES}|rails\.test_(proof|tcp)"),
     SANITIZED: re.compile(rf"{CORE_SUITES}|(gpu|peer|rails)\..+|security\.test_secure"
                           r"|setup\.test_(listeners|network_namespaces|sysctls)"),
     OWN: re.compile(r"data\.test_(?!effort|iwarp|workloads)\w+|recovery\.\w+|tool\.test_selftest"),
