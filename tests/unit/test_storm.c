@@ -91,6 +91,21 @@ static void test_connection_manager_falls_behind(void **state)
 	assert_true(sweep((struct storm_scenario){ .message_us = 150 }, 0).longest_delay_ms > 3000);
 }
 
+/* One that is slower than the pings stays behind, until they come more seldom. */
+static void test_cut_heals_before_a_slow_connection_manager(void **state)
+{
+	struct storm_scenario cut = complete((struct storm_scenario){
+		.noticed_ms = 2000, .silent_ms = 4200, .message_us = 150 }, STORM_IN_TREE, 5);
+	struct storm_outcome outcome = storm_run(&cut);
+
+	assert_int_equal(outcome.served, LINKS);
+	assert_in_range(outcome.took_ms, least_ms(&cut), least_ms(&cut) * 11 / 10);
+	cut.message_us = 450;
+	assert_in_range(storm_run(&cut).served, 1, LINKS - 1);
+	cut.ping_ms = 6000;
+	assert_int_equal(storm_run(&cut).served, LINKS);
+}
+
 /* In one millisecond the links send far more than the CM has Receives for. */
 static void test_crowd_overflows_the_connection_manager(void **state)
 {
@@ -171,6 +186,7 @@ int main(void)
 		cmocka_unit_test(test_cut_path_heals),
 		cmocka_unit_test(test_server_reboots),
 		cmocka_unit_test(test_connection_manager_falls_behind),
+		cmocka_unit_test(test_cut_heals_before_a_slow_connection_manager),
 		cmocka_unit_test(test_crowd_overflows_the_connection_manager),
 		cmocka_unit_test(test_messages_are_lost),
 		cmocka_unit_test(test_every_node_needs_a_key),

@@ -23,10 +23,6 @@
 #define INTERVALS_OF_SILENCE	8U
 #define LATER_INTERVALS		16U
 #define LATER_SPREAD		24U
-/* Its longest on RoCE, with some to spare. */
-#define CM_RESEND_INTERVAL	6200U
-/* A CM that takes longer over a ping has a crowd at its door. */
-#define BUSY_ROUND_TRIP		250U
 /* About as long as the CM itself waits for a server that keeps asking for time. */
 #define LONGEST_WAIT		(20U * 60 * 1000)
 
@@ -52,7 +48,6 @@ void xprtrdma_patience_init(struct xprtrdma_patience *patience,
 bool xprtrdma_patience_request(struct xprtrdma_patience *patience,
 			       const struct xprtrdma_backoff *backoff)
 {
-	patience->is_request = true;
 	patience->owes_ping = backoff->refused_in;
 	patience->pinged_at += min(2 * backoff->refused_in, 3 * patience->interval);
 	return !patience->owes_ping;
@@ -65,11 +60,7 @@ void xprtrdma_patience_request_unpinged(struct xprtrdma_patience *patience,
 	patience->limit <<= patience->path_worked && !has_choice ? 3 : min(backoff->timeouts / 2, 2U);
 }
 
-/*
- * A later ping has been answered. The attempt's own rail gets a moment to do the
- * same. If it does, but slowly, the server is busy, and the request's resend by the
- * CM costs it less than a new one.
- */
+/* A later ping has been answered. The attempt's own rail gets a moment to do the same. */
 void xprtrdma_patience_overtaken(struct xprtrdma_patience *patience, bool on_own_rail,
 				 u32 round_trip, u64 now)
 {
@@ -79,8 +70,6 @@ void xprtrdma_patience_overtaken(struct xprtrdma_patience *patience, bool on_own
 	patience->withdraw_at = now;
 	if (!on_own_rail)
 		patience->withdraw_at += XPRTRDMA_PATIENCE_TICK + round_trip;
-	else if (patience->is_request && round_trip > BUSY_ROUND_TRIP)
-		patience->withdraw_at += CM_RESEND_INTERVAL + 4ULL * round_trip;
 }
 
 /* The attempt's own ping has been answered. A server that was slow to do so may get slower. */

@@ -16,7 +16,6 @@ struct xprtrdma_patience {
 	u64 pinged_at;
 	u64 withdraw_at;	/* zero until a later ping has been answered */
 	bool own_rail_works;	/* that ping went along the attempt's own rail */
-	bool is_request;	/* which the CM resends */
 	bool path_worked;	/* when last used */
 	bool owes_ping;		/* none went with the request */
 };

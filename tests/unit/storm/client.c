@@ -14,7 +14,7 @@
 
 #include "world.h"
 
-#define CONNECT_TIMEOUT_MS	1500
+#define CONNECT_TIMEOUT_MS	(scenario.ping_ms ?: 1500)
 #define MAX_BACKOFF_MS		2500
 #define RESEND_TIMEOUT_MS	2000
 #define RAIL_HOLD_MS		10000

@@ -23,6 +23,7 @@ struct storm_scenario {
 	u32 query_us;		/* if set, our server delivers every key, after a path query in turn */
 	u32 loss_permille;	/* of CM messages, each way */
 	u32 disk_ms;		/* that a call takes */
+	u32 ping_ms;		/* if set, the clients' connect_timeout_ms */
 	u32 give_up_ms;		/* if set, replaces patience.c and its pings */
 	u32 horizon_ms;		/* the run ends so long after the server can serve */
 	u32 resend_ms;		/* of a request or reply by the CM, until an MRA */
