@@ -47,7 +47,8 @@ static bool xprtrdma_dentries_is_mere_parent(struct dentry *dir)
 	compat_for_each_child(child, dir)
 		if (++children > MOST_CHILDREN)
 			return false;
-	return d_count(dir) == children + 1;
+	/* Newer kernels keep NFS's first root in s_root, where older ones have a dummy. */
+	return d_count(dir) == children + 1 + (dir == dir->d_sb->s_root);
 }
 
 int xprtrdma_dentries_get_subdirs(struct dentry *dir, struct dentry **subdirs, u32 room)

@@ -13,7 +13,7 @@ struct dentry *xprtrdma_dentries_get_root(struct super_block *super, u32 *index)
 /*
  * No module can list mounts, so they are told by their references. Gets up to @room
  * subdirectories of @dir that are in use, and returns their count. Returns -EBUSY if anything
- * holds @dir but the caller and its children, or if those are too many to tell.
+ * holds @dir but the caller, its superblock and its children, or if those are too many to tell.
  */
 int xprtrdma_dentries_get_subdirs(struct dentry *dir, struct dentry **subdirs, u32 room);
 
