@@ -47,10 +47,11 @@ static inline bool rpcrdma_stall_is_overdue(enum rpcrdma_stall_verdict verdict)
 	return verdict == RPCRDMA_STALL_OVERDUE || verdict == RPCRDMA_STALL_PING_AGAIN;
 }
 
-static inline bool rpcrdma_stall_forgets_ping(enum rpcrdma_stall_verdict verdict)
+/* A path query is left to finish, because asking again would swamp the subnet manager. */
+static inline bool rpcrdma_stall_forgets_ping(enum rpcrdma_stall_verdict verdict, bool is_querying)
 {
 	return verdict == RPCRDMA_STALL_MOVING || verdict == RPCRDMA_STALL_UNSIGNALLED ||
-	       verdict == RPCRDMA_STALL_PING_AGAIN;
+	       (verdict == RPCRDMA_STALL_PING_AGAIN && !is_querying);
 }
 
 enum rpcrdma_stall_verdict rpcrdma_stall_look(struct rpcrdma_stall *stall,

@@ -58,6 +58,18 @@ static void test_standby_costs_a_ping_in_ten_seconds_for_any_number_of_links(voi
 	}
 }
 
+/* The check's pings are answered again and again while it waits. */
+static void test_check_that_waits_its_turn_puts_off_the_next(void **state)
+{
+	rails_start(1);
+	fake.rails[1].setup_ms = 25000;
+	client_load(40000);
+	assert_int_equal(fake.rails[1].setups, 1);
+	assert_int_equal(rail_state(1)->pause, 120000);
+	fake.rails[1].setup_ms = 0;
+	client_finish();
+}
+
 static void test_firewall_beside_iwarp_condemns_nothing(void **state)
 {
 	rails_start(1);
@@ -208,6 +220,7 @@ int main(void)
 		cmocka_unit_test(test_dead_standby_is_found),
 		cmocka_unit_test(test_standby_without_a_device_or_a_way_for_tcp_is_found),
 		cmocka_unit_test(test_standby_costs_a_ping_in_ten_seconds_for_any_number_of_links),
+		cmocka_unit_test(test_check_that_waits_its_turn_puts_off_the_next),
 		cmocka_unit_test(test_firewall_beside_iwarp_condemns_nothing),
 		cmocka_unit_test(test_slow_rail_is_left_once_and_taken_back),
 		cmocka_unit_test(test_rails_that_are_slow_alike_or_for_a_moment_are_kept),

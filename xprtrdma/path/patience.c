@@ -75,8 +75,10 @@ void xprtrdma_patience_overtaken(struct xprtrdma_patience *patience, bool on_own
 /* The attempt's own ping has been answered. A server that was slow to do so may get slower. */
 void xprtrdma_patience_heard(struct xprtrdma_patience *patience, u32 round_trip, u64 now)
 {
-	if (!patience->heard_at)
+	if (!patience->heard_at) {
+		patience->first_heard_at = now;
 		patience->limit = INTERVALS_OF_SILENCE * patience->interval;
+	}
 	patience->heard_at = now;
 	patience->pinged_at = 0;
 	patience->limit = max(patience->limit, 4 * min(round_trip, LONGEST_WAIT));

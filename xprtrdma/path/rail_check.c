@@ -38,7 +38,7 @@ static void xprtrdma_rail_check_greet(struct xprtrdma_path *path)
 
 	/* Until its ping was answered the rail may have been down. Without pings we cannot tell. */
 	if (!path->conn->is_iwarp && !path->target.is_tcp)
-		check->place.arrived_at = path->attempt.patience.heard_at ?: xprtrdma_now();
+		check->place.arrived_at = path->attempt.patience.first_heard_at ?: xprtrdma_now();
 	path->conn->protocol->send_own_call(path->conn, &(struct xprtrdma_own_call){
 		get_random_u32(), check->program, check->version, GREETING_TIMEOUT_MS,
 	});

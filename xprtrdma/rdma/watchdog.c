@@ -52,7 +52,7 @@ static void xprtrdma_watchdog_work(struct work_struct *work)
 
 	if (verdict == RPCRDMA_STALL_DEAD)
 		xprtrdma_conn_fault(&conn->base, RPCRDMA_CAUSE(SEND_QUEUE_STALLED));
-	if (rpcrdma_stall_forgets_ping(verdict))
+	if (rpcrdma_stall_forgets_ping(verdict, rpcrdma_ping_is_querying(watchdog->ping)))
 		rpcrdma_ping_drop(&watchdog->ping);
 	if (rpcrdma_stall_is_overdue(verdict) && !watchdog->ping)
 		watchdog->ping = rpcrdma_ping_start(xprtrdma_reaper_queue, conn->base.owner->net,
