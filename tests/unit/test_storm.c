@@ -104,6 +104,29 @@ static void test_cut_heals_before_a_slow_connection_manager(void **state)
 	assert_in_range(storm_run(&cut).served, 1, LINKS - 1);
 	cut.ping_ms = 6000;
 	assert_int_equal(storm_run(&cut).served, LINKS);
+	cut.unnoticed_ms = 10000;
+	cut.silent_ms = 1000;
+	assert_int_equal(storm_run(&cut).served, LINKS);
+}
+
+/* The watchdogs' pings crowd a slow CM, and must not cost more than waiting for the probes would. */
+static void test_short_cut_stops_every_send_queue(void **state)
+{
+	for (u32 message_us = 20; message_us <= 150; message_us += 130) {
+		for (u32 cut_ms = 1000; cut_ms <= 5000; cut_ms += 2000) {
+			struct storm_scenario cut = complete((struct storm_scenario){
+				.unnoticed_ms = 10000, .noticed_ms = 500, .silent_ms = cut_ms,
+				.message_us = message_us,
+			}, STORM_IN_TREE, 1);
+			struct storm_outcome outcome = storm_run(&cut);
+
+			assert_int_equal(outcome.served, LINKS);
+			assert_int_equal(outcome.setups, LINKS);
+			assert_in_range(outcome.stalled, message_us == 20 ? LINKS : 1, LINKS);
+			assert_in_range(outcome.took_ms, least_ms(&cut),
+					least_ms(&cut) + cut.unnoticed_ms - cut_ms);
+		}
+	}
 }
 
 /* In one millisecond the links send far more than the CM has Receives for. */
@@ -187,6 +210,7 @@ int main(void)
 		cmocka_unit_test(test_server_reboots),
 		cmocka_unit_test(test_connection_manager_falls_behind),
 		cmocka_unit_test(test_cut_heals_before_a_slow_connection_manager),
+		cmocka_unit_test(test_short_cut_stops_every_send_queue),
 		cmocka_unit_test(test_crowd_overflows_the_connection_manager),
 		cmocka_unit_test(test_messages_are_lost),
 		cmocka_unit_test(test_every_node_needs_a_key),

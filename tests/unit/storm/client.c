@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Links with the default parameters, one rail and one call to resend. The real fsm.c,
- * patience.c, backoff.c and rails.c decide; this stands in for worker.c, attempt.c and
- * selector.c, whose functions it names.
+ * patience.c, backoff.c, rails.c and stall.c decide; this stands in for worker.c, attempt.c,
+ * selector.c and watchdog.c, whose functions it names.
  *
  * A route resolves even while the server is silent, as one from a cache does. That
  * is the harder case, because requests and pings are under way when it returns.
  */
+#include <rpcrdma/stall.h>
 #include <xprtrdma/path/fsm.h>
 #include <xprtrdma/path/patience.h>
 #include <xprtrdma/rails/rails.h>
@@ -19,6 +20,7 @@
 #define RESEND_TIMEOUT_MS	2000
 #define RAIL_HOLD_MS		10000
 #define WATCH_INTERVAL_MS	500
+#define ACK_TIMEOUT_MS		536
 #define UPTIME_MS		3600000
 /* A timer fires a jiffy late. */
 #define TICK			((XPRTRDMA_PATIENCE_TICK + 4) * MS)
@@ -32,6 +34,7 @@ struct conn {
 	struct xprtrdma_patience patience;
 	u64 ticks_from;
 	u32 overtaken_on;
+	struct rpcrdma_stall stall;
 	u64 call_sent_at;
 	bool greeted, was_open, served;
 };
@@ -337,14 +340,48 @@ void client_on_reply(void *object, u32 is_greeting)
 	count_served();
 }
 
-static void on_break(void *object, u32 unused)
+/* Ends the connection from before the start, unless that is gone. */
+static void on_break(void *object, u32 reason)
 {
 	struct link *link = object;
 
+	if (link->conn_id)
+		return;
 	cm_hang_up_old();
-	link->conn.cause.reason = scenario.silent_ms && !scenario.hangs_up ?
-				  RPCRDMA_CAUSE_PEER_SILENT : RPCRDMA_CAUSE_DISCONNECTED;
+	link->conn.cause.reason = reason;
 	step(link, XPRTRDMA_ON_FAULT);
+}
+
+/* The cut has taken the Send Queue with it. */
+static void watchdog_work(void *object, u32 unused)
+{
+	static const struct rpcrdma_sendq stopped = { .posted = 1, .signalled = 1 };
+	struct link *link = object;
+	struct conn *conn = &link->conn;
+	enum rpcrdma_stall_verdict verdict;
+
+	if (link->state != XPRTRDMA_READY || link->conn_id)
+		return;
+	verdict = rpcrdma_stall_look(&conn->stall, &stopped, RPCRDMA_STALL_INLINE_WINDOWS,
+				     round_trip(conn->ping), ACK_TIMEOUT_MS);
+	if (verdict == RPCRDMA_STALL_DEAD) {
+		outcome.stalled++;
+		on_break(link, RPCRDMA_CAUSE_SEND_QUEUE_STALLED);
+		return;
+	}
+	if (verdict == RPCRDMA_STALL_PING_AGAIN)
+		start_ping(link, &conn->ping);
+	after(RPCRDMA_STALL_TICK_MS * MS, watchdog_work, link, 0);
+}
+
+static void link_break_later(struct link *link)
+{
+	bool is_cut = scenario.silent_ms && !scenario.hangs_up;
+
+	after(scenario.unnoticed_ms * MS + random_u32() % (scenario.noticed_ms * MS + 1), on_break,
+	      link, is_cut ? RPCRDMA_CAUSE_PEER_SILENT : RPCRDMA_CAUSE_DISCONNECTED);
+	if (is_cut)
+		after(random_u32() % (RPCRDMA_STALL_TICK_MS * MS), watchdog_work, link, 0);
 }
 
 /* Each link has been connected since its node booted. */
@@ -368,6 +405,6 @@ void client_init(void)
 		xprtrdma_rail_user_choose(rails, &link->user);
 		xprtrdma_rail_user_connected(rails, &link->user);
 		xprtrdma_backoff_connected(&link->backoff, 10);
-		after(random_u32() % (scenario.noticed_ms * MS + 1), on_break, link, 0);
+		link_break_later(link);
 	}
 }

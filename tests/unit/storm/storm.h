@@ -13,7 +13,8 @@ enum storm_server { STORM_IN_TREE, STORM_OURS };
 struct storm_scenario {
 	enum storm_server server;
 	u32 links;
-	u32 noticed_ms;		/* links learn of the break at random, within this time */
+	u32 unnoticed_ms;	/* until then only a Send Queue's watchdog can learn of the break */
+	u32 noticed_ms;		/* links learn of it at random, within this time more */
 	u32 silent_ms;		/* until then nothing reaches the server */
 	bool hangs_up;		/* the server closes the connections before that silence */
 	u32 closed_ms;		/* until then it has no listener */
@@ -39,6 +40,7 @@ struct storm_outcome {
 	u32 lost;		/* to silence, by chance or for want of a Receive */
 	u32 refused;		/* requests that found no listener */
 	u32 skipped;		/* requests withdrawn in time to save their set-up */
+	u32 stalled;		/* connections that the watchdog ended */
 	u32 overtaken;
 	u32 given_up;
 	u32 resends_ignored;
