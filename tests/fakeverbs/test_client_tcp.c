@@ -38,6 +38,16 @@ static void cut_rdma(bool cut)
 	fake.rails[1].cut = cut;
 }
 
+static void heal_and_return(u32 within_ms)
+{
+	cut_rdma(false);
+	for (u32 ms = 0; links_on_tcp(); ms += 1000) {
+		assert_in_range(ms, 0, within_ms - 1000);
+		client_load(100);
+		client_idle(900);
+	}
+}
+
 static void start_on_tcp(void)
 {
 	start(1, 1);
@@ -61,12 +71,7 @@ static void test_links_leave_for_tcp_and_return(void **state)
 				client_load_until(links_on_tcp() == 3, STALL_MS);
 				client_idle(3000 * round);
 				client.resent = 0;
-				cut_rdma(false);
-				for (u32 ms = 0; links_on_tcp(); ms += 1000) {
-					assert_in_range(ms, 0, RETURN_MS - 1000);
-					client_load(100);
-					client_idle(900);
-				}
+				heal_and_return(RETURN_MS);
 				assert_int_equal(client.resent, 0);
 				assert_int_equal(client.falls_to_tcp, 3 * round);
 				client_load(2000);
@@ -74,16 +79,6 @@ static void test_links_leave_for_tcp_and_return(void **state)
 			assert_in_range(client.longest_wait_ms, 5000, STALL_MS);
 			client_finish();
 		}
-	}
-}
-
-static void heal_and_return(void)
-{
-	cut_rdma(false);
-	for (u32 ms = 0; links_on_tcp(); ms += 1000) {
-		assert_in_range(ms, 0, RETURN_MS / 2);
-		client_load(100);
-		client_idle(900);
 	}
 }
 
@@ -101,7 +96,7 @@ static void test_check_that_was_cut_short_does_not_put_off_the_return(void **sta
 		client_load(ms);
 		cut_rdma(true);
 		client_load_until(links_on_tcp(), 2 * STALL_MS);
-		heal_and_return();
+		heal_and_return(RETURN_MS / 2);
 		client_finish();
 	}
 }
@@ -116,7 +111,7 @@ static void test_return_needs_no_pings(void **state)
 		cut_rdma(true);
 		client_load_until(links_on_tcp(), STALL_MS);
 		client_idle(5000 + ms);
-		heal_and_return();
+		heal_and_return(RETURN_MS / 2);
 		client_finish();
 	}
 }

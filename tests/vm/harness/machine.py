@@ -196,6 +196,9 @@ class Machine:
     def busy(self):
         return bool(self._jobs)
 
+    def loaded_transports(self):
+        return set(self.run("ls /sys/module").split()) & {"rpcrdma", "xprtrdma", "svcrdma"}
+
     def log(self):
         """The console since `forget_log`."""
         with self.console.open("rb") as console:

@@ -97,9 +97,6 @@ class Node(Machine):
         self.await_true(f"[ $(cat /sys/module/{self.module}/refcnt) = 0 ]", timeout=30)
         self.run(f"rmmod {self.module}", timeout=30)
 
-    def loaded_transports(self):
-        return set(self.run("ls /sys/module").split()) & {"rpcrdma", "xprtrdma", "svcrdma"}
-
     def after_test(self, script):
         """Have a script run once the test is over and its mounts are gone, to tidy up."""
         if script not in self._undo:

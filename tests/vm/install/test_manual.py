@@ -12,7 +12,6 @@ from harness import fresh
 
 pytestmark = [pytest.mark.full, pytest.mark.timeout(3600)]
 BUILD_SECONDS = 1800
-OURS, IN_TREE = {"xprtrdma", "svcrdma"}, {"rpcrdma"}
 # Ends at its first error, or with a round that began after /run/stop was made.
 JOB = """cd /mnt; head -c 300000 /dev/urandom > /run/data
     until [ "$last" ]; do
@@ -59,10 +58,6 @@ def follow(machines, lines):
     return [job.wait(BUILD_SECONDS) for job in [start(machine, lines) for machine in machines]]
 
 
-def transports(machine):
-    return set(machine.run("ls /sys/module").split()) & (OURS | IN_TREE)
-
-
 @contextmanager
 def job(client):
     running = client.start(JOB)
@@ -76,11 +71,12 @@ def assert_served(server, client, ours):
         assert "xprt:\trdma" in client.run("cat /proc/self/mountstats")
     assert server.run("md5sum < /export/data") == client.run("md5sum < /run/data")
     for machine, module in ((server, "svcrdma"), (client, "xprtrdma")):
+        loaded = machine.loaded_transports()
         if ours:
-            assert module in transports(machine) - IN_TREE == transports(machine)
+            assert module in loaded and "rpcrdma" not in loaded
             assert "secure=proven" in server.run("cat /proc/net/svcrdma/status")
         else:
-            assert transports(machine) == IN_TREE
+            assert loaded == {"rpcrdma"}
 
 
 @contextmanager

@@ -154,7 +154,8 @@ def test_each_failing_allocation_fails_a_load_cleanly_or_not_at_all(cluster, sid
         if not fired:
             break
     print(f"{refusals} of {position} loads were refused")
-    assert refusals
+    # The others fail allocations that the kernel can do without, or are not ours.
+    assert refusals >= 20
     cluster.load_transports()
     assert_carries_data(cluster, cluster.client.mount("3"))
 
@@ -179,18 +180,30 @@ def test_reply_that_cannot_be_kept_is_sent_and_reported(cluster, no_past_losses,
     assert "would run again if resent: out of memory" in cluster.server.log()
 
 
-@pytest.mark.nfs("3")
-def test_connection_that_is_lost_in_the_wait_for_the_budget_leaves_it_whole(cluster, mount):
+def assert_admitted(cluster, mount, admitted, drops=0):
+    """Of four large WRITEs to a frozen export, so many reach nfsd, on each connection in turn."""
     client, server = cluster.client, cluster.server
-    server.override("/sys/module/svcrdma/parameters/data_budget_mib", 8)
     client.run(f"head -c {4 * MIB} /dev/urandom > /run/source; touch {mount.path}/data")
+    in_nfsd = "grep -ls percpu_rwsem_wait /proc/[0-9]*/stack | wc -l"
     with server.frozen():
         writer = client.start(f"dd if=/run/source of={mount.path}/data bs=4M oflag=direct"
                               " conv=notrunc")
-        for connects in 2, 3:
-            server.await_true("grep -q 'state=OPEN.* calls=4 ' /proc/net/svcrdma/status")
-            client.run(f"echo drop {server.address} > /proc/net/xprtrdma/rails")
-            mount.await_connects(connects)
+        for drop in range(drops + 1):
+            if drop:
+                connects = mount.stats().connects
+                client.run(f"echo drop {server.address} > /proc/net/xprtrdma/rails")
+                mount.await_connects(connects + 1)
+            server.await_true("grep -q 'state=OPEN.* calls=4 ' /proc/net/svcrdma/status &&"
+                              f" [ $({in_nfsd}) -ge {admitted} ]")
+            assert int(server.run(f"sleep 3; {in_nfsd}")) == admitted
     writer.wait()
     assert server.run(f"md5sum < {mount.export}/data") == client.run("md5sum < /run/source")
-    assert_carries_data(cluster, mount, "after")
+
+
+@pytest.mark.nfs("3")
+def test_connection_that_is_lost_in_the_wait_for_the_budget_leaves_it_whole(cluster, mount):
+    assert_admitted(cluster, mount, 4)
+    # A lone client's share is then two WRITEs, and one if the charge for another has leaked.
+    cluster.server.override("/sys/module/svcrdma/parameters/data_budget_mib", 8)
+    assert_admitted(cluster, mount, 2, drops=2)
+    assert_admitted(cluster, mount, 2)
