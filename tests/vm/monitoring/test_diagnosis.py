@@ -3,6 +3,7 @@
 
 import re
 import time
+from contextlib import nullcontext
 
 import pytest
 
@@ -145,10 +146,12 @@ def test_repeats_are_summed_up_in_twenty_lines(cluster, tool, pause):
     client.mount("3", "nconnect=1" if pause else "nconnect=4")
     with cluster.verified_load(LIGHT) as load:
         began, faults = time.monotonic(), 0
-        while faults < 20 if pause else time.monotonic() < began + 30:
-            server.fire(bad_rkey=1)
-            faults += 1
-            time.sleep(pause)
+        # Without a pause, each resend of one call can meet the next fault.
+        with nullcontext() if pause else load.outage():
+            while faults < 20 if pause else time.monotonic() < began + 30:
+                server.fire(bad_rkey=1)
+                faults += 1
+                time.sleep(pause)
     assert_unharmed(load)
     # The last period ends, and says what it left out.
     time.sleep(32)
