@@ -12,12 +12,9 @@ static void rpcrdma_ping_free(struct kref *ref)
 	kfree(container_of(ref, struct rpcrdma_ping, ref));
 }
 
-static void rpcrdma_ping_reap(struct work_struct *work)
+static void rpcrdma_ping_on_disposed(struct rpcrdma_disposal *disposal)
 {
-	struct rpcrdma_ping *ping = container_of(work, struct rpcrdma_ping, reaper);
-
-	rdma_destroy_id(ping->id);
-	kref_put(&ping->ref, rpcrdma_ping_free);
+	kref_put(&container_of(disposal, struct rpcrdma_ping, disposal)->ref, rpcrdma_ping_free);
 }
 
 /* The outcome can come before rdma_resolve_addr() has finished with the id. */
@@ -27,7 +24,8 @@ static void rpcrdma_ping_reach(struct rpcrdma_ping *ping, bool *stage)
 	if (!*stage) {
 		*stage = true;
 		if (ping->started && ping->ended)
-			queue_work(ping->queue, &ping->reaper);
+			rpcrdma_dispose(&ping->disposal, ping->id, ping->may_send,
+					rpcrdma_ping_on_disposed);
 	}
 	spin_unlock(&ping->lock);
 }
@@ -55,6 +53,16 @@ static int rpcrdma_ping_send(struct rpcrdma_ping *ping)
 	return rdma_connect_locked(ping->id, &request);
 }
 
+static bool rpcrdma_ping_may_send(struct rpcrdma_ping *ping)
+{
+	if (rpcrdma_port_is_paused(ping->id))
+		return false;
+	spin_lock(&ping->lock);
+	ping->may_send = !ping->ended;
+	spin_unlock(&ping->lock);
+	return ping->may_send;
+}
+
 static int rpcrdma_ping_find_path(struct rpcrdma_ping *ping)
 {
 	struct rdma_cm_id *id = ping->id;
@@ -62,6 +70,8 @@ static int rpcrdma_ping_find_path(struct rpcrdma_ping *ping)
 	ping->is_impossible = !rpcrdma_ping_is_possible(id);
 	if (ping->is_impossible)
 		return -EOPNOTSUPP;
+	if (!rpcrdma_ping_may_send(ping))
+		return -ECANCELED;
 	if (rdma_cap_ib_sa(id->device, id->port_num) && id->device == ping->device &&
 	    id->port_num == ping->port)
 		return rdma_set_ib_path(id, &ping->path) ?: rpcrdma_ping_send(ping);
@@ -83,7 +93,7 @@ static int rpcrdma_ping_on_cm_event(struct rdma_cm_id *id, struct rdma_cm_event 
 	return 0;
 }
 
-static struct rpcrdma_ping *rpcrdma_ping_create(struct workqueue_struct *queue, struct net *net)
+static struct rpcrdma_ping *rpcrdma_ping_create(struct net *net)
 {
 	struct rpcrdma_ping *ping = kzalloc(sizeof(*ping), GFP_KERNEL | __GFP_NOWARN);
 
@@ -96,8 +106,6 @@ static struct rpcrdma_ping *rpcrdma_ping_create(struct workqueue_struct *queue, 
 	}
 	kref_init(&ping->ref);
 	kref_get(&ping->ref);
-	ping->queue = queue;
-	INIT_WORK(&ping->reaper, rpcrdma_ping_reap);
 	spin_lock_init(&ping->lock);
 	return ping;
 }
@@ -120,11 +128,10 @@ static void rpcrdma_ping_resolve(struct rpcrdma_ping *ping, struct sockaddr_stor
  * same path, if there is one whose route is resolved. NULL, which is returned if
  * memory is short, counts as a ping that is never answered.
  */
-struct rpcrdma_ping *rpcrdma_ping_start(struct workqueue_struct *queue, struct net *net,
-					struct sockaddr_storage from, struct sockaddr_storage to,
-					const struct rdma_cm_id *like)
+struct rpcrdma_ping *rpcrdma_ping_start(struct net *net, struct sockaddr_storage from,
+					struct sockaddr_storage to, const struct rdma_cm_id *like)
 {
-	struct rpcrdma_ping *ping = rpcrdma_ping_create(queue, net);
+	struct rpcrdma_ping *ping = rpcrdma_ping_create(net);
 
 	if (!ping)
 		return NULL;
@@ -135,10 +142,10 @@ struct rpcrdma_ping *rpcrdma_ping_start(struct workqueue_struct *queue, struct n
 }
 
 /* Puts a new ping in the place of @ping, if any, along whose path it goes if that was answered. */
-void rpcrdma_ping_renew(struct rpcrdma_ping **ping, struct workqueue_struct *queue, struct net *net,
-			struct sockaddr_storage from, struct sockaddr_storage to)
+void rpcrdma_ping_renew(struct rpcrdma_ping **ping, struct net *net, struct sockaddr_storage from,
+			struct sockaddr_storage to)
 {
-	struct rpcrdma_ping *next = rpcrdma_ping_create(queue, net), *last = *ping;
+	struct rpcrdma_ping *next = rpcrdma_ping_create(net), *last = *ping;
 
 	if (next && last && rpcrdma_ping_has_ended(last) && last->round_trip_ms) {
 		next->device = last->device;

@@ -9,7 +9,7 @@ static enum rpcrdma_stall_verdict rpcrdma_stall_await_answer(struct rpcrdma_stal
 {
 	if (stall->waited_ms < 2 * stall->pinged_ms)
 		return RPCRDMA_STALL_OVERDUE;
-	stall->has_lost_ping = stall->pinged_ms;
+	stall->has_lost_ping = stall->pinged_ms != 0;
 	stall->pinged_ms = stall->waited_ms;
 	stall->answered_ms = 0;
 	stall->pinged_again = false;

@@ -6,6 +6,7 @@
 #include "../common/buffer.c"
 #include "../common/cause.c"
 #include "../common/cm_event.c"
+#include "../common/disposal.c"
 #include "../common/event.c"
 #include "../common/fault.c"
 #include "../common/features.c"

@@ -8,6 +8,7 @@
 
 #include <linux/sunrpc/svc_xprt.h>
 #include <rpcrdma/compat.h>
+#include <rpcrdma/disposal.h>
 #include <rpcrdma/event.h>
 #include <rpcrdma/fault.h>
 #include <rpcrdma/lineage.h>
@@ -130,6 +131,7 @@ struct svcrdma_conn {
 	struct svcrdma_watchdog watchdog;
 
 	struct delayed_work work;
+	struct rpcrdma_disposal disposal;	/* takes over the worker's reference */
 	enum svcrdma_state state;	/* the worker's */
 	unsigned long state_since;
 	struct completion cause_replaced;

@@ -92,10 +92,9 @@ void svcrdma_drain_show(struct seq_file *seq)
 	spin_unlock(&svcrdma_drains_lock);
 }
 
-/* Returns true if the request was a rail check, and has been told why it is rejected. */
+/* Returns true for a rail check of a port that is drained. */
 bool svcrdma_drain_rejects(struct rdma_cm_id *id, const struct rdma_conn_param *request)
 {
-	struct rpcrdma_features why = rpcrdma_features_encode(RPCRDMA_DRAINING, 0);
 	bool is_drained;
 
 	if (!rpcrdma_is_rail_check(request->private_data, request->private_data_len))
@@ -103,7 +102,5 @@ bool svcrdma_drain_rejects(struct rdma_cm_id *id, const struct rdma_conn_param *
 	spin_lock(&svcrdma_drains_lock);
 	is_drained = svcrdma_drain_find(id->device->name, id->port_num);
 	spin_unlock(&svcrdma_drains_lock);
-	if (is_drained)
-		rdma_reject(id, &why, sizeof(why), IB_CM_REJ_CONSUMER_DEFINED);
 	return is_drained;
 }

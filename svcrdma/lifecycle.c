@@ -355,8 +355,14 @@ static void svcrdma_lifecycle_fence(struct svcrdma_conn *conn)
 	svcrdma_reply_free_all(conn);
 	svcrdma_call_free_all(conn);
 	rpcrdma_verbs_free(&conn->verbs);
-	rdma_destroy_id(conn->cm_id);
+}
+
+static void svcrdma_lifecycle_on_disposed(struct rpcrdma_disposal *disposal)
+{
+	struct svcrdma_conn *conn = container_of(disposal, struct svcrdma_conn, disposal);
+
 	svcrdma_lifecycle_set_state(conn, SVCRDMA_GONE);
+	svcrdma_conn_put(conn);
 }
 
 static void svcrdma_lifecycle_work(struct work_struct *work)
@@ -370,7 +376,7 @@ static void svcrdma_lifecycle_work(struct work_struct *work)
 	if (svcrdma_conn_cause(conn).reason) {
 		svcrdma_lifecycle_fence(conn);
 		cancel_delayed_work(&conn->work);
-		svcrdma_conn_put(conn);
+		rpcrdma_dispose(&conn->disposal, conn->cm_id, true, svcrdma_lifecycle_on_disposed);
 		return;
 	}
 	timeout = conn->state == SVCRDMA_ACCEPTING ? svcrdma_tunable(accept_timeout_ms) :

@@ -6,6 +6,8 @@
 #include <linux/module.h>
 #include <net/addrconf.h>
 #include <rpcrdma/compat.h>
+#include <rpcrdma/disposal.h>
+#include <rpcrdma/features.h>
 
 #include "accept.h"
 #include "drain.h"
@@ -36,22 +38,24 @@ static struct svcrdma_listener *svcrdma_listener_of(struct svc_xprt *xprt)
 	return container_of(xprt, struct svcrdma_listener, xprt);
 }
 
-/* An error makes the RDMA core reject the request and destroy @id. */
 static int svcrdma_listener_on_request(struct svcrdma_listener *listener, struct rdma_cm_id *id,
 				       const struct rdma_conn_param *request)
 {
+	struct rpcrdma_features draining = rpcrdma_features_encode(RPCRDMA_DRAINING, 0);
 	struct svcrdma_conn *conn;
 
+	if (rpcrdma_port_is_paused(id))
+		return RPCRDMA_IGNORE_REQUEST;
 	if (svcrdma_drain_rejects(id, request))
-		return -ECONNREFUSED;
+		return rpcrdma_reject_request(id, &draining, sizeof(draining));
 	if (svcrdma_accept_is_full(listener->queue)) {
 		svcrdma_report_rejected(id, RPCRDMA_CAUSE(BACKLOG_FULL));
-		return -EBUSY;
+		return rpcrdma_reject_request(id, NULL, 0);
 	}
 	conn = svcrdma_lifecycle_create(id, request, &listener->xprt);
 	if (!conn) {
 		svcrdma_report_rejected(id, RPCRDMA_CAUSE(NO_MEMORY));
-		return -ENOMEM;
+		return RPCRDMA_IGNORE_REQUEST;
 	}
 	svcrdma_accept_add(listener->queue, conn);
 	svcrdma_proof_begin(conn);

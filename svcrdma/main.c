@@ -2,6 +2,7 @@
 /*
  * The RPC-over-RDMA server: loading and unloading.
  */
+#include <rpcrdma/disposal.h>
 #include <rpcrdma/module.h>
 #include <rpcrdma/version.h>
 
@@ -30,9 +31,12 @@ static int __init svcrdma_init(void)
 	error = rpcrdma_poller_create_workqueue();
 	if (error)
 		goto stop_reports;
-	error = svcrdma_watchdog_create_workqueue();
+	error = rpcrdma_disposal_create_workqueues();
 	if (error)
 		goto destroy_poller_queue;
+	error = svcrdma_watchdog_create_workqueue();
+	if (error)
+		goto destroy_disposal_queues;
 	error = svcrdma_proof_create_workqueue();
 	if (error)
 		goto destroy_watchdog_queue;
@@ -77,6 +81,8 @@ destroy_proof_queue:
 	svcrdma_proof_destroy_workqueue();
 destroy_watchdog_queue:
 	svcrdma_watchdog_destroy_workqueue();
+destroy_disposal_queues:
+	rpcrdma_disposal_destroy_workqueues();
 destroy_poller_queue:
 	rpcrdma_poller_destroy_workqueue();
 stop_reports:
@@ -96,6 +102,7 @@ static void __exit svcrdma_exit(void)
 	destroy_workqueue(svcrdma_workqueue);
 	svcrdma_proof_destroy_workqueue();
 	svcrdma_watchdog_destroy_workqueue();
+	rpcrdma_disposal_destroy_workqueues();
 	rpcrdma_poller_destroy_workqueue();
 	svcrdma_pool_empty();
 	svcrdma_linger_stop();

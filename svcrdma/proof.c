@@ -9,6 +9,7 @@
 #include <linux/once.h>
 #include <linux/random.h>
 #include <net/ipv6.h>
+#include <rpcrdma/disposal.h>
 #include <rpcrdma/ping.h>
 
 #include "accept.h"
@@ -43,6 +44,8 @@ struct svcrdma_delivery {
 	struct completion step_done;
 	int error;
 	struct rdma_cm_id *cm_id;
+	bool has_address;
+	struct rpcrdma_disposal disposal;
 	struct rpcrdma_verbs verbs;	/* only iWARP needs a queue pair to ask */
 };
 
@@ -148,14 +151,18 @@ static int svcrdma_delivery_make(struct svcrdma_delivery *delivery)
 {
 	struct rdma_cm_id *id = rdma_create_id(delivery->net, svcrdma_delivery_on_cm_event, delivery,
 					       RDMA_PS_TCP, IB_QPT_RC);
+	int error;
 
 	if (IS_ERR(id))
 		return PTR_ERR(id);
 	delivery->cm_id = id;
-	return rdma_resolve_addr(id, (struct sockaddr *)&delivery->from,
-				 (struct sockaddr *)&delivery->to, ADDRESS_LOOKUP_MS) ?:
-	       svcrdma_delivery_wait(delivery, ADDRESS_TIMEOUT_MS) ?:
-	       rdma_resolve_route(id, RPCRDMA_RESOLVE_TIMEOUT_MS) ?:
+	error = rdma_resolve_addr(id, (struct sockaddr *)&delivery->from,
+				  (struct sockaddr *)&delivery->to, ADDRESS_LOOKUP_MS) ?:
+		svcrdma_delivery_wait(delivery, ADDRESS_TIMEOUT_MS);
+	if (error)
+		return error;
+	delivery->has_address = true;
+	return rdma_resolve_route(id, RPCRDMA_RESOLVE_TIMEOUT_MS) ?:
 	       svcrdma_delivery_wait(delivery, RPCRDMA_RESOLVE_TIMEOUT_MS) ?:
 	       svcrdma_delivery_connect(delivery);
 }
@@ -188,6 +195,18 @@ static void svcrdma_delivery_on_timeout(struct work_struct *work)
 	spin_unlock(&svcrdma_deliveries_lock);
 }
 
+static void svcrdma_delivery_on_disposed(struct rpcrdma_disposal *disposal)
+{
+	struct svcrdma_delivery *delivery = container_of(disposal, struct svcrdma_delivery, disposal);
+
+	/* Only now: on iWARP, destroying the id waits until TCP has given up. */
+	spin_lock(&svcrdma_deliveries_lock);
+	--*delivery->address_count;
+	spin_unlock(&svcrdma_deliveries_lock);
+	put_net(delivery->net);
+	kfree_sensitive(delivery);
+}
+
 static void svcrdma_delivery_work(struct work_struct *work)
 {
 	struct svcrdma_delivery *delivery = container_of(work, struct svcrdma_delivery, work);
@@ -202,14 +221,9 @@ static void svcrdma_delivery_work(struct work_struct *work)
 	if (delivery->cm_id) {
 		rpcrdma_verbs_stop(&delivery->verbs, delivery->cm_id);
 		rpcrdma_verbs_free(&delivery->verbs);
-		rdma_destroy_id(delivery->cm_id);
 	}
-	/* Only now: on iWARP, destroying the id waits until TCP has given up. */
-	spin_lock(&svcrdma_deliveries_lock);
-	--*delivery->address_count;
-	spin_unlock(&svcrdma_deliveries_lock);
-	put_net(delivery->net);
-	kfree_sensitive(delivery);
+	rpcrdma_dispose(&delivery->disposal, delivery->cm_id, delivery->has_address,
+			svcrdma_delivery_on_disposed);
 }
 
 /* A request gives no scope, which a link-local address needs. */

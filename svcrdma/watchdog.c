@@ -17,29 +17,17 @@
 #define QUICK_REQUESTS		(2 * WINDOWS_PER_TRANSFER)
 
 static struct workqueue_struct *svcrdma_watchdog_queue;
-/*
- * A ping's end waits for its port, and must hold up no look at another's connections.
- * Nor can it go on the connections' own queue, which an unload drains while pings still end.
- */
-static struct workqueue_struct *svcrdma_ping_queue;
 static atomic_t svcrdma_overdue_conns;
 
 int svcrdma_watchdog_create_workqueue(void)
 {
 	svcrdma_watchdog_queue = alloc_workqueue("svcrdma_watchdog", WQ_UNBOUND, 0);
-	if (!svcrdma_watchdog_queue)
-		return -ENOMEM;
-	svcrdma_ping_queue = alloc_workqueue("svcrdma_ping", WQ_UNBOUND, 0);
-	if (svcrdma_ping_queue)
-		return 0;
-	destroy_workqueue(svcrdma_watchdog_queue);
-	return -ENOMEM;
+	return svcrdma_watchdog_queue ? 0 : -ENOMEM;
 }
 
 void svcrdma_watchdog_destroy_workqueue(void)
 {
 	destroy_workqueue(svcrdma_watchdog_queue);
-	destroy_workqueue(svcrdma_ping_queue);
 }
 
 static void svcrdma_watchdog_look_later(struct svcrdma_watchdog *watchdog)
@@ -124,8 +112,7 @@ static void svcrdma_watchdog_work(struct work_struct *work)
 	if (rpcrdma_stall_forgets_ping(verdict, rpcrdma_ping_is_querying(watchdog->ping)))
 		rpcrdma_ping_drop(&watchdog->ping);
 	if (rpcrdma_stall_is_overdue(verdict) && !watchdog->ping)
-		watchdog->ping = rpcrdma_ping_start(svcrdma_ping_queue,
-						    conn->cm_id->route.addr.dev_addr.net,
+		watchdog->ping = rpcrdma_ping_start(conn->cm_id->route.addr.dev_addr.net,
 						    conn->local, conn->peer, conn->cm_id);
 }
 

@@ -5,7 +5,7 @@
  * and neither side sets up a queue pair. iWARP has no such thing.
  *
  * The owner polls for the outcome. The CM id goes as soon as there is one, from a
- * workqueue that reclaim does not depend on, so a ping never holds up its owner.
+ * workqueue, so a ping never holds up its owner.
  */
 #ifndef RPCRDMA_PING_H
 #define RPCRDMA_PING_H
@@ -13,6 +13,7 @@
 #include <linux/sunrpc/addr.h>
 #include <rdma/rdma_cm.h>
 #include <rdma/rdma_cm_ib.h>
+#include <rpcrdma/disposal.h>
 
 #define RPCRDMA_RESOLVE_TIMEOUT_MS	60000
 /* No connection has this number, so the peer cannot take one of them for stale. */
@@ -21,10 +22,9 @@
 struct rpcrdma_ping {
 	struct kref ref;		/* the owner's, and the CM id's */
 	struct rdma_cm_id *id;
-	struct workqueue_struct *queue;
-	struct work_struct reaper;
-	spinlock_t lock;		/* so the reaper is queued by the time that a drop returns */
-	bool started, ended;
+	struct rpcrdma_disposal disposal;
+	spinlock_t lock;		/* so the disposal is queued by the time that a drop returns */
+	bool started, ended, may_send;
 
 	/* Its path. That of a connection, or of an earlier ping, spares it a path query. */
 	const struct ib_device *device;
@@ -64,11 +64,10 @@ static inline bool rpcrdma_ping_is_querying(const struct rpcrdma_ping *ping)
 	return ping && READ_ONCE(ping->querying);
 }
 
-struct rpcrdma_ping *rpcrdma_ping_start(struct workqueue_struct *queue, struct net *net,
-					struct sockaddr_storage from, struct sockaddr_storage to,
-					const struct rdma_cm_id *like);
-void rpcrdma_ping_renew(struct rpcrdma_ping **ping, struct workqueue_struct *queue, struct net *net,
-			struct sockaddr_storage from, struct sockaddr_storage to);
+struct rpcrdma_ping *rpcrdma_ping_start(struct net *net, struct sockaddr_storage from,
+					struct sockaddr_storage to, const struct rdma_cm_id *like);
+void rpcrdma_ping_renew(struct rpcrdma_ping **ping, struct net *net, struct sockaddr_storage from,
+			struct sockaddr_storage to);
 void rpcrdma_ping_drop(struct rpcrdma_ping **ping);
 
 #endif

@@ -2,6 +2,7 @@
 /* What SUNRPC does with a transport, and what the client's history would hold. */
 #include <rpcrdma/history.h>
 #include <rpcrdma/log.h>
+#include <xprtrdma/base/workqueues.h>
 #include <xprtrdma/link/changes.h>
 #include <xprtrdma/link/session.h>
 #include <xprtrdma/link/siblings.h>
@@ -38,6 +39,7 @@ void client_start(const struct fake_adapter *adapter)
 		defaults = xprtrdma_tunables;
 	xprtrdma_tunables = defaults;
 	fake_start(adapter);
+	xprtrdma_workqueues_create();
 	fake.polls_atomically = true;
 	client = (struct client){ .grant = 128, .invalidates = true, .has_session = true };
 	tcp = (struct tcp){};

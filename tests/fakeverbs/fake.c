@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The start and the end of a scenario, and the faults in between. */
+#include <rpcrdma/disposal.h>
 #include <rpcrdma/poller.h>
 #include <sanitizer/asan_interface.h>
 #include <stdarg.h>
@@ -69,6 +70,7 @@ void fake_start(const struct fake_adapter *adapter)
 		INIT_WORK(&fake.rails[i].pacer, fake_qp_share_bandwidth);
 	}
 	rpcrdma_poller_create_workqueue();
+	rpcrdma_disposal_create_workqueues();
 	jiffies = FAKE_BOOT_TIME;
 	fake_last_random = 0;
 }

@@ -62,6 +62,7 @@ enum fake_object { FAKE_ALLOCATIONS, FAKE_PAGES, FAKE_MAPPINGS, FAKE_WORK_ITEMS,
 struct fake_rail {
 	/* For a test to set. */
 	bool cut;			/* nothing crosses, and the adapter retransmits for ever */
+	bool is_paused;			/* it sends nothing, so its CM ids cannot be destroyed */
 	bool unresolved;		/* the peer's address is not in the neighbour cache */
 	bool answer_is_missed;		/* to the next lookup, which then lasts for its timeout */
 	bool no_listener;
@@ -105,6 +106,8 @@ struct fake {
 	bool stalled;			/* the Send Queue executes nothing */
 	bool acks_delayed;		/* it executes, and completes nothing */
 	u32 work_latency;		/* ms for which a queued worker does not get to run */
+	u32 max_active;			/* work items of one workqueue; zero for no limit */
+	u32 request_rail;		/* on which a client asks to connect */
 	u32 reclaim_ms;			/* that the next page takes, unless it may not wait */
 	u32 countdown[FAKE_FAULTS];	/* the operation that brings it to zero fails */
 	char scenario[80];		/* named along with a broken rule */

@@ -28,6 +28,8 @@ void server_start(const struct fake_adapter *adapter)
 	svcrdma_tunables = defaults;
 	svcrdma_counters = (struct svcrdma_counters){};
 	fake_start(adapter);
+	svcrdma_workqueue = alloc_workqueue("svcrdma", WQ_UNBOUND, 0);
+	svcrdma_proof_create_workqueue();
 	server = (struct server){ .listener.xpt_server = &nfsd };
 	server.queue = svcrdma_accept_create(&server.listener);
 	server_add_caller(2);

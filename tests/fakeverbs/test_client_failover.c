@@ -130,6 +130,35 @@ static void test_calls_resume_on_whichever_rail_returns(void **state)
 	}
 }
 
+static void test_paused_port_holds_up_no_other(void **state)
+{
+	u32 answered, sent;
+
+	rails_start_loaded(1);
+	sent = fake.rails[0].requests + fake.rails[0].pings;
+	fake.max_active = 20;
+	fake.rails[0].is_paused = true;
+	fake.rails[0].cut = true;
+	fake.rails[1].cut = true;
+	answered = client.answered;
+	client_load(400000);
+	assert_int_equal(client.answered, answered);
+	assert_in_range(fake.rails[0].requests + fake.rails[0].pings - sent, 15, 30);
+
+	fake.rails[1].cut = false;
+	client_load_until(client.answered > answered, 1500 + OVERTAKEN_MS);
+	/* The checks of the paused rail leave room for another's. */
+	client_load(2 * CONDEMNED_MS);
+	rail_add(2);
+	client_load_until(rail_state(2)->health == XPRTRDMA_RAIL_UP, CONDEMNED_MS);
+
+	fake.rails[0].is_paused = false;
+	fake.rails[0].cut = false;
+	fake_wake();
+	client_load_until(rail_state(0)->health == XPRTRDMA_RAIL_HEALING, CHECKED_MS);
+	client_finish();
+}
+
 /* A move to a rail that has healed resends nothing, so it is safe on NFSv3 too. */
 static void test_links_spread_gather_and_return(void **state)
 {
@@ -371,6 +400,7 @@ int main(void)
 		cmocka_unit_test(test_rail_is_not_blamed_when_the_core_misses_its_neighbour),
 		cmocka_unit_test(test_mount_starts_while_its_first_rail_is_down),
 		cmocka_unit_test(test_calls_resume_on_whichever_rail_returns),
+		cmocka_unit_test(test_paused_port_holds_up_no_other),
 		cmocka_unit_test(test_links_spread_gather_and_return),
 		cmocka_unit_test(test_move_is_called_off_while_calls_are_slow),
 		cmocka_unit_test(test_one_late_answer_condemns_no_rail),

@@ -70,6 +70,17 @@ static void test_check_that_waits_its_turn_puts_off_the_next(void **state)
 	client_finish();
 }
 
+/* The ping and the request wait in the same queue. */
+static void test_slow_connection_manager_puts_off_the_next_check(void **state)
+{
+	rails_start(1);
+	fake.rails[1].delay_ms = 500;
+	client_load(100);
+	client_load_until(rail_state(1)->pause, 10000);
+	assert_in_range(rail_state(1)->pause, 8 * 1000, 8 * 1500);
+	client_finish();
+}
+
 static void test_firewall_beside_iwarp_condemns_nothing(void **state)
 {
 	rails_start(1);
@@ -221,6 +232,7 @@ int main(void)
 		cmocka_unit_test(test_standby_without_a_device_or_a_way_for_tcp_is_found),
 		cmocka_unit_test(test_standby_costs_a_ping_in_ten_seconds_for_any_number_of_links),
 		cmocka_unit_test(test_check_that_waits_its_turn_puts_off_the_next),
+		cmocka_unit_test(test_slow_connection_manager_puts_off_the_next_check),
 		cmocka_unit_test(test_firewall_beside_iwarp_condemns_nothing),
 		cmocka_unit_test(test_slow_rail_is_left_once_and_taken_back),
 		cmocka_unit_test(test_rails_that_are_slow_alike_or_for_a_moment_are_kept),

@@ -217,8 +217,8 @@ static void test_throttled_waiter_holds_up_neither_replies_nor_the_fence(void **
 	fake_raise(IB_EVENT_QP_FATAL);
 	client_idle(1000);
 	assert_int_equal(fake.connections, 2);
-	assert_true(xprtrdma_rdma_of(conn)->reaper.runs);
-	assert_false(fake_work_is_running(&xprtrdma_rdma_of(conn)->reaper));
+	assert_true(xprtrdma_rdma_of(conn)->disposal.work.runs);
+	assert_false(fake_work_is_running(&xprtrdma_rdma_of(conn)->disposal.work));
 	conn->protocol->wait(conn, &(struct xprtrdma_conn *){ NULL });
 	finish(1);
 }

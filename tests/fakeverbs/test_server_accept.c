@@ -184,6 +184,43 @@ static void test_listener_closes_with_connections_in_each_stage(void **state)
 	assert_int_equal(server.losses, 0);
 }
 
+static void connect_and_leave(enum svcrdma_state then)
+{
+	assert_true(server_connect());
+	fake_cm_raise(RDMA_CM_EVENT_DISCONNECTED);
+	fake_run(1000);
+	assert_int_equal(server.conn->state, then);
+}
+
+static void test_paused_port_holds_up_no_other(void **state)
+{
+	const struct rdma_cm_id first = { .device = &fake.rails[0].device, .port_num = 1 };
+	const struct rdma_cm_id second = { .device = &fake.rails[1].device, .port_num = 1 };
+
+	server_start(&fake_adapters[FAKE_ROOMY]);
+	fake.max_active = 20;
+	fake.gives_lineage = true;
+	fake.rails[0].is_paused = true;
+	/* Each leaves the CM ids of a key's delivery and of a connection. */
+	for (u32 i = 0; i < 2 * fake.max_active; i++) {
+		connect_and_leave(SVCRDMA_CLOSING);
+		/* Eight take all of the port's turns, and five seconds pass. */
+		assert_int_equal(rpcrdma_port_is_paused(&first), i >= 8 + 3);
+		server_add_caller(3 + i);
+	}
+
+	fake.request_rail = 1;
+	assert_false(rpcrdma_port_is_paused(&second));
+	connect_and_leave(SVCRDMA_GONE);
+	assert_int_equal(fake.deliveries, server.caller_count);
+
+	fake.rails[0].is_paused = false;
+	fake_wake();
+	fake_run(0);
+	assert_false(rpcrdma_port_is_paused(&first));
+	server_finish();
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -194,6 +231,7 @@ int main(void)
 		cmocka_unit_test(test_client_that_is_slow_with_its_handshake_is_not_idle),
 		cmocka_unit_test(test_handshakes_that_never_end_run_out_together),
 		cmocka_unit_test(test_listener_closes_with_connections_in_each_stage),
+		cmocka_unit_test(test_paused_port_holds_up_no_other),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

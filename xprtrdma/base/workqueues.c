@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <rpcrdma/disposal.h>
 #include <rpcrdma/poller.h>
 
 #include "workqueues.h"
@@ -14,9 +15,13 @@ int xprtrdma_workqueues_create(void)
 	xprtrdma_reaper_queue = alloc_workqueue("xprtrdma_reaper", WQ_UNBOUND, 0);
 	if (!xprtrdma_reaper_queue)
 		goto destroy_queue;
+	if (rpcrdma_disposal_create_workqueues())
+		goto destroy_reaper_queue;
 	if (!rpcrdma_poller_create_workqueue())
 		return 0;
 
+	rpcrdma_disposal_destroy_workqueues();
+destroy_reaper_queue:
 	destroy_workqueue(xprtrdma_reaper_queue);
 destroy_queue:
 	destroy_workqueue(xprtrdma_workqueue);
@@ -27,5 +32,6 @@ void xprtrdma_workqueues_destroy(void)
 {
 	destroy_workqueue(xprtrdma_reaper_queue);
 	destroy_workqueue(xprtrdma_workqueue);
+	rpcrdma_disposal_destroy_workqueues();
 	rpcrdma_poller_destroy_workqueue();
 }

@@ -6,7 +6,7 @@
 
 /* For all that writeback can wait for. */
 extern struct workqueue_struct *xprtrdma_workqueue;
-/* For what reclaim must not depend on, such as destroying a CM id. */
+/* For what reclaim must not depend on, such as taking a failed attempt apart. */
 extern struct workqueue_struct *xprtrdma_reaper_queue;
 
 int xprtrdma_workqueues_create(void);

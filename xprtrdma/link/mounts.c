@@ -109,7 +109,7 @@ static void xprtrdma_mounts_descend(struct xprtrdma_link *link, struct dentry *r
 
 /*
  * Mounts of one filesystem share a superblock, even if each has an export of its own.
- * Its s_root says nothing, as it keeps the inode of the first for good.
+ * Its s_root names none of them, as it keeps the inode of the first for good.
  */
 static void xprtrdma_mounts_visit(struct super_block *super, void *link)
 {

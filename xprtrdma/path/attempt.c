@@ -7,7 +7,6 @@
 
 #include "attempt.h"
 #include "base/tunables.h"
-#include "base/workqueues.h"
 #include "rdma/conn.h"
 
 static struct rpcrdma_ping *xprtrdma_attempt_ping(struct xprtrdma_path *path,
@@ -17,7 +16,7 @@ static struct rpcrdma_ping *xprtrdma_attempt_ping(struct xprtrdma_path *path,
 
 	if (target->is_tcp)
 		return NULL;
-	return rpcrdma_ping_start(xprtrdma_reaper_queue, path->owner.net, target->from, target->to,
+	return rpcrdma_ping_start(path->owner.net, target->from, target->to,
 				  same_target && !path->target.is_tcp ?
 				  xprtrdma_rdma_of(path->conn)->cm_id : NULL);
 }
@@ -90,6 +89,16 @@ void xprtrdma_attempt_begin_request(struct xprtrdma_path *path)
 						   xprtrdma_selector_has_choice(&path->selector));
 	else if (xprtrdma_patience_request(patience, &path->backoff))
 		xprtrdma_attempt_ping_path(path);
+}
+
+/* The server has accepted, perhaps within a tick of answering the ping. */
+void xprtrdma_attempt_end_request(struct xprtrdma_path *path)
+{
+	u32 round_trip = rpcrdma_ping_round_trip(path->attempt.ping);
+
+	if (round_trip)
+		xprtrdma_patience_heard(&path->attempt.patience, round_trip, xprtrdma_now());
+	xprtrdma_attempt_drop_pings(path);
 }
 
 /* Neither its own ping nor any other has been answered. */

@@ -8,6 +8,7 @@
 void xprtrdma_attempt_begin_step(struct xprtrdma_path *path);
 void xprtrdma_attempt_begin_request(struct xprtrdma_path *path);
 bool xprtrdma_attempt_keeps_waiting(struct xprtrdma_path *path);
+void xprtrdma_attempt_end_request(struct xprtrdma_path *path);
 void xprtrdma_attempt_drop_pings(struct xprtrdma_path *path);
 
 #endif

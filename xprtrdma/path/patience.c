@@ -25,6 +25,8 @@
 #define LATER_SPREAD		24U
 /* About as long as the CM itself waits for a server that keeps asking for time. */
 #define LONGEST_WAIT		(20U * 60 * 1000)
+/* A ping that is answered sooner was not lost. */
+#define CM_RESEND		4000U
 
 void xprtrdma_patience_init(struct xprtrdma_patience *patience,
 			    const struct xprtrdma_backoff *backoff, u32 interval, u32 random, u64 now)
@@ -76,7 +78,7 @@ void xprtrdma_patience_overtaken(struct xprtrdma_patience *patience, bool on_own
 void xprtrdma_patience_heard(struct xprtrdma_patience *patience, u32 round_trip, u64 now)
 {
 	if (!patience->heard_at) {
-		patience->first_heard_at = now;
+		patience->reached_at = now - (round_trip < CM_RESEND ? round_trip : 0);
 		patience->limit = INTERVALS_OF_SILENCE * patience->interval;
 	}
 	patience->heard_at = now;

@@ -12,8 +12,8 @@ struct xprtrdma_patience {
 	u32 interval;		/* between pings of a silent server */
 	u32 limit;		/* on silence */
 	u64 began;
-	u64 first_heard_at;	/* zero until the server has answered */
-	u64 heard_at;		/* likewise */
+	u64 heard_at;		/* zero until the server has answered */
+	u64 reached_at;		/* likewise; since then the path is known to have worked */
 	u64 pinged_at;
 	u64 withdraw_at;	/* zero until a later ping has been answered */
 	bool own_rail_works;	/* that ping went along the attempt's own rail */

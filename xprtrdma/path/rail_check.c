@@ -36,9 +36,9 @@ static void xprtrdma_rail_check_greet(struct xprtrdma_path *path)
 {
 	struct xprtrdma_rail_check *check = path->context;
 
-	/* Until its ping was answered the rail may have been down. Without pings we cannot tell. */
+	/* Until its ping got through the rail may have been down. Without pings we cannot tell. */
 	if (!path->conn->is_iwarp && !path->target.is_tcp)
-		check->place.arrived_at = path->attempt.patience.first_heard_at ?: xprtrdma_now();
+		check->place.arrived_at = path->attempt.patience.reached_at ?: xprtrdma_now();
 	path->conn->protocol->send_own_call(path->conn, &(struct xprtrdma_own_call){
 		get_random_u32(), check->program, check->version, GREETING_TIMEOUT_MS,
 	});
@@ -86,13 +86,13 @@ void xprtrdma_rail_check_init(struct xprtrdma_rail_check *check, struct net *net
 
 /*
  * Checks a rail of the open path @sibling's server, if one is due. One caller at a time.
- * The driver must have let the last check go, or a dead rail would pile them up.
+ * The driver must have let the last check's queue pair go, or a dead rail would pile them up.
  */
 void xprtrdma_rail_check_start(struct xprtrdma_rail_check *check, struct xprtrdma_path *sibling,
 			       u32 program, u32 version)
 {
 	/* Pairs with xprtrdma_rail_check_wake(). */
-	if (smp_load_acquire(&check->is_busy) || atomic_read(&check->path.owner.conns) ||
+	if (smp_load_acquire(&check->is_busy) || atomic_read(&check->path.owner.stuck_attempts) ||
 	    !xprtrdma_checks_begin(&check->place, &sibling->selector, &check->path.target))
 		return;
 	check->program = program;

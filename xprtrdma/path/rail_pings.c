@@ -7,7 +7,6 @@
  */
 #include <rpcrdma/ping.h>
 
-#include "base/workqueues.h"
 #include "rail_pings.h"
 #include "rails/checks.h"
 
@@ -54,8 +53,7 @@ static void xprtrdma_rail_pings_send(struct xprtrdma_rail_pings *pings, struct x
 	}
 	/* A path query is left to finish, because asking again would swamp the subnet manager. */
 	if (!rpcrdma_ping_is_querying(pings->requests[rail]))
-		rpcrdma_ping_renew(&pings->requests[rail], xprtrdma_reaper_queue, path->owner.net,
-				   target.from, target.to);
+		rpcrdma_ping_renew(&pings->requests[rail], path->owner.net, target.from, target.to);
 	if (!pings->requests[rail])
 		result->outcome = XPRTRDMA_NOT_PINGED;
 }

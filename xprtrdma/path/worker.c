@@ -78,7 +78,7 @@ static u32 xprtrdma_path_age(const struct xprtrdma_path *path)
 static void xprtrdma_path_greet(struct xprtrdma_path *path)
 {
 	xprtrdma_conn_establish(path->conn);
-	xprtrdma_attempt_drop_pings(path);
+	xprtrdma_attempt_end_request(path);
 	xprtrdma_backoff_connected(&path->backoff, xprtrdma_path_age(path));
 	xprtrdma_prover_begin(path);
 	path->ops->greet(path);
@@ -392,7 +392,8 @@ void xprtrdma_path_init(struct xprtrdma_path *path, const struct xprtrdma_path_o
 
 /*
  * For a path that is closed, and that its owner no longer kicks. A dead connection's
- * CM handler can do so until its id is gone, which on iWARP can take minutes.
+ * CM handler can do so until its id is gone, which on iWARP can take minutes, and on a
+ * paused port as long as the pause.
  */
 void xprtrdma_path_destroy(struct xprtrdma_path *path)
 {

@@ -4,6 +4,7 @@
 
 #include <linux/kref.h>
 #include <linux/wait_bit.h>
+#include <rpcrdma/disposal.h>
 #include <rpcrdma/ping.h>
 #include <rpcrdma/sendq.h>
 #include <rpcrdma/stall.h>
@@ -35,7 +36,7 @@ struct xprtrdma_iwarp_probe {
 /* A connection's CM id and queue pair, and all that they use. */
 struct xprtrdma_rdma_conn {
 	struct xprtrdma_conn base;
-	struct kref ref;		/* the reaper's, and the waiter's */
+	struct kref ref;		/* the CM id's, and the waiter's */
 	struct rdma_cm_id *cm_id;
 	struct rpcrdma_verbs verbs;
 	struct rpcrdma_handshake offered;
@@ -53,7 +54,8 @@ struct xprtrdma_rdma_conn {
 	struct xprtrdma_iwarp_probe iwarp;
 	struct work_struct delivery;	/* of slow replies */
 	struct work_struct callback_delivery;
-	struct work_struct reaper;
+	struct work_struct reaper;	/* of a failed attempt */
+	struct rpcrdma_disposal disposal;
 	struct completion drained;
 
 	/* Under base.lock. Nothing on these lists is freed before the fence. */

@@ -34,6 +34,19 @@ static void xprtrdma_rdma_on_async_event(struct ib_event *event, void *context)
 	xprtrdma_conn_fault(&conn->base, rpcrdma_async_cause(event));
 }
 
+static struct rpcrdma_cause xprtrdma_rdma_find_route(struct xprtrdma_rdma_conn *conn,
+						     struct rdma_cm_id *id)
+{
+	int error;
+
+	if (rpcrdma_port_is_paused(id))
+		return RPCRDMA_CAUSE(NO_ANSWER);
+	/* Pairs with xprtrdma_rdma_release(). */
+	smp_store_release(&conn->base.has_address, true);
+	error = rdma_resolve_route(id, RPCRDMA_RESOLVE_TIMEOUT_MS);
+	return error ? RPCRDMA_CAUSE(NO_ROUTE, .error = error) : RPCRDMA_CAUSE(NONE);
+}
+
 /* On device removal the RDMA core waits for the id, which is the last thing that we free. */
 static int xprtrdma_rdma_on_cm_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 {
@@ -42,14 +55,10 @@ static int xprtrdma_rdma_on_cm_event(struct rdma_cm_id *id, struct rdma_cm_event
 	struct rpcrdma_features features;
 	struct rpcrdma_handshake theirs;
 	struct rpcrdma_cause cause;
-	int error;
 
 	switch (event->event) {
 	case RDMA_CM_EVENT_ADDR_RESOLVED:
-		WRITE_ONCE(conn->base.has_address, true);
-		error = rdma_resolve_route(id, RPCRDMA_RESOLVE_TIMEOUT_MS);
-		if (error)
-			xprtrdma_conn_fault(&conn->base, RPCRDMA_CAUSE(NO_ROUTE, .error = error));
+		xprtrdma_conn_fault(&conn->base, xprtrdma_rdma_find_route(conn, id));
 		break;
 	case RDMA_CM_EVENT_ROUTE_RESOLVED:
 		conn->base.is_iwarp = rdma_protocol_iwarp(id->device, id->port_num);
@@ -93,22 +102,31 @@ static void xprtrdma_rdma_free_all(struct xprtrdma_rdma_conn *conn)
 	rpcrdma_verbs_free(&conn->verbs);
 }
 
+static void xprtrdma_rdma_on_disposed(struct rpcrdma_disposal *disposal)
+{
+	xprtrdma_rdma_put(container_of(disposal, struct xprtrdma_rdma_conn, disposal));
+}
+
+static void xprtrdma_rdma_release(struct xprtrdma_rdma_conn *conn)
+{
+	/* Pairs with xprtrdma_rdma_find_route(). */
+	bool has_address = smp_load_acquire(&conn->base.has_address);
+
+	rpcrdma_dispose(&conn->disposal, conn->cm_id, has_address, xprtrdma_rdma_on_disposed);
+}
+
 static void xprtrdma_rdma_reap(struct work_struct *work)
 {
 	struct xprtrdma_rdma_conn *conn = container_of(work, struct xprtrdma_rdma_conn, reaper);
 
-	if (!conn->base.established) {
-		rpcrdma_verbs_disconnect(&conn->verbs, conn->cm_id);
-		wait_for_completion_timeout(&conn->drained,
-					    msecs_to_jiffies(xprtrdma_tunable(fence_timeout_ms)));
-		rpcrdma_verbs_stop(&conn->verbs, conn->cm_id);
-		cancel_work_sync(&conn->callback_delivery);
-		xprtrdma_rdma_free_all(conn);
-		atomic_dec(&conn->base.owner->stuck_attempts);
-	}
-	if (conn->cm_id)
-		rdma_destroy_id(conn->cm_id);
-	xprtrdma_rdma_put(conn);
+	rpcrdma_verbs_disconnect(&conn->verbs, conn->cm_id);
+	wait_for_completion_timeout(&conn->drained,
+				    msecs_to_jiffies(xprtrdma_tunable(fence_timeout_ms)));
+	rpcrdma_verbs_stop(&conn->verbs, conn->cm_id);
+	cancel_work_sync(&conn->callback_delivery);
+	xprtrdma_rdma_free_all(conn);
+	atomic_dec(&conn->base.owner->stuck_attempts);
+	xprtrdma_rdma_release(conn);
 }
 
 static struct xprtrdma_conn *xprtrdma_rdma_alloc(void)
@@ -325,11 +343,13 @@ static void xprtrdma_rdma_destroy(struct xprtrdma_conn *base)
 {
 	struct xprtrdma_rdma_conn *conn = xprtrdma_rdma_of(base);
 
-	if (conn->base.established)
+	if (conn->base.established) {
 		xprtrdma_rdma_free_all(conn);
-	else
+		xprtrdma_rdma_release(conn);
+	} else {
 		atomic_inc(&conn->base.owner->stuck_attempts);
-	queue_work(xprtrdma_reaper_queue, &conn->reaper);
+		queue_work(xprtrdma_reaper_queue, &conn->reaper);
+	}
 }
 
 const struct xprtrdma_protocol xprtrdma_rdma_protocol = {

@@ -7,6 +7,7 @@
 #include <linux/sunrpc/addr.h>
 #include <net/netns/generic.h>
 #include <rdma/ib_cm.h>
+#include <rpcrdma/disposal.h>
 
 #include "keys.h"
 
@@ -68,15 +69,15 @@ static bool xprtrdma_keys_take_delivery(struct xprtrdma_keys *keys,
 	return key;
 }
 
-/* An error makes the RDMA core reject the request, if we have not, and destroy its id. */
 static int xprtrdma_keys_on_cm_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 {
 	if (event->event != RDMA_CM_EVENT_CONNECT_REQUEST)
 		return 0;
-	if (xprtrdma_keys_take_delivery(id->context, &event->param.conn))
-		rdma_reject(id, RPCRDMA_RECEIPT_MAGIC, RPCRDMA_HANDSHAKE_MAGIC_SIZE,
-			    IB_CM_REJ_CONSUMER_DEFINED);
-	return -ECONNREFUSED;
+	if (rpcrdma_port_is_paused(id))
+		return RPCRDMA_IGNORE_REQUEST;
+	if (!xprtrdma_keys_take_delivery(id->context, &event->param.conn))
+		return rpcrdma_reject_request(id, NULL, 0);
+	return rpcrdma_reject_request(id, RPCRDMA_RECEIPT_MAGIC, RPCRDMA_HANDSHAKE_MAGIC_SIZE);
 }
 
 /* A wildcard follows devices and addresses by itself. */

@@ -5,7 +5,6 @@
  */
 #include <linux/sched/mm.h>
 
-#include "base/workqueues.h"
 #include "queue.h"
 #include "watchdog.h"
 
@@ -55,8 +54,8 @@ static void xprtrdma_watchdog_work(struct work_struct *work)
 	if (rpcrdma_stall_forgets_ping(verdict, rpcrdma_ping_is_querying(watchdog->ping)))
 		rpcrdma_ping_drop(&watchdog->ping);
 	if (rpcrdma_stall_is_overdue(verdict) && !watchdog->ping)
-		watchdog->ping = rpcrdma_ping_start(xprtrdma_reaper_queue, conn->base.owner->net,
-						    conn->base.params.from, conn->base.params.to, conn->cm_id);
+		watchdog->ping = rpcrdma_ping_start(conn->base.owner->net, conn->base.params.from,
+						    conn->base.params.to, conn->cm_id);
 	memalloc_nofs_restore(flags);
 }
 

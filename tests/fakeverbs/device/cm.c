@@ -150,6 +150,7 @@ void rdma_destroy_id(struct rdma_cm_id *cm_id)
 	struct fake_id *id = fake_id_of(cm_id);
 
 	fake_check(!cm_id->qp, "a CM id is destroyed before its queue pair");
+	fake_await(!cm_id->route.path_rec || !id->rail->is_paused);
 	cancel_work_sync(&id->exchange);
 	cancel_work_sync(&id->interruption);
 	if (fake.id == cm_id)
@@ -354,11 +355,11 @@ struct rdma_cm_id *fake_cm_request(u8 host, struct rdma_conn_param *request)
 	if (IS_ERR(id))
 		return id;
 
-	id->route.addr.src_addr = fake_address(0, 1);
-	id->route.addr.dst_addr = fake_address(0, host);
+	id->route.addr.src_addr = fake_address(fake.request_rail, 1);
+	id->route.addr.dst_addr = fake_address(fake.request_rail, host);
 	rpc_set_port(&id->route.addr.src_addr, FAKE_PORT);
 	rpc_set_port(&id->route.addr.dst_addr, 40000);
-	bind_to(fake_id_of(id), fake.rails);
+	bind_to(fake_id_of(id), &fake.rails[fake.request_rail]);
 	give_path(fake_id_of(id), &usual_path);
 	return id;
 }
@@ -374,7 +375,8 @@ int rdma_accept(struct rdma_cm_id *id, struct rdma_conn_param *param)
 int rdma_reject(struct rdma_cm_id *id, const void *data, u8 length, u8 reason)
 {
 	memset(fake.rejection, 0, sizeof(fake.rejection));
-	memcpy(fake.rejection, data, min(length, sizeof(fake.rejection)));
+	if (length)
+		memcpy(fake.rejection, data, min(length, sizeof(fake.rejection)));
 	return 0;
 }
 
@@ -393,10 +395,12 @@ int rdma_listen(struct rdma_cm_id *id, int backlog)
 bool fake_cm_deliver(const void *data, u8 length)
 {
 	struct rdma_cm_event event = { RDMA_CM_EVENT_CONNECT_REQUEST, .param.conn = { data, length } };
-	struct rdma_cm_id request = { .context = fake.listener->context };
+	struct rdma_cm_id *id = rdma_create_id(NULL, NULL, fake.listener->context, RDMA_PS_TCP, IB_QPT_RC);
 
+	bind_to(fake_id_of(id), fake.rails);
 	memset(fake.rejection, 0, sizeof(fake.rejection));
-	fake_check(fake.listener->event_handler(&request, &event), "a delivery's CM id is kept");
+	fake_check(!fake.listener->event_handler(id, &event), "the RDMA core is left to wait for a port");
+	fake_run(0);
 	return rpcrdma_is_receipt(fake.rejection, sizeof(fake.rejection));
 }
 

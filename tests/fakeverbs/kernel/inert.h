@@ -10,6 +10,7 @@
 #define kset_find_obj(...) NULL
 #define kobject_put(...) ((void)0)
 #define pr_err(...) ((void)0)
+#define pr_warn(...) ((void)0)
 #define get_random_u32() 0U
 #define get_random_u64() (++fake_last_random)
 #define get_random_bytes(bytes, size) memset(bytes, 0, size)

@@ -10,6 +10,7 @@ struct worker {
 	struct list_head node;
 	struct fiber *fiber;
 	struct work_struct *work;
+	struct workqueue_struct *queue;
 	unsigned long deadline;		/* of its sleep */
 	bool woken;
 };
@@ -65,6 +66,14 @@ void fake_unlock(struct mutex *lock, bool spins)
 	--*(spins ? &spinlocks : &mutexes);
 }
 
+/* A workqueue is only a number, above its flags. */
+struct workqueue_struct *fake_work_new_queue(u32 flags)
+{
+	static uintptr_t count;
+
+	return (struct workqueue_struct *)(++count << 8 | flags);
+}
+
 void fake_work_queue(struct workqueue_struct *queue, struct work_struct *work, unsigned long delay)
 {
 	if (work->node.next)
@@ -73,6 +82,7 @@ void fake_work_queue(struct workqueue_struct *queue, struct work_struct *work, u
 		work->due = delay ? jiffies + delay : URGENT;
 	else
 		work->due = jiffies + delay + msecs_to_jiffies(fake.work_latency);
+	work->queue = queue;
 	list_add_tail(&work->node, &queued);
 	fake.live[FAKE_WORK_ITEMS]++;
 }
@@ -134,12 +144,25 @@ void fake_wake(void)
 		worker->woken = true;
 }
 
+static bool is_full(const struct workqueue_struct *queue)
+{
+	struct worker *worker;
+	u32 active = 0;
+
+	if (!queue || !fake.max_active)
+		return false;
+	list_for_each_entry(worker, &busy, node)
+		active += worker->queue == queue;
+	return active >= fake.max_active;
+}
+
 static struct work_struct *earliest_work(void)
 {
 	struct work_struct *work, *earliest = NULL;
 
 	list_for_each_entry(work, &queued, node)
-		if ((!earliest || work->due < earliest->due) && !fake_work_is_running(work))
+		if ((!earliest || work->due < earliest->due) && !fake_work_is_running(work) &&
+		    !is_full(work->queue))
 			earliest = work;
 	return earliest;
 }
@@ -191,6 +214,7 @@ static void start(struct work_struct *work)
 	list_move_tail(&worker->node, &busy);
 	list_del(&work->node);
 	worker->work = work;
+	worker->queue = work->queue;
 	work->runs++;
 	resume(worker, work->due);
 }

@@ -66,6 +66,7 @@ bool in_softirq(void);
 struct work_struct {
 	struct list_head node;
 	void (*function)(struct work_struct *work);
+	struct workqueue_struct *queue;
 	unsigned long due;
 	u32 runs;
 };
@@ -76,6 +77,7 @@ struct delayed_work {
 
 struct workqueue_struct;
 
+struct workqueue_struct *fake_work_new_queue(u32 flags);
 void fake_work_queue(struct workqueue_struct *queue, struct work_struct *work, unsigned long delay);
 void fake_work_cancel(struct work_struct *work);
 bool fake_work_is_running(const struct work_struct *work);
@@ -113,7 +115,7 @@ void mod_timer(struct timer_list *timer, unsigned long expires);
 #define system_long_wq NULL
 #define system_highpri_wq NULL
 #define system_power_efficient_wq NULL
-#define alloc_workqueue(name, flags, ...) ((void)(name), (struct workqueue_struct *)(flags))
+#define alloc_workqueue(name, flags, ...) ((void)(name), fake_work_new_queue(flags))
 #define destroy_workqueue(queue) ((void)(queue))
 #define INIT_WORK(work, run) (*(work) = (struct work_struct){ .function = (run) })
 #define INIT_DELAYED_WORK(delayed, run) INIT_WORK(&(delayed)->work, run)
