@@ -63,7 +63,7 @@ def test_slow_rail_is_reported_and_avoided(cluster, rails, tool):
     assert (load.errors, load.mismatches) == ([], 0)
 
 
-@pytest.mark.nfs("4.2")
+@pytest.mark.nfs("3")
 def test_mount_leaves_a_backup_once_its_rail_has_healed(cluster, rails, nfs_version):
     rails.hurry()
     cluster.client.mount(nfs_version, "nconnect=2")
