@@ -2,12 +2,14 @@
 /*
  * The ids that each port is destroying, and those that wait their turn.
  */
+#include <rdma/ib_cm.h>
 #include <rpcrdma/compat.h>
 #include <rpcrdma/disposal.h>
 
 /* More than one, so that an id which a driver has lost does not stop its port. */
 #define DISPOSALS_PER_PORT	16
-#define PORT_PAUSED_S		5
+/* A port that is only slow can take seconds to get through its queue. */
+#define PORT_PAUSED_S		60
 #define MAX_BUSY_PORTS		32
 
 /* Free while none is active. */
@@ -28,7 +30,8 @@ static struct workqueue_struct *rpcrdma_portless_queue;
 
 int rpcrdma_disposal_create_workqueues(void)
 {
-	rpcrdma_port_queue = alloc_workqueue(KBUILD_MODNAME "_port_ids", WQ_UNBOUND,
+	/* An unbound one would divide its limit among the NUMA nodes. */
+	rpcrdma_port_queue = alloc_workqueue(KBUILD_MODNAME "_port_ids", COMPAT_WQ_PERCPU,
 					     MAX_BUSY_PORTS * DISPOSALS_PER_PORT);
 	if (!rpcrdma_port_queue)
 		return -ENOMEM;

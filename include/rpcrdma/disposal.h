@@ -27,7 +27,7 @@ void rpcrdma_dispose(struct rpcrdma_disposal *disposal, struct rdma_cm_id *id, b
 int rpcrdma_reject_request(struct rdma_cm_id *id, const void *data, u8 length);
 bool rpcrdma_port_is_paused(const struct rdma_cm_id *id);
 
-/* What a listener's handler returns for the RDMA core to drop a request, and send nothing. */
+/* From a listener's handler, this makes the core drop a request. Only iWARP still rejects it. */
 #define RPCRDMA_IGNORE_REQUEST (-ENOMEM)
 
 #endif

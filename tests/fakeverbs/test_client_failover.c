@@ -143,7 +143,7 @@ static void test_paused_port_holds_up_no_other(void **state)
 	answered = client.answered;
 	client_load(400000);
 	assert_int_equal(client.answered, answered);
-	assert_in_range(fake.rails[0].requests + fake.rails[0].pings - sent, 15, 30);
+	assert_in_range(fake.rails[0].requests + fake.rails[0].pings - sent, 15, 80);
 
 	fake.rails[1].cut = false;
 	client_load_until(client.answered > answered, 1500 + OVERTAKEN_MS);

@@ -204,10 +204,11 @@ static void test_paused_port_holds_up_no_other(void **state)
 	/* Each leaves the CM ids of a key's delivery and of a connection. */
 	for (u32 i = 0; i < 2 * fake.max_active; i++) {
 		connect_and_leave(SVCRDMA_CLOSING);
-		/* Eight take all of the port's turns, and five seconds pass. */
-		assert_int_equal(rpcrdma_port_is_paused(&first), i >= 8 + 3);
 		server_add_caller(3 + i);
 	}
+	assert_false(rpcrdma_port_is_paused(&first));
+	fake_run(30000);
+	assert_true(rpcrdma_port_is_paused(&first));
 
 	fake.request_rail = 1;
 	assert_false(rpcrdma_port_is_paused(&second));

@@ -6,7 +6,6 @@
 #include <linux/random.h>
 #include <linux/sunrpc/addr.h>
 #include <net/netns/generic.h>
-#include <rdma/ib_cm.h>
 #include <rpcrdma/disposal.h>
 
 #include "keys.h"
