@@ -19,6 +19,7 @@ from wirepeer.engine import ConnectionEnded, Engine
 from wirepeer.files import Files
 from wirepeer.pipe import GuestPipe
 from wirepeer.requester import Requester
+from wirepeer.witness import eventually
 from wirepeer.xdr import words
 
 pytest_plugins = ["wirepeer.fixtures"]
@@ -31,12 +32,16 @@ SECRET = b"for root alone"
 class User:
     """An ordinary user's program on the client, which names uid 0 in its calls."""
 
-    def __init__(self, engine, address, files):
-        self.engine, self.address = engine, address
+    def __init__(self, engine, server, address, files):
+        self.engine, self.server, self.address = engine, server, address
         self.file = files.create("secret", SECRET)
 
     def connect(self, private_data=b""):
-        return Requester(self.engine, self.address, PORT, private_data)
+        requester = Requester(self.engine, self.address, PORT, private_data)
+        # Soft-iWARP overlooks a call that comes before its accept has returned.
+        assert eventually(lambda: all(line["state"] != "NEW"
+                                      for line in self.server.records("status")))
+        return requester
 
     def greet(self):
         """Connects as our client does, with a guess for a proof."""
@@ -65,10 +70,10 @@ def prepare(cluster, engines, family):
     """Returns the user, and what makes a mount take the same way."""
     server, (on_client, on_server) = cluster.server, engines
     if family == "IPv4":
-        return User(on_client, server.address, Files(on_server)), {}
+        return User(on_client, server, server.address, Files(on_server)), {}
     for node in cluster.nodes:
         node.add_ipv6_address()
-    return (User(on_client, ipv6_address(server.host), Files(on_server)),
+    return (User(on_client, server, ipv6_address(server.host), Files(on_server)),
             {"server": f"[{ipv6_address(server.host)}]", "transport": f"proto=rdma6,port={PORT}"})
 
 
