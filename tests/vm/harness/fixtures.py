@@ -79,8 +79,6 @@ def cluster(request, cluster_pool, cluster_config):
         cluster_pool.discard(failed=bool(failed))
         return
     used_up = cluster.used_up or request.node.get_closest_marker("uses_up_guests")
-    scans = cluster.config.finds_leaks and (
-        used_up or cluster_pool.is_time_to_scan(request.node.stash[NEXT_TEST]))
     try:
         if used_up:
             cluster.wind_down()
@@ -88,6 +86,9 @@ def cluster(request, cluster_pool, cluster_config):
             cluster.reset()
         if leaks := cluster.leaks():
             pytest.fail(f"RDMA resources were leaked: {leaks}", pytrace=False)
+        is_last = used_up or any(node.has_lost_its_cm() for node in cluster.nodes)
+        scans = cluster.config.finds_leaks and (
+            is_last or cluster_pool.is_time_to_scan(request.node.stash[NEXT_TEST]))
         if scans and not used_up:
             cluster.unload_transports()
         if scans and (leaks := cluster.leaked_memory()):
@@ -98,7 +99,7 @@ def cluster(request, cluster_pool, cluster_config):
         raise
     if cluster.config.finds_leaks:
         request.node.user_properties.append((SCANNED, bool(scans)))
-    if used_up or scans:
+    if is_last or scans:
         cluster_pool.discard()
         return
     for node in cluster.nodes:

@@ -139,6 +139,10 @@ class Node(Machine):
         devices = json.loads(self.run("rdma -j resource show"))
         return {kind: sum(device[kind] for device in devices) for kind in RESOURCE_KINDS}
 
+    def has_lost_its_cm(self):
+        """One failed transmit, as from an address that has just gone, ends Soft-RoCE's for good."""
+        return "type GSI state ERR" in self.run("rdma resource show qp")
+
     def leaks(self, baseline):
         """The RDMA resources beyond `baseline` that do not go away."""
         deadline = time.monotonic() + RELEASE_TIMEOUT
