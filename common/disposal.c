@@ -11,6 +11,8 @@
 /* A port that is only slow can take seconds to get through its queue. */
 #define PORT_PAUSED_S		60
 #define MAX_BUSY_PORTS		32
+/* Peers decide how many requests come, and each reject holds an id until it has been sent. */
+#define MAX_WAITING_TO_REJECT	4096
 
 /* Free while none is active. */
 struct rpcrdma_port {
@@ -18,6 +20,7 @@ struct rpcrdma_port {
 	u32 number;
 	u32 active;
 	struct list_head waiting;
+	u32 waiting_count;
 	unsigned long moved_at;
 	bool is_reported;
 };
@@ -74,6 +77,7 @@ static void rpcrdma_port_advance(struct rpcrdma_port *port)
 	if (!next)
 		return;
 	list_del(&next->node);
+	port->waiting_count--;
 	port->active++;
 	queue_work(rpcrdma_port_queue, &next->work);
 }
@@ -107,6 +111,7 @@ static bool rpcrdma_port_add(struct rpcrdma_disposal *disposal)
 		}
 		disposal->port = port;
 		list_add_tail(&disposal->node, &port->waiting);
+		port->waiting_count++;
 		if (port->active < DISPOSALS_PER_PORT)
 			rpcrdma_port_advance(port);
 	}
@@ -138,14 +143,34 @@ static void rpcrdma_rejected_free(struct rpcrdma_disposal *disposal)
 	kfree(disposal);
 }
 
+static bool rpcrdma_port_can_reject(const struct rdma_cm_id *id)
+{
+	struct rpcrdma_port *port;
+	bool has_room;
+
+	spin_lock(&rpcrdma_ports_lock);
+	port = rpcrdma_port_find(id);
+	has_room = port && port->waiting_count < MAX_WAITING_TO_REJECT;
+	spin_unlock(&rpcrdma_ports_lock);
+	return has_room;
+}
+
 /*
  * From a listener's handler, which is to return the result. After an error from that, the
  * RDMA core would itself wait for the port, on a workqueue that serves every device.
+ * For iWARP it waits for nothing.
  */
 int rpcrdma_reject_request(struct rdma_cm_id *id, const void *data, u8 length)
 {
-	struct rpcrdma_disposal *disposal = kzalloc(sizeof(*disposal), GFP_KERNEL);
+	struct rpcrdma_disposal *disposal;
 
+	if (rdma_protocol_iwarp(id->device, id->port_num)) {
+		rdma_reject(id, data, length, IB_CM_REJ_CONSUMER_DEFINED);
+		return -ECONNREFUSED;
+	}
+	if (!rpcrdma_port_can_reject(id))
+		return RPCRDMA_IGNORE_REQUEST;
+	disposal = kzalloc(sizeof(*disposal), GFP_KERNEL);
 	if (!disposal)
 		return RPCRDMA_IGNORE_REQUEST;
 	id->event_handler = rpcrdma_rejected_on_cm_event;

@@ -93,7 +93,7 @@ void svcrdma_drain_show(struct seq_file *seq)
 }
 
 /* Returns true for a rail check of a port that is drained. */
-bool svcrdma_drain_rejects(struct rdma_cm_id *id, const struct rdma_conn_param *request)
+bool svcrdma_drain_covers(struct rdma_cm_id *id, const struct rdma_conn_param *request)
 {
 	bool is_drained;
 

@@ -9,7 +9,7 @@ int svcrdma_drain_begin(const char *device, u32 port);
 int svcrdma_drain_end(const char *device, u32 port);
 void svcrdma_drain_show(struct seq_file *seq);
 
-bool svcrdma_drain_rejects(struct rdma_cm_id *id, const struct rdma_conn_param *request);
+bool svcrdma_drain_covers(struct rdma_cm_id *id, const struct rdma_conn_param *request);
 /* For a connection that has just been listed. */
 void svcrdma_drain_check(struct svcrdma_conn *conn);
 

@@ -46,7 +46,7 @@ static int svcrdma_listener_on_request(struct svcrdma_listener *listener, struct
 
 	if (rpcrdma_port_is_paused(id))
 		return RPCRDMA_IGNORE_REQUEST;
-	if (svcrdma_drain_rejects(id, request))
+	if (svcrdma_drain_covers(id, request))
 		return rpcrdma_reject_request(id, &draining, sizeof(draining));
 	if (svcrdma_accept_is_full(listener->queue)) {
 		svcrdma_report_rejected(id, RPCRDMA_CAUSE(BACKLOG_FULL));

@@ -119,7 +119,8 @@ struct fake {
 	struct rpcrdma_lineage lineage;	/* likewise */
 	u64 challenge;			/* likewise */
 	struct rdma_cm_id *listener;	/* likewise */
-	u8 rejection[16];		/* the start of the private data in its last */
+	u32 rejects;			/* likewise */
+	u8 rejection[16];		/* the start of the private data in the last */
 	u32 deliveries;			/* of a key to the peer */
 	struct ib_qp_cap capacity;	/* this and the next are of the latest connection */
 	u8 rnr_retries, ack_timeout;

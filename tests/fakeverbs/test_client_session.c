@@ -3,6 +3,9 @@
 #include "admin.h"
 #include "suite.h"
 
+#define DISPOSALS_PER_PORT	16
+#define MAX_WAITING_TO_REJECT	4096
+
 static void mount(bool has_session, u8 features)
 {
 	client_start(&fake_adapters[FAKE_ROOMY]);
@@ -48,6 +51,60 @@ static void test_delivered_key_serves_every_link_and_no_stranger_replaces_it(voi
 	assert_int_equal(client.greeting.flags, 0);
 	client_finish();
 	assert_null(fake.listener);
+}
+
+static u32 rejects_of_strangers(u32 rail, u32 count)
+{
+	u32 before = fake.rejects;
+
+	fake.request_rail = rail;
+	while (count--)
+		assert_false(fake_cm_deliver("who", 3));
+	return fake.rejects - before;
+}
+
+static void resume_first_port(void)
+{
+	fake.rails[0].is_paused = false;
+	fake_wake();
+	fake_run(0);
+}
+
+static void test_requests_cannot_pile_up_on_a_port_that_sends_nothing(void **state)
+{
+	mount(false, RPCRDMA_WANTS_PROOF);
+	fake.rails[0].is_paused = true;
+	assert_int_equal(rejects_of_strangers(0, 5000), DISPOSALS_PER_PORT + MAX_WAITING_TO_REJECT);
+	assert_int_equal(rejects_of_strangers(1, 5000), 5000);
+	resume_first_port();
+	assert_int_equal(rejects_of_strangers(0, 5000), 5000);
+	client_finish();
+}
+
+static void test_paused_port_ignores_requests(void **state)
+{
+	mount(false, RPCRDMA_WANTS_PROOF);
+	fake.rails[0].is_paused = true;
+	assert_int_equal(rejects_of_strangers(0, 100), 100);
+	idle(60000);
+	assert_int_equal(rejects_of_strangers(0, 100), 0);
+	resume_first_port();
+	assert_int_equal(rejects_of_strangers(0, 100), 100);
+	client_finish();
+}
+
+static void test_key_is_delivered_on_iwarp(void **state)
+{
+	const siphash_key_t key = { { 1, 2 } };
+
+	client_start(&fake_adapters[FAKE_ROOMY]);
+	fake.protocol = FAKE_IWARP;
+	fake.features = RPCRDMA_WANTS_PROOF;
+	client_mount();
+	client_connect();
+	assert_int_equal(rejects_of_strangers(0, 100), 100);
+	assert_true(deliver(be64_to_cpu(fake.lineage.key_holder), &key));
+	client_finish();
 }
 
 static void test_every_call_near_the_inline_limit_ends_with_the_proof(void **state)
@@ -159,6 +216,9 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_delivered_key_serves_every_link_and_no_stranger_replaces_it),
+		cmocka_unit_test(test_requests_cannot_pile_up_on_a_port_that_sends_nothing),
+		cmocka_unit_test(test_paused_port_ignores_requests),
+		cmocka_unit_test(test_key_is_delivered_on_iwarp),
 		cmocka_unit_test(test_every_call_near_the_inline_limit_ends_with_the_proof),
 		cmocka_unit_test(test_other_server_needs_no_key_port_and_gets_a_plain_greeting),
 		cmocka_unit_test(test_only_a_link_with_a_session_is_probed_while_idle),

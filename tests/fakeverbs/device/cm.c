@@ -374,6 +374,7 @@ int rdma_accept(struct rdma_cm_id *id, struct rdma_conn_param *param)
 
 int rdma_reject(struct rdma_cm_id *id, const void *data, u8 length, u8 reason)
 {
+	fake.rejects++;
 	memset(fake.rejection, 0, sizeof(fake.rejection));
 	if (length)
 		memcpy(fake.rejection, data, min(length, sizeof(fake.rejection)));
@@ -396,10 +397,20 @@ bool fake_cm_deliver(const void *data, u8 length)
 {
 	struct rdma_cm_event event = { RDMA_CM_EVENT_CONNECT_REQUEST, .param.conn = { data, length } };
 	struct rdma_cm_id *id = rdma_create_id(NULL, NULL, fake.listener->context, RDMA_PS_TCP, IB_QPT_RC);
+	u32 rejects = fake.rejects;
+	int error;
 
-	bind_to(fake_id_of(id), fake.rails);
+	bind_to(fake_id_of(id), &fake.rails[fake.request_rail]);
+	give_path(fake_id_of(id), &usual_path);
 	memset(fake.rejection, 0, sizeof(fake.rejection));
-	fake_check(!fake.listener->event_handler(id, &event), "the RDMA core is left to wait for a port");
+	error = fake.listener->event_handler(id, &event);
+	if (error) {
+		/* After this error alone, the connection manager sends no reject of its own. */
+		fake_check(fake.protocol == FAKE_IWARP || (error == -ENOMEM && fake.rejects == rejects),
+			   "the RDMA core is left to wait for a port");
+		id->route.path_rec = NULL;
+		rdma_destroy_id(id);
+	}
 	fake_run(0);
 	return rpcrdma_is_receipt(fake.rejection, sizeof(fake.rejection));
 }
