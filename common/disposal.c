@@ -11,8 +11,9 @@
 /* A port that is only slow can take seconds to get through its queue. */
 #define PORT_PAUSED_S		60
 #define MAX_BUSY_PORTS		32
-/* Peers decide how many requests come, and each reject holds an id until it has been sent. */
+/* Peers decide how many requests come, and each leaves an id. Thousands can disconnect at once. */
 #define MAX_WAITING_TO_REJECT	4096
+#define MAX_WAITING_TO_ACCEPT	32768
 
 /* Free while none is active. */
 struct rpcrdma_port {
@@ -143,16 +144,16 @@ static void rpcrdma_rejected_free(struct rpcrdma_disposal *disposal)
 	kfree(disposal);
 }
 
-static bool rpcrdma_port_can_reject(const struct rdma_cm_id *id)
+static u32 rpcrdma_port_count_waiting(const struct rdma_cm_id *id)
 {
 	struct rpcrdma_port *port;
-	bool has_room;
+	u32 count;
 
 	spin_lock(&rpcrdma_ports_lock);
 	port = rpcrdma_port_find(id);
-	has_room = port && port->waiting_count < MAX_WAITING_TO_REJECT;
+	count = port ? port->waiting_count : 0;
 	spin_unlock(&rpcrdma_ports_lock);
-	return has_room;
+	return count;
 }
 
 /*
@@ -168,7 +169,7 @@ int rpcrdma_reject_request(struct rdma_cm_id *id, const void *data, u8 length)
 		rdma_reject(id, data, length, IB_CM_REJ_CONSUMER_DEFINED);
 		return -ECONNREFUSED;
 	}
-	if (!rpcrdma_port_can_reject(id))
+	if (rpcrdma_port_count_waiting(id) >= MAX_WAITING_TO_REJECT)
 		return RPCRDMA_IGNORE_REQUEST;
 	disposal = kzalloc(sizeof(*disposal), GFP_KERNEL);
 	if (!disposal)
@@ -197,4 +198,9 @@ bool rpcrdma_port_is_paused(const struct rdma_cm_id *id)
 		pr_warn("%s port %u has stopped sending, as if the fabric had paused it; it gets no connection until it goes on\n",
 			id->device->name, id->port_num);
 	return is_paused;
+}
+
+bool rpcrdma_port_ignores_requests(const struct rdma_cm_id *id)
+{
+	return rpcrdma_port_is_paused(id) || rpcrdma_port_count_waiting(id) >= MAX_WAITING_TO_ACCEPT;
 }

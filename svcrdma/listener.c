@@ -44,7 +44,7 @@ static int svcrdma_listener_on_request(struct svcrdma_listener *listener, struct
 	struct rpcrdma_features draining = rpcrdma_features_encode(RPCRDMA_DRAINING, 0);
 	struct svcrdma_conn *conn;
 
-	if (rpcrdma_port_is_paused(id))
+	if (rpcrdma_port_ignores_requests(id))
 		return RPCRDMA_IGNORE_REQUEST;
 	if (svcrdma_drain_covers(id, request))
 		return rpcrdma_reject_request(id, &draining, sizeof(draining));

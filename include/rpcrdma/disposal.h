@@ -26,6 +26,7 @@ void rpcrdma_dispose(struct rpcrdma_disposal *disposal, struct rdma_cm_id *id, b
 		     void (*done)(struct rpcrdma_disposal *disposal));
 int rpcrdma_reject_request(struct rdma_cm_id *id, const void *data, u8 length);
 bool rpcrdma_port_is_paused(const struct rdma_cm_id *id);
+bool rpcrdma_port_ignores_requests(const struct rdma_cm_id *id);
 
 /* From a listener's handler, this makes the core drop a request. Only iWARP still rejects it. */
 #define RPCRDMA_IGNORE_REQUEST (-ENOMEM)

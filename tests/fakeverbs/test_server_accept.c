@@ -7,6 +7,7 @@
 #define AT_ONCE		4
 #define MAX_SET_UP	256
 #define MAX_EVICTABLE	32
+#define MAX_UNDESTROYED	(16 + 32768)
 
 static void crowd_asks(u32 callers)
 {
@@ -222,6 +223,29 @@ static void test_paused_port_holds_up_no_other(void **state)
 	server_finish();
 }
 
+static void on_disposed(struct rpcrdma_disposal *disposal)
+{
+}
+
+static void test_port_that_falls_far_behind_ignores_requests(void **state)
+{
+	const struct rdma_cm_id first = { .device = &fake.rails[0].device, .port_num = 1 };
+	const struct rdma_cm_id second = { .device = &fake.rails[1].device, .port_num = 1 };
+	static struct rpcrdma_disposal disposals[MAX_UNDESTROYED];
+	struct rdma_conn_param request;
+
+	server_start(&fake_adapters[FAKE_ROOMY]);
+	for (u32 i = 0; i < MAX_UNDESTROYED; i++) {
+		assert_false(rpcrdma_port_ignores_requests(&first));
+		rpcrdma_dispose(&disposals[i], fake_cm_request(2, &request), true, on_disposed);
+	}
+	assert_true(rpcrdma_port_ignores_requests(&first));
+	assert_false(rpcrdma_port_ignores_requests(&second));
+	fake_run(0);
+	assert_false(rpcrdma_port_ignores_requests(&first));
+	server_finish();
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -233,6 +257,7 @@ int main(void)
 		cmocka_unit_test(test_handshakes_that_never_end_run_out_together),
 		cmocka_unit_test(test_listener_closes_with_connections_in_each_stage),
 		cmocka_unit_test(test_paused_port_holds_up_no_other),
+		cmocka_unit_test(test_port_that_falls_far_behind_ignores_requests),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -72,7 +72,7 @@ static int xprtrdma_keys_on_cm_event(struct rdma_cm_id *id, struct rdma_cm_event
 {
 	if (event->event != RDMA_CM_EVENT_CONNECT_REQUEST)
 		return 0;
-	if (rpcrdma_port_is_paused(id))
+	if (rpcrdma_port_ignores_requests(id))
 		return RPCRDMA_IGNORE_REQUEST;
 	if (!xprtrdma_keys_take_delivery(id->context, &event->param.conn))
 		return rpcrdma_reject_request(id, NULL, 0);
