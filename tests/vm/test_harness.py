@@ -8,10 +8,12 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
+from harness.alone import host_turn
 from harness.config import BASELINE, PAIRINGS
 from harness.host import PROJECT
 from harness.kernel import SERIES
@@ -48,6 +50,25 @@ def start_pytest(scratch):
         run.kill()
         run.wait()
         run.stdout.close()
+
+
+def test_one_that_is_alone_waits_for_the_others_and_is_not_overtaken(scratch):
+    path, order = scratch / "host", []
+
+    def take_turn(name):
+        with host_turn(name == "alone", path):
+            time.sleep(0.2 if name == "alone" else 0)
+            order.append(name)
+
+    with ThreadPoolExecutor() as threads, host_turn(False, path):
+        take_turn("beside")
+        threads.submit(take_turn, "alone")
+        while f" -> FLOCK  ADVISORY  WRITE {os.getpid()} " not in Path("/proc/locks").read_text():
+            time.sleep(0.01)
+        threads.submit(take_turn, "later")
+        time.sleep(0.2)
+        order.append("first")
+    assert order == ["beside", "first", "alone", "later"]
 
 
 def guests_of(scratch):

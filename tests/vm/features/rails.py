@@ -25,6 +25,10 @@ class Rails:
     def add_tcp(self, options=""):
         return self.add(self.first, f"--tcp {options}")
 
+    def mount_with_two_connections(self):
+        # 6.1 ignores nconnect on NFSv4.
+        return self.client.mount("3" if self.client.kernel.series == "6.1" else "4.2", "nconnect=2")
+
     def hurry(self):
         """Shorten the waits that a test of the policy would otherwise sit through."""
         for name, value in {"probe_after_ms": 500, "failover_timeout_ms": 1500,

@@ -197,7 +197,7 @@ def test_flapping_rail_draws_no_connection(cluster, rails):
     rails.hurry()
     cluster.client.override(f"{PARAMETERS}/rail_hold_ms", 10000 * cluster.kernel.slowdown)
     rails.add()
-    cluster.client.mount("3", "nconnect=2")
+    rails.mount_with_two_connections()
     with cluster.verified_load(LIGHT, names=True) as load:
         rails.await_column("connections", 1, 1)
         rails.cut(1)

@@ -63,10 +63,9 @@ def test_slow_rail_is_reported_and_avoided(cluster, rails, tool):
     assert (load.errors, load.mismatches) == ([], 0)
 
 
-@pytest.mark.nfs("3")
-def test_mount_leaves_a_backup_once_its_rail_has_healed(cluster, rails, nfs_version):
+def test_mount_leaves_a_backup_once_its_rail_has_healed(cluster, rails):
     rails.hurry()
-    cluster.client.mount(nfs_version, "nconnect=2")
+    rails.mount_with_two_connections()
     rails.add(options="--backup")
     with cluster.verified_load(LIGHT, names=True) as load:
         assert rails.column("connections") == ["2", "0"]

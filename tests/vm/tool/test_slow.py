@@ -10,7 +10,7 @@ import pytest
 from features.recovery import ours_on_both_ends
 from harness.server import EXPORT
 
-pytestmark = [ours_on_both_ends, pytest.mark.usefixtures("no_past_losses")]
+pytestmark = [ours_on_both_ends, pytest.mark.alone, pytest.mark.usefixtures("no_past_losses")]
 
 CREDITS = "/proc/sys/sunrpc/svc_rdma/max_requests"
 NFSD = "$(grep -lx nfsd /proc/[0-9]*/comm | cut -d / -f 3)"
