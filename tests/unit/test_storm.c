@@ -91,6 +91,25 @@ static void test_connection_manager_falls_behind(void **state)
 	assert_true(sweep((struct storm_scenario){ .message_us = 150 }, 0).longest_delay_ms > 3000);
 }
 
+/* It cannot even keep up with the requests that it refuses. */
+static void test_slow_connection_manager_outlasts_an_outage(void **state)
+{
+	for (u32 closed_ms = 20000; closed_ms <= 60000; closed_ms += 40000) {
+		for (u32 silent_ms = 0; silent_ms <= 20000; silent_ms += 20000) {
+			struct storm_scenario outage = complete((struct storm_scenario){
+				.noticed_ms = silent_ms / 5, .silent_ms = silent_ms,
+				.closed_ms = silent_ms + closed_ms, .message_us = 300,
+			}, STORM_IN_TREE, 5);
+			struct storm_outcome outcome = storm_run(&outage);
+
+			print_message("%.2f of the least time\n",
+				      (double)outcome.took_ms / least_ms(&outage));
+			assert_int_equal(outcome.served, LINKS);
+			assert_in_range(outcome.took_ms, least_ms(&outage), least_ms(&outage) * 5 / 2);
+		}
+	}
+}
+
 /* One that is slower than the pings stays behind, until they come more seldom. */
 static void test_cut_heals_before_a_slow_connection_manager(void **state)
 {
@@ -192,6 +211,24 @@ static void test_lone_client_is_back_soon_after_a_cut(void **state)
 	}
 }
 
+/* Its listener goes a moment before the device, or has been gone for long. */
+static void test_lone_client_is_back_soon_after_refusals_and_then_a_cut(void **state)
+{
+	for (u32 closed_ms = 20; closed_ms < 30000; closed_ms *= 2) {
+		for (u32 cut_ms = 200; cut_ms < 6000; cut_ms += 370) {
+			struct storm_scenario cut = complete((struct storm_scenario){
+				.links = STORM_NCONNECT, .hangs_up = true, .closed_ms = closed_ms,
+				.silent_from_ms = closed_ms, .silent_ms = closed_ms + cut_ms,
+			}, STORM_IN_TREE, 1);
+			struct storm_outcome outcome = storm_run(&cut);
+
+			assert_int_equal(outcome.served, STORM_NCONNECT);
+			assert_true(outcome.refused >= STORM_NCONNECT);
+			assert_in_range(outcome.took_ms, 0, 2000);
+		}
+	}
+}
+
 /* The models can tell: with a plain deadline on each attempt, most are never served. */
 static void test_giving_up_on_a_deadline_collapses(void **state)
 {
@@ -209,6 +246,7 @@ int main(void)
 		cmocka_unit_test(test_cut_path_heals),
 		cmocka_unit_test(test_server_reboots),
 		cmocka_unit_test(test_connection_manager_falls_behind),
+		cmocka_unit_test(test_slow_connection_manager_outlasts_an_outage),
 		cmocka_unit_test(test_cut_heals_before_a_slow_connection_manager),
 		cmocka_unit_test(test_short_cut_stops_every_send_queue),
 		cmocka_unit_test(test_crowd_overflows_the_connection_manager),
@@ -216,6 +254,7 @@ int main(void)
 		cmocka_unit_test(test_every_node_needs_a_key),
 		cmocka_unit_test(test_resent_calls_wait_for_a_slow_disk),
 		cmocka_unit_test(test_lone_client_is_back_soon_after_a_cut),
+		cmocka_unit_test(test_lone_client_is_back_soon_after_refusals_and_then_a_cut),
 		cmocka_unit_test(test_giving_up_on_a_deadline_collapses),
 	};
 

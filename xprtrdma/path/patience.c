@@ -27,6 +27,8 @@
 #define LONGEST_WAIT		(20U * 60 * 1000)
 /* A ping that is answered sooner was not lost. */
 #define CM_RESEND		4000U
+#define SLOW_REFUSAL		500U
+#define MAX_STRETCH		16U
 
 void xprtrdma_patience_init(struct xprtrdma_patience *patience,
 			    const struct xprtrdma_backoff *backoff, u32 interval, u32 random, u64 now)
@@ -43,16 +45,21 @@ void xprtrdma_patience_init(struct xprtrdma_patience *patience,
 }
 
 /*
- * The step is the request itself. Returns true if its ping is to go now. A server
- * that has just refused us is likely to again, and a whole cluster's pings would
- * swamp it, so then the ping waits until that refusal is overdue.
+ * The step is the request itself. Returns true if its ping is to go now. A server that
+ * was slow to refuse us is crowded, and a whole cluster's pings would keep it so. Then
+ * they wait until the next refusal is overdue, and may miss the request's loss.
  */
 bool xprtrdma_patience_request(struct xprtrdma_patience *patience,
 			       const struct xprtrdma_backoff *backoff)
 {
-	patience->owes_ping = backoff->refused_in;
-	patience->pinged_at += min(2 * backoff->refused_in, 3 * patience->interval);
-	return !patience->owes_ping;
+	u32 stretch = min(2 + 2 * backoff->refused_in / patience->interval, MAX_STRETCH);
+
+	if (backoff->refused_in < SLOW_REFUSAL)
+		return true;
+	patience->owes_ping = true;
+	patience->interval *= stretch;
+	patience->limit *= stretch;
+	return false;
 }
 
 /* With no pings, as on iWARP, a queue looks like silence, and only long waits get through. */

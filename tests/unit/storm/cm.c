@@ -25,7 +25,8 @@ static void on_client_message(void *object, u32 message);
 
 static bool is_lost(void)
 {
-	bool lost = now < scenario.silent_ms * MS || random_u32() % 1000 < scenario.loss_permille;
+	bool lost = (now >= scenario.silent_from_ms * MS && now < scenario.silent_ms * MS) ||
+		    random_u32() % 1000 < scenario.loss_permille;
 
 	outcome.lost += lost;
 	return lost;

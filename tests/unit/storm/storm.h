@@ -16,6 +16,7 @@ struct storm_scenario {
 	u32 unnoticed_ms;	/* until then only a Send Queue's watchdog can learn of the break */
 	u32 noticed_ms;		/* links learn of it at random, within this time more */
 	u32 silent_ms;		/* until then nothing reaches the server */
+	u32 silent_from_ms;	/* from this time on */
 	bool hangs_up;		/* the server closes the connections before that silence */
 	u32 closed_ms;		/* until then it has no listener */
 	u32 setup_us;		/* of a queue pair, on the server */
