@@ -144,6 +144,7 @@ static void rpcrdma_rejected_free(struct rpcrdma_disposal *disposal)
 	kfree(disposal);
 }
 
+/* A port beyond MAX_BUSY_PORTS is not counted, and so gets no rejects to pile up. */
 static u32 rpcrdma_port_count_waiting(const struct rdma_cm_id *id)
 {
 	struct rpcrdma_port *port;
@@ -151,7 +152,7 @@ static u32 rpcrdma_port_count_waiting(const struct rdma_cm_id *id)
 
 	spin_lock(&rpcrdma_ports_lock);
 	port = rpcrdma_port_find(id);
-	count = port ? port->waiting_count : 0;
+	count = port ? port->waiting_count : MAX_WAITING_TO_REJECT;
 	spin_unlock(&rpcrdma_ports_lock);
 	return count;
 }

@@ -2,7 +2,7 @@
 /* Back-off, suspects, and which cause is kept. */
 #include <errno.h>
 #include <xprtrdma/link/suspect.h>
-#include <xprtrdma/path/backoff.h>
+#include <xprtrdma/path/patience.h>
 
 #include "unit.h"
 
@@ -129,6 +129,32 @@ static void a_server_that_was_slow_to_connect_gets_longer_to_answer(void **state
 	assert_int_equal(xprtrdma_backoff_resend(&backoff, 2000), U32_MAX);
 }
 
+static u32 time_until(struct xprtrdma_patience *patience, enum xprtrdma_patience_verdict verdict)
+{
+	u32 waited = 0;
+
+	while (xprtrdma_patience_review(patience, patience->began + waited) != verdict)
+		waited += XPRTRDMA_PATIENCE_TICK;
+	return waited;
+}
+
+static void a_slow_refusal_delays_neither_failover_nor_the_end_of_a_queued_request(void **state)
+{
+	for (u32 refused_in = 500; refused_in < 100000; refused_in *= 2) {
+		const struct xprtrdma_backoff backoff = { .refused_in = refused_in };
+		struct xprtrdma_patience patience;
+
+		xprtrdma_patience_init(&patience, &backoff, 1500, 0, 1);
+		assert_false(xprtrdma_patience_request(&patience, &backoff, true));
+		assert_in_range(time_until(&patience, XPRTRDMA_PING_RAILS), 4000, 7500);
+
+		xprtrdma_patience_init(&patience, &backoff, 1500, 0, 1);
+		assert_false(xprtrdma_patience_request(&patience, &backoff, false));
+		xprtrdma_patience_heard(&patience, 1, 1);
+		assert_int_equal(time_until(&patience, XPRTRDMA_GIVE_UP), 24000);
+	}
+}
+
 static void patience_with_a_slow_server_grows(void **state)
 {
 	const struct rpcrdma_cause ignored = { RPCRDMA_CAUSE_RESEND_IGNORED };
@@ -245,6 +271,7 @@ int main(void)
 		cmocka_unit_test(stale_rejects_are_retried_at_once_but_not_for_ever),
 		cmocka_unit_test(a_mount_waits_a_minute_for_a_key_that_is_on_its_way),
 		cmocka_unit_test(a_server_that_was_slow_to_connect_gets_longer_to_answer),
+		cmocka_unit_test(a_slow_refusal_delays_neither_failover_nor_the_end_of_a_queued_request),
 		cmocka_unit_test(patience_with_a_slow_server_grows),
 		cmocka_unit_test(the_poison_call_is_singled_out),
 		cmocka_unit_test(innocent_suspects_clear_in_growing_batches),

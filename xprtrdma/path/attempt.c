@@ -81,13 +81,13 @@ void xprtrdma_attempt_begin_step(struct xprtrdma_path *path)
 
 void xprtrdma_attempt_begin_request(struct xprtrdma_path *path)
 {
+	bool has_choice = xprtrdma_selector_has_choice(&path->selector);
 	struct xprtrdma_patience *patience = &path->attempt.patience;
 
 	xprtrdma_attempt_begin_step(path);
 	if (path->conn->is_iwarp || path->target.is_tcp)
-		xprtrdma_patience_request_unpinged(patience, &path->backoff,
-						   xprtrdma_selector_has_choice(&path->selector));
-	else if (xprtrdma_patience_request(patience, &path->backoff))
+		xprtrdma_patience_request_unpinged(patience, &path->backoff, has_choice);
+	else if (xprtrdma_patience_request(patience, &path->backoff, has_choice))
 		xprtrdma_attempt_ping_path(path);
 }
 

@@ -37,11 +37,11 @@ void xprtrdma_backoff_connected(struct xprtrdma_backoff *backoff, u32 took)
 	backoff->has_connected = true;
 }
 
-/* Of every connection and attempt, whether or not a pause follows. */
+/* Of every connection and attempt, whether or not a pause follows. @waited is since its request. */
 void xprtrdma_backoff_ended(struct xprtrdma_backoff *backoff, const struct rpcrdma_cause *cause,
-			    u32 lifetime)
+			    u32 waited)
 {
-	backoff->refused_in = cause->reason == RPCRDMA_CAUSE_NO_LISTENER ? max(lifetime, 1U) : 0;
+	backoff->refused_in = cause->reason == RPCRDMA_CAUSE_NO_LISTENER ? max(waited, 1U) : 0;
 	backoff->path_worked = backoff->refused_in || cause->reason == RPCRDMA_CAUSE_REJECTED ||
 			       cause->reason == RPCRDMA_CAUSE_NOT_PROVEN ||
 			       cause->reason == RPCRDMA_CAUSE_DISCONNECTED;

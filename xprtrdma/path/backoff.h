@@ -16,7 +16,7 @@ struct xprtrdma_backoff {
 	u32 stale_rejects;	/* in a row */
 	u32 slow_proofs;	/* likewise */
 	u32 connect_time;	/* what the last successful attempt took */
-	u32 refused_in;		/* what the last attempt took, if it found no listener */
+	u32 refused_in;		/* what the last request took, if it found no listener */
 	u32 impatience;		/* connections given up in a row over resent calls */
 	u32 hangups;		/* young connections in a row that were closed, not lost */
 	bool has_connected;
@@ -31,7 +31,7 @@ static inline u32 xprtrdma_doubled(u32 value, u32 times, u32 limit)
 u32 xprtrdma_backoff_greeting(const struct xprtrdma_backoff *backoff, u32 base);
 void xprtrdma_backoff_connected(struct xprtrdma_backoff *backoff, u32 took);
 void xprtrdma_backoff_ended(struct xprtrdma_backoff *backoff, const struct rpcrdma_cause *cause,
-			    u32 lifetime);
+			    u32 waited);
 u32 xprtrdma_backoff_delay(struct xprtrdma_backoff *backoff, const struct rpcrdma_cause *cause,
 			   bool did_work, u32 lifetime, u32 longest, u32 random);
 u32 xprtrdma_backoff_return(struct xprtrdma_backoff *backoff, const struct rpcrdma_cause *cause,

@@ -18,7 +18,7 @@
 /*
  * A request must not be given up just after the CM has resent it, for its answer may
  * be queued. By default the first limit is seconds clear of that. Later ones are
- * spread, and come before the CM's last try, which can draw no MRA.
+ * spread, and unless stretched come before the CM's last try, which can draw no MRA.
  */
 #define INTERVALS_OF_SILENCE	8U
 #define LATER_INTERVALS		16U
@@ -35,6 +35,7 @@ void xprtrdma_patience_init(struct xprtrdma_patience *patience,
 {
 	*patience = (struct xprtrdma_patience){
 		.interval = interval,
+		.stretch = 1,
 		.limit = INTERVALS_OF_SILENCE * interval,
 		.began = now,
 		.pinged_at = now,
@@ -47,18 +48,21 @@ void xprtrdma_patience_init(struct xprtrdma_patience *patience,
 /*
  * The step is the request itself. Returns true if its ping is to go now. A server that
  * was slow to refuse us is crowded, and a whole cluster's pings would keep it so. Then
- * they wait until the next refusal is overdue, and may miss the request's loss.
+ * the ping waits until the next refusal is overdue, and may miss the request's loss.
+ * Later ones wait as long, unless they may find another rail.
  */
 bool xprtrdma_patience_request(struct xprtrdma_patience *patience,
-			       const struct xprtrdma_backoff *backoff)
+			       const struct xprtrdma_backoff *backoff, bool has_choice)
 {
-	u32 stretch = min(2 + 2 * backoff->refused_in / patience->interval, MAX_STRETCH);
+	u32 overdue = 2 * backoff->refused_in;
 
 	if (backoff->refused_in < SLOW_REFUSAL)
 		return true;
 	patience->owes_ping = true;
-	patience->interval *= stretch;
-	patience->limit *= stretch;
+	if (has_choice)
+		patience->pinged_at += min(overdue, 3 * patience->interval);
+	else
+		patience->stretch = min(2 + overdue / patience->interval, MAX_STRETCH);
 	return false;
 }
 
@@ -118,9 +122,9 @@ enum xprtrdma_patience_verdict xprtrdma_patience_review(struct xprtrdma_patience
 		return xprtrdma_patience_review_queued(patience, now);
 	if (patience->withdraw_at)
 		return now < patience->withdraw_at ? XPRTRDMA_KEEP_WAITING : XPRTRDMA_OVERTAKEN;
-	if (now >= patience->began + patience->limit)
+	if (now >= patience->began + patience->stretch * patience->limit)
 		return XPRTRDMA_GIVE_UP;
-	if (now < patience->pinged_at + patience->interval)
+	if (now < patience->pinged_at + patience->stretch * patience->interval)
 		return XPRTRDMA_KEEP_WAITING;
 	patience->pinged_at = now;
 	if (patience->owes_ping) {

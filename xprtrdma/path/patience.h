@@ -11,6 +11,7 @@
 struct xprtrdma_patience {
 	u32 interval;		/* between pings of a silent server */
 	u32 limit;		/* on silence */
+	u32 stretch;		/* multiplies both, until the server has answered */
 	u64 began;
 	u64 heard_at;		/* zero until the server has answered */
 	u64 reached_at;		/* likewise; since then the path is known to have worked */
@@ -32,7 +33,7 @@ enum xprtrdma_patience_verdict {
 void xprtrdma_patience_init(struct xprtrdma_patience *patience,
 			    const struct xprtrdma_backoff *backoff, u32 interval, u32 random, u64 now);
 bool xprtrdma_patience_request(struct xprtrdma_patience *patience,
-			       const struct xprtrdma_backoff *backoff);
+			       const struct xprtrdma_backoff *backoff, bool has_choice);
 void xprtrdma_patience_request_unpinged(struct xprtrdma_patience *patience,
 					const struct xprtrdma_backoff *backoff, bool has_choice);
 void xprtrdma_patience_heard(struct xprtrdma_patience *patience, u32 round_trip, u64 now);

@@ -165,7 +165,7 @@ static int xprtrdma_path_learn(struct xprtrdma_path *path, const struct rpcrdma_
 	struct xprtrdma_backoff *backoff = &path->backoff;
 	u32 lifetime = xprtrdma_path_age(path);
 
-	xprtrdma_backoff_ended(backoff, cause, lifetime);
+	xprtrdma_backoff_ended(backoff, cause, xprtrdma_now() - path->attempt.patience.began);
 	path->backoff_delay = 0;
 	path->returns_at = jiffies;
 	if (path->was_open)

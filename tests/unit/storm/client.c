@@ -192,7 +192,7 @@ static void link_resolve(struct link *link)
 static void link_connect(struct link *link)
 {
 	attempt_begin_step(link);
-	if (xprtrdma_patience_request(&link->conn.patience, &link->backoff) && !scenario.give_up_ms)
+	if (xprtrdma_patience_request(&link->conn.patience, &link->backoff, false) && !scenario.give_up_ms)
 		start_ping(link, &link->conn.ping);
 	link->conn.request = cm_connect(link, link->number, false);
 }
@@ -248,7 +248,7 @@ static void link_learn(struct link *link)
 	struct rpcrdma_cause cause = link->conn.cause;
 	u32 lifetime = clock_ms(now) - link->conn.started_at;
 
-	xprtrdma_backoff_ended(&link->backoff, &cause, lifetime);
+	xprtrdma_backoff_ended(&link->backoff, &cause, clock_ms(now) - link->conn.patience.began);
 	link->backoff_delay = path_ended(link, &cause) ? 0 :
 			      xprtrdma_backoff_delay(&link->backoff, &cause, link->conn.served, lifetime,
 						     MAX_BACKOFF_MS, random_u32());
