@@ -17,8 +17,8 @@
 
 /*
  * A request must not be given up just after the CM has resent it, for its answer may
- * be queued. By default the first limit is seconds clear of that. Later ones are
- * spread, and unless stretched come before the CM's last try, which can draw no MRA.
+ * be queued. Unless it is stretched, the first limit is by default seconds clear of that.
+ * Later ones are spread, and come before the CM's last try, which can draw no MRA.
  */
 #define INTERVALS_OF_SILENCE	8U
 #define LATER_INTERVALS		16U
