@@ -25,6 +25,16 @@ static bool svcrdma_transfer_uses_rw(const struct svcrdma_conn *conn,
 	return conn->registers_reads && svcrdma_transfer_is_read(transfer);
 }
 
+/*
+ * After a response that is out of sequence, Soft-RoCE completes the unfinished Read with
+ * success, and flushes what follows. So its last byte is read again, which takes one packet.
+ */
+static bool svcrdma_transfer_rereads_end(const struct svcrdma_conn *conn,
+					 const struct svcrdma_transfer *transfer)
+{
+	return svcrdma_transfer_is_read(transfer) && rpcrdma_device_is_rxe(svcrdma_conn_device(conn));
+}
+
 static u32 svcrdma_transfer_max_sge(const struct svcrdma_conn *conn,
 				    const struct svcrdma_transfer *transfer)
 {
@@ -108,7 +118,8 @@ u32 svcrdma_transfer_cover(struct svcrdma_conn *conn, struct svcrdma_transfer *t
 			   const struct xdr_buf *message, u32 offset, u32 length)
 {
 	const struct ib_device *device = svcrdma_conn_device(conn);
-	u32 pages = SVCRDMA_TRANSFER_REQUESTS * svcrdma_transfer_max_sge(conn, transfer);
+	u32 pages = (SVCRDMA_TRANSFER_REQUESTS - svcrdma_transfer_rereads_end(conn, transfer)) *
+		    svcrdma_transfer_max_sge(conn, transfer);
 
 	lockdep_assert_held(&conn->mutex);
 	if (svcrdma_transfer_uses_rw(conn, transfer))
@@ -138,6 +149,24 @@ bool svcrdma_transfer_shorten(struct svcrdma_conn *conn, struct svcrdma_transfer
 	return true;
 }
 
+/* @end is the remote address that follows the transfer. */
+static void svcrdma_transfer_add_reread(struct svcrdma_transfer *transfer, struct rpcrdma_chain *chain,
+					u64 end)
+{
+	const struct ib_sge *sge = &chain->last->sg_list[chain->last->num_sge - 1];
+	struct ib_rdma_wr *request = &transfer->requests[chain->length];
+
+	transfer->last_byte = (struct ib_sge){ sge->addr + sge->length - 1, 1, sge->lkey };
+	*request = (struct ib_rdma_wr){
+		.wr.sg_list = &transfer->last_byte,
+		.wr.num_sge = 1,
+		.wr.opcode = IB_WR_RDMA_READ,
+		.remote_addr = end - 1,
+		.rkey = rdma_wr(chain->last)->rkey,
+	};
+	rpcrdma_chain_add(chain, &request->wr);
+}
+
 static struct ib_send_wr *svcrdma_transfer_build(struct svcrdma_conn *conn,
 						 struct svcrdma_transfer *transfer, u32 mapped,
 						 u32 handle, u64 remote)
@@ -164,6 +193,8 @@ static struct ib_send_wr *svcrdma_transfer_build(struct svcrdma_conn *conn,
 		request->wr.num_sge++;
 		remote += sg_dma_len(sg);
 	}
+	if (svcrdma_transfer_rereads_end(conn, transfer))
+		svcrdma_transfer_add_reread(transfer, &chain, remote);
 	return chain.first;
 }
 

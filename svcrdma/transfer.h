@@ -18,6 +18,7 @@ struct svcrdma_transfer {
 	struct sg_table table;
 	u32 entries;		/* of the table, in use */
 	struct ib_sge *sges;
+	struct ib_sge last_byte;
 	union {
 		struct ib_rdma_wr requests[SVCRDMA_TRANSFER_REQUESTS];
 		struct rdma_rw_ctx rw;

@@ -36,6 +36,12 @@ static inline bool rpcrdma_device_is_siw(const struct ib_device *device)
 	return device->ops.driver_id == RDMA_DRIVER_SIW;
 }
 
+/* Nor does one tell that Soft-RoCE can report success for a Read that it has cut short. */
+static inline bool rpcrdma_device_is_rxe(const struct ib_device *device)
+{
+	return device->ops.driver_id == RDMA_DRIVER_RXE;
+}
+
 /* ib_dma_unmap_page() takes no attributes, and so always syncs. */
 static inline void rpcrdma_dma_unmap_page_unsynced(struct ib_device *device, u64 address, u32 size,
 						   enum dma_data_direction direction)

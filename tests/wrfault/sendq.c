@@ -9,14 +9,17 @@
 #include "wrfault.h"
 
 #define QP_NUMBER_BITS 24
+#define MISSING_BYTES 16
 
-static int silent_send_queue, blank_writes, refuse_probes, probes;
+static int silent_send_queue, blank_writes, short_reads, refuse_probes, probes;
 static unsigned int probe_key;
 
 module_param(silent_send_queue, int, 0644);
 MODULE_PARM_DESC(silent_send_queue, "Send Queues that, from their next Send on, execute and complete nothing");
 module_param(blank_writes, int, 0644);
 MODULE_PARM_DESC(blank_writes, "RDMA Writes that are to begin with zeroes in place of their data");
+module_param(short_reads, int, 0644);
+MODULE_PARM_DESC(short_reads, "RDMA Reads that are to succeed without their last bytes, and to fail what follows");
 module_param(refuse_probes, int, 0644);
 MODULE_PARM_DESC(refuse_probes, "zero-length RDMA Writes for the peer to refuse: a remote access error");
 module_param(probes, int, 0644);
@@ -128,9 +131,39 @@ static int post_blanked(struct ib_qp *qp, const struct ib_send_wr *wr,
 	return error;
 }
 
+static struct ib_sge *last_sge(const struct ib_send_wr *wr)
+{
+	return &wr->sg_list[wr->num_sge - 1];
+}
+
+/* The last of the chain that can be. */
+static struct ib_send_wr *find_read_to_shorten(const struct ib_send_wr *wr)
+{
+	const struct ib_send_wr *found = NULL;
+
+	for (; wr && READ_ONCE(short_reads) > 0; wr = wr->next)
+		if (wr->opcode == IB_WR_RDMA_READ && wr->num_sge && last_sge(wr)->length > MISSING_BYTES)
+			found = wr;
+	return found && wrfault_take(&short_reads) ? (struct ib_send_wr *)found : NULL;
+}
+
+static int post_shortened(struct ib_qp *qp, const struct ib_send_wr *wr,
+			  const struct ib_send_wr **bad_wr, struct ib_send_wr *read)
+{
+	int error;
+
+	last_sge(read)->length -= MISSING_BYTES;
+	if (read->next && read->next->opcode == IB_WR_RDMA_READ)
+		container_of(read->next, struct ib_rdma_wr, wr)->rkey = UNUSED_KEY;
+	error = wrfault_rxe.post_send(qp, wr, bad_wr);
+	last_sge(read)->length += MISSING_BYTES;
+	return error;
+}
+
 int wrfault_post_send(struct ib_qp *qp, const struct ib_send_wr *wr,
 		      const struct ib_send_wr **bad_wr)
 {
+	struct ib_send_wr *read;
 	struct ib_rdma_wr *probe;
 	struct ib_sge *page;
 
@@ -142,6 +175,9 @@ int wrfault_post_send(struct ib_qp *qp, const struct ib_send_wr *wr,
 		return 0;
 	if (probe && wrfault_take(&refuse_probes))
 		return post_refused(qp, wr, bad_wr, probe);
+	read = find_read_to_shorten(wr);
+	if (read)
+		return post_shortened(qp, wr, bad_wr, read);
 	page = find_page_to_blank(wr);
 	return page ? post_blanked(qp, wr, bad_wr, page) : wrfault_rxe.post_send(qp, wr, bad_wr);
 }

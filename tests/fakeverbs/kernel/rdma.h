@@ -50,7 +50,7 @@ struct ib_device {
 	struct device *dma_device;
 	u32 index;
 	struct {
-		enum { RDMA_DRIVER_SIW = 17 } driver_id;
+		enum { RDMA_DRIVER_RXE = 14, RDMA_DRIVER_SIW = 17 } driver_id;
 	} ops;
 };
 
@@ -121,6 +121,8 @@ struct ib_rdma_wr {
 	u64 remote_addr;
 	u32 rkey;
 };
+
+#define rdma_wr(request) container_of(request, struct ib_rdma_wr, wr)
 
 struct ib_reg_wr {
 	struct ib_send_wr wr;

@@ -71,7 +71,7 @@ class Machine:
         self.console = work / f"{name}.console"
         self.console.touch()
         self.boots = 0
-        self._log_start = 0
+        self._log_start, self._excused = 0, None
         self._qemu = None
         self._processes = []
         self._jobs = {}
@@ -206,8 +206,13 @@ class Machine:
             return console.read().decode(errors="replace").replace("\r", "")
 
     def forget_log(self):
-        self._log_start = os.path.getsize(self.console)
+        self._log_start, self._excused = os.path.getsize(self.console), None
+
+    def excuse_warning(self, function):
+        """Until the log is forgotten, one in this function of the kernel is no splat."""
+        self._excused = re.compile(rf".*cut here.*\n.*WARNING: .* {function}\+.*")
 
     def splats(self):
         """Console lines that report a warning, oops, hung task or other kernel bug."""
-        return [line for line in self.log().splitlines() if SPLAT.search(line)]
+        log = self._excused.sub("", self.log()) if self._excused else self.log()
+        return [line for line in log.splitlines() if SPLAT.search(line)]

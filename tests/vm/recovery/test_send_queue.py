@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""A Send Queue that dies without a word, while its queue pair still acknowledges the peer."""
+"""A Send Queue that dies without a word, or with a report of success."""
 
 import time
 
@@ -36,6 +36,16 @@ def test_spoilt_sends_in_a_row_never_stall_for_long(cluster, mount, side, count)
     print(f"longest stall: {load.stall:.1f} s; {node.records('totals')}")
     assert_unharmed(load, LONGEST_STALL)
     assert mount.stats().connects == count + 1
+
+
+def test_read_that_is_cut_short_and_reported_whole_spoils_no_data(cluster, mount):
+    """Soft-RoCE does that if a response is out of sequence."""
+    with cluster.verified_load((65536, 262144)) as load:
+        for _ in range(3):
+            cluster.server.fire(short_reads=1)
+            load.await_progress()
+    assert_unharmed(load, LONGEST_STALL)
+    assert mount.stats().connects == 4
 
 
 def test_idle_connection_is_not_watched(cluster, mount):

@@ -61,6 +61,8 @@ def test_soak(cluster, tool, nfs_version, seed):
     kinds = draw(dice, rail_count, nfs_version)
     stalls, failovers = defaultdict(list), defaultdict(list)
     cluster.client.override(f"{PARAMETERS}/connections", connections)
+    # Lost packets can make Soft-RoCE warn, and cut a Read short. The load shows if that does harm.
+    cluster.server.excuse_warning("rxe_completer")
     cluster.server.run("truncate -s 1G /export/large")
     mount = cluster.client.mount(nfs_version)
     if rail_count == 2:
@@ -82,7 +84,8 @@ def test_soak(cluster, tool, nfs_version, seed):
 
     connects = mount.stats().connects - connections
     print(f"seed {seed}: {FAULTS} faults, {connects} reconnects, {rails.moves()} moves,"
-          f" {load.rounds} rounds, {load.rereads} late reads")
+          f" {load.rounds} rounds, {load.rereads} late reads,"
+          f" {cluster.server.log().count('RIP: 0010:rxe_completer')} warnings from Soft-RoCE")
     stall, failover = summarize(stalls), summarize(failovers)
     assert (load.errors, load.mismatches) == ([], 0) and load.rereads
     assert stall <= LONGEST_STALL and failover <= LONGEST_FAILOVER
