@@ -4,7 +4,13 @@
  *
  * Otherwise EL 9's drops its own reference and sleeps until its tasks have dropped theirs.
  * If the retransmission timer fires before it wakes, that takes a reference from zero.
- * A reset waits for the tasks first. This module cannot be unloaded.
+ * A reset waits for the tasks first.
+ *
+ * 6.12's also wakes a task only after it has given up the packet that held the queue pair.
+ * If the host stops that CPU in between, the other can free the queue pair. After a reset
+ * no new packet gets so far, and a grace period waits for the old ones.
+ *
+ * This module cannot be unloaded.
  */
 #include <linux/module.h>
 #include <rdma/ib_verbs.h>
@@ -15,8 +21,10 @@ static int reset_and_destroy_qp(struct ib_qp *qp, struct ib_udata *udata)
 {
 	struct ib_qp_attr attr = { .qp_state = IB_QPS_RESET };
 
-	if (qp->qp_type == IB_QPT_RC)
+	if (qp->qp_type == IB_QPT_RC) {
 		qp->device->ops.modify_qp(qp, &attr, IB_QP_STATE, NULL);
+		synchronize_rcu_expedited();
+	}
 	return rxe_destroy_qp(qp, udata);
 }
 

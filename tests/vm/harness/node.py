@@ -62,7 +62,7 @@ class Node(Machine):
         else:
             script += [f"modprobe -a {self.kernel.rxe_modules}"]
             # Where its tasks are tasklets, they hold no reference.
-            if self.kernel.resets_queue_pairs:
+            if self.kernel.resets_queue_pairs or self.config.cpus > 1:
                 script += [f"! grep -q rxe_alloc_wq /proc/kallsyms ||"
                            f" insmod {self.work}/rxereset.ko"]
         for rail, address in enumerate(self.addresses):
