@@ -24,6 +24,8 @@ static int reset_and_destroy_qp(struct ib_qp *qp, struct ib_udata *udata)
 	if (qp->qp_type == IB_QPT_RC) {
 		qp->device->ops.modify_qp(qp, &attr, IB_QP_STATE, NULL);
 		synchronize_rcu_expedited();
+		/* A packet that was queued during the first has woken no task, and holds on. */
+		qp->device->ops.modify_qp(qp, &attr, IB_QP_STATE, NULL);
 	}
 	return rxe_destroy_qp(qp, udata);
 }
