@@ -105,7 +105,7 @@ static void test_slow_connection_manager_outlasts_an_outage(void **state)
 			print_message("%.2f of the least time\n",
 				      (double)outcome.took_ms / least_ms(&outage));
 			assert_int_equal(outcome.served, LINKS);
-			assert_in_range(outcome.took_ms, least_ms(&outage), least_ms(&outage) * 5 / 2);
+			assert_in_range(outcome.took_ms, least_ms(&outage), 2 * least_ms(&outage));
 		}
 	}
 }
@@ -214,6 +214,8 @@ static void test_lone_client_is_back_soon_after_a_cut(void **state)
 /* Its listener goes a moment before the device, or has been gone for long. */
 static void test_lone_client_is_back_soon_after_refusals_and_then_a_cut(void **state)
 {
+	u32 lost = 0;
+
 	for (u32 closed_ms = 20; closed_ms < 30000; closed_ms *= 2) {
 		for (u32 cut_ms = 200; cut_ms < 6000; cut_ms += 370) {
 			struct storm_scenario cut = complete((struct storm_scenario){
@@ -225,8 +227,11 @@ static void test_lone_client_is_back_soon_after_refusals_and_then_a_cut(void **s
 			assert_int_equal(outcome.served, STORM_NCONNECT);
 			assert_true(outcome.refused >= STORM_NCONNECT);
 			assert_in_range(outcome.took_ms, 0, 2000);
+			lost += outcome.lost;
 		}
 	}
+	/* A short cut can pass between two attempts. */
+	assert_true(lost > 0);
 }
 
 /* The models can tell: with a plain deadline on each attempt, most are never served. */

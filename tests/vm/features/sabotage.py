@@ -5,7 +5,6 @@ One that makes the mount give up a rail returns the seconds for which that stopp
 """
 
 import json
-import math
 import time
 
 from .recovery import MANY, kill_once
@@ -35,14 +34,7 @@ class Saboteur:
         self.either().fire(**{fault: 1})
 
     def overrun_receive(self):
-        """A Receive that was shrunk is never reached if its connection moves first."""
-        node, shrunk_at = self.either(), -math.inf
-        node.inject(length_status=1)
-        while node.faults_left("length_status"):
-            if time.monotonic() > shrunk_at + 10:
-                node.fire(short_recv=1)
-                shrunk_at = time.monotonic()
-            time.sleep(0.02)
+        self.either().overrun_next_receive(again_after=10)
 
     def spoil_rkey(self):
         self.server.fire(bad_rkey=1)

@@ -64,7 +64,7 @@ class Cluster:
         if self.config.provider == "siw" and not self.kernel.has("siw"):
             build.siw(self.kernel, self.work)
         build.wrfault(self.kernel, self.work)
-        if self.kernel.resets_queue_pairs or self.config.cpus > 1:
+        if self.config.resets_queue_pairs:
             build.rxereset(self.kernel, self.work)
 
     def build_for(self, pairing):

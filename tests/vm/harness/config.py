@@ -3,7 +3,7 @@
 
 from dataclasses import dataclass, fields, replace
 
-from .kernel import KERNELS, SANITIZED, SERIES
+from .kernel import KERNELS, OWN, SANITIZED, SERIES
 
 OURS = "ours"
 # A pairing names the client's transport, then the server's.
@@ -36,6 +36,11 @@ class Config:
     @property
     def finds_leaks(self):
         return self.kernel == SANITIZED and "kmemleak=off" not in self.cmdline
+
+    @property
+    def resets_queue_pairs(self):
+        """Whether Soft-RoCE needs tests/rxereset."""
+        return self.kernel == OWN or self.cpus > 1
 
     def transport(self, side):
         return dict(zip(("client", "server"), self.pairing.split("/")))[side]

@@ -51,7 +51,6 @@ class Kernel:
     load_own_transport = "modprobe --ignore-install rpcrdma"
     sharing = NineP()
     rxe_modules = "crc32_generic rdma_rxe"
-    resets_queue_pairs = False
     slowdown = 1
 
     def __init__(self, series):

@@ -62,7 +62,7 @@ class Node(Machine):
         else:
             script += [f"modprobe -a {self.kernel.rxe_modules}"]
             # Where its tasks are tasklets, they hold no reference.
-            if self.kernel.resets_queue_pairs or self.config.cpus > 1:
+            if self.config.resets_queue_pairs:
                 script += [f"! grep -q rxe_alloc_wq /proc/kallsyms ||"
                            f" insmod {self.work}/rxereset.ko"]
         for rail, address in enumerate(self.addresses):
@@ -229,9 +229,13 @@ class Node(Machine):
         self.inject(**parameters)
         self.await_faults(*parameters)
 
-    def overrun_next_receive(self):
-        """Shrink a Receive, and return once a message has overrun it."""
-        self.fire(length_status=1, short_recv=1)
+    def overrun_next_receive(self, again_after=60):
+        """Shrink a Receive, and return once a message has overrun it.
+
+        None does if its connection moves first, so another is shrunk after some seconds.
+        """
+        self.inject(length_status=1, short_recv=1)
+        self.call(faults.await_overrun, again_after)
 
     def spoil_next_rkey(self):
         """Misdirect an RDMA Read or Write, and return once the peer has refused it.

@@ -48,7 +48,6 @@ class OwnKernel(Kernel):
     setup = ("modprobe virtio_net",
              "echo 3600000 | tee /proc/sys/net/ipv4/neigh/*/base_reachable_time_ms",
              "echo 3600 | tee /proc/sys/net/ipv4/neigh/*/delay_first_probe_time")
-    resets_queue_pairs = True
     # EL 9 can crash while it makes entropy of its own.
     cpu_options = ",+rdrand"
 
