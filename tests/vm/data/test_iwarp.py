@@ -29,11 +29,13 @@ class DataTests:
         test_data.test_one_byte_to_one_megabyte_at_any_alignment(cluster, mount, direct)
 
     @pytest.mark.full
+    @pytest.mark.unsanitized
     @pytest.mark.nfs("3")
     def test_every_size_near_the_inline_limits(self, cluster, nfs_version):
         test_data.test_every_size_near_the_inline_limits(cluster, nfs_version, direct=True)
 
     @pytest.mark.full
+    @pytest.mark.unsanitized
     @pytest.mark.nfs("3")
     def test_large_directory(self, cluster, mount):
         test_names.test_directory_of_ten_thousand_entries(cluster, mount)
@@ -81,7 +83,8 @@ class TestSiw(DataTests):
 
 
 class TestForcedRegistration(DataTests):
-    pytestmark = [pytest.mark.cluster(cmdline="ib_core.force_mr=1"), pytest.mark.full]
+    pytestmark = [pytest.mark.cluster(cmdline="ib_core.force_mr=1"), pytest.mark.full,
+                  pytest.mark.unsanitized]
 
     def test_server_registers_memory(self, cluster):
         with cluster.server.histogram("rdma_core:mr_alloc") as regions:

@@ -19,7 +19,8 @@ MIXED = ("ours/in-tree", "in-tree/ours")
 CORE_SUITES = r"data\.test_(callbacks|chunks|data)|recovery\.test_(?!reconnect|server_outage)\w+"
 ALSO_ON = {
     NEWEST: re.compile(rf"{CORE_SUITES}|rails\.test_(proof|tcp)"),
-    SANITIZED: re.compile(rf"{CORE_SUITES}|(gpu|peer|rails)\..+|security\.test_secure"
+    SANITIZED: re.compile(rf"{CORE_SUITES}|(gpu|peer|rails)\..+|data\.test_iwarp"
+                          r"|security\.test_secure"
                           r"|setup\.test_(listeners|network_namespaces|sysctls)"),
     OWN: re.compile(r"data\.test_(?!effort|iwarp|workloads)\w+|recovery\.\w+|tool\.test_selftest"),
 }
