@@ -173,6 +173,7 @@ struct svcrdma_conn {
 	struct list_head free_transfers;
 	u32 transfer_count;
 	u32 busy_transfers, most_busy_transfers;
+	u32 busy_transfer_bytes;
 	struct svcrdma_work probe;
 	bool probe_posted;
 

@@ -122,6 +122,8 @@ static bool svcrdma_queue_add_transfer(struct svcrdma_conn *conn, struct svcrdma
 	svcrdma_queue_add(conn, &transfer->work, chain, requests);
 	if (conn->watchdog.is_slow && rpcrdma_sendq_signal(&conn->sendq, true))
 		chain->last->send_flags |= IB_SEND_SIGNALED;
+	transfer->length = length;
+	conn->busy_transfer_bytes += length;
 	WRITE_ONCE(conn->busy_transfers, conn->busy_transfers + 1);
 	rpcrdma_poller_recall(&conn->verbs.poller);
 	conn->most_busy_transfers = max(conn->most_busy_transfers, conn->busy_transfers);

@@ -59,9 +59,12 @@ static void svcrdma_watchdog_note_overdue(struct svcrdma_watchdog *watchdog, boo
 
 static u32 svcrdma_watchdog_count_windows(const struct svcrdma_conn *conn)
 {
-	if (!conn->busy_transfers)
+	u32 windows = DIV_ROUND_UP(conn->busy_transfer_bytes, RPCRDMA_STALL_WINDOW);
+
+	if (!windows)
 		return RPCRDMA_STALL_INLINE_WINDOWS;
-	return WINDOWS_PER_TRANSFER * max(atomic_read(&svcrdma_overdue_conns), 1);
+	return clamp(windows, RPCRDMA_STALL_INLINE_WINDOWS, WINDOWS_PER_TRANSFER) *
+	       max(atomic_read(&svcrdma_overdue_conns), 1);
 }
 
 static enum rpcrdma_stall_verdict svcrdma_watchdog_look(struct svcrdma_conn *conn)

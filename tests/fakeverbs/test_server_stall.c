@@ -54,6 +54,19 @@ static void test_dead_send_queue_is_ended(void **state)
 	}
 }
 
+static void test_slow_ping_buys_time_only_for_the_data_that_is_posted(void **state)
+{
+	for (u32 payload = MIB / 4; payload <= MIB; payload *= 4) {
+		start(FAKE_ROCE, 1);
+		fake.rails[0].delay_ms = 60;
+		fake_kill_send_queue();
+		request_start(1, (struct shape){ 0, payload }, 1);
+		assert_int_equal(complete_within(6000) > 4000, payload == MIB);
+		assert_int_equal(server.first_loss.reason, RPCRDMA_CAUSE_SEND_QUEUE_STALLED);
+		server_finish();
+	}
+}
+
 static void test_cut_path_is_not_taken_for_a_dead_send_queue(void **state)
 {
 	start(FAKE_ROCE, 1);
@@ -142,10 +155,11 @@ static void test_iwarp_connection_is_not_watched(void **state)
 	server_finish();
 }
 
-/* Each caller moves @calls MiB. Returns the number of connections lost. */
-static u32 share_a_slow_link(u32 callers, u32 calls, u32 bytes_per_ms, u32 delay_ms)
+/* Each caller has @calls of @payload bytes. Returns the number of connections lost. */
+static u32 share_a_slow_link(u32 callers, u32 calls, u32 payload, u32 bytes_per_ms, u32 delay_ms)
 {
-	u32 least_ms = callers * calls * MIB / bytes_per_ms;
+	const struct shape shapes[] = { { payload, 0 }, { 0, payload } };
+	u32 least_ms = callers * calls * payload / bytes_per_ms;
 
 	start(FAKE_ROCE, callers);
 	describe("%u callers at %u bytes per ms", callers, bytes_per_ms);
@@ -153,7 +167,7 @@ static u32 share_a_slow_link(u32 callers, u32 calls, u32 bytes_per_ms, u32 delay
 	fake.rails[0].delay_ms = delay_ms;
 	for_each_caller(caller)
 		for (u32 xid = 1; xid <= calls; xid++)
-			request_start(xid, (caller->host + xid) % 2 ? large_read : large_write, 1);
+			request_start(xid, shapes[(caller->host + xid) % 2], 1);
 	assert_true(complete_within(least_ms + 5000) >= least_ms - 500);
 	assert_true(fake.rails[0].pings);
 	server_finish();
@@ -162,21 +176,23 @@ static u32 share_a_slow_link(u32 callers, u32 calls, u32 bytes_per_ms, u32 delay
 
 static void test_slow_send_queue_is_left_alone(void **state)
 {
-	assert_int_equal(share_a_slow_link(1, 6, 500, 0), 0);
+	assert_int_equal(share_a_slow_link(1, 6, MIB, 500, 0), 0);
 	/* A slow ping shows that the link is slow. */
-	assert_int_equal(share_a_slow_link(1, 2, 150, 200), 0);
+	assert_int_equal(share_a_slow_link(1, 2, MIB, 150, 200), 0);
+	assert_int_equal(share_a_slow_link(1, 1, MIB / 2, 150, 200), 0);
 }
 
 static void test_connections_that_share_a_slow_link_are_left_alone(void **state)
 {
-	assert_int_equal(share_a_slow_link(8, 2, 1400, 0), 0);
-	assert_int_equal(share_a_slow_link(4, 2, 300, 100), 0);
+	assert_int_equal(share_a_slow_link(8, 2, MIB, 1400, 0), 0);
+	assert_int_equal(share_a_slow_link(4, 2, MIB, 300, 100), 0);
+	assert_int_equal(share_a_slow_link(8, 1, MIB / 4, 300, 100), 0);
 }
 
 /* No ping shows how slow it is. The next connection shows its progress in small steps. */
 static void test_crawling_send_queue_is_ended_only_once(void **state)
 {
-	assert_int_equal(share_a_slow_link(1, 2, 50, 0), 1);
+	assert_int_equal(share_a_slow_link(1, 2, MIB, 50, 0), 1);
 	assert_int_equal(server.first_loss.reason, RPCRDMA_CAUSE_SEND_QUEUE_STALLED);
 }
 
@@ -184,6 +200,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_dead_send_queue_is_ended),
+		cmocka_unit_test(test_slow_ping_buys_time_only_for_the_data_that_is_posted),
 		cmocka_unit_test(test_cut_path_is_not_taken_for_a_dead_send_queue),
 		cmocka_unit_test(test_late_retransmission_after_a_cut_is_waited_for),
 		cmocka_unit_test(test_path_that_dies_after_the_first_ping_is_blamed),
