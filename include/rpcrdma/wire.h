@@ -117,6 +117,15 @@ static inline u32 rpcrdma_get(struct rpcrdma_cursor *cursor)
 	return word ? be32_to_cpu(*word) : 0;
 }
 
+/* Moves past @length bytes and their pad. Returns false if they are not all there. */
+static inline bool rpcrdma_skip(struct rpcrdma_cursor *cursor, u32 length)
+{
+	cursor->overrun |= (u64)length + rpcrdma_pad(length) > cursor->end - cursor->offset;
+	if (!cursor->overrun)
+		cursor->offset += length + rpcrdma_pad(length);
+	return !cursor->overrun;
+}
+
 static inline void rpcrdma_put(struct rpcrdma_cursor *cursor, u32 value)
 {
 	__be32 *word = rpcrdma_next_word(cursor);

@@ -26,7 +26,6 @@ struct rpcrdma_status_list xprtrdma_links = RPCRDMA_STATUS_LIST_INIT(xprtrdma_li
 
 static struct xprtrdma_servers servers;
 static const struct rpc_timeout timeout = { 60 * HZ, 60 * HZ };
-static struct rpc_clnt nfs = { &timeout, 100003, 3 };
 static const struct rpc_authops no_security = { RPC_AUTH_NULL }, gss = { RPC_AUTH_GSS };
 static struct rpc_cred plain = { &(struct rpc_auth){ &no_security } };
 static struct rpc_cred signing = { &(struct rpc_auth){ &gss, RPC_AUTH_GSS_KRB5I } };
@@ -42,6 +41,7 @@ void client_start(const struct fake_adapter *adapter)
 	xprtrdma_workqueues_create();
 	fake.polls_atomically = true;
 	client = (struct client){ .grant = 128, .invalidates = true, .has_session = true };
+	client.nfs = (struct rpc_clnt){ &timeout, NFS_PROGRAM, 3 };
 	tcp = (struct tcp){};
 	nfsd_start();
 	servers = (struct xprtrdma_servers){};
@@ -64,7 +64,7 @@ void client_mount(void)
 	fake_check(!IS_ERR(client.xprt), "the mount fails");
 	client.xprt->xid = htonl(GREETING_XID);
 	client.xprt->bc_serv = client.has_session ? &client.callback_service : NULL;
-	nfs.cl_xprt = client.xprt;
+	client.nfs.cl_xprt = client.xprt;
 	if (!client.link_count && client.has_session)
 		client.xprt->ops->bc_setup(client.xprt, 1);
 	client.links[client.link_count++] = client.xprt;
@@ -77,7 +77,7 @@ static void ask_to_connect(void)
 
 		xprt->woken = false;
 		if (!xprt_connected(xprt))
-			xprt->ops->connect(xprt, &(struct rpc_task){ .tk_client = &nfs });
+			xprt->ops->connect(xprt, &(struct rpc_task){ .tk_client = &client.nfs });
 	}
 }
 
@@ -91,7 +91,7 @@ static bool is_woken(void)
 
 int client_ping(void)
 {
-	struct rpc_task task = { .tk_client = &nfs, .tk_start = ktime_get(), .soft_connect = true };
+	struct rpc_task task = { .tk_client = &client.nfs, .tk_start = ktime_get(), .soft_connect = true };
 
 	while (!xprt_connected(client.xprt) && !task.tk_status) {
 		client.xprt->woken = false;
@@ -159,7 +159,7 @@ struct rpc *rpc_start(u32 xid, struct shape shape, u32 spare)
 		.rqst = { client.xprt, &rpc->task, shape.whole ? &signing : &plain,
 			  .rq_callsize = CALL_HEAD + XDR_UNIT + CALL_TAIL,
 			  .rq_rcvsize = HEAD_ESTIMATE + XDR_UNIT, .rq_xid = htonl(xid) },
-		.task = { &rpc->rqst, &nfs, { &procedure }, .tk_runstate = BIT(RPC_TASK_NEED_RECV),
+		.task = { &rpc->rqst, &client.nfs, { &procedure }, .tk_runstate = BIT(RPC_TASK_NEED_RECV),
 			  .tk_start = ktime_get(), .async = !shape.synchronous },
 		.shape = shape,
 		.xid = xid,

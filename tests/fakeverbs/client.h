@@ -26,6 +26,7 @@ struct client {
 	struct rpc_xprt *xprt;		/* the latest link, which takes new RPCs */
 	struct rpc_xprt *links[MAX_LINKS];
 	u32 link_count;
+	struct rpc_clnt nfs;
 	struct svc_serv callback_service;
 	struct list_head rpcs;
 	struct rpcrdma_cause first_loss;
@@ -44,6 +45,7 @@ struct client {
 	u32 grant, asked_for, returns;
 	bool invalidates;
 	bool busy;			/* it answers only greetings, and rail checks */
+	unsigned long in_progress_until;	/* it fails each call's SEQUENCE with NFS4ERR_DELAY */
 	struct rpcrdma_greeting greeting;	/* the last */
 	const struct rdma_cm_id *taken_over_by;
 	u32 calls_on[FAKE_RAILS];

@@ -60,6 +60,7 @@ size_t LLVMFuzzerCustomMutator(u8 *data, size_t size, size_t max_size, unsigned 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	u8 options = fuzz_control(data, size, 1), key = fuzz_control(data, size, 2);
+	struct rpc *rpc;
 
 	client_start(&fake_adapters[FAKE_BOUNCING]);
 	xprtrdma_tunables.slots = ARRAY_SIZE(shapes);
@@ -70,6 +71,12 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	client_mount();
 	client_connect();
 	send_calls();
+	/* Only then is a reply's body looked at. */
+	if (options & 0x80) {
+		client.nfs.cl_vers = 4;
+		list_for_each_entry(rpc, &client.rpcs, node)
+			xprtrdma_slot_of(&rpc->rqst)->record.resent = true;
+	}
 
 	fake.stalled = options & 1;
 	fake_peer_send(data, size, key < ARRAY_SIZE(keys) ? keys[key] : 0);

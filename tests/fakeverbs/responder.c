@@ -125,6 +125,33 @@ static bool adjust_grant(const struct message *call)
 	return true;
 }
 
+/* Empty unless the call's original is in progress. */
+static struct kvec delay_reply(u32 xid, const struct shape *shape)
+{
+	static __be32 words[16];
+	u32 count = 0;
+
+	if (!shape || !client.in_progress_until || time_after_eq(jiffies, client.in_progress_until))
+		return (struct kvec){};
+	words[count++] = htonl(xid);
+	words[count++] = htonl(RPC_REPLY);
+	words[count++] = htonl(RPC_MSG_ACCEPTED);
+	words[count++] = htonl(RPC_AUTH_GSS);
+	words[count++] = htonl(3);
+	words[count++] = htonl(0x61626300);
+	words[count++] = htonl(RPC_SUCCESS);
+	if (shape->whole) {
+		words[count++] = htonl(24);
+		words[count++] = htonl(xid);
+	}
+	words[count++] = htonl(NFS4ERR_DELAY);
+	words[count++] = 0;
+	words[count++] = htonl(1);
+	words[count++] = htonl(OP_SEQUENCE);
+	words[count++] = htonl(NFS4ERR_DELAY);
+	return (struct kvec){ words, count * XDR_UNIT };
+}
+
 bool responder_prepare(const struct message *call, struct message *reply)
 {
 	static const struct shape greeting;
@@ -140,6 +167,8 @@ bool responder_prepare(const struct message *call, struct message *reply)
 	fake_check(!shape || !(fake.features & RPCRDMA_WANTS_PROOF) || client.taken_over_by == fake.id,
 		   "a call comes on a connection that has not taken over");
 	query = nfsd_answer(fake.id->device->index, call->body, shape ? 0 : call->length);
+	if (!query.iov_len)
+		query = delay_reply(call->xid, shape);
 	if (query.iov_len) {
 		message_append(reply, query.iov_base, query.iov_len);
 		return true;
@@ -174,6 +203,8 @@ static void serve_record(struct socket *socket, const u8 *call, u32 length)
 	const struct shape *shape = shape_of(xid);
 	struct kvec query = nfsd_answer(socket->rail - fake.rails, call, shape ? 0 : length);
 
+	if (!query.iov_len)
+		query = delay_reply(xid, shape);
 	if (query.iov_len) {
 		socket_give_record(socket, query.iov_base, query.iov_len);
 		return;

@@ -212,6 +212,75 @@ static void test_link_returns_after_sunrpc_has_closed_it_only_with_a_session(voi
 	}
 }
 
+/* Returns a call whose connection has been lost under it. */
+static struct rpc *resend_amid_original(u32 version, struct shape shape, u32 running_ms)
+{
+	struct rpc *rpc;
+
+	mount(true, 0);
+	client.nfs.cl_vers = version;
+	rpc = rpc_start(1, shape, 0);
+	client_transmit();
+	fake_cm_raise(RDMA_CM_EVENT_DISCONNECTED);
+	fake_run(0);
+	client.in_progress_until = jiffies + running_ms;
+	return rpc;
+}
+
+/* Returns how long it took. */
+static u32 await_answer(struct rpc *rpc)
+{
+	unsigned long began = jiffies;
+
+	for (; !rpc_is_answered(rpc); idle(50)) {
+		assert_in_range(jiffies - began, 0, 20000);
+		client_transmit();
+	}
+	return jiffies - began;
+}
+
+static void test_resent_call_is_asked_again_soon_while_its_original_runs(void **state)
+{
+	const struct shape shapes[] = { {}, { MIB, 0 }, { 0, MIB }, { .whole = true } };
+
+	for (u32 i = 0; i < ARRAY_SIZE(shapes); i++) {
+		for (u32 running_ms = 200; running_ms < 12000; running_ms *= 3) {
+			struct rpc *rpc = resend_amid_original(4, shapes[i], running_ms);
+
+			describe("shape %u, %u ms", i, running_ms);
+			assert_in_range(await_answer(rpc), running_ms, 2 * running_ms + 500);
+			assert_in_range(rpc->sends, 3, 9);
+			client_complete();
+			assert_int_equal(client.losses, 1);
+			client_finish();
+		}
+	}
+}
+
+static void test_nfs_hears_of_an_original_that_runs_for_long(void **state)
+{
+	struct rpc *rpc = resend_amid_original(4, each_shape[0], 60000);
+
+	assert_in_range(await_answer(rpc), 12700, 13500);
+	assert_int_equal(rpc->sends, 9);
+	assert_int_equal(rpc->rqst.rq_reply_bytes_recvd, 12 * XDR_UNIT);
+	client_finish();
+}
+
+static void test_delay_of_any_other_call_goes_to_nfs(void **state)
+{
+	struct rpc *rpc = resend_amid_original(3, each_shape[0], 60000);
+
+	await_answer(rpc);
+	assert_int_equal(rpc->sends, 2);
+	client.nfs.cl_vers = 4;
+	rpc = rpc_start(2, each_shape[0], 0);
+	await_answer(rpc);
+	assert_int_equal(rpc->sends, 1);
+	assert_int_equal(rpc->rqst.rq_reply_bytes_recvd, 12 * XDR_UNIT);
+	client_finish();
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -227,6 +296,9 @@ int main(void)
 		cmocka_unit_test(test_link_that_is_evicted_again_and_again_waits_unless_a_task_asks),
 		cmocka_unit_test(test_idle_link_moves_to_another_rail),
 		cmocka_unit_test(test_link_returns_after_sunrpc_has_closed_it_only_with_a_session),
+		cmocka_unit_test(test_resent_call_is_asked_again_soon_while_its_original_runs),
+		cmocka_unit_test(test_nfs_hears_of_an_original_that_runs_for_long),
+		cmocka_unit_test(test_delay_of_any_other_call_goes_to_nfs),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -7,6 +7,7 @@
 #include <rpcrdma/pages.h>
 
 #include "deliver.h"
+#include "in_progress.h"
 #include "report.h"
 #include "slot.h"
 
@@ -109,14 +110,16 @@ static void xprtrdma_deliver_error(struct xprtrdma_conn *conn, struct rpc_rqst *
 static void xprtrdma_deliver_answer(struct xprtrdma_conn *conn, struct rpc_rqst *rqst,
 				    const struct xprtrdma_answer *answer)
 {
+	struct xprtrdma_link *link = xprtrdma_link_of_conn(conn);
+
 	if (answer->error) {
 		xprtrdma_deliver_error(conn, rqst, answer->error);
 	} else if (xprtrdma_deliver_is_for_gpu(rqst) &&
 		   answer->length > rqst->rq_rcvsize + XPRTRDMA_REPLY_SLACK) {
 		xprtrdma_report_gpu_failure(conn, rqst, -EPROTO);
 		xprtrdma_deliver_failure(rqst);
-	} else {
-		xprtrdma_deliver_message(xprtrdma_link_of_conn(conn), rqst, answer);
+	} else if (!xprtrdma_in_progress_defer(link, rqst, answer)) {
+		xprtrdma_deliver_message(link, rqst, answer);
 	}
 }
 

@@ -111,6 +111,8 @@ int xprtrdma_slot_attach(struct rpc_task *task)
 	slot->awaits_rdma = false;
 	slot->awaits_fence = false;
 	slot->record = (struct xprtrdma_record){};
+	slot->pauses = 0;
+	slot->paused_until = 0;
 	slot->park_ms = 0;
 	slot->awaits_path = false;
 	slot->times_out_at = 0;

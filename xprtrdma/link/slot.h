@@ -37,6 +37,8 @@ struct xprtrdma_slot {
 	u64 awaits_rdma_since;
 	struct xprtrdma_record record;
 	bool awaits_fence;
+	u8 pauses;			/* for an original that was in progress */
+	u64 paused_until;
 
 	u8 buffer[] __aligned(sizeof(long));
 };

@@ -88,6 +88,10 @@ static struct xprtrdma_conn *xprtrdma_transmit_admit(struct xprtrdma_link *link,
 		rpcrdma_task_fail(slot->rqst->rq_task, -EIO);
 		return NULL;
 	}
+	if (now < slot->paused_until) {
+		slot->park_ms = slot->paused_until - now;
+		return NULL;
+	}
 	slot->record.force_reply_chunk |= now < link->quarantine.force_reply_until;
 	slot->quarantined = xprtrdma_suspect_wait(&link->quarantine, &slot->record, now);
 	if (slot->quarantined)

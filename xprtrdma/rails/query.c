@@ -57,11 +57,7 @@ static void *xprtrdma_query_take(struct rpcrdma_cursor *cursor, u32 length)
 {
 	void *bytes = page_address(cursor->pages[0]) + cursor->offset;
 
-	cursor->overrun |= (u64)length + rpcrdma_pad(length) > cursor->end - cursor->offset;
-	if (cursor->overrun)
-		return NULL;
-	cursor->offset += length + rpcrdma_pad(length);
-	return bytes;
+	return rpcrdma_skip(cursor, length) ? bytes : NULL;
 }
 
 static void xprtrdma_query_put_bytes(struct rpcrdma_cursor *call, const u8 *bytes, u32 length)

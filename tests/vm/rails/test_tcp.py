@@ -11,7 +11,7 @@ from features.callbacks import callback_over_rdma
 from features.checks import PIECES, assert_carries_data, assert_round_trip, await_connections
 from features.pausing import paused
 from features.rails import PARAMETERS, Rails
-from features.recovery import LIGHT, PROMPTLY, assert_unharmed, full, ours_on_both_ends
+from features.recovery import AT_ONCE, LIGHT, PROMPTLY, assert_unharmed, full, ours_on_both_ends
 from inguest import held
 
 pytestmark = pytest.mark.cluster(ours="client", spread=1)
@@ -118,6 +118,26 @@ def test_only_the_unanswered_change_waits_for_rdma(cluster, rails, tool, nfs_ver
     rails.heal()
     job.wait(PROMPTLY)
     await_rdma(rails)
+
+
+@pytest.mark.nfs("4.2")
+@pytest.mark.parametrize("flavour", ["sys", full("krb5i")])
+def test_call_that_moves_while_it_runs_ends_soon_after(cluster, rails, nfs_version, flavour):
+    """NFS by itself would ask again only after 15 s."""
+    client, server = cluster.client, cluster.server
+    if flavour != "sys":
+        kerberos.start(cluster)
+    mount = client.mount(nfs_version, f"sec={flavour}")
+    rails.add_tcp()
+    server.run(f"mkdir -m 777 {mount.export}/open")
+    with server.trace("nfsd:nfsd_compound_status"):
+        with server.frozen():
+            mkdir = client.start(f"mkdir {mount.path}/open/once")
+            server.await_frozen_call()
+            rails.delete_devices(client)
+            server.await_true("grep -q 'SEQUENCE status=10008' /sys/kernel/tracing/trace")
+        mkdir.wait(AT_ONCE)
+    await_tcp(rails)
 
 
 @pytest.mark.full

@@ -65,7 +65,8 @@ def test_resent_call_waits_for_its_original_and_runs_once(cluster, mount):
         client.await_event("lost")
         time.sleep(1)
         assert not mkdir.done()
-    mkdir.wait(PROMPTLY)
+    # Another server drops a duplicate on NFSv3, which then waits for `resend_timeout_ms`.
+    mkdir.wait(PROMPTLY if mount.version == "3" else AT_ONCE)
     statfs.wait(PROMPTLY)
     assert server.run(f"ls {mount.export}").split() == ["once"]
 
