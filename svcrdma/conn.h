@@ -48,6 +48,7 @@ struct svcrdma_work {
 	struct list_head node;
 	struct ib_cqe cqe;
 	u32 serial;
+	u32 length;			/* of what it sends or reads */
 	u32 xid;
 	const char *procedure;		/* static; NULL if unknown */
 	enum rpcrdma_operation operation;
@@ -173,7 +174,6 @@ struct svcrdma_conn {
 	struct list_head free_transfers;
 	u32 transfer_count;
 	u32 busy_transfers, most_busy_transfers;
-	u32 busy_transfer_bytes;
 	struct svcrdma_work probe;
 	bool probe_posted;
 

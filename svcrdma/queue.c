@@ -119,11 +119,10 @@ static bool svcrdma_queue_add_transfer(struct svcrdma_conn *conn, struct svcrdma
 		svcrdma_queue_lack_mapping(conn, &transfer->work, PTR_ERR(requests));
 		return false;
 	}
+	transfer->work.length = length;
 	svcrdma_queue_add(conn, &transfer->work, chain, requests);
 	if (conn->watchdog.is_slow && rpcrdma_sendq_signal(&conn->sendq, true))
 		chain->last->send_flags |= IB_SEND_SIGNALED;
-	transfer->length = length;
-	conn->busy_transfer_bytes += length;
 	WRITE_ONCE(conn->busy_transfers, conn->busy_transfers + 1);
 	rpcrdma_poller_recall(&conn->verbs.poller);
 	conn->most_busy_transfers = max(conn->most_busy_transfers, conn->busy_transfers);
@@ -175,6 +174,7 @@ static bool svcrdma_queue_post_job(struct svcrdma_conn *conn, struct svcrdma_job
 		trace_svcrdma_post_send(conn, job->work.xid, job->layout.length,
 					job->invalidates ? job->handle : 0);
 	}
+	job->work.length = job->send ? job->layout.length : 0;
 	svcrdma_queue_add(conn, &job->work, &chain, job->send ? &send : NULL);
 	svcrdma_queue_post(conn, &chain, job->layout.uses_rdma || list_empty(&conn->free_replies) ||
 			   rpcrdma_verbs_must_signal(&conn->verbs, job->layout.length));

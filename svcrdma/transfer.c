@@ -53,7 +53,6 @@ static void svcrdma_transfer_retire(struct svcrdma_conn *conn, struct svcrdma_wo
 		ib_dma_unmap_sg(svcrdma_conn_device(conn), transfer->table.sgl, transfer->entries,
 				direction);
 	list_move(&work->node, &conn->free_transfers);
-	conn->busy_transfer_bytes -= transfer->length;
 	WRITE_ONCE(conn->busy_transfers, conn->busy_transfers - 1);
 }
 
@@ -245,7 +244,7 @@ void svcrdma_transfer_free_all(struct svcrdma_conn *conn)
 	list_for_each_entry_safe(work, next, &conn->posted, node)
 		if (work->retire == svcrdma_transfer_retire)
 			svcrdma_transfer_retire(conn, work);
-	WARN_ON_ONCE(conn->busy_transfers || conn->busy_transfer_bytes);
+	WARN_ON_ONCE(conn->busy_transfers);
 	list_for_each_entry_safe(work, next, &conn->free_transfers, node)
 		svcrdma_transfer_free(container_of(work, struct svcrdma_transfer, work));
 }

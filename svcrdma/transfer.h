@@ -17,7 +17,6 @@ struct svcrdma_transfer {
 	struct svcrdma_work work;
 	struct sg_table table;
 	u32 entries;		/* of the table, in use */
-	u32 length;
 	struct ib_sge *sges;
 	struct ib_sge last_byte;
 	union {

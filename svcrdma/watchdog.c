@@ -59,12 +59,18 @@ static void svcrdma_watchdog_note_overdue(struct svcrdma_watchdog *watchdog, boo
 
 static u32 svcrdma_watchdog_count_windows(const struct svcrdma_conn *conn)
 {
-	u32 windows = DIV_ROUND_UP(conn->busy_transfer_bytes, RPCRDMA_STALL_WINDOW);
+	const struct svcrdma_work *work;
+	u32 length = 0;
 
-	if (!windows)
+	if (!conn->busy_transfers)
 		return RPCRDMA_STALL_INLINE_WINDOWS;
-	return clamp(windows, RPCRDMA_STALL_INLINE_WINDOWS, WINDOWS_PER_TRANSFER) *
-	       max(atomic_read(&svcrdma_overdue_conns), 1);
+	list_for_each_entry(work, &conn->posted, node) {
+		length += work->length;
+		if (length >= RPCRDMA_MAX_PAYLOAD)
+			break;
+	}
+	return clamp(DIV_ROUND_UP(length, RPCRDMA_STALL_WINDOW), RPCRDMA_STALL_INLINE_WINDOWS,
+		     WINDOWS_PER_TRANSFER) * max(atomic_read(&svcrdma_overdue_conns), 1);
 }
 
 static enum rpcrdma_stall_verdict svcrdma_watchdog_look(struct svcrdma_conn *conn)

@@ -267,6 +267,27 @@ static void test_nfs_hears_of_an_original_that_runs_for_long(void **state)
 	client_finish();
 }
 
+static void test_server_that_has_answered_a_duplicate_may_take_its_time(void **state)
+{
+	struct rpc *rpc = resend_amid_original(4, each_shape[0], 1000);
+
+	while (!xprtrdma_slot_of(&rpc->rqst)->pauses) {
+		client_transmit();
+		idle(10);
+	}
+	client_transmit();
+	assert_in_range(xprtrdma_slot_of(&rpc->rqst)->park_ms, 1, 100);
+	client.busy = true;
+	idle(200);
+	client_transmit();
+	idle(20000);
+	assert_int_equal(rpc->sends, 3);
+	assert_int_equal(client.losses, 1);
+	client.busy = false;
+	client_complete();
+	client_finish();
+}
+
 static void test_delay_of_any_other_call_goes_to_nfs(void **state)
 {
 	struct rpc *rpc = resend_amid_original(3, each_shape[0], 60000);
@@ -298,6 +319,7 @@ int main(void)
 		cmocka_unit_test(test_link_returns_after_sunrpc_has_closed_it_only_with_a_session),
 		cmocka_unit_test(test_resent_call_is_asked_again_soon_while_its_original_runs),
 		cmocka_unit_test(test_nfs_hears_of_an_original_that_runs_for_long),
+		cmocka_unit_test(test_server_that_has_answered_a_duplicate_may_take_its_time),
 		cmocka_unit_test(test_delay_of_any_other_call_goes_to_nfs),
 	};
 

@@ -4,8 +4,9 @@
  * SEQUENCE with NFS4ERR_DELAY (RFC 8881, 2.10.6.2), and NFS would wait 15 s before it
  * asks again, with the whole session drained behind it. So we ask sooner, a few times.
  *
- * Each such original holds a thread of the server, which bounds these calls in a cluster.
+ * Each original holds one of nfsd's threads, so a whole cluster has few such calls.
  */
+#include <linux/types.h>
 #include <linux/nfs.h>
 #include <linux/nfs4.h>
 #include <linux/sunrpc/auth.h>

@@ -26,7 +26,7 @@ bool xprtrdma_resend_is_pending(struct xprtrdma_link *link, struct xprtrdma_path
 }
 
 /*
- * SUNRPC's timer has fired. A call can be sent again only on a new connection.
+ * SUNRPC's timer has fired. A call in flight is sent again only on a new connection.
  * The timer counts from when the RPC began, so it can fire on one just sent.
  */
 void xprtrdma_resend_on_timeout(struct rpc_xprt *xprt, struct rpc_task *task)
@@ -62,6 +62,9 @@ static u32 xprtrdma_resend_patience(struct xprtrdma_link *link, struct xprtrdma_
 /* Over TCP the source port is part of a call's identity, and a whole cluster may share one link. */
 static bool xprtrdma_resend_may_be_dropped(const struct xprtrdma_slot *slot)
 {
+	/* The server has answered this duplicate before. */
+	if (slot->pauses)
+		return false;
 	if (!xprtrdma_conn_is_tcp(slot->conn))
 		return slot->record.resent;
 	return slot->record.resent && slot->bound_to &&

@@ -79,7 +79,7 @@ static struct xprtrdma_conn *xprtrdma_transmit_admit(struct xprtrdma_link *link,
 	slot->awaits_path = false;
 	slot->is_starved = false;
 	slot->quarantined = false;
-	/* An XID is never sent twice on one connection. If it is lost, the timer will tell. */
+	/* An XID that is in flight is not sent again. If it is lost, the timer will tell. */
 	if (READ_ONCE(slot->rqst->rq_reply_bytes_recvd) || slot->conn)
 		return NULL;
 	if (rpcrdma_task_error(slot->rqst->rq_task))

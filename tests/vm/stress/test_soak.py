@@ -22,6 +22,7 @@ KINDS = [getattr(Saboteur, name) for name in os.environ.get("RPCRDMA_SOAK_KINDS"
 # RDMA rails and connections. The seeds take turns with these.
 SETUPS = ((1, 3), (1, 1), (2, 1), (2, 4))
 LONGEST_STALL, LONGEST_FAILOVER = 5, 10
+WORTH_A_LOOK = 0.8
 SIZES = (1021, 16384, 65536, 262144)
 REREAD_AFTER = 2 * LATEST_PACKET
 
@@ -40,7 +41,7 @@ def explain(cluster):
     """The history is too short to keep these until the end."""
     for node in cluster.nodes:
         print(node.run(f"echo {node.name} at $(date +%s.%3N);"
-                       f" tail -n 12 /proc/net/{node.module}/history"))
+                       f" tail -n 24 /proc/net/{node.module}/history"))
 
 
 def summarize(times):
@@ -78,7 +79,7 @@ def test_soak(cluster, tool, nfs_version, seed):
             stalls[kind.__name__].append(stall := load.await_progress())
             print(f"fault {number}, {kind.__name__}: I/O flowed {stall:.2f} s after its end"
                   + (f", and {failover:.2f} s after its start" if failover else ""))
-            if stall > LONGEST_STALL or (failover or 0) > LONGEST_FAILOVER:
+            if max(stall / LONGEST_STALL, (failover or 0) / LONGEST_FAILOVER) > WORTH_A_LOOK:
                 explain(cluster)
         time.sleep(LATEST_PACKET)
 
