@@ -2,6 +2,8 @@
 /*
  * A ping's way through the connection manager, from its address to the rejection.
  */
+#include <rpcrdma/features.h>
+#include <rpcrdma/inquiry.h>
 #include <rpcrdma/ping.h>
 
 /* The core can miss a neighbour's answer that comes at once, and looks again only after this. */
@@ -45,7 +47,11 @@ static void rpcrdma_ping_note_path(struct rpcrdma_ping *ping, const struct rdma_
 
 static int rpcrdma_ping_send(struct rpcrdma_ping *ping)
 {
-	struct rdma_conn_param request = { .qp_num = RPCRDMA_PING_QP };
+	struct rdma_conn_param request = {
+		.private_data = RPCRDMA_INQUIRY_MAGIC,
+		.private_data_len = ping->is_inquiry ? RPCRDMA_HANDSHAKE_MAGIC_SIZE : 0,
+		.qp_num = RPCRDMA_PING_QP,
+	};
 
 	WRITE_ONCE(ping->querying, false);
 	rpcrdma_ping_note_path(ping, ping->id);
@@ -87,8 +93,11 @@ static int rpcrdma_ping_on_cm_event(struct rdma_cm_id *id, struct rdma_cm_event 
 		return 0;
 	if (event->event == RDMA_CM_EVENT_ROUTE_RESOLVED && !rpcrdma_ping_send(ping))
 		return 0;
-	if (event->event == RDMA_CM_EVENT_REJECTED)
+	if (event->event == RDMA_CM_EVENT_REJECTED) {
+		ping->answer = rpcrdma_features_decode(event->param.conn.private_data,
+						       event->param.conn.private_data_len).flags;
 		WRITE_ONCE(ping->round_trip_ms, ktime_ms_delta(ktime_get(), ping->sent_at) + 1);
+	}
 	rpcrdma_ping_end(ping);
 	return 0;
 }
@@ -116,7 +125,8 @@ static void rpcrdma_ping_resolve(struct rpcrdma_ping *ping, struct sockaddr_stor
 	if (ping->device)
 		rdma_set_service_type(ping->id, ping->path.traffic_class);
 	rpc_set_port((struct sockaddr *)&from, 0);
-	rpc_set_port((struct sockaddr *)&to, 0);
+	if (!ping->is_inquiry)
+		rpc_set_port((struct sockaddr *)&to, 0);
 	if (rdma_resolve_addr(ping->id, from.ss_family ? (struct sockaddr *)&from : NULL,
 			      (struct sockaddr *)&to, LOOKUP_MS))
 		rpcrdma_ping_end(ping);
@@ -128,13 +138,15 @@ static void rpcrdma_ping_resolve(struct rpcrdma_ping *ping, struct sockaddr_stor
  * same path, if there is one whose route is resolved. NULL, which is returned if
  * memory is short, counts as a ping that is never answered.
  */
-struct rpcrdma_ping *rpcrdma_ping_start(struct net *net, struct sockaddr_storage from,
-					struct sockaddr_storage to, const struct rdma_cm_id *like)
+struct rpcrdma_ping *rpcrdma_ping_launch(struct net *net, struct sockaddr_storage from,
+					 struct sockaddr_storage to, const struct rdma_cm_id *like,
+					 bool is_inquiry)
 {
 	struct rpcrdma_ping *ping = rpcrdma_ping_create(net);
 
 	if (!ping)
 		return NULL;
+	ping->is_inquiry = is_inquiry;
 	if (like && like->route.path_rec)
 		rpcrdma_ping_note_path(ping, like);
 	rpcrdma_ping_resolve(ping, from, to);

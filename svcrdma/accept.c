@@ -200,6 +200,17 @@ bool svcrdma_accept_is_full(const struct svcrdma_accept_queue *queue)
 	       READ_ONCE(queue->counts[SVCRDMA_REQUESTED]) >= svcrdma_tunable(listen_backlog);
 }
 
+bool svcrdma_accept_owes_answer(struct svcrdma_accept_queue *queue)
+{
+	bool owes;
+
+	spin_lock(&queue->lock);
+	owes = queue->counts[SVCRDMA_AWAITS_KEY] || queue->counts[SVCRDMA_REQUESTED] ||
+	       queue->counts[SVCRDMA_SETTING_UP];
+	spin_unlock(&queue->lock);
+	return owes;
+}
+
 /* For a new connection, whose worker has not run. */
 void svcrdma_accept_add(struct svcrdma_accept_queue *queue, struct svcrdma_conn *conn)
 {

@@ -155,8 +155,8 @@ static int svcrdma_lifecycle_send_accept(struct svcrdma_conn *conn,
 		struct rpcrdma_features features;
 	} data = {
 		.features = rpcrdma_features_encode(RPCRDMA_HOLDS_DUPLICATES | RPCRDMA_KEEPS_REPLIES |
-						    RPCRDMA_WANTS_PROOF | RPCRDMA_GRANTS_ON_DEMAND,
-						    conn->proof.challenge),
+						    RPCRDMA_WANTS_PROOF | RPCRDMA_GRANTS_ON_DEMAND |
+						    RPCRDMA_ANSWERS_INQUIRIES, conn->proof.challenge),
 	};
 	struct rdma_conn_param answer = {
 		.private_data = &data,

@@ -8,6 +8,7 @@
 #include <rpcrdma/compat.h>
 #include <rpcrdma/disposal.h>
 #include <rpcrdma/features.h>
+#include <rpcrdma/inquiry.h>
 
 #include "accept.h"
 #include "drain.h"
@@ -38,16 +39,25 @@ static struct svcrdma_listener *svcrdma_listener_of(struct svc_xprt *xprt)
 	return container_of(xprt, struct svcrdma_listener, xprt);
 }
 
+static int svcrdma_listener_reject(struct rdma_cm_id *id, u8 flags)
+{
+	struct rpcrdma_features why = rpcrdma_features_encode(flags, 0);
+
+	return rpcrdma_reject_request(id, &why, sizeof(why));
+}
+
 static int svcrdma_listener_on_request(struct svcrdma_listener *listener, struct rdma_cm_id *id,
 				       const struct rdma_conn_param *request)
 {
-	struct rpcrdma_features draining = rpcrdma_features_encode(RPCRDMA_DRAINING, 0);
 	struct svcrdma_conn *conn;
 
 	if (rpcrdma_port_ignores_requests(id))
 		return RPCRDMA_IGNORE_REQUEST;
 	if (svcrdma_drain_covers(id, request))
-		return rpcrdma_reject_request(id, &draining, sizeof(draining));
+		return svcrdma_listener_reject(id, RPCRDMA_DRAINING);
+	if (rpcrdma_is_inquiry(request->private_data, request->private_data_len))
+		return svcrdma_listener_reject(id, svcrdma_accept_owes_answer(listener->queue) ?
+						   0 : RPCRDMA_NONE_WAITS);
 	if (svcrdma_accept_is_full(listener->queue)) {
 		svcrdma_report_rejected(id, RPCRDMA_CAUSE(BACKLOG_FULL));
 		return rpcrdma_reject_request(id, NULL, 0);

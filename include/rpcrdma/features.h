@@ -20,6 +20,9 @@
 #define RPCRDMA_DRAINING		0x08
 /* See credits.h. */
 #define RPCRDMA_GRANTS_ON_DEMAND	0x10
+/* See inquiry.h. The second is only in a rejection. */
+#define RPCRDMA_ANSWERS_INQUIRIES	0x20
+#define RPCRDMA_NONE_WAITS		0x40
 
 struct rpcrdma_features {
 	u8 magic[RPCRDMA_HANDSHAKE_MAGIC_SIZE];

@@ -31,6 +31,8 @@ struct rpcrdma_ping {
 	u32 port;
 	struct sa_path_rec path;
 
+	bool is_inquiry;		/* see inquiry.h */
+	u8 answer;			/* to that */
 	bool is_impossible;		/* as its device has turned out to be iWARP */
 	bool querying;			/* it waits for a path query of its own */
 	ktime_t sent_at;
@@ -59,15 +61,29 @@ static inline bool rpcrdma_ping_has_ended(struct rpcrdma_ping *ping)
 	return ended;
 }
 
+/* The flags of features.h with which an inquiry has been rejected, if any. */
+static inline u8 rpcrdma_ping_answer(struct rpcrdma_ping *ping)
+{
+	return ping && rpcrdma_ping_has_ended(ping) ? ping->answer : 0;
+}
+
 static inline bool rpcrdma_ping_is_querying(const struct rpcrdma_ping *ping)
 {
 	return ping && READ_ONCE(ping->querying);
 }
 
-struct rpcrdma_ping *rpcrdma_ping_start(struct net *net, struct sockaddr_storage from,
-					struct sockaddr_storage to, const struct rdma_cm_id *like);
+struct rpcrdma_ping *rpcrdma_ping_launch(struct net *net, struct sockaddr_storage from,
+					 struct sockaddr_storage to, const struct rdma_cm_id *like,
+					 bool is_inquiry);
 void rpcrdma_ping_renew(struct rpcrdma_ping **ping, struct net *net, struct sockaddr_storage from,
 			struct sockaddr_storage to);
 void rpcrdma_ping_drop(struct rpcrdma_ping **ping);
+
+static inline struct rpcrdma_ping *rpcrdma_ping_start(struct net *net, struct sockaddr_storage from,
+						      struct sockaddr_storage to,
+						      const struct rdma_cm_id *like)
+{
+	return rpcrdma_ping_launch(net, from, to, like, false);
+}
 
 #endif

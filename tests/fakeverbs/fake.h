@@ -70,13 +70,14 @@ struct fake_rail {
 	bool has_firewall;		/* it drops a SYN for any port but NFS's */
 	bool is_drained;		/* our server rejects a rail check */
 	u32 stale_rejects;		/* so many requests are rejected as stale */
+	u32 lost_requests;		/* so many, but no ping, arrive only when they are resent */
 	u32 delay_ms;			/* of the connection manager's messages, each way */
 	u32 query_ms;			/* of a path query */
 	u32 setup_ms;			/* the peer takes requests in turn, withdrawn or not */
 	u32 bytes_per_ms;		/* shared by the Send Queues; zero for no limit */
 
 	/* For a test to read. */
-	u32 requests, setups, pings, queries, syns;
+	u32 requests, setups, pings, inquiries, queries, syns;
 	bool removed;
 
 	struct ib_device device;

@@ -146,6 +146,60 @@ static void test_long_ack_timeout_is_shortened_on_roce_alone(void **state)
 	}
 }
 
+static void lose_connection(enum fake_protocol protocol, u8 features)
+{
+	mount(protocol);
+	fake.features = features;
+	client_connect();
+	client_load(1000);
+	fake.rails[0].requests = 0;
+	fake_cm_raise(RDMA_CM_EVENT_DISCONNECTED);
+}
+
+static void assert_connected_after(u32 least_ms, u32 most_ms, u32 requests, u32 inquiries)
+{
+	client_load(most_ms + 1000);
+	assert_in_range(client.longest_wait_ms, least_ms, most_ms);
+	assert_int_equal(fake.rails[0].requests, requests);
+	assert_int_equal(fake.rails[0].inquiries, inquiries);
+	assert_int_equal(client.rails_down, 0);
+	client_finish();
+}
+
+static void test_our_server_tells_that_a_request_was_lost(void **state)
+{
+	for (enum fake_protocol protocol = 0; protocol < FAKE_IWARP; protocol++) {
+		lose_connection(protocol, RPCRDMA_ANSWERS_INQUIRIES);
+		fake.rails[0].lost_requests = 1;
+		assert_connected_after(1500, 2100, 2, 1);
+
+		lose_connection(protocol, RPCRDMA_ANSWERS_INQUIRIES);
+		fake.rails[0].lost_requests = 2;
+		assert_connected_after(1500 + FAKE_CM_RESEND_MS, 2100 + FAKE_CM_RESEND_MS, 2, 1);
+
+		lose_connection(protocol, RPCRDMA_ANSWERS_INQUIRIES);
+		fake.rails[0].setup_ms = 20000;
+		assert_connected_after(20000, 20200, 1, 1);
+	}
+}
+
+static void test_server_that_may_be_another_gets_no_inquiry(void **state)
+{
+	lose_connection(FAKE_ROCE, 0);
+	fake.rails[0].lost_requests = 1;
+	assert_connected_after(FAKE_CM_RESEND_MS, FAKE_CM_RESEND_MS + 200, 1, 0);
+
+	lose_connection(FAKE_ROCE, RPCRDMA_ANSWERS_INQUIRIES);
+	fake.rails[0].no_listener = true;
+	fake.rails[0].lost_requests = 1;
+	client_load_until(client.losses > 1, 100);
+	fake.rails[0].no_listener = false;
+	fake.features = 0;
+	client_load(FAKE_CM_RESEND_MS + 1000);
+	assert_true(fake_is_connected() && !fake.rails[0].lost_requests);
+	client_finish();
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -157,6 +211,8 @@ int main(void)
 		cmocka_unit_test(test_stale_reject_blames_no_rail),
 		cmocka_unit_test(test_endless_stale_rejects_are_not_chased),
 		cmocka_unit_test(test_long_ack_timeout_is_shortened_on_roce_alone),
+		cmocka_unit_test(test_our_server_tells_that_a_request_was_lost),
+		cmocka_unit_test(test_server_that_may_be_another_gets_no_inquiry),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

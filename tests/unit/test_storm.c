@@ -46,6 +46,7 @@ static struct storm_outcome sweep(struct storm_scenario trouble, u32 grace_ms)
 			assert_int_equal(outcome.served, scenario.links);
 			assert_in_range(outcome.took_ms, least, least * 3 / 2 + grace_ms);
 			assert_in_range(outcome.setups, scenario.links, scenario.links + spare_setups);
+			sum.inquiries += outcome.inquiries;
 			sum.lost += outcome.lost;
 			sum.refused += outcome.refused;
 			sum.overtaken += outcome.overtaken;
@@ -57,12 +58,15 @@ static struct storm_outcome sweep(struct storm_scenario trouble, u32 grace_ms)
 
 static void test_all_connections_break_at_once(void **state)
 {
-	sweep((struct storm_scenario){}, 0);
+	assert_true(sweep((struct storm_scenario){}, 0).inquiries > LINKS);
 }
 
 static void test_server_restarts(void **state)
 {
-	assert_true(sweep((struct storm_scenario){ .closed_ms = 20000 }, 0).refused > LINKS);
+	struct storm_outcome sum = sweep((struct storm_scenario){ .closed_ms = 20000 }, 0);
+
+	assert_true(sum.refused > LINKS);
+	assert_int_equal(sum.inquiries, 0);
 }
 
 /* The path heals at each stage of the first attempt, and during later ones. */

@@ -4,6 +4,7 @@
  * to the path's worker.
  */
 #include <linux/random.h>
+#include <rpcrdma/features.h>
 
 #include "attempt.h"
 #include "base/tunables.h"
@@ -67,6 +68,7 @@ void xprtrdma_attempt_drop_pings(struct xprtrdma_path *path)
 	u32 rail;
 
 	rpcrdma_ping_drop(&path->attempt.ping);
+	rpcrdma_ping_drop(&path->attempt.inquiry);
 	for (rail = 0; rail < RPCRDMA_MAX_RAILS; rail++)
 		rpcrdma_ping_drop(&path->attempt.rail_pings[rail]);
 }
@@ -135,6 +137,9 @@ bool xprtrdma_attempt_keeps_waiting(struct xprtrdma_path *path)
 		xprtrdma_patience_overtaken(&attempt->patience, answered == path->target.rail,
 					    rpcrdma_ping_round_trip(attempt->rail_pings[answered]), now);
 	}
+	if (rpcrdma_ping_answer(attempt->inquiry) & RPCRDMA_NONE_WAITS)
+		xprtrdma_patience_none_waits(&attempt->patience,
+					     rpcrdma_ping_round_trip(attempt->inquiry), now);
 	if (xprtrdma_attempt_yields_to_tcp(path, now))
 		return false;
 	switch (xprtrdma_patience_review(&attempt->patience, now)) {
@@ -144,6 +149,14 @@ bool xprtrdma_attempt_keeps_waiting(struct xprtrdma_path *path)
 	case XPRTRDMA_PING_RAILS:
 		xprtrdma_attempt_ping_rails(path);
 		return true;
+	case XPRTRDMA_INQUIRE:
+		attempt->inquiry = rpcrdma_ping_launch(path->owner.net, path->target.from,
+						       path->target.to,
+						       xprtrdma_rdma_of(path->conn)->cm_id, true);
+		return true;
+	case XPRTRDMA_LOST:
+		attempt->overtaken_on = path->target.rail;
+		return false;
 	case XPRTRDMA_OVERTAKEN:
 		attempt->overtaken_on = answered;
 		attempt->was_querying = xprtrdma_attempt_is_querying(path);

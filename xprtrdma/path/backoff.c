@@ -21,6 +21,8 @@
 /* NFS renews its lease about this often, and then connects in any case. */
 #define LONGEST_RETURN		60000U
 #define FREE_HANGUPS		2U
+/* Shorter than any reboot. */
+#define SAME_SERVER		10000U
 
 /* The wait for the greeting's reply. A slow fabric has shown itself in the handshake. */
 u32 xprtrdma_backoff_greeting(const struct xprtrdma_backoff *backoff, u32 base)
@@ -45,6 +47,15 @@ void xprtrdma_backoff_ended(struct xprtrdma_backoff *backoff, const struct rpcrd
 	backoff->path_worked = backoff->refused_in || cause->reason == RPCRDMA_CAUSE_REJECTED ||
 			       cause->reason == RPCRDMA_CAUSE_NOT_PROVEN ||
 			       cause->reason == RPCRDMA_CAUSE_DISCONNECTED;
+	/* Its module may have been swapped; or an inquiry has cost us one request already. */
+	if (backoff->refused_in || cause->reason == RPCRDMA_CAUSE_NO_ANSWER)
+		backoff->inquires_until = 0;
+}
+
+/* Then, if the connection that has ended was to a server that answers inquiries. */
+void xprtrdma_backoff_left_our_server(struct xprtrdma_backoff *backoff, u64 now)
+{
+	backoff->inquires_until = now + SAME_SERVER;
 }
 
 /* After a crash we can draw an old queue pair number. Rejecting it ends the old connection. */

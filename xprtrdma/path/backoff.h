@@ -19,6 +19,7 @@ struct xprtrdma_backoff {
 	u32 refused_in;		/* what the last request took, if it found no listener */
 	u32 impatience;		/* connections given up in a row over resent calls */
 	u32 hangups;		/* young connections in a row that were closed, not lost */
+	u64 inquires_until;	/* so long the server is taken to be ours still */
 	bool has_connected;
 	bool path_worked;	/* the server itself ended the last connection or attempt */
 };
@@ -32,6 +33,7 @@ u32 xprtrdma_backoff_greeting(const struct xprtrdma_backoff *backoff, u32 base);
 void xprtrdma_backoff_connected(struct xprtrdma_backoff *backoff, u32 took);
 void xprtrdma_backoff_ended(struct xprtrdma_backoff *backoff, const struct rpcrdma_cause *cause,
 			    u32 waited);
+void xprtrdma_backoff_left_our_server(struct xprtrdma_backoff *backoff, u64 now);
 u32 xprtrdma_backoff_delay(struct xprtrdma_backoff *backoff, const struct rpcrdma_cause *cause,
 			   bool did_work, u32 lifetime, u32 longest, u32 random);
 u32 xprtrdma_backoff_return(struct xprtrdma_backoff *backoff, const struct rpcrdma_cause *cause,

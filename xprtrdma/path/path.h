@@ -45,6 +45,7 @@ struct xprtrdma_attempt {
 	u64 started_at;
 	struct xprtrdma_patience patience;
 	struct rpcrdma_ping *ping;	/* to its own target */
+	struct rpcrdma_ping *inquiry;
 	struct rpcrdma_ping *rail_pings[RPCRDMA_MAX_RAILS];
 	u32 overtaken_on;		/* a rail, or XPRTRDMA_NO_RAIL */
 	bool was_querying;		/* when it was overtaken */

@@ -11,6 +11,8 @@
  * pings follow. A busy server answers them in order; one that overtakes the first
  * shows that the request was lost, and that there is a way now.
  *
+ * Now and then the request or its answer alone is lost. Our server can tell; see inquiry.h.
+ *
  * This belongs to the path's worker. Nothing here sleeps or touches the device.
  */
 #include "patience.h"
@@ -56,6 +58,7 @@ bool xprtrdma_patience_request(struct xprtrdma_patience *patience,
 {
 	u32 overdue = 2 * backoff->refused_in;
 
+	patience->may_inquire = patience->began < backoff->inquires_until;
 	if (backoff->refused_in < SLOW_REFUSAL)
 		return true;
 	patience->owes_ping = true;
@@ -91,10 +94,18 @@ void xprtrdma_patience_heard(struct xprtrdma_patience *patience, u32 round_trip,
 	if (!patience->heard_at) {
 		patience->reached_at = now - (round_trip < CM_RESEND ? round_trip : 0);
 		patience->limit = INTERVALS_OF_SILENCE * patience->interval;
+		/* A crowded server is spared. */
+		patience->may_inquire &= now < patience->began + patience->interval;
 	}
 	patience->heard_at = now;
 	patience->pinged_at = 0;
 	patience->limit = max(patience->limit, 4 * min(round_trip, LONGEST_WAIT));
+}
+
+/* The answer to the request may be just behind that to the inquiry. */
+void xprtrdma_patience_none_waits(struct xprtrdma_patience *patience, u32 round_trip, u64 now)
+{
+	patience->lost_at = patience->lost_at ?: now + XPRTRDMA_PATIENCE_TICK + round_trip;
 }
 
 void xprtrdma_patience_renew(struct xprtrdma_patience *patience, u64 now)
@@ -105,6 +116,12 @@ void xprtrdma_patience_renew(struct xprtrdma_patience *patience, u64 now)
 static enum xprtrdma_patience_verdict
 xprtrdma_patience_review_queued(struct xprtrdma_patience *patience, u64 now)
 {
+	if (patience->lost_at)
+		return now < patience->lost_at ? XPRTRDMA_KEEP_WAITING : XPRTRDMA_LOST;
+	if (patience->may_inquire && now >= patience->began + patience->interval) {
+		patience->may_inquire = false;
+		return XPRTRDMA_INQUIRE;
+	}
 	if (now >= patience->began + LONGEST_WAIT)
 		return XPRTRDMA_GIVE_UP;
 	if (now < (patience->pinged_at ?: patience->heard_at) + patience->limit)

@@ -17,15 +17,19 @@ struct xprtrdma_patience {
 	u64 reached_at;		/* likewise; since then the path is known to have worked */
 	u64 pinged_at;
 	u64 withdraw_at;	/* zero until a later ping has been answered */
+	u64 lost_at;		/* zero until an inquiry has shown that no answer is to come */
 	bool own_rail_works;	/* that ping went along the attempt's own rail */
 	bool path_worked;	/* when last used */
 	bool owes_ping;		/* none went with the request */
+	bool may_inquire;
 };
 
 enum xprtrdma_patience_verdict {
 	XPRTRDMA_KEEP_WAITING,
 	XPRTRDMA_PING_PATH,	/* in place of the attempt's own ping */
 	XPRTRDMA_PING_RAILS,	/* each of the server's rails, in place of the last such pings */
+	XPRTRDMA_INQUIRE,	/* whether the server has any request waiting */
+	XPRTRDMA_LOST,		/* the request or its answer was: ask again, on the same rail */
 	XPRTRDMA_OVERTAKEN,	/* the request was lost: ask again, on the rail that answered */
 	XPRTRDMA_GIVE_UP,
 };
@@ -39,6 +43,7 @@ void xprtrdma_patience_request_unpinged(struct xprtrdma_patience *patience,
 void xprtrdma_patience_heard(struct xprtrdma_patience *patience, u32 round_trip, u64 now);
 void xprtrdma_patience_overtaken(struct xprtrdma_patience *patience, bool on_own_rail,
 				 u32 round_trip, u64 now);
+void xprtrdma_patience_none_waits(struct xprtrdma_patience *patience, u32 round_trip, u64 now);
 void xprtrdma_patience_renew(struct xprtrdma_patience *patience, u64 now);
 enum xprtrdma_patience_verdict xprtrdma_patience_review(struct xprtrdma_patience *patience, u64 now);
 

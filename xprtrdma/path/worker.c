@@ -166,6 +166,8 @@ static int xprtrdma_path_learn(struct xprtrdma_path *path, const struct rpcrdma_
 	u32 lifetime = xprtrdma_path_age(path);
 
 	xprtrdma_backoff_ended(backoff, cause, xprtrdma_now() - path->attempt.patience.began);
+	if (path->was_open && path->conn->features & RPCRDMA_ANSWERS_INQUIRIES)
+		xprtrdma_backoff_left_our_server(backoff, xprtrdma_now());
 	path->backoff_delay = 0;
 	path->returns_at = jiffies;
 	if (path->was_open)

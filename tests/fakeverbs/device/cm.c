@@ -4,6 +4,7 @@
  * and is lost if the rail is cut when it would arrive.
  */
 #include <rpcrdma/drain.h>
+#include <rpcrdma/inquiry.h>
 
 #include "device.h"
 
@@ -278,6 +279,13 @@ static void take_delivery(struct fake_id *id)
 	id->outcome.param.conn = (struct rdma_conn_param){ RPCRDMA_RECEIPT_MAGIC, 5 };
 }
 
+static void reject_with(struct fake_id *id, u8 flags)
+{
+	id->why = rpcrdma_features_encode(flags, 0);
+	id->outcome.status = IB_CM_REJ_CONSUMER_DEFINED;
+	id->outcome.param.conn = (struct rdma_conn_param){ &id->why, sizeof(id->why) };
+}
+
 /* A peer that is slow asks for more time, so a request that has arrived never expires. */
 static void receive_request(struct work_struct *work)
 {
@@ -295,11 +303,13 @@ static void receive_request(struct work_struct *work)
 		id->outcome.status = fake.protocol == FAKE_IWARP ? -ECONNREFUSED :
 								   IB_CM_REJ_INVALID_SERVICE_ID;
 	} else if (rail->is_drained && id->is_check) {
-		static struct rpcrdma_features why;
-
-		why = rpcrdma_features_encode(RPCRDMA_DRAINING, 0);
-		id->outcome.status = IB_CM_REJ_CONSUMER_DEFINED;
-		id->outcome.param.conn = (struct rdma_conn_param){ &why, sizeof(why) };
+		reject_with(id, RPCRDMA_DRAINING);
+	} else if (id->is_inquiry) {
+		reject_with(id, time_before(jiffies, rail->busy_until) ? 0 : RPCRDMA_NONE_WAITS);
+	} else if (rail->lost_requests) {
+		rail->lost_requests--;
+		fake_work_queue(NULL, &id->exchange, FAKE_CM_RESEND_MS);
+		return;
 	} else if (rail->stale_rejects) {
 		rail->stale_rejects--;
 		id->outcome.status = IB_CM_REJ_STALE_CONN;
@@ -326,12 +336,17 @@ int rdma_connect(struct rdma_cm_id *cm_id, struct rdma_conn_param *param)
 	struct fake_id *id = fake_id_of(cm_id);
 	u64 holder;
 
-	fake_check(cm_id->qp || ((is_ping(id) || is_delivery(id)) && fake.protocol != FAKE_IWARP),
+	id->is_inquiry = rpcrdma_is_inquiry(param->private_data, param->private_data_len);
+	fake_check(cm_id->qp || ((is_ping(id) || is_delivery(id) || id->is_inquiry) &&
+				 fake.protocol != FAKE_IWARP),
 		   "a request has no queue pair");
 	fake_check(param->private_data_len <= 56, "a request's private data does not fit");
 	id->is_check = rpcrdma_is_rail_check(param->private_data, param->private_data_len);
 	if (is_ping(id)) {
 		id->rail->pings++;
+	} else if (id->is_inquiry) {
+		fake_check(fake.features & RPCRDMA_ANSWERS_INQUIRIES, "another server gets an inquiry");
+		id->rail->inquiries++;
 	} else if (is_delivery(id)) {
 		fake.deliveries++;
 		fake_check(rpcrdma_delivery_decode(param->private_data, param->private_data_len,

@@ -51,7 +51,8 @@ struct fake_id {
 	/* The exchange that is under way, and the event that it ends with. */
 	struct work_struct exchange;
 	struct rdma_cm_event outcome;
-	bool is_check;
+	bool is_check, is_inquiry;
+	struct rpcrdma_features why;
 	u32 tries;
 	struct work_struct interruption;
 	struct rdma_cm_event news;

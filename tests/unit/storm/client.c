@@ -30,7 +30,7 @@
 struct conn {
 	u64 started_at;
 	struct rpcrdma_cause cause;
-	struct request *request, *ping, *rail_ping;
+	struct request *request, *ping, *rail_ping, *inquiry;
 	struct xprtrdma_patience patience;
 	u64 ticks_from;
 	u32 overtaken_on;
@@ -70,6 +70,11 @@ static u32 round_trip(const struct request *ping)
 	return ping ? ping->round_trip_ms : 0;
 }
 
+static bool none_waits(const struct conn *conn)
+{
+	return conn->inquiry && conn->inquiry->none_waits;
+}
+
 static void start_ping(struct link *link, struct request **ping)
 {
 	drop(ping);
@@ -80,6 +85,7 @@ static void attempt_drop_pings(struct conn *conn)
 {
 	drop(&conn->ping);
 	drop(&conn->rail_ping);
+	drop(&conn->inquiry);
 }
 
 static void attempt_begin_step(struct link *link)
@@ -101,6 +107,8 @@ static bool attempt_keeps_waiting(struct link *link)
 		xprtrdma_patience_overtaken(&conn->patience, true, round_trip(conn->rail_ping),
 					    clock_ms(now));
 	}
+	if (none_waits(conn))
+		xprtrdma_patience_none_waits(&conn->patience, round_trip(conn->inquiry), clock_ms(now));
 	switch (xprtrdma_patience_review(&conn->patience, clock_ms(now))) {
 	case XPRTRDMA_PING_PATH:
 		start_ping(link, &conn->ping);
@@ -108,6 +116,12 @@ static bool attempt_keeps_waiting(struct link *link)
 	case XPRTRDMA_PING_RAILS:
 		start_ping(link, &conn->rail_ping);
 		return true;
+	case XPRTRDMA_INQUIRE:
+		start_ping(link, &conn->inquiry);
+		conn->inquiry->is_inquiry = true;
+		outcome.inquiries++;
+		return true;
+	case XPRTRDMA_LOST:
 	case XPRTRDMA_OVERTAKEN:
 		conn->overtaken_on = 0;
 		outcome.overtaken++;
@@ -126,7 +140,7 @@ static u64 attempt_next_tick(const struct conn *conn)
 	u64 tick = now + TICK - (now - conn->ticks_from) % TICK;
 	struct xprtrdma_patience trial = conn->patience;
 
-	if (!round_trip(conn->ping) && !round_trip(conn->rail_ping))
+	if (!round_trip(conn->ping) && !round_trip(conn->rail_ping) && !none_waits(conn))
 		while (xprtrdma_patience_review(&trial, clock_ms(tick)) == XPRTRDMA_KEEP_WAITING)
 			tick += TICK;
 	return tick - now;
@@ -249,6 +263,8 @@ static void link_learn(struct link *link)
 	u32 lifetime = clock_ms(now) - link->conn.started_at;
 
 	xprtrdma_backoff_ended(&link->backoff, &cause, clock_ms(now) - link->conn.patience.began);
+	if (link->conn.was_open && scenario.server == STORM_OURS)
+		xprtrdma_backoff_left_our_server(&link->backoff, clock_ms(now));
 	link->backoff_delay = path_ended(link, &cause) ? 0 :
 			      xprtrdma_backoff_delay(&link->backoff, &cause, link->conn.served, lifetime,
 						     MAX_BACKOFF_MS, random_u32());

@@ -16,7 +16,7 @@
 /* The default of ib_core's recv_queue_size. */
 #define RECEIVES	512
 
-enum message { REQ, MRA, REP, RTU, REJ_NO_LISTENER, REJ_BUSY, WITHDRAWAL };
+enum message { REQ, MRA, REP, RTU, REJ_NO_LISTENER, REJ_BUSY, REJ_NONE_WAITS, WITHDRAWAL };
 
 static u64 busy_until, reposted_at;
 
@@ -146,6 +146,8 @@ static void on_request(struct request *request)
 		to_client(request, MRA);
 	} else if (request->stage != UNKNOWN) {
 		return;
+	} else if (request->is_inquiry && now >= scenario.closed_ms * MS) {
+		to_client(request, server_owes_answer() ? REJ_BUSY : REJ_NONE_WAITS);
 	} else if (request->is_ping || now < scenario.closed_ms * MS) {
 		outcome.refused += !request->is_ping;
 		to_client(request, REJ_NO_LISTENER);
@@ -187,6 +189,7 @@ static void on_client_message(void *object, u32 message)
 		client_on_established(request);
 		return;
 	}
+	request->none_waits = message == REJ_NONE_WAITS;
 	request->round_trip_ms = (now - request->sent_at) / MS + 1;
 	client_on_failure(request, message == REJ_BUSY ? RPCRDMA_CAUSE_REJECTED :
 							 RPCRDMA_CAUSE_NO_LISTENER);

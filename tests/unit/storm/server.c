@@ -199,3 +199,8 @@ void server_init(void)
 	free(call_ends);
 	call_ends = calloc(scenario.links, sizeof(*call_ends));
 }
+
+bool server_owes_answer(void)
+{
+	return counts[AWAITS_KEY] || counts[REQUESTED] || counts[SETTING_UP];
+}

@@ -42,6 +42,7 @@ struct storm_outcome {
 	u32 refused;		/* requests that found no listener */
 	u32 skipped;		/* requests withdrawn in time to save their set-up */
 	u32 stalled;		/* connections that the watchdog ended */
+	u32 inquiries;
 	u32 overtaken;
 	u32 given_up;
 	u32 resends_ignored;

@@ -18,6 +18,7 @@ struct request {
 	struct link *link;
 	u32 link_number;
 	bool is_ping;
+	bool is_inquiry;	/* besides */
 
 	/* The client's CM. */
 	u64 sent_at;
@@ -27,6 +28,7 @@ struct request {
 	bool is_over;		/* answered or withdrawn */
 	bool established;
 	u32 round_trip_ms;
+	bool none_waits;
 
 	/* The server's. */
 	enum stage stage;
@@ -62,6 +64,7 @@ void keys_init(void);
 
 /* server.c */
 bool server_on_request(struct request *request);
+bool server_owes_answer(void);
 void server_on_key(u32 node);
 void server_on_end(struct request *request);
 void server_on_call(struct request *request, bool is_greeting);
