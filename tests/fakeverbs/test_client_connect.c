@@ -171,11 +171,11 @@ static void test_our_server_tells_that_a_request_was_lost(void **state)
 	for (enum fake_protocol protocol = 0; protocol < FAKE_IWARP; protocol++) {
 		lose_connection(protocol, RPCRDMA_ANSWERS_INQUIRIES);
 		fake.rails[0].lost_requests = 1;
-		assert_connected_after(1500, 2100, 2, 1);
+		assert_connected_after(2250, 2800, 2, 1);
 
 		lose_connection(protocol, RPCRDMA_ANSWERS_INQUIRIES);
 		fake.rails[0].lost_requests = 2;
-		assert_connected_after(1500 + FAKE_CM_RESEND_MS, 2100 + FAKE_CM_RESEND_MS, 2, 1);
+		assert_connected_after(2250 + FAKE_CM_RESEND_MS, 2800 + FAKE_CM_RESEND_MS, 2, 1);
 
 		lose_connection(protocol, RPCRDMA_ANSWERS_INQUIRIES);
 		fake.rails[0].setup_ms = 20000;
@@ -183,11 +183,25 @@ static void test_our_server_tells_that_a_request_was_lost(void **state)
 	}
 }
 
-static void test_server_that_may_be_another_gets_no_inquiry(void **state)
+static void test_server_that_is_crowded_or_may_be_another_gets_no_inquiry(void **state)
 {
 	lose_connection(FAKE_ROCE, 0);
 	fake.rails[0].lost_requests = 1;
 	assert_connected_after(FAKE_CM_RESEND_MS, FAKE_CM_RESEND_MS + 200, 1, 0);
+
+	lose_connection(FAKE_ROCE, RPCRDMA_ANSWERS_INQUIRIES);
+	fake.rails[0].delay_ms = 800;
+	fake.rails[0].lost_requests = 1;
+	assert_connected_after(FAKE_CM_RESEND_MS, FAKE_CM_RESEND_MS + 2000, 1, 0);
+
+	mount(FAKE_ROCE);
+	fake.features = RPCRDMA_ANSWERS_INQUIRIES;
+	xprtrdma_tunables.idle_probe_ms = 0;
+	client_connect();
+	client_idle(20000);
+	fake_cm_raise(RDMA_CM_EVENT_DISCONNECTED);
+	fake.rails[0].lost_requests = 1;
+	assert_connected_after(FAKE_CM_RESEND_MS - 100, FAKE_CM_RESEND_MS + 200, 2, 0);
 
 	lose_connection(FAKE_ROCE, RPCRDMA_ANSWERS_INQUIRIES);
 	fake.rails[0].no_listener = true;
@@ -212,7 +226,7 @@ int main(void)
 		cmocka_unit_test(test_endless_stale_rejects_are_not_chased),
 		cmocka_unit_test(test_long_ack_timeout_is_shortened_on_roce_alone),
 		cmocka_unit_test(test_our_server_tells_that_a_request_was_lost),
-		cmocka_unit_test(test_server_that_may_be_another_gets_no_inquiry),
+		cmocka_unit_test(test_server_that_is_crowded_or_may_be_another_gets_no_inquiry),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -52,10 +52,10 @@ void xprtrdma_backoff_ended(struct xprtrdma_backoff *backoff, const struct rpcrd
 		backoff->inquires_until = 0;
 }
 
-/* Then, if the connection that has ended was to a server that answers inquiries. */
-void xprtrdma_backoff_left_our_server(struct xprtrdma_backoff *backoff, u64 now)
+/* Then, of a connection that has been open. */
+void xprtrdma_backoff_note_server(struct xprtrdma_backoff *backoff, bool answers_inquiries, u64 heard_at)
 {
-	backoff->inquires_until = now + SAME_SERVER;
+	backoff->inquires_until = answers_inquiries ? heard_at + SAME_SERVER : 0;
 }
 
 /* After a crash we can draw an old queue pair number. Rejecting it ends the old connection. */

@@ -33,7 +33,7 @@ u32 xprtrdma_backoff_greeting(const struct xprtrdma_backoff *backoff, u32 base);
 void xprtrdma_backoff_connected(struct xprtrdma_backoff *backoff, u32 took);
 void xprtrdma_backoff_ended(struct xprtrdma_backoff *backoff, const struct rpcrdma_cause *cause,
 			    u32 waited);
-void xprtrdma_backoff_left_our_server(struct xprtrdma_backoff *backoff, u64 now);
+void xprtrdma_backoff_note_server(struct xprtrdma_backoff *backoff, bool answers_inquiries, u64 heard_at);
 u32 xprtrdma_backoff_delay(struct xprtrdma_backoff *backoff, const struct rpcrdma_cause *cause,
 			   bool did_work, u32 lifetime, u32 longest, u32 random);
 u32 xprtrdma_backoff_return(struct xprtrdma_backoff *backoff, const struct rpcrdma_cause *cause,

@@ -58,7 +58,7 @@ bool xprtrdma_patience_request(struct xprtrdma_patience *patience,
 {
 	u32 overdue = 2 * backoff->refused_in;
 
-	patience->may_inquire = patience->began < backoff->inquires_until;
+	patience->may_inquire = patience->began + patience->interval < backoff->inquires_until;
 	if (backoff->refused_in < SLOW_REFUSAL)
 		return true;
 	patience->owes_ping = true;
@@ -102,10 +102,13 @@ void xprtrdma_patience_heard(struct xprtrdma_patience *patience, u32 round_trip,
 	patience->limit = max(patience->limit, 4 * min(round_trip, LONGEST_WAIT));
 }
 
-/* The answer to the request may be just behind that to the inquiry. */
+/* The request's answer may be here already, and wait for slow firmware to ready our queue pair. */
 void xprtrdma_patience_none_waits(struct xprtrdma_patience *patience, u32 round_trip, u64 now)
 {
-	patience->lost_at = patience->lost_at ?: now + XPRTRDMA_PATIENCE_TICK + round_trip;
+	u64 lost_at = now + patience->interval / 2 + round_trip;
+
+	if (!patience->lost_at && lost_at < patience->began + CM_RESEND)
+		patience->lost_at = lost_at;
 }
 
 void xprtrdma_patience_renew(struct xprtrdma_patience *patience, u64 now)

@@ -166,8 +166,9 @@ static int xprtrdma_path_learn(struct xprtrdma_path *path, const struct rpcrdma_
 	u32 lifetime = xprtrdma_path_age(path);
 
 	xprtrdma_backoff_ended(backoff, cause, xprtrdma_now() - path->attempt.patience.began);
-	if (path->was_open && path->conn->features & RPCRDMA_ANSWERS_INQUIRIES)
-		xprtrdma_backoff_left_our_server(backoff, xprtrdma_now());
+	if (path->was_open)
+		xprtrdma_backoff_note_server(backoff, path->conn->features & RPCRDMA_ANSWERS_INQUIRIES,
+					     xprtrdma_conn_traffic(path->conn).heard_at);
 	path->backoff_delay = 0;
 	path->returns_at = jiffies;
 	if (path->was_open)

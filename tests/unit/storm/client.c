@@ -263,8 +263,9 @@ static void link_learn(struct link *link)
 	u32 lifetime = clock_ms(now) - link->conn.started_at;
 
 	xprtrdma_backoff_ended(&link->backoff, &cause, clock_ms(now) - link->conn.patience.began);
-	if (link->conn.was_open && scenario.server == STORM_OURS)
-		xprtrdma_backoff_left_our_server(&link->backoff, clock_ms(now));
+	/* The harder case: it was heard until now. */
+	if (link->conn.was_open)
+		xprtrdma_backoff_note_server(&link->backoff, scenario.server == STORM_OURS, clock_ms(now));
 	link->backoff_delay = path_ended(link, &cause) ? 0 :
 			      xprtrdma_backoff_delay(&link->backoff, &cause, link->conn.served, lifetime,
 						     MAX_BACKOFF_MS, random_u32());
