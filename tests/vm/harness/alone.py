@@ -23,7 +23,10 @@ def host_turn(is_alone, path=CACHE / "host"):
         yield
 
 
-@pytest.fixture
+@pytest.fixture(autouse=True)
 def share_of_the_host(request):
+    if "cluster_config" not in request.fixturenames:
+        yield
+        return
     with host_turn(bool(request.node.get_closest_marker("alone"))):
         yield

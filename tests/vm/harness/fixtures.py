@@ -65,7 +65,7 @@ def cluster_pool():
 
 
 @pytest.fixture
-def cluster(request, share_of_the_host, cluster_pool, cluster_config):
+def cluster(request, cluster_pool, cluster_config):
     """Booted guests with their transports loaded, an empty export, and nothing mounted."""
     try:
         cluster = cluster_pool.prepare(request.node, cluster_config)
