@@ -62,7 +62,8 @@ static u32 svcrdma_watchdog_count_windows(const struct svcrdma_conn *conn)
 	const struct svcrdma_work *work;
 	u32 length = 0;
 
-	if (!conn->busy_transfers)
+	/* The count is not used before the queue has stood still for a while. */
+	if (!conn->busy_transfers || !conn->watchdog.stall.waited_ms)
 		return RPCRDMA_STALL_INLINE_WINDOWS;
 	list_for_each_entry(work, &conn->posted, node) {
 		length += work->length;

@@ -183,6 +183,16 @@ static void test_our_server_tells_that_a_request_was_lost(void **state)
 	}
 }
 
+static void test_no_inquiry_goes_whose_answer_would_come_too_late(void **state)
+{
+	for (u32 interval = 2500; interval <= 3500; interval += 500) {
+		lose_connection(FAKE_ROCE, RPCRDMA_ANSWERS_INQUIRIES);
+		xprtrdma_tunables.connect_timeout_ms = interval;
+		fake.rails[0].setup_ms = 20000;
+		assert_connected_after(20000, 20200, 1, interval == 2500);
+	}
+}
+
 static void test_server_that_is_crowded_or_may_be_another_gets_no_inquiry(void **state)
 {
 	lose_connection(FAKE_ROCE, 0);
@@ -226,6 +236,7 @@ int main(void)
 		cmocka_unit_test(test_endless_stale_rejects_are_not_chased),
 		cmocka_unit_test(test_long_ack_timeout_is_shortened_on_roce_alone),
 		cmocka_unit_test(test_our_server_tells_that_a_request_was_lost),
+		cmocka_unit_test(test_no_inquiry_goes_whose_answer_would_come_too_late),
 		cmocka_unit_test(test_server_that_is_crowded_or_may_be_another_gets_no_inquiry),
 	};
 

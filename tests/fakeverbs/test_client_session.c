@@ -271,7 +271,8 @@ static void test_server_that_has_answered_a_duplicate_may_take_its_time(void **s
 {
 	struct rpc *rpc = resend_amid_original(4, each_shape[0], 1000);
 
-	while (!xprtrdma_slot_of(&rpc->rqst)->pauses) {
+	for (u32 ms = 0; !xprtrdma_slot_of(&rpc->rqst)->pauses; ms += 10) {
+		assert_in_range(ms, 0, 1000);
 		client_transmit();
 		idle(10);
 	}

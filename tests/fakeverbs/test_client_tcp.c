@@ -218,6 +218,33 @@ static void test_server_that_is_only_slow_to_accept_keeps_its_request(void **sta
 	client_finish();
 }
 
+static void test_call_that_moves_amid_its_original_is_asked_again_soon(void **state)
+{
+	struct rpc *rpc;
+
+	client_start(&fake_adapters[FAKE_ROOMY]);
+	client.has_session = true;
+	add_tcp(false);
+	client_mount();
+	rails_settle();
+	client_complete();
+	client.nfs.cl_vers = 4;
+	rpc = rpc_start(1, each_shape[0], 0);
+	client_transmit();
+	fake_remove_device(0);
+	client.in_progress_until = jiffies + 2000;
+	for (u32 ms = 0; !rpc_is_answered(rpc); ms += 50) {
+		assert_in_range(ms, 0, 4500);
+		client_transmit();
+		fake_run(50);
+		responder_serve();
+	}
+	assert_in_range(rpc->sends, 3, 9);
+	assert_int_equal(tcp.calls, 1);
+	client_complete();
+	client_finish();
+}
+
 /* A changing and a harmless call are in flight, and a new changing one is not yet sent. */
 static void lose_changing_calls(u8 features, struct rpc *calls[2])
 {
@@ -545,6 +572,7 @@ int main(void)
 		cmocka_unit_test(test_killed_task_leaves_at_once_with_its_call_half_sent),
 		cmocka_unit_test(test_rail_is_added_to_a_mount_that_hangs),
 		cmocka_unit_test(test_server_that_is_only_slow_to_accept_keeps_its_request),
+		cmocka_unit_test(test_call_that_moves_amid_its_original_is_asked_again_soon),
 		cmocka_unit_test(test_changing_call_waits_for_rdma_and_others_move),
 		cmocka_unit_test(test_reconnect_keeps_the_connection_while_the_spare_has_calls),
 		cmocka_unit_test(test_only_the_tcp_rails_own_word_frees_it),

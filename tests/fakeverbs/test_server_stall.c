@@ -67,6 +67,24 @@ static void test_slow_ping_buys_time_only_for_the_data_that_is_posted(void **sta
 	}
 }
 
+static void test_sends_behind_a_small_transfer_buy_time_too(void **state)
+{
+	for (u32 sends = 1; sends <= 25; sends += 24) {
+		server_start(&fake_adapters[FAKE_ROOMY]);
+		svcrdma_tunables.inline_size = 65536;
+		fake.peer.receive_size = 65536;
+		greet();
+		fake.rails[0].delay_ms = 60;
+		fake_kill_send_queue();
+		request_start(100, (struct shape){ 0, 70000 }, 1);
+		for (u32 xid = 1; xid <= sends; xid++)
+			request_start(xid, (struct shape){ 0, 60000 }, 1);
+		assert_int_equal(complete_within(6000) > 4000, sends > 1);
+		assert_int_equal(server.first_loss.reason, RPCRDMA_CAUSE_SEND_QUEUE_STALLED);
+		server_finish();
+	}
+}
+
 static void test_cut_path_is_not_taken_for_a_dead_send_queue(void **state)
 {
 	start(FAKE_ROCE, 1);
@@ -201,6 +219,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_dead_send_queue_is_ended),
 		cmocka_unit_test(test_slow_ping_buys_time_only_for_the_data_that_is_posted),
+		cmocka_unit_test(test_sends_behind_a_small_transfer_buy_time_too),
 		cmocka_unit_test(test_cut_path_is_not_taken_for_a_dead_send_queue),
 		cmocka_unit_test(test_late_retransmission_after_a_cut_is_waited_for),
 		cmocka_unit_test(test_path_that_dies_after_the_first_ping_is_blamed),

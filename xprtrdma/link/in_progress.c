@@ -11,6 +11,7 @@
 #include <linux/nfs4.h>
 #include <linux/sunrpc/auth.h>
 
+#include "base/rpc_reply.h"
 #include "in_progress.h"
 #include "slot.h"
 
@@ -25,12 +26,7 @@ static bool xprtrdma_in_progress_is_reported(const struct rpc_rqst *rqst,
 	struct rpcrdma_cursor reply = { answer->pages, answer->offset,
 					answer->offset + answer->length };
 
-	rpcrdma_skip(&reply, 2 * RPCRDMA_WORD);
-	if (rpcrdma_get(&reply) != RPC_MSG_ACCEPTED)
-		return false;
-	rpcrdma_skip(&reply, RPCRDMA_WORD);
-	rpcrdma_skip(&reply, rpcrdma_get(&reply));
-	if (rpcrdma_get(&reply) != RPC_SUCCESS)
+	if (!xprtrdma_rpc_reply_is_accepted(&reply) || rpcrdma_get(&reply) != RPC_SUCCESS)
 		return false;
 	/* The length and the sequence number of the signed body. */
 	if (rqst->rq_cred->cr_auth->au_flavor == RPC_AUTH_GSS_KRB5I)

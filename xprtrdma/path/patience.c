@@ -48,6 +48,17 @@ void xprtrdma_patience_init(struct xprtrdma_patience *patience,
 }
 
 /*
+ * When to ask again, if word comes at @now that no request waits; zero if the CM resends first.
+ * The request's answer may be here already, and wait for slow firmware to ready our queue pair.
+ */
+static u64 xprtrdma_patience_lost_at(const struct xprtrdma_patience *patience, u32 round_trip, u64 now)
+{
+	u64 lost_at = now + patience->interval / 2 + round_trip;
+
+	return lost_at < patience->began + CM_RESEND ? lost_at : 0;
+}
+
+/*
  * The step is the request itself. Returns true if its ping is to go now. A server that
  * was slow to refuse us is crowded, and a whole cluster's pings would keep it so. Then
  * the ping waits until the next refusal is overdue, and may miss the request's loss.
@@ -102,13 +113,10 @@ void xprtrdma_patience_heard(struct xprtrdma_patience *patience, u32 round_trip,
 	patience->limit = max(patience->limit, 4 * min(round_trip, LONGEST_WAIT));
 }
 
-/* The request's answer may be here already, and wait for slow firmware to ready our queue pair. */
 void xprtrdma_patience_none_waits(struct xprtrdma_patience *patience, u32 round_trip, u64 now)
 {
-	u64 lost_at = now + patience->interval / 2 + round_trip;
-
-	if (!patience->lost_at && lost_at < patience->began + CM_RESEND)
-		patience->lost_at = lost_at;
+	if (!patience->lost_at)
+		patience->lost_at = xprtrdma_patience_lost_at(patience, round_trip, now);
 }
 
 void xprtrdma_patience_renew(struct xprtrdma_patience *patience, u64 now)
@@ -123,7 +131,8 @@ xprtrdma_patience_review_queued(struct xprtrdma_patience *patience, u64 now)
 		return now < patience->lost_at ? XPRTRDMA_KEEP_WAITING : XPRTRDMA_LOST;
 	if (patience->may_inquire && now >= patience->began + patience->interval) {
 		patience->may_inquire = false;
-		return XPRTRDMA_INQUIRE;
+		if (xprtrdma_patience_lost_at(patience, 0, now))
+			return XPRTRDMA_INQUIRE;
 	}
 	if (now >= patience->began + LONGEST_WAIT)
 		return XPRTRDMA_GIVE_UP;

@@ -166,14 +166,14 @@ static int xprtrdma_path_learn(struct xprtrdma_path *path, const struct rpcrdma_
 	u32 lifetime = xprtrdma_path_age(path);
 
 	xprtrdma_backoff_ended(backoff, cause, xprtrdma_now() - path->attempt.patience.began);
-	if (path->was_open)
-		xprtrdma_backoff_note_server(backoff, path->conn->features & RPCRDMA_ANSWERS_INQUIRIES,
-					     xprtrdma_conn_traffic(path->conn).heard_at);
 	path->backoff_delay = 0;
 	path->returns_at = jiffies;
-	if (path->was_open)
+	if (path->was_open) {
+		xprtrdma_backoff_note_server(backoff, path->conn->features & RPCRDMA_ANSWERS_INQUIRIES,
+					     xprtrdma_conn_traffic(path->conn).heard_at);
 		path->returns_at += msecs_to_jiffies(xprtrdma_backoff_return(backoff, cause, lifetime,
 									     get_random_u32()));
+	}
 	if (xprtrdma_selector_ended(&path->selector, &path->target, &outcome))
 		return 0;
 	path->backoff_delay = xprtrdma_backoff_delay(backoff, &outcome.cause,

@@ -9,6 +9,7 @@
 #include <linux/nfs4.h>
 #include <linux/sunrpc/msg_prot.h>
 
+#include "base/rpc_reply.h"
 #include "query.h"
 
 #define ALL_ACCESS	0x3f
@@ -171,14 +172,11 @@ static u64 xprtrdma_query_get_hyper(struct rpcrdma_cursor *reply)
 /* A refusal by the RPC layer becomes the NFS status that comes nearest. NFSv3 has the same numbers. */
 static u32 xprtrdma_query_get_status(struct rpcrdma_cursor *reply)
 {
-	xprtrdma_query_skip(reply, 2);
-	if (rpcrdma_get(reply) != RPC_MSG_ACCEPTED) {
+	if (!xprtrdma_rpc_reply_is_accepted(reply)) {
 		if (rpcrdma_get(reply) != RPC_AUTH_ERROR)
 			return NFS4ERR_SERVERFAULT;
 		return rpcrdma_get(reply) == RPC_AUTH_TOOWEAK ? NFS4ERR_WRONGSEC : NFS4ERR_PERM;
 	}
-	rpcrdma_get(reply);
-	xprtrdma_query_take(reply, rpcrdma_get(reply));
 	switch (rpcrdma_get(reply)) {
 	case RPC_SUCCESS:
 		return rpcrdma_get(reply);

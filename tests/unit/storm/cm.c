@@ -3,8 +3,9 @@
  * The RDMA core's connection managers, after cm.c and cma.c of Linux 6.12.
  *
  * The server's takes one message at a time, in order, from a queue without bound.
- * Each costs the same, be it a request, a ping, a duplicate or a withdrawal. Only a
- * duplicate draws an MRA, and only the first MRA puts off the client's next resend.
+ * Each costs the same, be it a request, a ping, a duplicate or a withdrawal. An inquiry
+ * costs as much again, to destroy the id that it got. Only a duplicate draws an MRA,
+ * and only the first MRA puts off the client's next resend.
  */
 #include "world.h"
 
@@ -147,6 +148,7 @@ static void on_request(struct request *request)
 	} else if (request->stage != UNKNOWN) {
 		return;
 	} else if (request->is_inquiry && now >= scenario.closed_ms * MS) {
+		queue_at_server();
 		to_client(request, server_owes_answer() ? REJ_BUSY : REJ_NONE_WAITS);
 	} else if (request->is_ping || now < scenario.closed_ms * MS) {
 		outcome.refused += !request->is_ping;

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """Our client tells a connect request that was lost from one that waits its turn."""
 
+import re
+
 import pytest
 
 from features.rails import ROCE_PORT
@@ -33,9 +35,10 @@ def drop_every_other(node, attribute):
 def test_lost_half_of_a_handshake_is_not_waited_for(cluster, no_past_losses, mount, side,
                                                     attribute):
     """The connection manager would resend it only after four seconds."""
-    client = cluster.client
-    drop_every_other(getattr(cluster, side), attribute)
+    client, node = cluster.client, getattr(cluster, side)
+    drop_every_other(node, attribute)
     reconnect(mount)
+    assert re.findall(r"dropped (\d+)", node.run("tc -s filter show dev eth0 ingress prio 2")) == ["1"]
     assert [record["cause"] for record in client.history("failed")] == ["NO_ANSWER"]
     assert int(client.history("connected")[-1]["outage_ms"]) < 4000
 
