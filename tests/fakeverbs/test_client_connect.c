@@ -185,12 +185,27 @@ static void test_our_server_tells_that_a_request_was_lost(void **state)
 
 static void test_no_inquiry_goes_whose_answer_would_come_too_late(void **state)
 {
-	for (u32 interval = 2500; interval <= 3500; interval += 500) {
+	for (u32 interval = 2800; interval <= 3500; interval += 100) {
 		lose_connection(FAKE_ROCE, RPCRDMA_ANSWERS_INQUIRIES);
 		xprtrdma_tunables.connect_timeout_ms = interval;
-		fake.rails[0].setup_ms = 20000;
-		assert_connected_after(20000, 20200, 1, interval == 2500);
+		fake.rails[0].lost_requests = 1;
+		if (interval <= 3100)
+			assert_connected_after(interval + 750, FAKE_CM_RESEND_MS - 100, 2, 1);
+		else
+			assert_connected_after(FAKE_CM_RESEND_MS, FAKE_CM_RESEND_MS + 200, 1, 0);
 	}
+}
+
+static void test_inquiry_is_not_resent_to_the_next_server(void **state)
+{
+	lose_connection(FAKE_ROCE, RPCRDMA_ANSWERS_INQUIRIES);
+	fake.rails[0].lost_requests = 1;
+	client_load(1000);
+	fake.rails[0].cut = true;
+	client_load(4000);
+	fake.features = 0;
+	fake.rails[0].cut = false;
+	assert_connected_after(2 * FAKE_CM_RESEND_MS, 2 * FAKE_CM_RESEND_MS + 200, 1, 1);
 }
 
 static void test_server_that_is_crowded_or_may_be_another_gets_no_inquiry(void **state)
@@ -237,6 +252,7 @@ int main(void)
 		cmocka_unit_test(test_long_ack_timeout_is_shortened_on_roce_alone),
 		cmocka_unit_test(test_our_server_tells_that_a_request_was_lost),
 		cmocka_unit_test(test_no_inquiry_goes_whose_answer_would_come_too_late),
+		cmocka_unit_test(test_inquiry_is_not_resent_to_the_next_server),
 		cmocka_unit_test(test_server_that_is_crowded_or_may_be_another_gets_no_inquiry),
 	};
 

@@ -5,6 +5,7 @@
 #ifndef XPRTRDMA_BASE_RPC_REPLY_H
 #define XPRTRDMA_BASE_RPC_REPLY_H
 
+#include <linux/types.h>
 #include <linux/sunrpc/msg_prot.h>
 #include <rpcrdma/wire.h>
 

@@ -140,6 +140,9 @@ bool xprtrdma_attempt_keeps_waiting(struct xprtrdma_path *path)
 	if (rpcrdma_ping_answer(attempt->inquiry) & RPCRDMA_NONE_WAITS)
 		xprtrdma_patience_none_waits(&attempt->patience,
 					     rpcrdma_ping_round_trip(attempt->inquiry), now);
+	/* Or the CM would go on resending it, perhaps to another server. */
+	if (xprtrdma_patience_is_past_inquiry(&attempt->patience, now))
+		rpcrdma_ping_drop(&attempt->inquiry);
 	if (xprtrdma_attempt_yields_to_tcp(path, now))
 		return false;
 	switch (xprtrdma_patience_review(&attempt->patience, now)) {

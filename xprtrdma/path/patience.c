@@ -29,6 +29,8 @@
 #define LONGEST_WAIT		(20U * 60 * 1000)
 /* A ping that is answered sooner was not lost. */
 #define CM_RESEND		4000U
+/* The request's answer may be here already, and wait for slow firmware to ready our queue pair. */
+#define FIRMWARE_GRACE		750U
 #define SLOW_REFUSAL		500U
 #define MAX_STRETCH		16U
 
@@ -45,17 +47,6 @@ void xprtrdma_patience_init(struct xprtrdma_patience *patience,
 	};
 	if (backoff->timeouts)
 		patience->limit = LATER_INTERVALS * interval + random % (LATER_SPREAD * interval);
-}
-
-/*
- * When to ask again, if word comes at @now that no request waits; zero if the CM resends first.
- * The request's answer may be here already, and wait for slow firmware to ready our queue pair.
- */
-static u64 xprtrdma_patience_lost_at(const struct xprtrdma_patience *patience, u32 round_trip, u64 now)
-{
-	u64 lost_at = now + patience->interval / 2 + round_trip;
-
-	return lost_at < patience->began + CM_RESEND ? lost_at : 0;
 }
 
 /*
@@ -115,8 +106,16 @@ void xprtrdma_patience_heard(struct xprtrdma_patience *patience, u32 round_trip,
 
 void xprtrdma_patience_none_waits(struct xprtrdma_patience *patience, u32 round_trip, u64 now)
 {
-	if (!patience->lost_at)
-		patience->lost_at = xprtrdma_patience_lost_at(patience, round_trip, now);
+	u64 lost_at = now + FIRMWARE_GRACE + round_trip;
+
+	if (!patience->lost_at && lost_at < patience->began + CM_RESEND)
+		patience->lost_at = lost_at;
+}
+
+/* The CM would resend the request before an answer at the next review could have us ask again. */
+bool xprtrdma_patience_is_past_inquiry(const struct xprtrdma_patience *patience, u64 now)
+{
+	return now + XPRTRDMA_PATIENCE_TICK + FIRMWARE_GRACE >= patience->began + CM_RESEND;
 }
 
 void xprtrdma_patience_renew(struct xprtrdma_patience *patience, u64 now)
@@ -131,7 +130,7 @@ xprtrdma_patience_review_queued(struct xprtrdma_patience *patience, u64 now)
 		return now < patience->lost_at ? XPRTRDMA_KEEP_WAITING : XPRTRDMA_LOST;
 	if (patience->may_inquire && now >= patience->began + patience->interval) {
 		patience->may_inquire = false;
-		if (xprtrdma_patience_lost_at(patience, 0, now))
+		if (!xprtrdma_patience_is_past_inquiry(patience, now))
 			return XPRTRDMA_INQUIRE;
 	}
 	if (now >= patience->began + LONGEST_WAIT)

@@ -44,6 +44,7 @@ void xprtrdma_patience_heard(struct xprtrdma_patience *patience, u32 round_trip,
 void xprtrdma_patience_overtaken(struct xprtrdma_patience *patience, bool on_own_rail,
 				 u32 round_trip, u64 now);
 void xprtrdma_patience_none_waits(struct xprtrdma_patience *patience, u32 round_trip, u64 now);
+bool xprtrdma_patience_is_past_inquiry(const struct xprtrdma_patience *patience, u64 now);
 void xprtrdma_patience_renew(struct xprtrdma_patience *patience, u64 now);
 enum xprtrdma_patience_verdict xprtrdma_patience_review(struct xprtrdma_patience *patience, u64 now);
 

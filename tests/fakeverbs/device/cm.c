@@ -305,6 +305,7 @@ static void receive_request(struct work_struct *work)
 	} else if (rail->is_drained && id->is_check) {
 		reject_with(id, RPCRDMA_DRAINING);
 	} else if (id->is_inquiry) {
+		fake_check(fake.features & RPCRDMA_ANSWERS_INQUIRIES, "another server gets an inquiry");
 		reject_with(id, time_before(jiffies, rail->busy_until) ? 0 : RPCRDMA_NONE_WAITS);
 	} else if (rail->lost_requests) {
 		rail->lost_requests--;
@@ -345,7 +346,6 @@ int rdma_connect(struct rdma_cm_id *cm_id, struct rdma_conn_param *param)
 	if (is_ping(id)) {
 		id->rail->pings++;
 	} else if (id->is_inquiry) {
-		fake_check(fake.features & RPCRDMA_ANSWERS_INQUIRIES, "another server gets an inquiry");
 		id->rail->inquiries++;
 	} else if (is_delivery(id)) {
 		fake.deliveries++;

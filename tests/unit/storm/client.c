@@ -109,6 +109,8 @@ static bool attempt_keeps_waiting(struct link *link)
 	}
 	if (none_waits(conn))
 		xprtrdma_patience_none_waits(&conn->patience, round_trip(conn->inquiry), clock_ms(now));
+	if (xprtrdma_patience_is_past_inquiry(&conn->patience, clock_ms(now)))
+		drop(&conn->inquiry);
 	switch (xprtrdma_patience_review(&conn->patience, clock_ms(now))) {
 	case XPRTRDMA_PING_PATH:
 		start_ping(link, &conn->ping);
