@@ -32,8 +32,7 @@ void svcrdma_watchdog_destroy_workqueue(void)
 
 static void svcrdma_watchdog_look_later(struct svcrdma_watchdog *watchdog)
 {
-	queue_delayed_work(svcrdma_watchdog_queue, &watchdog->work,
-			   msecs_to_jiffies(RPCRDMA_STALL_TICK_MS));
+	queue_delayed_work(svcrdma_watchdog_queue, &watchdog->work, RPCRDMA_STALL_TICK_JIFFIES);
 }
 
 void svcrdma_watchdog_arm(struct svcrdma_conn *conn)
@@ -89,10 +88,11 @@ static enum rpcrdma_stall_verdict svcrdma_watchdog_look(struct svcrdma_conn *con
 		watchdog->is_slow = false;
 		WRITE_ONCE(conn->client->is_slow, false);
 	}
+	/* A cut makes thousands of connections overdue, so their pings keep getting rarer. */
 	verdict = rpcrdma_stall_look(&watchdog->stall, &conn->sendq,
 				     svcrdma_watchdog_count_windows(conn),
 				     rpcrdma_ping_round_trip(watchdog->ping),
-				     rpcrdma_verbs_ack_timeout_ms(conn->cm_id));
+				     rpcrdma_verbs_ack_timeout_ms(conn->cm_id), RPCRDMA_STALL_LONGEST_MS);
 	svcrdma_watchdog_note_overdue(watchdog, rpcrdma_stall_is_overdue(verdict) && conn->busy_transfers);
 
 	if (verdict == RPCRDMA_STALL_UNSIGNALLED && svcrdma_conn_may_probe(conn))

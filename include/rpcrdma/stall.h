@@ -13,9 +13,11 @@
 #include <rpcrdma/sendq.h>
 
 #define RPCRDMA_STALL_TICK_MS		250U
+/* Rounded down. With HZ=250, one jiffy more and the timer wheel is up to 32 ms late. */
+#define RPCRDMA_STALL_TICK_JIFFIES	(RPCRDMA_STALL_TICK_MS * HZ / 1000)
 #define RPCRDMA_STALL_OVERDUE_MS	750U
 #define RPCRDMA_STALL_SHORTEST_MS	3000U
-/* By then the probes' own deadlines have ended the connection. */
+/* By then the probes' own deadlines have ended a connection that is in use. */
 #define RPCRDMA_STALL_LONGEST_MS	30000U
 /* A busy link is assumed to carry a window in each round trip, and in this time more. */
 #define RPCRDMA_STALL_WINDOW		65536U
@@ -31,6 +33,7 @@ struct rpcrdma_stall {
 	u32 windows;			/* the most that stood in the way meanwhile */
 	bool pinged_again;
 	bool has_lost_ping;
+	bool is_measured;		/* the ping's round trip tells how busy the link is */
 };
 
 enum rpcrdma_stall_verdict {
@@ -56,6 +59,6 @@ static inline bool rpcrdma_stall_forgets_ping(enum rpcrdma_stall_verdict verdict
 
 enum rpcrdma_stall_verdict rpcrdma_stall_look(struct rpcrdma_stall *stall,
 					      const struct rpcrdma_sendq *sendq, u32 windows,
-					      u32 round_trip_ms, u32 ack_timeout_ms);
+					      u32 round_trip_ms, u32 ack_timeout_ms, u32 longest_gap_ms);
 
 #endif

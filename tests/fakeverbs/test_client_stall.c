@@ -59,7 +59,7 @@ static void test_cut_path_is_not_taken_for_a_dead_send_queue(void **state)
 	client_load(1000);
 	fake.rails[0].cut = true;
 	client_load(9000);
-	assert_int_equal(fake.rails[0].pings, 1 + 4);
+	assert_int_equal(fake.rails[0].pings, 1 + 5);
 	fake.rails[0].cut = false;
 	client_load(10000);
 	assert_int_equal(client.losses, 0);
@@ -67,9 +67,9 @@ static void test_cut_path_is_not_taken_for_a_dead_send_queue(void **state)
 }
 
 /* Soft-RoCE's does, if it retransmits a registration. */
-static void test_send_queue_that_dies_of_a_short_cut_is_ended(void **state)
+static void test_send_queue_that_dies_of_a_cut_is_ended(void **state)
 {
-	for (u32 cut_ms = 100; cut_ms < 3000; cut_ms += 100) {
+	for (u32 cut_ms = 100; cut_ms < 6000; cut_ms += 100) {
 		connect_by(FAKE_ROCE);
 		describe("a cut of %u ms", cut_ms);
 		client_load(1000);
@@ -77,9 +77,61 @@ static void test_send_queue_that_dies_of_a_short_cut_is_ended(void **state)
 		fake.rails[0].cut = true;
 		client_load(cut_ms);
 		fake.rails[0].cut = false;
-		recover_within(cut_ms + 4500);
+		recover_within(cut_ms + 4200);
 		client_finish();
 	}
+}
+
+static void test_slow_first_answer_after_a_cut_buys_no_time(void **state)
+{
+	for (u32 delay_ms = 50; delay_ms <= 450; delay_ms += 100) {
+		connect_by(FAKE_ROCE);
+		client_load(1000);
+		fake_kill_send_queue();
+		fake.rails[0].cut = true;
+		client_load_until(fake.rails[0].pings == 3, 4000);
+		client_load(1000);
+		fake.rails[0].cut = false;
+		fake.rails[0].delay_ms = delay_ms;
+		client_load_until(fake.rails[0].pings == 4, 1000);
+		client_load(delay_ms);
+		fake.rails[0].delay_ms = 0;
+		client_load_until(client.losses, 2800 + delay_ms);
+		assert_int_equal(client.first_loss.reason, RPCRDMA_CAUSE_SEND_QUEUE_STALLED);
+		client_complete();
+		client_finish();
+	}
+}
+
+/* The next call would wait all over again. */
+static void test_late_reply_does_not_clear_a_send_queue(void **state)
+{
+	connect_by(FAKE_ROCE);
+	rpc_start(1, each_shape[0], 0);
+	client_transmit();
+	fake_kill_send_queue();
+	fake_run(2000);
+	client_complete();
+	assert_int_equal(client.losses, 0);
+	fake_run(1500);
+	assert_int_equal(client.first_loss.reason, RPCRDMA_CAUSE_SEND_QUEUE_STALLED);
+	client_finish();
+}
+
+static void test_idle_connection_does_not_ping_for_ever(void **state)
+{
+	connect_by(FAKE_ROCE);
+	client_link()->takes_callbacks = false;
+	rpc_start(1, each_shape[0], 0);
+	client_transmit();
+	fake_kill_send_queue();
+	fake_run(2000);
+	client_complete();
+	fake.rails[0].cut = true;
+	fake_run(200000);
+	assert_in_range(fake.rails[0].pings, 15, 25);
+	fake.rails[0].cut = false;
+	client_finish();
 }
 
 static void test_path_that_dies_after_the_first_ping_is_blamed(void **state)
@@ -140,6 +192,23 @@ static void test_idle_connection_is_not_watched(void **state)
 	client_finish();
 }
 
+static void test_link_that_stays_slow_after_a_cut_gets_its_time(void **state)
+{
+	connect_by(FAKE_ROCE);
+	client_load(1000);
+	fake.stalled = true;
+	fake.rails[0].cut = true;
+	client_load_until(fake.rails[0].pings == 2, 4000);
+	client_load(100);
+	fake.rails[0].cut = false;
+	fake.rails[0].delay_ms = 200;
+	client_load(5000);
+	fake.stalled = false;
+	client_load(5000);
+	assert_int_equal(client.losses, 0);
+	client_finish();
+}
+
 static void test_slow_send_queue_is_left_alone(void **state)
 {
 	connect_by(FAKE_ROCE);
@@ -161,10 +230,14 @@ int main(void)
 		cmocka_unit_test(test_dead_send_queue_is_ended),
 		cmocka_unit_test(test_send_queue_dies_under_a_lone_call),
 		cmocka_unit_test(test_cut_path_is_not_taken_for_a_dead_send_queue),
-		cmocka_unit_test(test_send_queue_that_dies_of_a_short_cut_is_ended),
+		cmocka_unit_test(test_send_queue_that_dies_of_a_cut_is_ended),
+		cmocka_unit_test(test_slow_first_answer_after_a_cut_buys_no_time),
+		cmocka_unit_test(test_late_reply_does_not_clear_a_send_queue),
+		cmocka_unit_test(test_idle_connection_does_not_ping_for_ever),
 		cmocka_unit_test(test_path_that_dies_after_the_first_ping_is_blamed),
 		cmocka_unit_test(test_late_or_lost_second_ping_renews_the_patience),
 		cmocka_unit_test(test_idle_connection_is_not_watched),
+		cmocka_unit_test(test_link_that_stays_slow_after_a_cut_gets_its_time),
 		cmocka_unit_test(test_slow_send_queue_is_left_alone),
 	};
 

@@ -235,8 +235,7 @@ static enum rpcrdma_operation xprtrdma_queue_operation(const struct ib_send_wr *
 
 void xprtrdma_queue_watch_later(struct xprtrdma_rdma_conn *conn)
 {
-	queue_delayed_work(xprtrdma_workqueue, &conn->watchdog.work,
-			   msecs_to_jiffies(RPCRDMA_STALL_TICK_MS));
+	queue_delayed_work(xprtrdma_workqueue, &conn->watchdog.work, RPCRDMA_STALL_TICK_JIFFIES);
 }
 
 static void xprtrdma_queue_arm_watchdog(struct xprtrdma_rdma_conn *conn)

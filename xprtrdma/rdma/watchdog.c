@@ -1,22 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Ends a connection whose Send Queue has died without a word; see stall.h. It runs
- * only while calls wait and posted work is not known to be complete.
+ * only while posted work is not known to be complete, and calls wait or it is overdue.
  */
 #include <linux/sched/mm.h>
 
+#include "base/tunables.h"
 #include "queue.h"
 #include "watchdog.h"
 
-/* A reply shows that its call was sent, as a completion would. */
+/* A reply shows that its call was sent, but not that a queue which is overdue still lives. */
+static bool xprtrdma_watchdog_is_needed(const struct xprtrdma_rdma_conn *conn)
+{
+	const struct rpcrdma_stall *stall = &conn->watchdog.stall;
+
+	if (conn->base.shut || conn->sendq.completed == conn->sendq.posted)
+		return false;
+	return conn->base.pending.count || (stall->pinged_ms && stall->waited_ms < RPCRDMA_STALL_LONGEST_MS);
+}
+
 static enum rpcrdma_stall_verdict xprtrdma_watchdog_look(struct xprtrdma_rdma_conn *conn)
 {
 	struct xprtrdma_watchdog *watchdog = &conn->watchdog;
 	enum rpcrdma_stall_verdict verdict;
 
 	lockdep_assert_held(&conn->base.lock);
-	watchdog->armed = !conn->base.shut && conn->base.pending.count &&
-			  conn->sendq.completed != conn->sendq.posted;
+	watchdog->armed = xprtrdma_watchdog_is_needed(conn);
 	if (!watchdog->armed)
 		return RPCRDMA_STALL_MOVING;
 	if (conn->sendq.completed == watchdog->stall.completed &&
@@ -26,7 +35,8 @@ static enum rpcrdma_stall_verdict xprtrdma_watchdog_look(struct xprtrdma_rdma_co
 	}
 	verdict = rpcrdma_stall_look(&watchdog->stall, &conn->sendq, RPCRDMA_STALL_INLINE_WINDOWS,
 				     rpcrdma_ping_round_trip(watchdog->ping),
-				     rpcrdma_verbs_ack_timeout_ms(conn->cm_id));
+				     rpcrdma_verbs_ack_timeout_ms(conn->cm_id),
+				     max(xprtrdma_tunable(connect_timeout_ms), RPCRDMA_STALL_OVERDUE_MS));
 	if (verdict == RPCRDMA_STALL_UNSIGNALLED) {
 		watchdog->armed = xprtrdma_conn_may_probe(&conn->base);
 		/* Calls that are being answered need no probe on their account. */

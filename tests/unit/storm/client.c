@@ -382,7 +382,7 @@ static void watchdog_work(void *object, u32 unused)
 	if (link->state != XPRTRDMA_READY || link->conn_id)
 		return;
 	verdict = rpcrdma_stall_look(&conn->stall, &stopped, RPCRDMA_STALL_INLINE_WINDOWS,
-				     round_trip(conn->ping), ACK_TIMEOUT_MS);
+				     round_trip(conn->ping), ACK_TIMEOUT_MS, CONNECT_TIMEOUT_MS);
 	if (verdict == RPCRDMA_STALL_DEAD) {
 		outcome.stalled++;
 		on_break(link, RPCRDMA_CAUSE_SEND_QUEUE_STALLED);
