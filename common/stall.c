@@ -50,7 +50,8 @@ enum rpcrdma_stall_verdict rpcrdma_stall_look(struct rpcrdma_stall *stall,
 	/* After a late answer the path was down or congested, and the adapter needs its time again. */
 	is_late = round_trip_ms > RPCRDMA_STALL_OVERDUE_MS && stall->waited_ms < RPCRDMA_STALL_LONGEST_MS;
 	if (stall->pinged_again && !is_late &&
-	    (stall->is_measured || round_trip_ms <= RPCRDMA_STALL_WINDOW_MS))
+	    (stall->is_measured || stall->waited_ms >= RPCRDMA_STALL_LONGEST_MS ||
+	     (u64)stall->windows * round_trip_ms <= RPCRDMA_STALL_TICK_MS))
 		return RPCRDMA_STALL_DEAD;
 	if ((stall->pinged_again && is_late) || !stall->answered_ms)
 		stall->answered_ms = clamp(stall->pinged_ms + round_trip_ms,

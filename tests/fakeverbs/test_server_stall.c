@@ -121,6 +121,25 @@ static void test_late_retransmission_after_a_cut_is_waited_for(void **state)
 	}
 }
 
+static void test_second_answer_after_a_cut_buys_time_for_the_data(void **state)
+{
+	start(FAKE_ROCE, 1);
+	request_start(1, large_read, 1);
+	requester_transmit();
+	fake.rails[0].cut = true;
+	fake.stalled = true;
+	thread_serve(thread_take());
+	fake_run(1200);
+	fake.rails[0].cut = false;
+	fake.rails[0].delay_ms = 22;
+	fake_run(3900);
+	assert_true(fake.rails[0].pings > 2);
+	fake.stalled = false;
+	complete_within(100);
+	assert_int_equal(server.losses, 0);
+	server_finish();
+}
+
 static void test_path_that_dies_after_the_first_ping_is_blamed(void **state)
 {
 	start(FAKE_ROCE, 1);
@@ -222,6 +241,7 @@ int main(void)
 		cmocka_unit_test(test_sends_behind_a_small_transfer_buy_time_too),
 		cmocka_unit_test(test_cut_path_is_not_taken_for_a_dead_send_queue),
 		cmocka_unit_test(test_late_retransmission_after_a_cut_is_waited_for),
+		cmocka_unit_test(test_second_answer_after_a_cut_buys_time_for_the_data),
 		cmocka_unit_test(test_path_that_dies_after_the_first_ping_is_blamed),
 		cmocka_unit_test(test_idle_connection_is_not_watched),
 		cmocka_unit_test(test_iwarp_connection_is_not_watched),
