@@ -38,7 +38,8 @@ def test_lost_half_of_a_handshake_is_not_waited_for(cluster, no_past_losses, mou
     client, node = cluster.client, getattr(cluster, side)
     drop_every_other(node, attribute)
     reconnect(mount)
-    assert re.findall(r"dropped (\d+)", node.run("tc -s filter show dev eth0 ingress prio 2")) == ["1"]
+    counts = node.run("tc -s filter show dev eth0 ingress prio 2")
+    assert re.findall(r"dropped (\d+)", counts) == ["1"]
     assert [record["cause"] for record in client.history("failed")] == ["NO_ANSWER"]
     assert int(client.history("connected")[-1]["outage_ms"]) < 4000
 
