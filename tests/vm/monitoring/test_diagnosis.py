@@ -14,6 +14,7 @@ from harness.machine import GuestError
 pytestmark = [ours_on_both_ends, pytest.mark.nfs("3"), pytest.mark.usefixtures("no_past_losses")]
 
 SILENCE = f"({'|'.join(SILENT_CAUSES)})"
+INLINE = (1021, 4096)
 CALL = r"(READ|WRITE) call, XID 0x[0-9a-f]{8}"
 
 
@@ -123,7 +124,9 @@ def assert_named(tool, node, words):
     partition_while_waiting, server_power_loss, client_device_replugged, server_device_replugged,
     error_during_slow_call, poison_call, mtu_mismatch])])
 def test_cause_is_named_on_the_side_that_saw_it(cluster, tool, mount, scenario):
-    with cluster.verified_load(LIGHT) as load, load.outage():
+    # Soft-RoCE fails a registration that it retransmits, and that would be the cause.
+    sizes = INLINE if scenario in (partition, server_power_loss) else LIGHT
+    with cluster.verified_load(sizes) as load, load.outage():
         expected = scenario(cluster)
     assert_unharmed(load)
     for node, words in expected.items():
