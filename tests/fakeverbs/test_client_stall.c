@@ -203,6 +203,7 @@ static void test_link_that_stays_slow_after_a_cut_gets_its_time(void **state)
 	fake.rails[0].cut = false;
 	fake.rails[0].delay_ms = 200;
 	client_load(5000);
+	assert_true(fake.rails[0].pings > 3);
 	fake.stalled = false;
 	client_load(5000);
 	assert_int_equal(client.losses, 0);

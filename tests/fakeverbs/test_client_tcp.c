@@ -32,6 +32,15 @@ static void start(u32 rdma_rails, u32 links)
 	assert_int_equal(tcp.calls, 0);
 }
 
+static void start_with_session(void)
+{
+	client_start(&fake_adapters[FAKE_ROOMY]);
+	client.has_session = true;
+	add_tcp(false);
+	client_mount();
+	rails_settle();
+}
+
 static void cut_rdma(bool cut)
 {
 	fake.rails[0].cut = cut;
@@ -222,11 +231,7 @@ static void test_call_that_moves_amid_its_original_is_asked_again_soon(void **st
 {
 	struct rpc *rpc;
 
-	client_start(&fake_adapters[FAKE_ROOMY]);
-	client.has_session = true;
-	add_tcp(false);
-	client_mount();
-	rails_settle();
+	start_with_session();
 	client_complete();
 	client.nfs.cl_vers = 4;
 	rpc = rpc_start(1, each_shape[0], 0);
@@ -443,11 +448,7 @@ static void test_gpu_call_takes_a_drained_port_back(void **state)
 {
 	struct rpc *rpc;
 
-	client_start(&fake_adapters[FAKE_ROOMY]);
-	client.has_session = true;
-	add_tcp(false);
-	client_mount();
-	rails_settle();
+	start_with_session();
 	assert_int_equal(rpcrdma_register_nvfs_dma_ops(&gpu_ops), 0);
 	rail_drain(0);
 	client_load_until(links_on_tcp(), STALL_MS);
