@@ -140,6 +140,8 @@ def test_from_source_through_a_reboot_and_back(tmp_path):
         client.run("! mountpoint -q /mnt")
         server.power_on()
         client.await_true("mountpoint -q /mnt", timeout=240)
+        # If the server answers there first, the mount starts on its TCP rail.
+        client.await_true("rpcrdmactl metrics | grep -x 'rpcrdma_tcp_connections.* 0'")
         assert_served(server, client, ours=True)
         assert server.run("sysctl -n sunrpc.svc_rdma.max_requests") == "41\n"
         assert client.run("sysctl -n sunrpc.rdma_slot_table_entries") == "37\n"
