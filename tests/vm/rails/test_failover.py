@@ -40,8 +40,9 @@ def server_device_deleted(rails):
 
 
 @pytest.mark.parametrize("version, fault", [
-    ("4.2", cut), full("3", cut), ("4.2", client_device_deleted),
-    full("4.2", server_device_deleted)])
+    ("4.2", cut), ("4.2", client_device_deleted), full("4.2", server_device_deleted),
+    # With another server its writes wait for their rail, as test_resend.py shows.
+    pytest.param("3", cut, marks=[pytest.mark.full, ours_on_both_ends])])
 def test_io_moves_to_the_second_rail(cluster, rails, version, fault):
     """On NFSv4.2 with operations that fail if they are run twice."""
     cluster.client.mount(version)
