@@ -62,7 +62,10 @@ def start(cluster, context_seconds=0):
     client.run(f"mount -t rpc_pipefs pipefs {STATE}/pipefs")
     client.after_test(f"umount {STATE}/pipefs")
     # If a mount makes its pipes between rpc.gssd's two looks for them, that takes the legacy one,
-    # is told of no encryption type, and fails. So no mount may preempt it.
+    # is told of no encryption type, and fails. So no mount may preempt it, or run beside it: all
+    # that the agent starts shares one CPU.
+    client.run("taskset -p 1 $PPID")
+    client.after_test("taskset -p ffffffff $PPID")
     start_daemon(client,
                  f"chrt -f 1 rpc.gssd -f -p {STATE}/pipefs -d {STATE} -t {context_seconds}",
                  "ls -l /proc/[0-9]*/fd | grep -q pipefs/gssd/")
