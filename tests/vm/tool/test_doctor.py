@@ -73,7 +73,8 @@ def test_missing_and_misplaced_devices(cluster, tool):
     assert "leaves by eth0" in findings["wrong-interface"]
     assert "rxe1 port 1 (eth1)" in findings["wrong-interface"]
 
-    change(client, f"ip addr del {client.addresses[1]}/24 dev eth1",
+    # An earlier test may have left an IPv6 address.
+    change(client, "ip addr flush dev eth1 scope global",
            f"ip addr add {client.addresses[1]}/24 dev eth1")
     assert list(tool.doctor(client)) == ["wrong-interface"]
 

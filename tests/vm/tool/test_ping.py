@@ -36,9 +36,8 @@ def test_ping_needs_no_module_and_reports_the_terms(cluster, tool):
 
 @pytest.mark.full
 def test_ping_takes_names_and_ipv6(cluster, tool):
-    for host, node in enumerate(cluster.nodes, 1):
-        node.run(f"ip -6 addr add 2001:db8::{host}/64 dev eth0 nodad")
-        node.after_test(f"ip -6 addr del 2001:db8::{host}/64 dev eth0")
+    for node in cluster.nodes:
+        node.add_ipv6_address()
     cluster.client.run(f"echo {cluster.server.addresses[1]} head >> /etc/hosts")
     cluster.client.after_test("sed -i '/ head$/d' /etc/hosts")
 
