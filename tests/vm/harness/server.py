@@ -15,6 +15,8 @@ NFSD_THREADS = 8
 GRACE_SECONDS = 10
 EXPORT_OPTIONS = "rw,no_root_squash,no_subtree_check"
 TRUST_CLIENTS = "/sys/module/svcrdma/parameters/trust_clients"
+# A thread that closes a cached file can wait too. EL 8's wchan lacks the frame pointers it needs.
+COUNT_FROZEN_CALLS = "grep -lsz 'percpu_rwsem_wait.*nfsd_dispatch' /proc/[0-9]*/stack | wc -l"
 
 
 class Server(Node):
@@ -84,8 +86,7 @@ class Server(Node):
         self.run(f"fsfreeze -u {EXPORT}")
 
     def await_frozen_call(self):
-        # EL 8's wchan needs frame pointers, which that kernel is built without.
-        self.await_true("grep -qs percpu_rwsem_wait /proc/[0-9]*/stack")
+        self.await_true(f"[ $({COUNT_FROZEN_CALLS}) -gt 0 ]")
 
     def causes(self):
         # A loss is recorded after the fence, which the client's reconnect can overtake.

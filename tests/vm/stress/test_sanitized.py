@@ -10,6 +10,7 @@ from features.checks import MIB, assert_carries_data
 from features.recovery import LIGHT, MANY, assert_unharmed, either_side
 from harness.kernel import SANITIZED
 from harness.machine import GuestError
+from harness.server import COUNT_FROZEN_CALLS
 from inguest import checkers
 
 pytestmark = [pytest.mark.full,
@@ -184,7 +185,6 @@ def assert_admitted(cluster, mount, admitted, drops=0):
     """Of four large WRITEs to a frozen export, so many reach nfsd, on each connection in turn."""
     client, server = cluster.client, cluster.server
     client.run(f"head -c {4 * MIB} /dev/urandom > /run/source; touch {mount.path}/data")
-    in_nfsd = "grep -ls percpu_rwsem_wait /proc/[0-9]*/stack | wc -l"
     with server.frozen():
         writer = client.start(f"dd if=/run/source of={mount.path}/data bs=4M oflag=direct"
                               " conv=notrunc")
@@ -194,8 +194,8 @@ def assert_admitted(cluster, mount, admitted, drops=0):
                 client.run(f"echo drop {server.address} > /proc/net/xprtrdma/rails")
                 mount.await_connects(connects + 1)
             server.await_true("grep -q 'state=OPEN.* calls=4 ' /proc/net/svcrdma/status &&"
-                              f" [ $({in_nfsd}) -ge {admitted} ]")
-            assert int(server.run(f"sleep 3; {in_nfsd}")) == admitted
+                              f" [ $({COUNT_FROZEN_CALLS}) -ge {admitted} ]")
+            assert int(server.run(f"sleep 3; {COUNT_FROZEN_CALLS}")) == admitted
     writer.wait()
     assert server.run(f"md5sum < {mount.export}/data") == client.run("md5sum < /run/source")
 
