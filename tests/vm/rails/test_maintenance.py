@@ -40,6 +40,20 @@ def test_idle_client_leaves_too(cluster, rails, tool, mount):
     assert rails.column("connections") == ["0", "1"]
 
 
+@pytest.mark.full
+def test_slow_call_does_not_hold_up_a_drain_and_runs_once(cluster, rails, tool, mount):
+    """A second run of the MKDIR would fail with EEXIST."""
+    client, server = cluster.client, cluster.server
+    rails.add()
+    with server.frozen():
+        mkdir = client.start(f"mkdir {mount.path}/once")
+        server.await_frozen_call()
+        assert "has no connection left" in tool.run(server, "drain rxe0")
+        assert not mkdir.done()
+    mkdir.wait()
+    assert client.causes() == ["PORT_DRAINED"] and rails.column("connections") == ["0", "1"]
+
+
 @pytest.mark.nfs("3")
 def test_client_with_no_other_rail_stays_and_is_named(cluster, rails, tool, mount):
     with cluster.verified_load(LIGHT, names=True) as load:

@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from features.checks import await_connections
 from features.pausing import paused
 from features.rails import Rails
 from features.recovery import PROMPTLY, assert_unharmed, full, ours_on_both_ends
@@ -119,6 +120,27 @@ def test_call_waits_for_its_rail_alone_and_says_so(cluster, no_past_losses, rail
         assert "File exists" in job.wait(PROMPTLY, check=False)
     rails.await_column("connections", 0, 1)
     assert rails.moves() == 1
+
+
+@pytest.mark.full
+@with_another_server
+@pytest.mark.nfs("3")
+def test_call_is_answered_on_its_deleted_rail_and_holds_up_no_other(cluster, rails, tool,
+                                                                    nfs_version):
+    client, server = cluster.client, cluster.server
+    mount = client.mount(nfs_version, QUIET)
+    tool.run(client, f"reconnect {rails.first} --to {rails.second}")
+    with server.frozen():
+        mkdir = client.start(f"mkdir {mount.path}/once")
+        server.await_frozen_call()
+        tool.run(client, f"rail del {rails.first} {rails.second}")
+        rails.await_moves(2)
+        client.run(f"stat -f {mount.path}", timeout=PROMPTLY)
+        await_connections(cluster, 2)
+        assert not mkdir.done()
+    mkdir.wait(PROMPTLY)
+    await_connections(cluster, 1)
+    assert client.causes() == []
 
 
 @with_another_server
