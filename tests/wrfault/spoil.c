@@ -17,7 +17,8 @@
 #define UNSUPPORTED_OPCODE IB_WR_LSO
 
 static int short_recv, bad_rkey, bad_lkey, fail_qp, lose_flush, length_status;
-static int fail_cq, fail_mr, fail_post_recv, fail_post_send, repeat_flush, qp_fatal, cq_error;
+static int fail_cq, fail_mr, fail_post_recv, fail_post_send, repeat_flush;
+static int qp_fatal, qp_request_error, qp_access_error, cq_error;
 static int awaited_status;
 static unsigned int min_length;
 static bool counting;
@@ -41,6 +42,10 @@ module_param(fail_post_send, int, 0644);
 MODULE_PARM_DESC(fail_post_send, "Sends for the driver to refuse");
 module_param(qp_fatal, int, 0644);
 MODULE_PARM_DESC(qp_fatal, "fatal queue pair events to raise, which hardware does and rxe does not");
+module_param(qp_request_error, int, 0644);
+MODULE_PARM_DESC(qp_request_error, "events to raise as for a peer's invalid request");
+module_param(qp_access_error, int, 0644);
+MODULE_PARM_DESC(qp_access_error, "events to raise as for a peer's wrong key");
 module_param(cq_error, int, 0644);
 MODULE_PARM_DESC(cq_error, "completion queue error events to raise");
 module_param(repeat_flush, int, 0644);
@@ -142,16 +147,22 @@ struct interrupt {
 	struct ib_qp *qp;
 };
 
+static void raise_qp_event(struct ib_qp *qp, int *left, enum ib_event_type type)
+{
+	if (*left > 0 && qp->event_handler) {
+		--*left;
+		qp->event_handler(&(struct ib_event){ qp->device, { .qp = qp }, type }, qp->qp_context);
+	}
+}
+
 static void raise_events(struct irq_work *work)
 {
 	struct ib_qp *qp = container_of(work, struct interrupt, work)->qp;
 	struct ib_cq *cq = qp->send_cq;
 
-	if (qp_fatal > 0 && qp->event_handler) {
-		qp_fatal--;
-		qp->event_handler(&(struct ib_event){ qp->device, { .qp = qp }, IB_EVENT_QP_FATAL },
-				  qp->qp_context);
-	}
+	raise_qp_event(qp, &qp_fatal, IB_EVENT_QP_FATAL);
+	raise_qp_event(qp, &qp_request_error, IB_EVENT_QP_REQ_ERR);
+	raise_qp_event(qp, &qp_access_error, IB_EVENT_QP_ACCESS_ERR);
 	if (cq_error > 0 && cq->event_handler) {
 		cq_error--;
 		cq->event_handler(&(struct ib_event){ qp->device, { .cq = cq }, IB_EVENT_CQ_ERR },
@@ -164,7 +175,7 @@ static DEFINE_PER_CPU(struct interrupt, interrupts);
 /* It comes as the probe returns, while the poster still keeps @qp alive. */
 static void interrupt_this_cpu(struct ib_qp *qp)
 {
-	if (qp_fatal <= 0 && cq_error <= 0)
+	if (qp_fatal <= 0 && qp_request_error <= 0 && qp_access_error <= 0 && cq_error <= 0)
 		return;
 	this_cpu_ptr(&interrupts)->qp = qp;
 	irq_work_queue(&this_cpu_ptr(&interrupts)->work);

@@ -25,6 +25,7 @@ def test_teardown_needs_no_flush_completions(cluster, mount, side, fault):
 @pytest.mark.nfs("4.2")
 @pytest.mark.parametrize("fault, cause", [
     full("qp_fatal", "QP_FATAL"), ("cq_error", "CQ_ERR"),
+    full("qp_request_error", "QP_REQ_ERR"), full("qp_access_error", "QP_ACCESS_ERR"),
     ("fail_post_send", "POST_FAILED"), full("fail_post_recv", "POST_FAILED")])
 def test_event_or_refused_post_is_survived_and_named(cluster, mount, side, fault, cause):
     node = getattr(cluster, side)

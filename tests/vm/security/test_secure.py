@@ -3,6 +3,7 @@
 
 import os
 import shutil
+from errno import ETIMEDOUT
 
 import pytest
 
@@ -173,7 +174,7 @@ def test_mount_needs_no_reserved_port_of_its_own(cluster):
 
 @ours_on_both_ends
 def test_failed_proof_delays_a_hard_mount_and_says_why(cluster, no_past_losses, peer_program):
-    """Another program of root's has the key port. With iWARP a firewall does the same."""
+    """Another program of root's has the key port."""
     client, server = cluster.client, cluster.server
     squatter = GuestPipe(client, shutil.copy(peer_program, cluster.work))
     Engine(squatter).ask("listen", "198.51.100.2", 335)
@@ -187,6 +188,28 @@ def test_failed_proof_delays_a_hard_mount_and_says_why(cluster, no_past_losses, 
     assert [line["secure"] for line in server.records("status")] == ["proven"]
     for node in cluster.nodes:
         assert "port 335" in node.log()
+
+
+@pytest.mark.full
+@pytest.mark.cluster(provider="siw")
+@ours_on_both_ends
+def test_firewall_before_the_key_port_delays_a_hard_mount_and_is_named(cluster):
+    client, server = cluster.client, cluster.server
+    # The client must not have a key yet.
+    cluster.unload_transports()
+    cluster.load_transports()
+    client.impair("tc filter add dev eth0 ingress protocol ip u32 match ip protocol 6 0xff"
+                  " match ip dport 335 0xffff action drop", "tc filter del dev eth0 ingress")
+    server.override(TRUST_CLIENTS, "Y")
+    client.mount("3", "nconnect=2")
+    with cluster.verified_load(LIGHT) as load:
+        assert {line["secure"] for line in server.records("status")} == {"trusted"}
+        server.run(f"echo N > {TRUST_CLIENTS}")
+        server.await_event("failed", cause="NOT_PROVEN", error=str(-ETIMEDOUT))
+        client.heal()
+    assert (load.errors, load.mismatches) == ([], 0)
+    assert {line["secure"] for line in server.records("status")} == {"proven"}
+    assert "port 335" in server.log()
 
 
 @pytest.mark.full
