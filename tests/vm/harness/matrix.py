@@ -19,9 +19,9 @@ MIXED = ("ours/in-tree", "in-tree/ours")
 CORE_SUITES = r"data\.test_(callbacks|chunks|data)|recovery\.test_(?!reconnect|server_outage)\w+"
 ALSO_ON = {
     NEWEST: re.compile(rf"{CORE_SUITES}|rails\.test_(proof|tcp)"),
-    SANITIZED: re.compile(rf"{CORE_SUITES}|(gpu|peer|rails)\..+|data\.test_iwarp"
+    SANITIZED: re.compile(rf"{CORE_SUITES}|(gpu|peer|rails)\..+|data\.test_(iwarp|nfsd_caches)"
                           r"|security\.test_secure"
-                          r"|setup\.test_(listeners|network_namespaces|sysctls)"),
+                          r"|setup\.test_(?!mount$)\w+|stress\.test_adapters"),
     OWN: re.compile(r"data\.test_(?!effort|iwarp|workloads)\w+|recovery\.\w+|tool\.test_selftest"),
 }
 
