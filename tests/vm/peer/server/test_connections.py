@@ -15,6 +15,7 @@ pytestmark = pytest.mark.cluster(pairings=["ours/ours"], ours="server", spread=1
 
 REJECTED = "RDMA_CM_EVENT_REJECTED status 28"
 MOST_SET_UP = 256
+MOST_UNUSED = 32
 # 66 Receives and 8 Sends of 20 KiB. The rest of an idle connection is the driver's queues.
 IDLE_BUFFERS = 74 * 20480
 IDLE_CONNECTION = 3 * MIB
@@ -92,6 +93,18 @@ def test_closed_connections_take_no_place_while_nfsd_is_stuck(cluster, witness, 
             waiting.close()
         last = connect_peer()
     last.assert_usable()
+
+
+@pytest.mark.full
+def test_silent_connections_that_waited_for_nfsd_hold_up_no_other(cluster, witness, connect_peer,
+                                                                  peer_files):
+    """They are more than nfsd gets at once, and no call of theirs lets the next one follow."""
+    witness.tune(cluster.server, accept_timeout_ms=LONGEST_TIMEOUT_MS)
+    with nfsd_stuck(cluster, connect_peer, peer_files):
+        clients = [connect_peer(b"", receives=1) for _ in range(MOST_UNUSED + 16)]
+    for client in reversed(clients):
+        client.assert_usable()
+        client.connection.close()
 
 
 def test_requests_beyond_the_backlog_are_refused(cluster, witness, peer_on_client):
