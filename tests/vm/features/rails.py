@@ -80,6 +80,13 @@ class Rails:
         wanted = [value if value is None else str(value) for value in values]
         self._await(lambda: self.column(field) == wanted, f"{field} is not {values}")
 
+    def await_tcp(self):
+        """After `add_tcp`, until the mount's one connection is on that rail."""
+        self.await_column("connections", 0, 1)
+
+    def await_rdma(self):
+        self.await_column("connections", 1, 0)
+
     def await_proof(self):
         self._await(lambda: "pending" not in self.column("proof"), "a proof is pending")
 

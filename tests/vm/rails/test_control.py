@@ -4,7 +4,6 @@
 import pytest
 
 from features.checks import assert_carries_data
-from features.rails import Rails
 from features.recovery import LIGHT, assert_unharmed, ours_on_both_ends
 from harness.capture import capture
 
@@ -12,11 +11,6 @@ pytestmark = ours_on_both_ends
 CONTROL = "/proc/net/xprtrdma/rails"
 NOBODY = "setpriv --reuid 65534 --regid 65534 --clear-groups"
 NO_NET_ADMIN = "setpriv --bounding-set -net_admin"
-
-
-@pytest.fixture
-def rails(cluster, tool, no_past_losses):
-    return Rails(cluster, tool)
 
 
 @pytest.mark.nfs("3")

@@ -8,18 +8,13 @@ import pytest
 from features.callbacks import assert_delegation_is_recalled
 from features.checks import assert_carries_data, await_connections
 from features.pausing import paused
-from features.rails import PARAMETERS, Rails
+from features.rails import PARAMETERS
 from features.recovery import LIGHT, PROMPTLY, assert_unharmed, full, ours_on_both_ends
 from inguest import held
 
 pytestmark = pytest.mark.cluster(ours="client", spread=1)
 LONGEST_STALL = 10
 FAILOVERS = 50
-
-
-@pytest.fixture
-def rails(cluster, tool, no_past_losses):
-    return Rails(cluster, tool)
 
 
 def cut(rails):

@@ -5,17 +5,11 @@ import time
 
 import pytest
 
-from features.rails import Rails
 from features.recovery import LIGHT, assert_unharmed, ours_on_both_ends
 
 pytestmark = ours_on_both_ends
 LONGEST_UNNOTICED = 30
 LONGEST_STALL = 10
-
-
-@pytest.fixture
-def rails(cluster, tool, no_past_losses):
-    return Rails(cluster, tool)
 
 
 @pytest.mark.nfs("3", full=["4.2"])

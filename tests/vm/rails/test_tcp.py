@@ -10,7 +10,7 @@ from features import kerberos
 from features.callbacks import callback_over_rdma
 from features.checks import PIECES, assert_carries_data, assert_round_trip, await_connections
 from features.pausing import paused
-from features.rails import PARAMETERS, Rails
+from features.rails import PARAMETERS
 from features.recovery import AT_ONCE, LIGHT, PROMPTLY, assert_unharmed, full, ours_on_both_ends
 from inguest import held
 
@@ -19,11 +19,6 @@ LONGEST_STALL = 10
 LONGEST_RETURN = 60
 ROUND_TRIPS = 50
 QUIET = "actimeo=600,nocto,noacl"
-
-
-@pytest.fixture
-def rails(cluster, tool, no_past_losses):
-    return Rails(cluster, tool)
 
 
 def roce_dropped(rails):
@@ -38,14 +33,6 @@ def server_devices_deleted(rails):
     rails.delete_devices(rails.server)
 
 
-def await_tcp(rails):
-    rails.await_column("connections", 0, 1)
-
-
-def await_rdma(rails):
-    rails.await_column("connections", 1, 0)
-
-
 @pytest.mark.parametrize("version, fault", [
     ("4.2", roce_dropped), full("4.2", client_devices_deleted), full("4.2", server_devices_deleted),
     full("3", roce_dropped), ("3", client_devices_deleted), full("3", server_devices_deleted)])
@@ -54,12 +41,12 @@ def test_io_moves_to_tcp_and_back(cluster, rails, version, fault):
     rails.add_tcp("--unsafe-resend" if version == "3" else "")
     with cluster.verified_load(LIGHT, names=version == "4.2") as load:
         fault(rails)
-        await_tcp(rails)
+        rails.await_tcp()
         load.await_progress()
         assert fault != roce_dropped or rails.dropped_roce()
         rails.heal()
         healed = time.monotonic()
-        await_rdma(rails)
+        rails.await_rdma()
         away = time.monotonic() - healed
     print(f"stall: {load.stall:.1f} s; back after {away:.1f} s")
     assert_unharmed(load, LONGEST_STALL)
@@ -80,7 +67,7 @@ def test_rail_frees_a_mount_that_hangs_and_every_report_shows_it(cluster, rails,
             assert f"rail add {rails.first} {rails.first} --tcp" in notes["tcp-answers"]
             assert rails.moves() == 0
             rails.add_tcp()
-        await_tcp(rails)
+        rails.await_tcp()
     assert_unharmed(load)
     assert "running over TCP in place of RDMA" in client.log()
     assert "over TCP in place of RDMA" in tool.run(client, "status", status=1)
@@ -117,7 +104,7 @@ def test_only_the_unanswered_change_waits_for_rdma(cluster, rails, tool, nfs_ver
     assert "calls-bound" in tool.doctor(client) and not job.done()
     rails.heal()
     job.wait(PROMPTLY)
-    await_rdma(rails)
+    rails.await_rdma()
 
 
 @pytest.mark.nfs("4.2")
@@ -137,7 +124,7 @@ def test_call_that_moves_while_it_runs_ends_soon_after(cluster, rails, nfs_versi
             rails.delete_devices(client)
             server.await_true("grep -q 'SEQUENCE status=10008' /sys/kernel/tracing/trace")
         mkdir.wait(AT_ONCE)
-    await_tcp(rails)
+    rails.await_tcp()
 
 
 @pytest.mark.full
@@ -150,10 +137,10 @@ def test_kerberos_moves_too(cluster, rails, nfs_version, flavour):
     rails.add_tcp()
     with cluster.verified_load(LIGHT, names=True) as load:
         rails.delete_devices(cluster.client)
-        await_tcp(rails)
+        rails.await_tcp()
         load.await_progress()
         rails.heal()
-        await_rdma(rails)
+        rails.await_rdma()
     assert_unharmed(load)
 
 
@@ -171,17 +158,17 @@ def make_round_trips(cluster, rails, mount, count):
         with cluster.verified_load((1021, 65536, 262144), names=True) as load:
             for _ in range(count):
                 rails.drop_roce()
-                await_tcp(rails)
+                rails.await_tcp()
                 load.await_progress()
                 rails.heal()
-                await_rdma(rails)
+                rails.await_rdma()
                 load.await_progress()
         print(f"{load.rounds} rounds; longest stall: {load.stall:.1f} s")
         assert_unharmed(load)
         assert rails.moves() == 2 * count and server.run(delegations) == delegation
 
         rails.drop_roce()
-        await_tcp(rails)
+        rails.await_tcp()
         client.run(f"stat -f {mount.path}")
         server.await_true("grep -q 'callback state: UP' /proc/fs/nfsd/clients/*/info")
         with callback_over_rdma(cluster, "nfs4_cb_recall", tcp_connections=1):
@@ -189,7 +176,7 @@ def make_round_trips(cluster, rails, mount, count):
         assert client.run(f"cat {mount.path}/file") == "first\nsecond\n"
         assert not server.run(held.can_lock, f"{mount.export}/locked", 100, 100, timeout=PROMPTLY)
         rails.heal()
-        await_rdma(rails)
+        rails.await_rdma()
     holder.wait()
     reader.wait()
     assert mount.calls("LOCK") == 1 and not re.search("NFS: .*(lost|reclaim)", client.log())

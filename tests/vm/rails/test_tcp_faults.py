@@ -4,7 +4,6 @@
 import pytest
 
 from features.checks import assert_carries_data
-from features.rails import Rails
 from features.recovery import LIGHT, PROMPTLY, assert_unharmed, ours_on_both_ends
 
 pytestmark = [ours_on_both_ends, pytest.mark.full]
@@ -12,16 +11,11 @@ pytestmark = [ours_on_both_ends, pytest.mark.full]
 BACKLOG_MIB = 32
 
 
-@pytest.fixture
-def rails(cluster, tool, no_past_losses):
-    return Rails(cluster, tool)
-
-
 def move_to_tcp(cluster, rails, mount):
     rails.add_tcp()
     rails.delete_devices(cluster.client)
     cluster.client.run(f"stat -f {mount.path}")
-    rails.await_column("connections", 0, 1)
+    rails.await_tcp()
 
 
 @pytest.mark.nfs("3")
