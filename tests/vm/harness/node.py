@@ -178,6 +178,12 @@ class Node(Machine):
         for value, hits in re.findall(r"(-?\d+) } hitcount: +(\d+)", text):
             counts[int(value)] = int(hits)
 
+    def count_calls(self, function):
+        """Like `histogram`, for the calls of a kernel function."""
+        self.run(f"echo p:{function} {function} >> {TRACING}/kprobe_events")
+        self.after_test(f"echo -:{function} >> {TRACING}/kprobe_events")
+        return self.histogram(f"kprobes:{function}")
+
     def records(self, name):
         """One of our module's files in /proc/net, as a dictionary for each line."""
         return [dict(field.split("=", 1) for field in line.split())
