@@ -3,7 +3,7 @@
 
 import pytest
 
-from features.recovery import (AT_ONCE, LIGHT, MANY, assert_unharmed, either_side, full,
+from features.recovery import (LIGHT, MANY, PROMPTLY, assert_unharmed, either_side, full,
                                our_client, our_server, ours_on_both_ends, ours_on_that_side)
 
 pytestmark = [ours_on_that_side, pytest.mark.nfs("3")]
@@ -53,12 +53,15 @@ def test_reconnect_outlasts_failing_allocations(cluster, mount, side, fault):
 
 @our_client
 def test_shortage_of_memory_regions_costs_no_connection(cluster, mount):
+    threads = 32
     cluster.client.inject(fail_mr=MANY)
-    with cluster.verified_load([65536] * 32) as load:
+    with cluster.verified_load([65536] * threads) as load:
         for _ in range(5):
             load.await_progress()
-    # Calls take turns with the few regions, and none is overtaken again and again.
-    assert_unharmed(load, AT_ONCE)
+    assert_unharmed(load)
+    # Each thread gets through about 20 rounds while the slowest does its own, and 50 or more if
+    # calls do not take turns. Seconds would measure the host, which this load keeps busy.
+    assert load.rounds < 36 * threads
     assert cluster.client.faults_left("fail_mr") < MANY
     assert mount.stats().failed_marshals > 0 and mount.stats().connects == 1
 
@@ -70,5 +73,6 @@ def test_shortage_of_memory_regions_costs_no_connection(cluster, mount):
 def test_deep_writes_never_exhaust_the_servers_regions(cluster, mount):
     with cluster.verified_load([1048576] * 48) as load:
         assert cluster.server.rdma_resources()["mr"] > 0, "force_mr is not in effect"
-    assert_unharmed(load)
+    # Even unhindered, a round of these takes 10 s on a busy host.
+    assert_unharmed(load, 3 * PROMPTLY)
     assert mount.stats().connects == 1
