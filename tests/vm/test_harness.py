@@ -142,6 +142,19 @@ def test_late_complaint(cluster):
 
 
 @pytest.mark.cluster(spread=1)
+def test_guests_clock_keeps_the_hosts_time(cluster):
+    def read():
+        before = time.monotonic()
+        uptime = float(cluster.client.run("cut -d' ' -f1 /proc/uptime"))
+        return before, uptime, time.monotonic()
+
+    before_first, first, after_first = read()
+    time.sleep(3)
+    before_last, last, after_last = read()
+    assert 0.98 * (before_last - after_first) < last - first < 1.02 * (after_last - before_first)
+
+
+@pytest.mark.cluster(spread=1)
 def test_no_impairment_outlives_its_test(cluster):
     show = "tc qdisc show dev eth0"
     server, before = cluster.server, cluster.server.run(show)

@@ -2,6 +2,7 @@
 """Commands and the cache on the machine that runs the tests."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -39,6 +40,11 @@ def run(*argv, **options):
     if done.returncode:
         raise HarnessError(f"exit {done.returncode} from {' '.join(argv)}\n{done.stdout}")
     return done.stdout
+
+
+def tsc_khz():
+    """The rate of the time-stamp counter, of which x86 reports twice as its BogoMIPS."""
+    return round(500 * float(re.search(r"bogomips\s*: (.*)", Path("/proc/cpuinfo").read_text())[1]))
 
 
 def locked(path):

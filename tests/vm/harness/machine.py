@@ -14,7 +14,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
 from . import debian
-from .host import PROJECT, HarnessError
+from .host import PROJECT, HarnessError, tsc_khz
 from .shares import Share
 
 BOOT_TIMEOUT = 180
@@ -22,8 +22,9 @@ JOB_TIMEOUT = 120
 # QEMU 7.2 corrupts EFLAGS after an emulated cmpxchg16b, which shows as rare double faults.
 CPU = {"tcg": "Nehalem,-cx16", "kvm": "host"}
 # Without norandmaps, QEMU translates the C library anew for every command that a guest runs.
+# A guest has the host's TSC. If it is preempted while it measures that, its clock runs wild.
 CMDLINE = ("console=ttyS0 panic=-1 quiet mitigations=off tsc=reliable no_timer_check"
-           " init_on_alloc=0 cryptomgr.notests norandmaps")
+           f" tsc_early_khz={tsc_khz()} init_on_alloc=0 cryptomgr.notests norandmaps")
 SPLAT = re.compile(r"BUG[: ]|WARNING:|Oops|UBSAN:|blocked for more than|Kernel panic|rcu: INFO"
                    r"|general protection|corruption|cut here|KVM internal error")
 

@@ -58,6 +58,7 @@ def test_shortage_of_memory_regions_costs_no_connection(cluster, mount):
     with cluster.verified_load([65536] * threads) as load:
         for _ in range(5):
             load.await_progress()
+    print(f"{load.rounds} rounds; longest stall: {load.stall:.1f} s")
     assert_unharmed(load)
     # Each thread gets through about 20 rounds while the slowest does its own, and 50 or more if
     # calls do not take turns. Seconds would measure the host, which this load keeps busy.
