@@ -168,21 +168,22 @@ class Node(Machine):
         lines += [line for line in text.splitlines() if not line.startswith("#")]
 
     @contextmanager
-    def histogram(self, event, field="common_cpu"):
+    def histogram(self, event, field="common_cpu", where=None):
         """Yield a Counter that, after the block, says how often a numeric field had each value."""
         directory = _event_directory(event)
-        self.run(f"echo hist:keys={field} >> {directory}/trigger")
+        condition = f" if {where}" if where else ""
+        self.run(f"echo 'hist:keys={field}{condition}' >> {directory}/trigger")
         counts = Counter()
         yield counts
-        text = self.run(f"cat {directory}/hist; echo '!hist:keys={field}' >> {directory}/trigger")
+        text = self.run(f"cat {directory}/hist;"
+                        f" echo '!hist:keys={field}{condition}' >> {directory}/trigger")
         for value, hits in re.findall(r"(-?\d+) } hitcount: +(\d+)", text):
             counts[int(value)] = int(hits)
 
-    def count_calls(self, function):
-        """Like `histogram`, for the calls of a kernel function."""
-        self.run(f"echo p:{function} {function} >> {TRACING}/kprobe_events")
-        self.after_test(f"echo -:{function} >> {TRACING}/kprobe_events")
-        return self.histogram(f"kprobes:{function}")
+    def count_work(self, function):
+        """Like `histogram`, for the runs of a workqueue function."""
+        address = self.run(f"grep -i ' t {function}\\b' /proc/kallsyms").split()[0]
+        return self.histogram("workqueue:workqueue_execute_start", where=f"function == 0x{address}")
 
     def records(self, name):
         """One of our module's files in /proc/net, as a dictionary for each line."""

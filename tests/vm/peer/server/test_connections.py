@@ -100,7 +100,7 @@ def test_silent_connections_that_waited_for_nfsd_hold_up_no_other(cluster, witne
                                                                   peer_files):
     """They are more than nfsd gets at once, and no call of theirs lets the next one follow."""
     witness.tune(cluster.server, accept_timeout_ms=LONGEST_TIMEOUT_MS)
-    with cluster.server.count_calls("svcrdma_accept_review") as reviews:
+    with cluster.server.count_work("svcrdma_accept_review") as reviews:
         with nfsd_stuck(cluster, connect_peer, peer_files):
             clients = [connect_peer(b"", receives=1) for _ in range(MOST_UNUSED + 16)]
         for client in reversed(clients):
