@@ -19,6 +19,9 @@ LONGEST_STALL = 10
 LONGEST_RETURN = 60
 ROUND_TRIPS = 50
 QUIET = "actimeo=600,nocto,noacl"
+NFS4ERR_DELAY = 10008
+# How long NFS waits after that error. Only krb5p hides it from the transport, which asks sooner.
+NFS_PAUSE = 15
 
 
 def roce_dropped(rails):
@@ -108,9 +111,8 @@ def test_only_the_unanswered_change_waits_for_rdma(cluster, rails, tool, nfs_ver
 
 
 @pytest.mark.nfs("4.2")
-@pytest.mark.parametrize("flavour", ["sys", full("krb5i")])
+@pytest.mark.parametrize("flavour", ["sys", full("krb5i"), full("krb5p")])
 def test_call_that_moves_while_it_runs_ends_soon_after(cluster, rails, nfs_version, flavour):
-    """NFS by itself would ask again only after 15 s."""
     client, server = cluster.client, cluster.server
     if flavour != "sys":
         kerberos.start(cluster)
@@ -122,8 +124,9 @@ def test_call_that_moves_while_it_runs_ends_soon_after(cluster, rails, nfs_versi
             mkdir = client.start(f"mkdir {mount.path}/open/once")
             server.await_frozen_call()
             rails.delete_devices(client)
-            server.await_true("grep -q 'SEQUENCE status=10008' /sys/kernel/tracing/trace")
-        mkdir.wait(AT_ONCE)
+            server.await_true(f"grep -q 'SEQUENCE status={NFS4ERR_DELAY}'"
+                              " /sys/kernel/tracing/trace")
+        mkdir.wait(AT_ONCE + NFS_PAUSE if flavour == "krb5p" else AT_ONCE)
     rails.await_tcp()
 
 
@@ -135,13 +138,16 @@ def test_kerberos_moves_too(cluster, rails, nfs_version, flavour):
     rails.hurry()
     cluster.client.mount(nfs_version, f"sec={flavour}")
     rails.add_tcp()
-    with cluster.verified_load(LIGHT, names=True) as load:
+    with (cluster.server.histogram("nfsd:nfsd_compound_status", "status") as statuses,
+          cluster.verified_load(LIGHT, names=True) as load):
         rails.delete_devices(cluster.client)
         rails.await_tcp()
         load.await_progress()
         rails.heal()
         rails.await_rdma()
-    assert_unharmed(load)
+    nfs_paused = flavour == "krb5p" and statuses[NFS4ERR_DELAY]
+    print(f"stall: {load.stall:.1f} s; NFS4ERR_DELAY: {statuses[NFS4ERR_DELAY]}")
+    assert_unharmed(load, AT_ONCE + NFS_PAUSE if nfs_paused else PROMPTLY)
 
 
 def make_round_trips(cluster, rails, mount, count):
