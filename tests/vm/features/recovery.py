@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """What the tests of recovery share."""
 
+from contextlib import contextmanager
+
 import pytest
 
 from harness.config import PAIRINGS
@@ -34,6 +36,17 @@ def assert_unharmed(load, stall=PROMPTLY):
     """No call failed, and none waited for `stall` seconds beyond the test's own outage."""
     assert (load.errors, load.mismatches) == ([], 0)
     assert load.stall - load.longest_outage < stall * load.client.kernel.slowdown
+
+
+@contextmanager
+def slow_to_close(client):
+    """So that the server hears of a wrong key from its adapter, and not by a disconnect.
+
+    The newest Soft-RoCE tells the client first, and sends no refusal once that has closed.
+    """
+    client.inject(teardown_ms=250)
+    yield
+    client.inject(teardown_ms=0)
 
 
 def kill_once(client, command, condition):

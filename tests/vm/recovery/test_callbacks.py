@@ -5,7 +5,7 @@ import pytest
 
 from features.callbacks import assert_delegation_is_recalled, callback_over_rdma, copy_on_server
 from features.checks import MIB, assert_carries_data
-from features.recovery import full, kill_once, ours_on_both_ends
+from features.recovery import full, kill_once, ours_on_both_ends, slow_to_close
 
 pytestmark = ours_on_both_ends
 
@@ -16,10 +16,11 @@ def killed_reader(cluster, mount):
     server.run("head -c 8M /dev/urandom > /export/large")
     client.shape("delay 300ms")
     server.inject(min_length=4096, bad_rkey=1)
-    with client.trace("xprtrdma_chunk_write"):
-        kill_once(client, f"dd if={mount.path}/large of=/dev/null bs=1M",
-                  "grep -q xprtrdma_chunk_write /sys/kernel/tracing/trace")
-    server.await_event("lost", cause="REM_ACCESS_ERR")
+    with slow_to_close(client):
+        with client.trace("xprtrdma_chunk_write"):
+            kill_once(client, f"dd if={mount.path}/large of=/dev/null bs=1M",
+                      "grep -q xprtrdma_chunk_write /sys/kernel/tracing/trace")
+        server.await_event("lost", cause="REM_ACCESS_ERR")
     client.shape()
 
 

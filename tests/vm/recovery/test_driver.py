@@ -4,7 +4,8 @@
 import pytest
 
 from features.recovery import (LIGHT, MANY, PROMPTLY, assert_unharmed, either_side, full,
-                               our_client, our_server, ours_on_both_ends, ours_on_that_side)
+                               our_client, our_server, ours_on_both_ends, ours_on_that_side,
+                               slow_to_close)
 
 pytestmark = [ours_on_that_side, pytest.mark.nfs("3")]
 
@@ -14,7 +15,7 @@ pytestmark = [ours_on_that_side, pytest.mark.nfs("3")]
     full("client", "repeat_flush"), full("server", "lose_flush")])
 def test_teardown_needs_no_flush_completions(cluster, mount, side, fault):
     node = getattr(cluster, side)
-    with cluster.verified_load(LIGHT) as load:
+    with cluster.verified_load(LIGHT) as load, slow_to_close(cluster.client):
         node.inject(**{fault: MANY})
         cluster.server.spoil_next_rkey()
     assert_unharmed(load)
@@ -43,7 +44,8 @@ def test_reconnect_outlasts_failing_allocations(cluster, mount, side, fault):
     node = getattr(cluster, side)
     with cluster.verified_load(LIGHT) as load:
         node.inject(**{fault: 3})
-        cluster.server.spoil_next_rkey()
+        with slow_to_close(cluster.client):
+            cluster.server.spoil_next_rkey()
         node.await_faults(fault)
     assert_unharmed(load)
     assert node.await_event("failed", cause="SETUP_FAILED")
