@@ -10,6 +10,7 @@
 #include <linux/random.h>
 #include <net/ipv6.h>
 #include <rpcrdma/disposal.h>
+#include <rpcrdma/internals.h>
 #include <rpcrdma/ping.h>
 
 #include "accept.h"
@@ -97,15 +98,22 @@ static int svcrdma_delivery_error(const struct rdma_cm_event *event)
 	}
 }
 
-static int svcrdma_delivery_on_cm_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
+/* Soft-iWARP leaves a receipt unread if the FIN arrives with it. The greeting decides anyway. */
+static bool svcrdma_delivery_is_taken(const struct rdma_cm_id *id, const struct rdma_cm_event *event)
 {
 	const struct rdma_conn_param *answer = &event->param.conn;
+
+	return event->event == RDMA_CM_EVENT_REJECTED &&
+	       (rpcrdma_is_receipt(answer->private_data, answer->private_data_len) ||
+		(rpcrdma_device_is_siw(id->device) && event->status == -ECONNRESET));
+}
+
+static int svcrdma_delivery_on_cm_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
+{
 	struct svcrdma_delivery *delivery = id->context;
 
 	if (event->event == RDMA_CM_EVENT_ADDR_RESOLVED ||
-	    event->event == RDMA_CM_EVENT_ROUTE_RESOLVED ||
-	    (event->event == RDMA_CM_EVENT_REJECTED &&
-	     rpcrdma_is_receipt(answer->private_data, answer->private_data_len)))
+	    event->event == RDMA_CM_EVENT_ROUTE_RESOLVED || svcrdma_delivery_is_taken(id, event))
 		complete(&delivery->step_done);
 	else
 		svcrdma_delivery_fail(delivery, svcrdma_delivery_error(event));

@@ -30,7 +30,7 @@ static inline void rpcrdma_cq_moderate(struct ib_cq *cq, u32 completions)
 		rdma_dim(cq->dim, completions);
 }
 
-/* No capability flag tells how Soft-iWARP treats the pages of a Send. */
+/* No capability flag tells how Soft-iWARP treats the pages of a Send, or a rejection. */
 static inline bool rpcrdma_device_is_siw(const struct ib_device *device)
 {
 	return device->ops.driver_id == RDMA_DRIVER_SIW;

@@ -114,6 +114,22 @@ static void test_claim_that_no_key_reaches_gets_no_queue_pair(void **state)
 	}
 }
 
+static void test_greeting_decides_where_soft_iwarp_shows_no_receipt(void **state)
+{
+	for (u32 has_key = 0; has_key < 2; has_key++) {
+		start(FAKE_IWARP, true);
+		fake.rails[0].device.ops.driver_id = RDMA_DRIVER_SIW;
+		fake.key_port = has_key ? FAKE_KEY_PORT_LOSES_RECEIPT : FAKE_KEY_PORT_STRANGERS;
+		assert_true(server_connect());
+		assert_int_equal(server_greet(RPCRDMA_TAKE_OVER), has_key);
+		if (has_key)
+			assert_true(is_served_as_secure());
+		else
+			assert_not_proven(0);
+		server_finish();
+	}
+}
+
 /* It has learnt the key's id, or has forged the receipt. */
 static void test_wrong_or_missing_answer_gets_no_call_served(void **state)
 {
@@ -257,6 +273,7 @@ int main(void)
 		cmocka_unit_test(test_key_is_delivered_once_for_all_of_a_nodes_connections),
 		cmocka_unit_test(test_key_is_of_no_use_from_another_address_or_a_day_later),
 		cmocka_unit_test(test_claim_that_no_key_reaches_gets_no_queue_pair),
+		cmocka_unit_test(test_greeting_decides_where_soft_iwarp_shows_no_receipt),
 		cmocka_unit_test(test_wrong_or_missing_answer_gets_no_call_served),
 		cmocka_unit_test(test_answer_is_good_for_one_connection),
 		cmocka_unit_test(test_message_that_a_user_aims_at_a_proven_connection_is_not_run),

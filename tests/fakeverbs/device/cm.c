@@ -276,6 +276,8 @@ static void take_delivery(struct fake_id *id)
 	if (fake.key_port == FAKE_KEY_PORT_STRANGERS)
 		return;
 	fake.key = id->delivered;
+	if (fake.key_port == FAKE_KEY_PORT_LOSES_RECEIPT)
+		return;
 	id->outcome.param.conn = (struct rdma_conn_param){ RPCRDMA_RECEIPT_MAGIC, 5 };
 }
 

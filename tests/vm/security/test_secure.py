@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """A `secure` export serves the kernel of a compute node, and none of its users' programs."""
 
+import json
 import os
 import shutil
 from errno import ETIMEDOUT
@@ -96,7 +97,7 @@ def assert_user_is_refused(cluster, engines, family):
     assert_carries_data(cluster, mount, pieces=[(0, 65536, 0)])
     assert user.read() == NOT_PERMITTED
     with pytest.raises(ConnectionEnded):
-        user.connect(wire.LINEAGE)
+        user.greet()
     assert {line["secure"] for line in server.records("status")} == {"no", "proven"}
 
     server.stop_nfsd()
@@ -188,6 +189,25 @@ def test_failed_proof_delays_a_hard_mount_and_says_why(cluster, no_past_losses, 
     assert [line["secure"] for line in server.records("status")] == ["proven"]
     for node in cluster.nodes:
         assert "port 335" in node.log()
+
+
+@pytest.mark.full
+@pytest.mark.cluster(provider="siw")
+@ours_on_both_ends
+def test_receipt_that_arrives_with_the_close_fails_no_mount(cluster):
+    client, server = cluster.client, cluster.server
+    # The client must not have a key yet.
+    cluster.unload_transports()
+    cluster.load_transports()
+    # Of the segments with PSH and ACK, the first is dropped, so that the FIN is there before it.
+    server.impair("tc filter add dev eth0 ingress protocol ip u32 match ip protocol 6 0xff"
+                  " match ip sport 335 0xffff match u8 0x18 0xff at 33"
+                  " action drop random determ pass 2", "tc filter del dev eth0 ingress")
+    client.mount("3")
+    filters = json.loads(server.run("tc -j -s filter show dev eth0 ingress"))
+    assert filters[-1]["options"]["actions"][0]["stats"]["drops"] > 0
+    assert server.history("failed") == []
+    assert [line["secure"] for line in server.records("status")] == ["proven"]
 
 
 @pytest.mark.full
