@@ -71,6 +71,7 @@ struct fake_rail {
 	bool no_tcp_listener;
 	bool has_firewall;		/* it drops a SYN for any port but NFS's */
 	bool is_drained;		/* our server rejects a rail check */
+	u32 reasons_to_lose;		/* so many rejections lack their private data */
 	u32 stale_rejects;		/* so many requests are rejected as stale */
 	u32 lost_requests;		/* so many, but no ping, arrive only when they are resent */
 	u32 delay_ms;			/* of the connection manager's messages, each way */

@@ -209,6 +209,19 @@ static void test_drained_port_is_left_quietly_and_taken_back(void **state)
 	client_finish();
 }
 
+static void test_drained_port_is_not_down_if_its_rejections_lose_their_reason(void **state)
+{
+	start_on(FAKE_IWARP, 1);
+	rail_drain(0);
+	client_load_until(links_on(1), 1000);
+	fake.rails[0].reasons_to_lose = 3;
+	client_idle(600000);
+	assert_int_equal(fake.rails[0].reasons_to_lose, 0);
+	assert_int_equal(client.rails_down, 0);
+	assert_int_equal(rail_state(0)->health, XPRTRDMA_RAIL_DRAINED);
+	client_finish();
+}
+
 static void test_drained_port_is_kept_or_taken_if_there_is_no_other(void **state)
 {
 	client_start(&fake_adapters[FAKE_ROOMY]);
@@ -240,6 +253,7 @@ int main(void)
 		cmocka_unit_test(test_backup_is_used_only_while_it_must_be),
 		cmocka_unit_test(test_order_that_fails_changes_nothing),
 		cmocka_unit_test(test_drained_port_is_left_quietly_and_taken_back),
+		cmocka_unit_test(test_drained_port_is_not_down_if_its_rejections_lose_their_reason),
 		cmocka_unit_test(test_drained_port_is_kept_or_taken_if_there_is_no_other),
 	};
 

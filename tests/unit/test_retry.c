@@ -112,6 +112,20 @@ static void a_mount_waits_a_minute_for_a_key_that_is_on_its_way(void **state)
 	}
 }
 
+static void a_mount_waits_too_if_iwarp_has_lost_the_reason(void **state)
+{
+	const struct rpcrdma_cause reset = { .reason = RPCRDMA_CAUSE_REJECTED, .error = -ECONNRESET };
+	const struct rpcrdma_cause rejected = { RPCRDMA_CAUSE_REJECTED };
+	struct xprtrdma_backoff backoff = {};
+
+	xprtrdma_backoff_delay(&backoff, &reset, false, 20, LONGEST, 0);
+	assert_int_equal(xprtrdma_backoff_refusal(&backoff, &reset), -ECONNREFUSED);
+	xprtrdma_backoff_delay(&backoff, &reset, false, 5000, LONGEST, 0);
+	assert_int_equal(xprtrdma_backoff_refusal(&backoff, &reset), 0);
+	xprtrdma_backoff_delay(&backoff, &rejected, false, 5000, LONGEST, 0);
+	assert_int_equal(xprtrdma_backoff_refusal(&backoff, &rejected), -ECONNREFUSED);
+}
+
 static void a_server_that_was_slow_to_connect_gets_longer_to_answer(void **state)
 {
 	const struct rpcrdma_cause ignored = { RPCRDMA_CAUSE_RESEND_IGNORED };
@@ -270,6 +284,7 @@ int main(void)
 		cmocka_unit_test(mount_may_outwait_a_missing_device_route_or_server),
 		cmocka_unit_test(stale_rejects_are_retried_at_once_but_not_for_ever),
 		cmocka_unit_test(a_mount_waits_a_minute_for_a_key_that_is_on_its_way),
+		cmocka_unit_test(a_mount_waits_too_if_iwarp_has_lost_the_reason),
 		cmocka_unit_test(a_server_that_was_slow_to_connect_gets_longer_to_answer),
 		cmocka_unit_test(a_slow_refusal_delays_neither_failover_nor_the_end_of_a_queued_request),
 		cmocka_unit_test(patience_with_a_slow_server_grows),

@@ -64,6 +64,13 @@ static bool xprtrdma_backoff_is_stale(const struct xprtrdma_backoff *backoff)
 	return backoff->stale_rejects && backoff->stale_rejects <= MAX_STALE_REJECTS;
 }
 
+/* Soft-iWARP can lose the reason that a rejection gives. */
+static bool xprtrdma_may_be_unproven(const struct rpcrdma_cause *cause)
+{
+	return cause->reason == RPCRDMA_CAUSE_NOT_PROVEN ||
+	       (cause->reason == RPCRDMA_CAUSE_REJECTED && cause->error == -ECONNRESET);
+}
+
 /* The pause after a connection has ended. The time that it lasted counts towards it. */
 u32 xprtrdma_backoff_delay(struct xprtrdma_backoff *backoff, const struct rpcrdma_cause *cause,
 			   bool did_work, u32 lifetime, u32 longest, u32 random)
@@ -72,7 +79,7 @@ u32 xprtrdma_backoff_delay(struct xprtrdma_backoff *backoff, const struct rpcrdm
 
 	backoff->stale_rejects = cause->reason == RPCRDMA_CAUSE_STALE_CONNECTION ?
 				 backoff->stale_rejects + 1 : 0;
-	backoff->slow_proofs = cause->reason == RPCRDMA_CAUSE_NOT_PROVEN && lifetime >= SLOW_PROOF ?
+	backoff->slow_proofs = xprtrdma_may_be_unproven(cause) && lifetime >= SLOW_PROOF ?
 			       backoff->slow_proofs + 1 : 0;
 	if (xprtrdma_backoff_is_stale(backoff))
 		return 0;
@@ -139,6 +146,7 @@ int xprtrdma_backoff_refusal(const struct xprtrdma_backoff *backoff,
 	case RPCRDMA_CAUSE_STALE_CONNECTION:
 		return xprtrdma_backoff_is_stale(backoff) ? 0 : -ECONNREFUSED;
 	case RPCRDMA_CAUSE_NOT_PROVEN:
+	case RPCRDMA_CAUSE_REJECTED:
 		return backoff->slow_proofs && backoff->slow_proofs <= MAX_SLOW_PROOFS ? 0 : -ECONNREFUSED;
 	case RPCRDMA_CAUSE_NO_ANSWER:
 	case RPCRDMA_CAUSE_NO_ROUTE:

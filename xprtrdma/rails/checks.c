@@ -50,6 +50,10 @@ static bool xprtrdma_checks_has_shown(const struct rpcrdma_cause *cause)
 static void xprtrdma_checks_judge(struct xprtrdma_server *server, u32 number,
 				  const struct rpcrdma_cause *cause, u64 now)
 {
+	/* Soft-iWARP can lose the reason that a rejection gives. */
+	if (cause->reason == RPCRDMA_CAUSE_REJECTED &&
+	    server->rails.rail[number].health == XPRTRDMA_RAIL_DRAINED)
+		return;
 	if (!cause->reason && xprtrdma_rail_undrain(&server->rails.rail[number], now))
 		xprtrdma_news_tell(server, number, cause);
 	if (cause->reason == RPCRDMA_CAUSE_PORT_DRAINED ||

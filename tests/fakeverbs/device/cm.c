@@ -285,7 +285,10 @@ static void reject_with(struct fake_id *id, u8 flags)
 {
 	id->why = rpcrdma_features_encode(flags, 0);
 	id->outcome.status = IB_CM_REJ_CONSUMER_DEFINED;
-	id->outcome.param.conn = (struct rdma_conn_param){ &id->why, sizeof(id->why) };
+	if (id->rail->reasons_to_lose)
+		id->rail->reasons_to_lose--;
+	else
+		id->outcome.param.conn = (struct rdma_conn_param){ &id->why, sizeof(id->why) };
 }
 
 /* A peer that is slow asks for more time, so a request that has arrived never expires. */

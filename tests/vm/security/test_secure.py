@@ -192,6 +192,8 @@ def test_failed_proof_delays_a_hard_mount_and_says_why(cluster, no_past_losses, 
 
 
 @pytest.mark.full
+@pytest.mark.unsanitized  # Only Debian's kernels are sure to have GACT_PROB.
+@pytest.mark.debian_only
 @pytest.mark.cluster(provider="siw")
 @ours_on_both_ends
 def test_receipt_that_arrives_with_the_close_fails_no_mount(cluster):
