@@ -38,6 +38,12 @@ def assert_unharmed(load, stall=PROMPTLY):
     assert load.stall - load.longest_outage < stall * load.client.kernel.slowdown
 
 
+def assert_reconnected_once(mount):
+    """After a refusal, SUNRPC can close the in-tree client's next connection at once."""
+    connects = mount.stats().connects
+    assert connects == 2 if mount.client.ours else connects in (2, 3)
+
+
 @contextmanager
 def slow_to_close(client):
     """So that the server hears of a wrong key from its adapter, and not by a disconnect.

@@ -4,8 +4,9 @@
 import pytest
 
 from features.checks import assert_carries_data, await_connections
-from features.recovery import (AFTER_A_RETRY, AT_ONCE, LIGHT, MANY, PROMPTLY, assert_unharmed,
-                               either_side, full, our_client, ours_on_both_ends, ours_on_that_side)
+from features.recovery import (AFTER_A_RETRY, AT_ONCE, LIGHT, MANY, PROMPTLY,
+                               assert_reconnected_once, assert_unharmed, either_side, full,
+                               our_client, ours_on_both_ends, ours_on_that_side)
 from harness.kernel import OWN
 from harness.network import SERVER, address
 
@@ -21,7 +22,8 @@ def test_busy_device_is_removed_and_returns(cluster, mount, side):
     with cluster.verified_load(LIGHT) as load:
         node.replug(1)
     assert_unharmed(load)
-    assert node.causes() == ["DEVICE_REMOVED"] and mount.stats().connects == 2
+    assert node.causes() == ["DEVICE_REMOVED"]
+    assert_reconnected_once(mount)
 
 
 @pytest.mark.full
@@ -30,7 +32,8 @@ def test_idle_device_is_removed_and_returns(cluster, mount, side):
     node = getattr(cluster, side)
     node.replug(0)
     assert_carries_data(cluster, mount)
-    assert node.causes() == ["DEVICE_REMOVED"] and mount.stats().connects == 2
+    assert node.causes() == ["DEVICE_REMOVED"]
+    assert_reconnected_once(mount)
 
 
 @pytest.mark.parametrize("side", ["client", full("server")])
