@@ -114,6 +114,19 @@ def test_innocent(mount):
 
 
 @pytest.mark.full
+def test_guest_that_does_not_answer_shows_its_stack(start_pytest):
+    output = start_pytest('''
+import time
+
+def test(cluster):
+    cluster.server.start(time.sleep, 1000, direct=True).wait(1)
+''').communicate()[0]
+    kept = re.search(r"consoles kept in -+\n(.*)", output)[1]
+    assert re.search(r"(?s)Kernel panic.*NMI.*RIP:", Path(kept, "server.console").read_text())
+    assert "Kernel panic" not in Path(kept, "client.console").read_text()
+
+
+@pytest.mark.full
 def test_used_up_guests_are_checked_for_leaks_and_complaints(start_pytest):
     output = start_pytest('''
 import harness.node

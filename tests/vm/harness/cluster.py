@@ -151,8 +151,11 @@ class Cluster:
 
     def dump_state(self):
         with suppress(GuestError):
-            for job in [node.dump_state() for node in self.nodes if node.powered]:
-                job.wait(timeout=20, check=False)
+            for node, job in [(node, node.dump_state()) for node in self.nodes if node.powered]:
+                with suppress(GuestError):
+                    job.wait(timeout=20, check=False)
+                if not job.done():
+                    node.panic()
 
     def verified_load(self, sizes=SIZES, client=None, names=False, lock=False, reread_after=0):
         """One thread per size writes blocks to a mount with O_DIRECT and reads them back.

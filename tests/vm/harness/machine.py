@@ -23,8 +23,9 @@ JOB_TIMEOUT = 120
 CPU = {"tcg": "Nehalem,-cx16", "kvm": "host"}
 # Without norandmaps, QEMU translates the C library anew for every command that a guest runs.
 # A guest has the host's TSC. If it is preempted while it measures that, its clock runs wild.
-CMDLINE = ("console=ttyS0 panic=-1 quiet mitigations=off tsc=reliable no_timer_check"
-           f" tsc_early_khz={tsc_khz()} init_on_alloc=0 cryptomgr.notests norandmaps")
+CMDLINE = ("console=ttyS0 panic=-1 unknown_nmi_panic quiet mitigations=off tsc=reliable"
+           f" no_timer_check tsc_early_khz={tsc_khz()} init_on_alloc=0 cryptomgr.notests"
+           " norandmaps")
 SPLAT = re.compile(r"BUG[: ]|WARNING:|Oops|UBSAN:|blocked for more than|Kernel panic|rcu: INFO"
                    r"|general protection|corruption|cut here|KVM internal error")
 
@@ -79,7 +80,7 @@ class Machine:
         self._job_ids = itertools.count()
         self._sending = threading.Lock()
 
-    def _command(self, control):
+    def _command(self, control, monitor):
         options = self.kernel.emulator_options if self.accelerator == "tcg" else ""
         return [
             "qemu-system-x86_64", "-name", self.name, "-m", str(self.mib),
@@ -94,6 +95,7 @@ class Machine:
             "-chardev", f"file,id=log,path={self.console},append=on", "-serial", "chardev:log",
             "-chardev", f"socket,id=control,fd={control.fileno()}",
             "-device", "virtio-serial-pci", "-device", "virtserialport,chardev=control",
+            "-chardev", f"socket,id=monitor,fd={monitor.fileno()}", "-mon", "monitor",
             *self.hardware]
 
     def _launch(self, command, fds):
@@ -108,11 +110,13 @@ class Machine:
     def power_on(self):
         self.boots += 1
         self._control, theirs = socket.socketpair()
+        self._monitor, monitor = socket.socketpair()
         shares = [Share("root", "/"), Share("packages", debian.guest_packages()),
                   Share("work", self.work, writable=True)]
-        with theirs, self.kernel.sharing.serve(shares, self.mib, self._launch) as (options, fds):
-            self._qemu = self._launch([*self._command(theirs), *options],
-                                      (theirs.fileno(), *fds, *self.pass_fds))
+        sharing = self.kernel.sharing.serve(shares, self.mib, self._launch)
+        with theirs, monitor, sharing as (options, fds):
+            self._qemu = self._launch([*self._command(theirs, monitor), *options],
+                                      (theirs.fileno(), monitor.fileno(), *fds, *self.pass_fds))
         self._booted = threading.Event()
         self._reader = threading.Thread(target=self._read_replies, daemon=True)
         self._reader.start()
@@ -125,7 +129,14 @@ class Machine:
         if self._qemu:
             self._reader.join()
             self._control.close()
+            self._monitor.close()
             self._qemu = None
+
+    def panic(self):
+        """By an NMI, so that the console shows where a guest spins with its interrupts off."""
+        with suppress(OSError, subprocess.TimeoutExpired):
+            self._monitor.sendall(b"nmi\n")
+            self._qemu.wait(20)
 
     @contextmanager
     def paused(self):
