@@ -10,6 +10,8 @@ class NewestKernel(Kernel):
     """From Debian 13's backports. Its compiler and build scripts run in a tree of that release."""
 
     rxe_modules = "rdma_rxe"
+    # With these virtio_net uses no page pool, whose packets can deadlock Soft-RoCE.
+    nic_options = ",mrg_rxbuf=off,host_mtu=9000"
 
     def __init__(self):
         super().__init__(NEWEST)

@@ -45,7 +45,7 @@ class Kernel:
     make = ("make",)
     warnings = transport_options = ("W=1",)
     chipset = "pc"
-    emulator_options = cpu_options = ""
+    emulator_options = cpu_options = nic_options = ""
     cmdline = ""
     setup = ()
     load_own_transport = "modprobe --ignore-install rpcrdma"

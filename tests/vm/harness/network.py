@@ -19,7 +19,7 @@ def _cable(work, rail, here, there):
                        f"remote.type=unix,remote.path={work}/rail{rail}-{there}-{here}"]
 
 
-def adapters(work, rails, host, peers):
+def adapters(work, rails, host, peers, properties=""):
     """QEMU's options for one host's adapters. A host with several peers is their hub."""
     options = []
     for rail in range(rails):
@@ -33,5 +33,5 @@ def adapters(work, rails, host, peers):
                 options += ["-netdev", f"hubport,id=port{rail}-{peer},hubid={rail},"
                                        f"netdev=cable{rail}-{peer}"]
         options += ["-device", f"virtio-net-pci,netdev={backend},romfile=,rx_queue_size=1024,"
-                               f"mac=52:54:00:00:{rail:02x}:{host:02x}"]
+                               f"mac=52:54:00:00:{rail:02x}:{host:02x}{properties}"]
     return options

@@ -34,7 +34,7 @@ class Node(Machine):
         memory = getattr(config, f"{self.side}_mib")
         super().__init__(name, kernel, work, accelerator, memory,
                          ["-smp", str(config.cpus), *hardware,
-                          *network.adapters(work, config.rails, host, peers)],
+                          *network.adapters(work, config.rails, host, peers, kernel.nic_options)],
                          config.cmdline, pass_fds)
         self.config, self.host = config, host
         self.addresses = [network.address(host, rail) for rail in range(config.rails)]
