@@ -96,9 +96,13 @@ def test_closed_connections_take_no_place_while_nfsd_is_stuck(cluster, witness, 
 
 
 @pytest.mark.full
+@pytest.mark.cluster(kernels=["6.12"])
 def test_silent_connections_that_waited_for_nfsd_hold_up_no_other(cluster, witness, connect_peer,
                                                                   peer_files):
-    """They are more than nfsd gets at once, and no call of theirs lets the next one follow."""
+    """They are more than nfsd gets at once, and no call of theirs lets the next one follow.
+
+    The nfsd of 6.1 gets them all at once.
+    """
     witness.tune(cluster.server, accept_timeout_ms=LONGEST_TIMEOUT_MS)
     with cluster.server.count_work("svcrdma_accept_review") as reviews:
         with nfsd_stuck(cluster, connect_peer, peer_files):
