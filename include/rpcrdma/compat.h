@@ -115,8 +115,17 @@ static inline int compat_send_pages(struct socket *sock, struct bio_vec *pieces,
 				    u32 length, int flags)
 {
 #ifdef RPCRDMA_HAVE_KERNEL_SENDPAGE
-	return kernel_sendpage(sock, pieces->bv_page, pieces->bv_offset, pieces->bv_len,
-			       count > 1 ? flags | MSG_MORE : flags);
+	int sent = 0, total = 0;
+
+	for (; count; count--, pieces++) {
+		/* With MSG_MORE alone, TCP would push each full segment by itself. */
+		sent = kernel_sendpage(sock, pieces->bv_page, pieces->bv_offset, pieces->bv_len,
+				       count > 1 ? flags | MSG_MORE | MSG_SENDPAGE_NOTLAST : flags);
+		total += max(sent, 0);
+		if (sent != (int)pieces->bv_len)
+			break;
+	}
+	return total ?: sent;
 #else
 	struct msghdr message = { .msg_flags = flags | MSG_SPLICE_PAGES };
 

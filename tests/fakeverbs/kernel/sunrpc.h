@@ -31,6 +31,7 @@ struct sock;
 struct socket;
 
 /* Only compat.h names this: the socket's stand-in is a level above. */
+#define MSG_SENDPAGE_NOTLAST 0x20000
 int kernel_sendpage(struct socket *sock, struct page *page, int offset, size_t length, int flags);
 
 struct xdr_buf {

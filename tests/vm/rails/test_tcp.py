@@ -3,6 +3,7 @@
 
 import re
 import time
+from statistics import median
 
 import pytest
 
@@ -214,9 +215,10 @@ def rate(client, command):
 @pytest.mark.full
 @ours_on_both_ends
 @pytest.mark.unsanitized
-@pytest.mark.timeout(300, func_only=True)
+@pytest.mark.alone
+@pytest.mark.timeout(400, func_only=True)
 def test_rail_keeps_up_with_a_tcp_mount(cluster, rails, tool):
-    """On NFSv3, whose mounts share no connection. The best of alternating runs counts."""
+    """On NFSv3, whose mounts share no connection. The median of pairs of runs counts."""
     client = cluster.client
     export = cluster.server.export_tmpfs("memory")
     client.mount("3", export=export)
@@ -226,8 +228,8 @@ def test_rail_keeps_up_with_a_tcp_mount(cluster, rails, tool):
     for job in ("if=/dev/zero of={}/file oflag=direct conv=notrunc",
                 "if={}/file of=/dev/null iflag=direct"):
         runs = [[rate(client, job.format(path)) for path in ("/mnt/nfs", "/mnt/tcp")]
-                for _ in range(5)]
-        ours, plain = map(max, zip(*runs))
-        print(f"{job}: {ours:.1f} MiB/s, and {plain:.1f} MiB/s on the TCP mount")
-        assert ours >= 0.8 * plain
+                for _ in range(25)]
+        ratio = median(ours / plain for ours, plain in runs)
+        print(f"{job}: {ratio:.2f} of the TCP mount's {median(run[1] for run in runs):.0f} MiB/s")
+        assert ratio >= 0.8
     assert rails.column("connections") == ["0", "1"]
