@@ -32,6 +32,7 @@ def adapters(work, rails, host, peers, properties=""):
             for peer in peers:
                 options += ["-netdev", f"hubport,id=port{rail}-{peer},hubid={rail},"
                                        f"netdev=cable{rail}-{peer}"]
+        # QEMU 7.2 can miss a guest's kick. With event_idx no other would ever follow.
         options += ["-device", f"virtio-net-pci,netdev={backend},romfile=,rx_queue_size=1024,"
-                               f"mac=52:54:00:00:{rail:02x}:{host:02x}{properties}"]
+                               f"event_idx=off,mac=52:54:00:00:{rail:02x}:{host:02x}{properties}"]
     return options
