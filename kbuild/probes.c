@@ -67,7 +67,7 @@ static void __maybe_unused probe(struct svc_rqst *rqstp, struct svc_serv *serv,
 	page_folio(*rqstp->rq_pages)->index = 0;
 #endif
 #ifdef PROBE_KERNEL_SENDPAGE
-	kernel_sendpage(NULL, NULL, 0, 0, 0);
+	kernel_sendpage(NULL, NULL, 0, 0, MSG_SENDPAGE_NOTLAST);
 #endif
 #ifdef PROBE_SK_USE_TASK_FRAG
 	((struct sock *)serv)->sk_use_task_frag = false;

@@ -125,6 +125,9 @@ static inline int compat_send_pages(struct socket *sock, struct bio_vec *pieces,
 		if (sent != (int)pieces->bv_len)
 			break;
 	}
+	/* The socket tells only once why it has failed, so that comes before the count. */
+	if (sent < 0 && sent != -EAGAIN && sent != -ENOBUFS && sent != -ENOMEM)
+		return sent;
 	return total ?: sent;
 #else
 	struct msghdr message = { .msg_flags = flags | MSG_SPLICE_PAGES };
