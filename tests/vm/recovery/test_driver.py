@@ -3,9 +3,9 @@
 
 import pytest
 
-from features.recovery import (LIGHT, MANY, PROMPTLY, assert_reconnected_once, assert_unharmed,
-                               either_side, full, our_client, our_server, ours_on_both_ends,
-                               ours_on_that_side, slow_to_close)
+from features.recovery import (LIGHT, MANY, PROMPTLY, assert_unharmed, either_side, full,
+                               our_client, our_server, ours_on_both_ends, ours_on_that_side,
+                               slow_to_close)
 
 pytestmark = [ours_on_that_side, pytest.mark.nfs("3")]
 
@@ -19,8 +19,7 @@ def test_teardown_needs_no_flush_completions(cluster, mount, side, fault):
         node.inject(**{fault: MANY})
         cluster.server.spoil_next_rkey()
     assert_unharmed(load)
-    assert node.faults_left(fault) < MANY
-    assert_reconnected_once(mount)
+    assert node.faults_left(fault) < MANY and mount.stats().connects == 2
 
 
 @either_side
@@ -34,8 +33,7 @@ def test_event_or_refused_post_is_survived_and_named(cluster, mount, side, fault
     with cluster.verified_load(LIGHT) as load:
         node.fire(**{fault: 1})
     assert_unharmed(load)
-    assert node.causes() == [cause]
-    assert_reconnected_once(mount)
+    assert node.causes() == [cause] and mount.stats().connects == 2
 
 
 @pytest.mark.parametrize("side, fault", [

@@ -68,6 +68,13 @@ def engines(cluster, peer_program):
         pipe.close(keep_transcript=not cluster.client.powered)
 
 
+@pytest.fixture
+def no_key(cluster):
+    """The client has none yet."""
+    cluster.unload_transports()
+    cluster.load_transports()
+
+
 def prepare(cluster, engines, family):
     """Returns the user, and what makes a mount take the same way."""
     server, (on_client, on_server) = cluster.server, engines
@@ -97,7 +104,8 @@ def assert_user_is_refused(cluster, engines, family):
     assert_carries_data(cluster, mount, pieces=[(0, 65536, 0)])
     assert user.read() == NOT_PERMITTED
     with pytest.raises(ConnectionEnded):
-        user.greet()
+        # On Soft-iWARP the kernel's refusal of that key passes for a receipt.
+        user.greet() if cluster.config.provider == "siw" else user.connect(wire.LINEAGE)
     assert {line["secure"] for line in server.records("status")} == {"no", "proven"}
 
     server.stop_nfsd()
@@ -196,11 +204,8 @@ def test_failed_proof_delays_a_hard_mount_and_says_why(cluster, no_past_losses, 
 @pytest.mark.debian_only
 @pytest.mark.cluster(provider="siw")
 @ours_on_both_ends
-def test_receipt_that_arrives_with_the_close_fails_no_mount(cluster):
+def test_receipt_that_arrives_with_the_close_fails_no_mount(cluster, no_key):
     client, server = cluster.client, cluster.server
-    # The client must not have a key yet.
-    cluster.unload_transports()
-    cluster.load_transports()
     # Of the segments with PSH and ACK, the first is dropped, so that the FIN is there before it.
     server.impair("tc filter add dev eth0 ingress protocol ip u32 match ip protocol 6 0xff"
                   " match ip sport 335 0xffff match u8 0x18 0xff at 33"
@@ -215,11 +220,8 @@ def test_receipt_that_arrives_with_the_close_fails_no_mount(cluster):
 @pytest.mark.full
 @pytest.mark.cluster(provider="siw")
 @ours_on_both_ends
-def test_firewall_before_the_key_port_delays_a_hard_mount_and_is_named(cluster):
+def test_firewall_before_the_key_port_delays_a_hard_mount_and_is_named(cluster, no_key):
     client, server = cluster.client, cluster.server
-    # The client must not have a key yet.
-    cluster.unload_transports()
-    cluster.load_transports()
     client.impair("tc filter add dev eth0 ingress protocol ip u32 match ip protocol 6 0xff"
                   " match ip dport 335 0xffff action drop", "tc filter del dev eth0 ingress")
     server.override(TRUST_CLIENTS, "Y")
