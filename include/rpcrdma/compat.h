@@ -110,6 +110,11 @@ static inline unsigned long compat_unowned_page_index(struct page *page)
 	     root = compat_root_at((root)->d_hash.next))
 #endif
 
+static inline bool compat_send_lacks_room(int sent)
+{
+	return sent == -EAGAIN || sent == -ENOBUFS || sent == -ENOMEM;
+}
+
 /* The socket takes references to the pages in place of a copy. Like any send, this may stop short. */
 static inline int compat_send_pages(struct socket *sock, struct bio_vec *pieces, u32 count,
 				    u32 length, int flags)
@@ -126,7 +131,7 @@ static inline int compat_send_pages(struct socket *sock, struct bio_vec *pieces,
 			break;
 	}
 	/* The socket tells only once why it has failed, so that comes before the count. */
-	if (sent < 0 && sent != -EAGAIN && sent != -ENOBUFS && sent != -ENOMEM)
+	if (sent < 0 && !compat_send_lacks_room(sent))
 		return sent;
 	return total ?: sent;
 #else

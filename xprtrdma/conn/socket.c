@@ -192,7 +192,7 @@ int xprtrdma_socket_send(struct xprtrdma_socket *socket, struct bio_vec *pieces,
 	int sent = compat_send_pages(socket->sock, pieces, count, length,
 				     MSG_DONTWAIT | MSG_NOSIGNAL | (more ? MSG_MORE : 0));
 
-	return sent == -EAGAIN || sent == -ENOBUFS || sent == -ENOMEM ? 0 : sent;
+	return compat_send_lacks_room(sent) ? 0 : sent;
 }
 
 int xprtrdma_socket_receive(struct xprtrdma_socket *socket, struct kvec *pieces, u32 count,
