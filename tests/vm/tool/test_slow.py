@@ -13,7 +13,6 @@ from harness.server import EXPORT
 pytestmark = [ours_on_both_ends, pytest.mark.alone, pytest.mark.usefixtures("no_past_losses")]
 
 CREDITS = "/proc/sys/sunrpc/svc_rdma/max_requests"
-NFSD = "$(grep -lx nfsd /proc/[0-9]*/comm | cut -d / -f 3)"
 FIO = "fio --name=load --direct=1 --ioengine=libaio --bs=4k --time_based --output-format=json"
 
 
@@ -83,11 +82,11 @@ def test_busy_processors_are_not_taken_for_a_slow_disk(cluster, tool, mount):
     server, reports = cluster.server, []
     server.override("/proc/fs/nfsd/threads", 32)
     with load(cluster, mount, "--rw=randwrite --iodepth=32"):
-        server.impair("for i in 1 2 3; do sha1sum /dev/zero >/dev/null 2>&1 & echo $!;"
-                      " done > /run/hogs", "kill $(cat /run/hogs)")
         while len(reports) < 10 and not any(map(looks_like_a_slow_disk, reports)):
-            # How slow that makes nfsd depends on the host, so its share shrinks until it is enough.
-            server.impair(f"renice {2 * len(reports)} {NFSD}", f"renice 0 {NFSD}")
+            # How many it takes depends on the host. To renice nfsd instead would leave its
+            # threads runnable, where they should be blocked.
+            server.impair("for i in 1 2 3; do sha1sum /dev/zero >/dev/null 2>&1 & echo $!;"
+                          " done >> /run/hogs", "kill $(cat /run/hogs); rm /run/hogs")
             reports.append(tool.json(server, "doctor"))
             assert reports[-1]["findings"] == []
         server.heal()
