@@ -6,9 +6,10 @@
 #include <linux/workqueue.h>
 #include <rpcrdma/log.h>
 
-/* With a line of recovery and the summary, a period has ten lines at most. */
+/* A period's lines, not counting its summary, up to which each sort of event gets one. */
 #define RPCRDMA_LOG_REPEATS	6
-#define RPCRDMA_LOG_NOVELTIES	8
+#define RPCRDMA_LOG_NEW_CAUSES	8
+#define RPCRDMA_LOG_NEW_KINDS	9
 /* Further peers share one more limit. */
 #define RPCRDMA_LOG_PEERS	16
 
@@ -57,15 +58,22 @@ static bool rpcrdma_log_spend(struct rpcrdma_log_limit *limit, const struct rpcr
 {
 	bool recovery = event->kind == RPCRDMA_EVENT_CONNECTED;
 	bool failure = event->kind == RPCRDMA_EVENT_LOST || event->kind == RPCRDMA_EVENT_FAILED;
+	bool owes_recovery = failure || (limit->owes_recovery && !recovery);
+	bool new_kind = !test_bit(event->kind, &limit->kinds);
 	u32 cause = rpcrdma_cause_index(&event->cause);
-	bool novel = !test_bit(event->kind, &limit->kinds) || !test_bit(cause, limit->causes);
+	u32 most = RPCRDMA_LOG_REPEATS;
+
+	/* Losses never take the last line, as it may be the one that says what causes them. */
+	if ((new_kind && !failure) || (recovery && limit->owes_recovery))
+		most = RPCRDMA_LOG_NEW_KINDS;
+	else if (new_kind || !test_bit(cause, limit->causes))
+		most = RPCRDMA_LOG_NEW_CAUSES;
 
 	if (recovery || failure)
 		limit->recovered = recovery;
-	if (limit->written < (novel ? RPCRDMA_LOG_NOVELTIES : RPCRDMA_LOG_REPEATS) ||
-	    (recovery && limit->owes_recovery)) {
+	if (limit->written + owes_recovery < most) {
 		limit->written++;
-		limit->owes_recovery = failure || (limit->owes_recovery && !recovery);
+		limit->owes_recovery = owes_recovery;
 		__set_bit(event->kind, &limit->kinds);
 		__set_bit(cause, limit->causes);
 		return true;

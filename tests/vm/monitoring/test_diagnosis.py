@@ -142,6 +142,22 @@ def test_server_names_an_idle_client_that_vanished(cluster, tool, mount):
 
 
 @pytest.mark.full
+def test_losses_leave_a_line_for_the_call_that_is_to_blame(cluster, tool, mount):
+    client, server = cluster.client, cluster.server
+    with cluster.verified_load(LIGHT) as load, load.outage():
+        for _ in range(3):
+            server.fire(bad_rkey=1)
+            time.sleep(1)
+        client.overrun_next_receive()
+        time.sleep(1)
+        words = poison_call(cluster)[client]
+    assert_unharmed(load)
+    assert_named(tool, client, "connection lost: LOC_LEN_ERR")
+    assert_named(tool, client, words)
+    assert client.log().count("connection lost") < len(client.causes()), "no line was left out"
+
+
+@pytest.mark.full
 @pytest.mark.parametrize("pause", [1, 0], ids=["twenty errors", "storm"])
 def test_repeats_are_summed_up_in_twenty_lines(cluster, tool, pause):
     client, server = cluster.client, cluster.server
