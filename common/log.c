@@ -6,10 +6,9 @@
 #include <linux/workqueue.h>
 #include <rpcrdma/log.h>
 
-/* A period's lines, not counting its summary, up to which each sort of event gets one. */
+/* With the spare line and the summary, a period has ten lines at most. */
 #define RPCRDMA_LOG_REPEATS	6
-#define RPCRDMA_LOG_NEW_CAUSES	8
-#define RPCRDMA_LOG_NEW_KINDS	9
+#define RPCRDMA_LOG_NOVELTIES	8
 /* Further peers share one more limit. */
 #define RPCRDMA_LOG_PEERS	16
 
@@ -18,6 +17,7 @@ struct rpcrdma_log_limit {
 	unsigned long ends_at;
 	u32 written;			/* zero while the limit is free */
 	bool owes_recovery;		/* the last line written told of a failure */
+	bool used_spare;		/* a line that @written does not count */
 	unsigned long kinds;		/* of the lines written */
 	DECLARE_BITMAP(causes, RPCRDMA_CAUSE_INDEXES);
 
@@ -53,26 +53,27 @@ static struct rpcrdma_log_limit *rpcrdma_log_find_limit(const struct sockaddr *p
 	return spare;
 }
 
-/* Returns true if @event gets a line of its own. */
+/*
+ * Returns true if @event gets a line of its own. A failure needs room for its recovery too. Neither
+ * may take the spare line, which is kept for what explains them, such as the call that is to blame.
+ */
 static bool rpcrdma_log_spend(struct rpcrdma_log_limit *limit, const struct rpcrdma_event *event)
 {
 	bool recovery = event->kind == RPCRDMA_EVENT_CONNECTED;
 	bool failure = event->kind == RPCRDMA_EVENT_LOST || event->kind == RPCRDMA_EVENT_FAILED;
 	bool owes_recovery = failure || (limit->owes_recovery && !recovery);
-	bool new_kind = !test_bit(event->kind, &limit->kinds);
 	u32 cause = rpcrdma_cause_index(&event->cause);
-	u32 most = RPCRDMA_LOG_REPEATS;
-
-	/* Losses never take the last line, as it may be the one that says what causes them. */
-	if ((new_kind && !failure) || (recovery && limit->owes_recovery))
-		most = RPCRDMA_LOG_NEW_KINDS;
-	else if (new_kind || !test_bit(cause, limit->causes))
-		most = RPCRDMA_LOG_NEW_CAUSES;
+	bool novel = !test_bit(event->kind, &limit->kinds) || !test_bit(cause, limit->causes);
+	u32 spent = limit->written + owes_recovery;
+	bool spare = novel && !recovery && !failure && !limit->used_spare &&
+		     spent >= RPCRDMA_LOG_REPEATS;
 
 	if (recovery || failure)
 		limit->recovered = recovery;
-	if (limit->written + owes_recovery < most) {
-		limit->written++;
+	if (spare || spent < (novel ? RPCRDMA_LOG_NOVELTIES : RPCRDMA_LOG_REPEATS) ||
+	    (recovery && limit->owes_recovery)) {
+		limit->written += !spare;
+		limit->used_spare |= spare;
 		limit->owes_recovery = owes_recovery;
 		__set_bit(event->kind, &limit->kinds);
 		__set_bit(cause, limit->causes);

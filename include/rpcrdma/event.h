@@ -51,6 +51,7 @@ enum rpcrdma_event_kind {
 	RPCRDMA_EVENT_GPU_FAILED,
 	RPCRDMA_EVENT_ON_TCP,
 	RPCRDMA_EVENT_RAIL_AVOIDED,
+	RPCRDMA_EVENT_CALLS_WAIT,	/* is only logged */
 };
 
 struct rpcrdma_event {

@@ -108,6 +108,7 @@ void xprtrdma_report_tcp(struct xprtrdma_link *link)
 		link->logged_tcp = rpcrdma_log(&event,
 					       "running over TCP in place of RDMA, on rail %u of %pISc",
 					       event.identity.rail, &event.identity.server);
+	event.kind = RPCRDMA_EVENT_CALLS_WAIT;
 	if (calls && !link->logged_rdma_calls)
 		link->logged_rdma_calls =
 			rpcrdma_log(&event,
@@ -195,13 +196,14 @@ static void xprtrdma_report_log_bound_calls(struct xprtrdma_outage *outage,
 					    const struct xprtrdma_binding *bound,
 					    const struct rpcrdma_event *event)
 {
+	struct rpcrdma_event waiting = { RPCRDMA_EVENT_CALLS_WAIT, event->identity };
 	u32 calls = READ_ONCE(bound->calls);
 
 	if (!calls || outage->logged_bound_calls || event->cause.reason == RPCRDMA_CAUSE_NO_LISTENER ||
 	    event->cause.reason == RPCRDMA_CAUSE_REJECTED)
 		return;
 	outage->logged_bound_calls =
-		rpcrdma_log(event,
+		rpcrdma_log(&waiting,
 			    "calls wait for a rail from %pISc: from another address or protocol this server could run %u unanswered call%s twice, or undo later writes; see unsafe-resend in rpcrdmactl(8)",
 			    &bound->source, calls, calls == 1 ? "" : "s");
 }

@@ -142,19 +142,20 @@ def test_server_names_an_idle_client_that_vanished(cluster, tool, mount):
 
 
 @pytest.mark.full
-def test_losses_leave_a_line_for_the_call_that_is_to_blame(cluster, tool, mount):
-    client, server = cluster.client, cluster.server
+def test_losses_leave_a_line_for_the_call_that_is_to_blame(cluster, mount):
+    """Three losses use up the lines for repeats, and the call's own those for another cause."""
+    client = cluster.client
     with cluster.verified_load(LIGHT) as load, load.outage():
         for _ in range(3):
-            server.fire(bad_rkey=1)
+            connects = mount.stats().connects
+            client.overrun_next_receive()
+            mount.await_connects(connects + 1)
+            # Met by the next loss as well, a resent call would be blamed too early.
             time.sleep(1)
-        client.overrun_next_receive()
-        time.sleep(1)
-        words = poison_call(cluster)[client]
+        poison_call(cluster)
     assert_unharmed(load)
-    assert_named(tool, client, "connection lost: LOC_LEN_ERR")
-    assert_named(tool, client, words)
-    assert client.log().count("connection lost") < len(client.causes()), "no line was left out"
+    lines = logged(client)
+    assert len(lines) >= 9 and "has broken" in lines[8], lines
 
 
 @pytest.mark.full

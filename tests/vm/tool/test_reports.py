@@ -52,7 +52,7 @@ def test_no_command_hangs_on_a_stuck_mount(cluster, tool, mount):
 @pytest.mark.full
 @pytest.mark.cluster(pairings=["ours/ours", "in-tree/ours"], ours="server", kernels=["6.12"],
                      spread=2)
-def test_explain_reads_a_real_trace_and_log(cluster, tool, host_tool, mount):
+def test_explain_reads_a_real_trace_and_log(cluster, tool, host_tool, no_past_losses, mount):
     client, trace = cluster.client, "/run/trace.dat"
     client.after_test(f"rm {trace}*")
     client.forget_log()
