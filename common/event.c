@@ -89,7 +89,6 @@ const char *rpcrdma_event_name(enum rpcrdma_event_kind kind)
 		[RPCRDMA_EVENT_GPU_FAILED] = "gpu_failed",
 		[RPCRDMA_EVENT_ON_TCP] = "on_tcp",
 		[RPCRDMA_EVENT_RAIL_AVOIDED] = "rail_avoided",
-		[RPCRDMA_EVENT_CALLS_WAIT] = "calls_wait",
 	};
 
 	return kinds[kind];

@@ -51,7 +51,7 @@ enum rpcrdma_event_kind {
 	RPCRDMA_EVENT_GPU_FAILED,
 	RPCRDMA_EVENT_ON_TCP,
 	RPCRDMA_EVENT_RAIL_AVOIDED,
-	RPCRDMA_EVENT_CALLS_WAIT,	/* is only logged */
+	RPCRDMA_EVENT_CALLS_WAIT,	/* only for the log, so it has no name */
 };
 
 struct rpcrdma_event {
