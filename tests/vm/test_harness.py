@@ -167,6 +167,20 @@ def test_guests_clock_keeps_the_hosts_time(cluster):
     assert 0.98 * (before_last - after_first) < last - first < 1.02 * (after_last - before_first)
 
 
+@pytest.mark.full
+@pytest.mark.cluster(clients=2, kernels=["6.12"], pairings=["ours/ours"], ours="both")
+def test_hub_keeps_frames_in_order_while_a_cable_is_blocked(cluster):
+    """Soft-RoCE can need seconds to recover from reordering, which a test would blame on us."""
+    client, other = cluster.clients
+    count = "cat /sys/class/infiniband/rxe0/ports/1/hw_counters/out_of_seq_request"
+    mount = client.mount("3")
+    cluster.server.run("head -c 16M /dev/zero > /export/large")
+    before = client.run(count)
+    with other.paused():
+        client.run(f"dd if={mount.path}/large of=/dev/null bs=4M iflag=direct")
+    assert client.run(count) == before
+
+
 @pytest.mark.cluster(spread=1)
 def test_no_impairment_outlives_its_test(cluster):
     show = "tc qdisc show dev eth0"

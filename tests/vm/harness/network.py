@@ -29,6 +29,8 @@ def adapters(work, rails, host, peers, properties=""):
         if len(peers) > 1:
             backend = f"hub{rail}"
             options += ["-netdev", f"hubport,id={backend},hubid={rail}"]
+            # A frame that finds every port busy later overtakes those that wait for a cable.
+            options += ["-netdev", f"hubport,id=never-busy{rail},hubid={rail}"]
             for peer in peers:
                 options += ["-netdev", f"hubport,id=port{rail}-{peer},hubid={rail},"
                                        f"netdev=cable{rail}-{peer}"]
