@@ -33,7 +33,9 @@ def steady_mount(mount):
 
 @pytest.mark.full
 def test_dbench(cluster, steady_mount):
-    output = cluster.client.run(f"dbench --directory {steady_mount.path} --timelimit 5 3")
+    # Its cleanup would delete files that it still has open, and trip over their .nfs names.
+    output = cluster.client.run(
+        f"dbench --directory {steady_mount.path} --timelimit 5 --skip-cleanup 3")
     # dbench takes the first semaphore of a boot, whose number is 0, for a failure.
     assert not re.search(r"(?i)error|failed(?! to create barrier)", output), output
     assert float(re.search(r"Throughput (\S+) MB/sec", output)[1]) > 0
