@@ -71,7 +71,7 @@ void rpcrdma_show_identity(struct seq_file *seq, const struct rpcrdma_identity *
 
 const char *rpcrdma_event_name(enum rpcrdma_event_kind kind)
 {
-	static const char *const kinds[] = {
+	static const char *const kinds[RPCRDMA_EVENT_KINDS] = {
 		[RPCRDMA_EVENT_CONNECTED] = "connected",
 		[RPCRDMA_EVENT_CLOSED] = "closed",
 		[RPCRDMA_EVENT_LOST] = "lost",

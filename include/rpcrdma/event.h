@@ -52,6 +52,7 @@ enum rpcrdma_event_kind {
 	RPCRDMA_EVENT_ON_TCP,
 	RPCRDMA_EVENT_RAIL_AVOIDED,
 	RPCRDMA_EVENT_CALLS_WAIT,	/* only for the log, so it has no name */
+	RPCRDMA_EVENT_KINDS,
 };
 
 struct rpcrdma_event {

@@ -10,6 +10,7 @@ from features.pausing import paused
 from features.rails import Rails
 from features.recovery import PROMPTLY, assert_unharmed, full, ours_on_both_ends
 from harness.kernel import SANITIZED
+from harness.machine import GuestError
 from inguest import flooding, held
 
 QUIET = "actimeo=600,nocto,noacl"
@@ -94,6 +95,25 @@ def test_late_read_response_undoes_no_write_over_tcp(cluster, tool, nfs_version)
     rails.add(options="--tcp")
     write_old_then_new_with_a_late_read_response(cluster, rails, nfs_version)
     assert cluster.client.history("on_tcp")
+
+
+@pytest.mark.full
+@pytest.mark.unsanitized
+@with_another_server
+@pytest.mark.nfs("3")
+def test_repeats_leave_a_line_for_the_call_that_waits(cluster, no_past_losses, rails, nfs_version):
+    client = cluster.client
+    mount = client.mount(nfs_version, QUIET)
+    # Each address has its own limit, and the line is first due for the rail that is barred.
+    for _ in range(6):
+        with pytest.raises(GuestError, match="mount.nfs"):
+            client.mount(path="/mnt/refused", server=rails.second, transport="rdma,port=20555")
+    job = mkdir_with_its_reply_lost(cluster, mount)
+    rails.await_moves(1)
+    rails.mend(0)
+    job.wait(PROMPTLY)
+    assert client.log().count("cannot connect: NO_LISTENER") < 6, "no repeat was left out"
+    assert f"{rails.second}:20049: calls wait for a rail" in client.log()
 
 
 @with_another_server
