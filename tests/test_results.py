@@ -62,6 +62,17 @@ def test_run_goes_on_where_it_was_stopped(checkout):
     assert checkout.pytest() == (0, [], "3 passed, 0 failed, 0 left")
 
 
+def test_stop_is_no_failure_even_if_its_clean_up_fails(checkout):
+    checkout.commit(THREE + """
+def test_fourth():
+    try: raise KeyboardInterrupt
+    finally: raise OSError
+def test_fifth(): pass
+""")
+    status, _, totals = checkout.pytest()
+    assert (status, totals) == (2, "3 passed, 0 failed, 2 left")
+
+
 def test_failure_stands_until_the_next_commit(checkout):
     checkout.commit(THREE)
     assert checkout.pytest(told="fail") == (1, ["second", "third"], "2 passed, 1 failed, 0 left")

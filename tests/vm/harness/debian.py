@@ -96,6 +96,9 @@ def bootstrap(release, packages, root):
         run(*sudo, "debootstrap", "--variant=minbase", f"--include={','.join(packages)}",
             release, root, mirror())
     finally:
+        # Ctrl-C kills debootstrap before it has tidied up.
+        if os.path.ismount(root / "proc"):
+            run(*sudo, "umount", "--lazy", root / "proc")
         run(*sudo, "chown", "-fRh", f"{os.getuid()}:{os.getgid()}", root.parent)
 
 

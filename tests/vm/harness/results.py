@@ -72,6 +72,14 @@ class Results:
             items=[item for item in items if item.nodeid not in left])
         items[:] = [item for item in items if item.nodeid in left]
 
+    def pytest_runtest_makereport(self, call):
+        """A clean-up that fails after Ctrl-C must neither hide that nor count against the test."""
+        error = call.excinfo and call.excinfo.value
+        while error:
+            if isinstance(error, KeyboardInterrupt):
+                raise error
+            error = error.__context__
+
     def pytest_runtest_logreport(self, report):
         self.reports.append(report)
         if report.when != "teardown":
