@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """A mount moves to another rail when its own dies, and nobody notices but the administrator."""
 
+import re
 import time
 
 import pytest
@@ -75,7 +76,7 @@ def assert_lock_and_callbacks_survive(cluster, rails, mount, fault):
         assert_delegation_is_recalled(cluster, mount)
     holder.wait()
     assert server.run(held.can_lock, f"{mount.export}/locked", 100, 100)
-    assert mount.calls("LOCK") == 1 and "lost" not in client.log().replace("connection lost", "")
+    assert mount.calls("LOCK") == 1 and not re.search("NFS: .*(lost|reclaim)", client.log())
 
 
 @pytest.mark.full

@@ -95,7 +95,7 @@ def test_dead_path_is_found_on_iwarp(cluster, rails, mount):
     assert cluster.client.causes() == ["PEER_SILENT"]
 
 
-def test_ping_and_doctor_take_a_source(cluster, tool):
+def test_ping_and_doctor_take_a_source(cluster, tool, no_past_losses):
     client, server = cluster.client, cluster.server
     tool.run(client, f"ping --count 1 {server.addresses[1]} --from {client.addresses[1]}")
     assert server.history("connected")[-1]["peer"].startswith(f"{client.addresses[1]}:")

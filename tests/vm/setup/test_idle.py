@@ -26,7 +26,7 @@ def assert_closes_and_reopens_quietly(cluster, mount, patience):
 
 @pytest.mark.cluster(ours="client")
 @pytest.mark.nfs("3", full=["4.0"])
-def test_our_client_closes_and_reopens(cluster, nfs_version):
+def test_our_client_closes_and_reopens(cluster, no_past_losses, nfs_version):
     cluster.client.override("/sys/module/xprtrdma/parameters/idle_timeout_s", 2)
     assert_closes_and_reopens_quietly(cluster, cluster.client.mount(nfs_version), patience=40)
 
@@ -36,5 +36,5 @@ def test_our_client_closes_and_reopens(cluster, nfs_version):
 @pytest.mark.cluster(pairings=["in-tree/ours"], in_tree="client")
 @pytest.mark.timeout(IN_TREE_IDLE_TIMEOUT + 180, func_only=True)
 @pytest.mark.nfs("3")
-def test_five_idle_minutes(cluster, mount):
+def test_five_idle_minutes(cluster, no_past_losses, mount):
     assert_closes_and_reopens_quietly(cluster, mount, patience=IN_TREE_IDLE_TIMEOUT + 60)
