@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """Evidence that a mount works, and of the connections beneath it."""
 
+import re
+
 from inguest import transfers
 
 MIB = 1 << 20
@@ -23,6 +25,12 @@ def assert_carries_data(cluster, mount, name="data", pieces=PIECES, direct=True)
     after = mount.stats()
     assert after.bytes_returned - before.bytes_returned >= max(size for _, size, _ in pieces)
     assert after.bad_replies == 0
+
+
+def assert_lock_was_never_lost(cluster, mount):
+    """The one lock was taken once, and the log knows of no loss but that of a connection."""
+    log = re.sub(r"connection lost|\d+ lost connection", "", cluster.client.log())
+    assert mount.calls("LOCK") == 1 and not re.search("lost|reclaim", log, re.IGNORECASE)
 
 
 def await_connections(cluster, count):

@@ -1,13 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 """A mount moves to another rail when its own dies, and nobody notices but the administrator."""
 
-import re
 import time
 
 import pytest
 
 from features.callbacks import assert_delegation_is_recalled
-from features.checks import assert_carries_data, await_connections
+from features.checks import assert_carries_data, assert_lock_was_never_lost, await_connections
 from features.pausing import paused
 from features.rails import PARAMETERS
 from features.recovery import LIGHT, PROMPTLY, assert_unharmed, full, ours_on_both_ends
@@ -76,7 +75,7 @@ def assert_lock_and_callbacks_survive(cluster, rails, mount, fault):
         assert_delegation_is_recalled(cluster, mount)
     holder.wait()
     assert server.run(held.can_lock, f"{mount.export}/locked", 100, 100)
-    assert mount.calls("LOCK") == 1 and not re.search("NFS: .*(lost|reclaim)", client.log())
+    assert_lock_was_never_lost(cluster, mount)
 
 
 @pytest.mark.full

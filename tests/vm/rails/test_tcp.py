@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """When no RDMA rail works a mount runs over TCP, says so, and returns."""
 
-import re
 import time
 from statistics import median
 
@@ -9,7 +8,8 @@ import pytest
 
 from features import kerberos
 from features.callbacks import callback_over_rdma
-from features.checks import PIECES, assert_carries_data, assert_round_trip, await_connections
+from features.checks import (PIECES, assert_carries_data, assert_lock_was_never_lost,
+                             assert_round_trip, await_connections)
 from features.pausing import paused
 from features.rails import PARAMETERS
 from features.recovery import AT_ONCE, LIGHT, PROMPTLY, assert_unharmed, full, ours_on_both_ends
@@ -186,7 +186,7 @@ def make_round_trips(cluster, rails, mount, count):
         rails.await_rdma()
     holder.wait()
     reader.wait()
-    assert mount.calls("LOCK") == 1 and not re.search("NFS: .*(lost|reclaim)", client.log())
+    assert_lock_was_never_lost(cluster, mount)
 
 
 @pytest.mark.nfs("4.2")
