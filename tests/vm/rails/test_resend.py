@@ -112,7 +112,7 @@ def test_repeats_leave_a_line_for_the_call_that_waits(cluster, no_past_losses, r
     rails.await_moves(1)
     rails.mend(0)
     job.wait(PROMPTLY)
-    assert client.log().count("cannot connect: NO_LISTENER") < 6, "no repeat was left out"
+    assert 0 < client.log().count("cannot connect: NO_LISTENER") < 6, "no repeat was left out"
     assert f"{rails.second}:20049: calls wait for a rail" in client.log()
 
 
