@@ -13,10 +13,12 @@ from pathlib import Path
 
 import pytest
 
+from harness import debian, host
 from harness.alone import host_turn
 from harness.config import BASELINE, PAIRINGS
 from harness.host import PROJECT
 from harness.kernel import SERIES
+from harness.network import SERVER
 
 # The inner run may have to fill the cache.
 pytestmark = pytest.mark.timeout(900)
@@ -69,6 +71,23 @@ def test_one_that_is_alone_waits_for_the_others_and_is_not_overtaken(scratch):
         time.sleep(0.2)
         order.append("first")
     assert order == ["beside", "first", "alone", "later"]
+
+
+@pytest.mark.full
+def test_interrupted_bootstrap_leaves_nothing_mounted(scratch, monkeypatch):
+    root = scratch / "root"
+
+    def run(*argv):
+        if "debootstrap" not in argv:
+            return host.run(*argv)
+        (root / "proc").mkdir(parents=True)
+        host.run(*argv[:argv.index("debootstrap")], "mount", "-t", "proc", "proc", root / "proc")
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(debian, "run", run)
+    with pytest.raises(KeyboardInterrupt):
+        debian.bootstrap(debian.RELEASE, [], root)
+    assert not os.path.ismount(root / "proc")
 
 
 def guests_of(scratch):
@@ -178,6 +197,9 @@ def test_hub_keeps_frames_in_order_while_a_cable_is_blocked(cluster):
     before = client.run(count)
     with other.paused():
         client.run(f"dd if={mount.path}/large of=/dev/null bs=4M iflag=direct")
+        cable = cluster.work / f"rail0-{SERVER}-{other.address.rpartition('.')[2]}"
+        unread = int(host.run("ss", "--unix", "--all", "--no-header", "src", cable).split()[3])
+    assert 0 < unread < 16 << 20, "the cable was not blocked"
     assert client.run(count) == before
 
 
