@@ -132,7 +132,14 @@ class Node(Machine):
 
     def dropped(self, rail=0):
         """How many packets `shape` has dropped on a rail since the boot."""
-        return json.loads(self.run(f"tc -j -s qdisc show dev eth{rail}"))[0]["drops"]
+        return self._qdisc(rail)["drops"]
+
+    def delayed_bytes(self, rail=0):
+        """How much `shape` is holding back on a rail now."""
+        return self._qdisc(rail)["backlog"]
+
+    def _qdisc(self, rail):
+        return json.loads(self.run(f"tc -j -s qdisc show dev eth{rail}"))[0]
 
     def rdma_resources(self):
         """How many objects of each kind exist on all of the guest's RDMA devices."""

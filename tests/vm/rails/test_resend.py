@@ -63,8 +63,9 @@ def write_old_then_new_with_a_late_read_response(cluster, rails, version):
     server.await_true(f"[ $(cat {READS}) -gt {reads} ]")
     client.shape(f"delay {LATE}s")
     began = time.monotonic()
+    while client.delayed_bytes() < SIZE:
+        assert time.monotonic() < began + LATE, "the data was not held up"
     client.await_event("lost")
-    assert server.run(f"tr -s a-z < {mount.export}/file") != "o", "the data was not held up"
     for node in cluster.nodes:
         node.shape()
     writer.wait()
