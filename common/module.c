@@ -13,6 +13,6 @@ int rpcrdma_check_alone(void)
 {
 	if (!rpcrdma_module_is_loaded("rpcrdma"))
 		return 0;
-	pr_err("the in-tree rpcrdma module is loaded. Unmount NFS/RDMA filesystems, stop nfsd, run 'rmmod rpcrdma', then load this module again\n");
+	pr_err("the in-tree rpcrdma module is loaded. Unmount NFS/RDMA filesystems, stop nfsd, run 'rmmod rpcrdma', then load this module again. If nfsd has NFS/RDMA clients, reboot instead\n");
 	return -EBUSY;
 }

@@ -23,7 +23,7 @@ def test_our_modules_refuse_to_load_beside_the_in_tree_one(cluster, mount):
         node.run(f"[ ! -d /sys/module/{module} ]")
         message, = (line for line in node.log().splitlines()
                     if f"{module}: the in-tree rpcrdma module is loaded" in line)
-        assert "rmmod rpcrdma" in message
+        assert "rmmod rpcrdma" in message and "reboot instead" in message
 
     # 6.1's loader complains of the event names that both modules have, before our code runs.
     assert cluster.config.kernel == "6.1" or "Could not create" not in node.log()

@@ -164,10 +164,14 @@ def test_packages_take_over_a_running_cluster_and_go_again(tmp_path):
 
         on_server, on_client = follow(machines, [preparation, *installation])
         assert "'rmmod rpcrdma'" in on_client and "these exports are 'secure'" in on_server
+        assert "only the reboot is safe" in on_server
         assert_served(server, client, ours=False)
 
         with job(client):
-            follow([server], [quoted(switching, "echo 'options"), *switch[:-1]])
+            follow([server], [quoted(switching, "echo 'options")])
+            assert "Reboot the head node" in switching
+            server.shut_down()
+            server.power_on()
         assert "192.0.2.2" in server.run("rpcrdmactl doctor", check=False)
         follow([client], switch)
         with job(client):

@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 from errno import ETIMEDOUT
+from functools import partial
 
 import pytest
 
@@ -248,7 +249,7 @@ def test_order_of_switching_disturbs_no_job(cluster, tool):
     def switch(node):
         node.unload_transport()
         node.config = cluster.build_for(f"{OURS}/{OURS}")
-        node.load_transport("trust_clients=1" if node is server else "")
+        node.load_transport()
 
     def advice():
         return {note["id"]: f"{note['summary']} {note['remedy']}"
@@ -260,8 +261,9 @@ def test_order_of_switching_disturbs_no_job(cluster, tool):
     with cluster.verified_load(LIGHT, second) as longest:
         with cluster.verified_load(LIGHT, first) as old:
             server.stop_nfsd()
-            switch(server)
-            server.start_nfsd(grace=True)
+            server.config = cluster.build_for(f"{OURS}/{OURS}")
+            server.load_transport = partial(server.load_transport, "trust_clients=1")
+            server.power_cycle()
         first.unmount_all()
         switch(first)
         first.mount("3")

@@ -29,7 +29,7 @@ void check_modules(struct doctor *doctor)
 	if (records_in_tree_loaded(doctor->options->root))
 		doctor_report(doctor, FINDING, "in-tree-module",
 			      text_format("The in-tree rpcrdma module is loaded in place of xprtrdma and svcrdma."),
-			      text_format("Unmount NFS/RDMA filesystems, stop nfsd, run 'rmmod rpcrdma', and load xprtrdma or svcrdma before mounting or starting nfsd again."));
+			      text_format("Unmount NFS/RDMA filesystems, stop nfsd, run 'rmmod rpcrdma', and load xprtrdma or svcrdma before mounting or starting nfsd again. If nfsd has NFS/RDMA clients, reboot instead."));
 	else if (unseen && records_ours_loaded(doctor->options->root))
 		doctor_report(doctor, NOTE, "other-namespace",
 			      text_format("The modules' connections and history cannot be checked from this network namespace."),

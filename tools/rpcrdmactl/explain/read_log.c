@@ -158,7 +158,7 @@ void read_log_line(const struct message *message, struct event *event)
 
 	if (take(&at, "the in-tree rpcrdma module is loaded")) {
 		event_set(event, EVENT_FAULT, "not loaded, because the in-tree rpcrdma module is");
-		event->next_step = "Unmount NFS/RDMA filesystems, stop nfsd, run 'rmmod rpcrdma', and load the module again.";
+		event->next_step = "Unmount NFS/RDMA filesystems, stop nfsd, run 'rmmod rpcrdma', and load the module again. If nfsd has NFS/RDMA clients, reboot instead.";
 		return;
 	}
 	if (read_load_failure(message, event))
