@@ -14,6 +14,17 @@ LOST = "awk -F '[ =]' '/lost=/ { sum += $4 } END { print sum + 0 }' /proc/net/xp
 LATEST_PACKET = 9
 
 
+def patch_kernels(cluster):
+    """Have idle guests patch the code that a fault would, for the reason in `load_injector`."""
+    for node in cluster.nodes:
+        node.load_injector()
+        # The first filter switches a static key, and so does the first TCP connection.
+        node.run("tc qdisc add dev lo ingress\n"
+                 "tc filter add dev lo ingress protocol ip u32 match u32 0 0 action pass")
+        node.after_test("tc qdisc del dev lo ingress")
+    cluster.client.run(f"rpcinfo -t {cluster.server.address} nfs 3")
+
+
 class Saboteur:
     def __init__(self, cluster, rails, mount, load, dice):
         self.client, self.server = cluster.client, cluster.server
@@ -168,7 +179,8 @@ class Saboteur:
         else:
             self.rails.drop_roce(rdma)
         stall = self._await_departure(*rdma)
-        self.rails.heal()
+        for each in (self.server, self.client):
+            each.end_impairments()
         self._await_departure(len(rdma))
         self._delete_tcp()
         return stall

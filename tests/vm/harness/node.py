@@ -39,7 +39,7 @@ class Node(Machine):
         self.config, self.host = config, host
         self.addresses = [network.address(host, rail) for rail in range(config.rails)]
         self.address = self.addresses[0]
-        self._undo, self._cures = [], set()
+        self._undo, self._cures, self._has_injector = [], set(), False
 
     @property
     def ours(self):
@@ -51,7 +51,7 @@ class Node(Machine):
 
     def bring_up(self):
         """Take a guest that has just been powered on to the point where a test can use it."""
-        self._undo, self._cures = [], set()
+        self._undo, self._cures, self._has_injector = [], set(), False
         self.allocations_counted = Counter()
         provider = self.config.provider
         script = [*self.kernel.setup, "modprobe -a virtio_net rdma_ucm sunrpc", "ip link set lo up"]
@@ -107,10 +107,17 @@ class Node(Machine):
         if script:
             self.run(script)
 
-    def heal(self):
-        """End whatever `impair`, `shape` and `inject` have begun."""
+    def end_impairments(self):
+        """End whatever `impair` and `shape` have begun."""
         while self._cures:
             self.run(self._cures.pop())
+
+    def heal(self):
+        """End those, and whatever `inject` has begun."""
+        self.end_impairments()
+        if self._has_injector:
+            self._has_injector = False
+            self.run("rmmod wrfault")
 
     def impair(self, script, cure):
         self.run(script)
@@ -224,11 +231,18 @@ class Node(Machine):
     def last_cause(self):
         return next(reversed(self.causes()), None)
 
+    def load_injector(self):
+        """Its kprobes patch the driver, so a guest with several CPUs needs this before any I/O.
+
+        QEMU 7.2 can keep the breakpoint of a patch that another CPU ran into, and crash the guest.
+        """
+        if not self._has_injector:
+            self.run(f"insmod {self.work}/wrfault.ko")
+            self._has_injector = True
+
     def inject(self, **parameters):
         """Set parameters of tests/wrfault, in the order given."""
-        if "rmmod wrfault" not in self._cures:
-            self.run(f"insmod {self.work}/wrfault.ko")
-            self._cures.add("rmmod wrfault")
+        self.load_injector()
         self.call(faults.inject, parameters)
 
     def faults_left(self, name):

@@ -141,6 +141,7 @@ def test_calls_that_end_during_disconnects_harm_nobody(cluster):
     """Timeouts and signals end RPCs at the moment at which their connections are fenced."""
     client, server = cluster.client, cluster.server
     server.run(FILES)
+    client.load_injector()
     soft = client.mount("3", "soft,timeo=10,retrans=1,nconnect=8,nosharecache", path="/mnt/soft")
     client.mount("4.2")
     loops = [client.start(f"""while [ ! -e /run/enough ]; do

@@ -14,7 +14,7 @@ from collections import defaultdict
 import pytest
 
 from features.rails import PARAMETERS, Rails
-from features.sabotage import LATEST_PACKET, Saboteur
+from features.sabotage import LATEST_PACKET, Saboteur, patch_kernels
 
 SEEDS = [int(seed) for seed in os.environ.get("RPCRDMA_SOAK_SEED", "1 2 3 4").split()]
 FAULTS = int(os.environ.get("RPCRDMA_SOAK_FAULTS", 25))
@@ -65,6 +65,7 @@ def test_soak(cluster, tool, nfs_version, seed):
     # Lost packets can make Soft-RoCE warn, and cut a Read short. The load shows if that does harm.
     cluster.server.excuse_warning("rxe_completer")
     cluster.server.run("truncate -s 1G /export/large")
+    patch_kernels(cluster)
     mount = cluster.client.mount(nfs_version)
     if rail_count == 2:
         rails.add()
